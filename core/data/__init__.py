@@ -1,0 +1,1 @@
+"""Reading tables, calendars, alignment and online sources."""

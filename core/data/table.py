@@ -1,0 +1,58 @@
+"""Time series as read: a `Table` per source, and the `Dataset` that joins queries with a truth."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+Frequency = Literal["daily", "weekly", "monthly", "yearly"]
+PERIODS_PER_YEAR: dict[Frequency, float] = {
+    "daily": 365.25,
+    "weekly": 365.25 / 7,
+    "monthly": 12.0,
+    "yearly": 1.0,
+}
+PERIOD_NAMES: dict[Frequency, str] = {
+    "daily": "day",
+    "weekly": "week",
+    "monthly": "month",
+    "yearly": "year",
+}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How one file was read."""
+
+    file: str
+    role: Literal["queries", "truth", "panel"]
+    digest: str
+    facts: tuple[tuple[str, str], ...]
+    """Labelled lines: the format, dates, frequency, gaps, and all that was assumed or dropped."""
+    warnings: tuple[str, ...] = ()
+    """The few facts that a user should see on every run."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Series on consecutive periods, oldest first. A missing value or period is NaN."""
+
+    ends: np.ndarray
+    """Each period's last day, as datetime64[D]."""
+    frequency: Frequency
+    names: tuple[str, ...]
+    values: np.ndarray
+    """(periods, series)."""
+    readings: tuple[Reading, ...] = ()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Dataset(Table):
+    """Queries on the truth's periods, from the first period with queries to the last.
+
+    `values` is float32 in Fortran order, so that each query's series is contiguous.
+    """
+
+    truth: np.ndarray
+    """float64, NaN where there is no official figure."""
+    truth_name: str

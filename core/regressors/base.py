@@ -1,0 +1,69 @@
+"""The small interface that every model is behind."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal, Protocol
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """All that a model may see: consecutive periods, oldest first."""
+
+    ends: np.ndarray
+    """Each period's last day, as datetime64[D]."""
+    per_year: float
+    queries: np.ndarray
+    """(periods, selected queries) in their own units: float64, guarded, with gaps filled."""
+    truth: np.ndarray
+    """NaN where there is no figure, or where it is not yet known."""
+    names: tuple[str, ...]
+    relevance: np.ndarray
+    """Each query's concept z-score; zeros when the concept filter is off."""
+    delay: int = 1
+    """The estimate for period t may use the truth up to t - delay, and queries up to t."""
+    penalty_choice: Literal["years", "subset"] = "years"
+
+    def until(self, stop: int) -> "History":
+        """The first `stop` periods."""
+        return replace(
+            self, ends=self.ends[:stop], queries=self.queries[:stop], truth=self.truth[:stop]
+        )
+
+
+class Fit(Protocol):
+    """A fitted model. The history that its methods get continues the one it was fitted on."""
+
+    @property
+    def weights(self) -> np.ndarray:
+        """Each query's effect per training standard deviation; zero for an unused query."""
+
+    @property
+    def held_out(self) -> np.ndarray:
+        """An estimate of each training row made without it (NaN for none), to start intervals."""
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What went wrong and how it was handled, such as a fit that did not converge."""
+
+    def predict(self, history: History, rows: np.ndarray) -> np.ndarray:
+        """Estimates in the truth's units. None may depend on anything later than its own row."""
+
+    def contributions(self, history: History, row: int) -> np.ndarray:
+        """What each query adds to one estimate, in the truth's units."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """A way to fit, and its defaults."""
+
+    summary: str
+    fit: Callable[[History, np.ndarray], Fit]
+    """Takes the history up to the last training row, and the training rows (all with a truth)."""
+    min_r: float | Literal["off"] = 0.3
+    refit: Literal["season", "step"] = "season"
+    window_years: float | None = None
+    uses_queries: bool = True
+    uses_truth: bool = False
+    """Whether an estimate reads recent official figures."""

@@ -1,0 +1,7 @@
+"""`python -m flutui`."""
+
+import sys
+
+from flutui.main import main
+
+sys.exit(main())

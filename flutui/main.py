@@ -1,0 +1,85 @@
+"""The `flutui` command: pick the front end, and turn every failure into one message."""
+
+import argparse
+import os
+import signal
+import sys
+from importlib import import_module
+from types import ModuleType
+from typing import NoReturn
+
+from core import __version__
+from core.errors import Cancelled, FlutuiError, InputError
+from core.settings import suggestion
+from core.text import printable
+from flutui.commands import COMMANDS
+from flutui.progress import stderr_monitor
+
+SUMMARY = "Estimate disease rates from search queries. With no file, it opens a simulated sample."
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        if message.startswith("unrecognized arguments"):
+            hint = suggestion(message.split()[2].split("=")[0], self._option_string_actions)
+            message += "." + hint
+        raise InputError(f"{message}{'' if message[-1] in '.?' else '.'} See '{self.prog} --help'.")
+
+
+def main(argv: list[str] | None = None) -> int:
+    # Fits are small: BLAS threads only get in each other's way, and take time to start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if argv is None:
+        for name in ("SIGTERM", "SIGHUP"):
+            if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+                signal.signal(getattr(signal, name), signal.default_int_handler)
+        sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        command, arguments = _parse(sys.argv[1:] if argv is None else argv)
+        with stderr_monitor() as monitor:
+            command.run(arguments, monitor)
+        sys.stdout.flush()
+    except FlutuiError as error:
+        return _fail(str(error), 2 if isinstance(error, InputError) else 1)
+    except (KeyboardInterrupt, Cancelled):
+        return _fail("Interrupted.", 130)
+    except MemoryError:
+        return _fail("Out of memory. Use fewer queries or periods.", 1)
+    except BrokenPipeError:
+        _discard_stdout()
+        return 1
+    except OSError as error:
+        _discard_stdout()
+        return _fail(f"{error.filename or 'Output failed'}: {error.strerror or error}.", 1)
+    return 0
+
+
+def _parse(words: list[str]) -> tuple[ModuleType, argparse.Namespace]:
+    name = words[0] if words and words[0] in COMMANDS else ""
+    command = import_module(f"flutui.commands.{name or 'explore'}")
+    listing = "".join(f"  {other:<9}{summary}\n" for other, summary in COMMANDS.items())
+    example = "".join(f"  {line}\n" for line in command.EXAMPLE.splitlines())
+    parser = Parser(
+        prog=f"flutui {name}".strip(),
+        description=COMMANDS[name][0].upper() + COMMANDS[name][1:] + "." if name else SUMMARY,
+        epilog=("" if name else f"commands:\n{listing}\n") + f"examples:\n{example}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"flutui {__version__}")
+    command.add_arguments(parser)
+    # Files may stand between options, except where a command has sub-commands of its own.
+    nested = any(action.nargs == argparse.PARSER for action in parser._actions)
+    parse = parser.parse_args if nested else parser.parse_intermixed_args
+    return command, parse(words[bool(name) :])
+
+
+def _fail(message: str, code: int) -> int:
+    print("flutui: " + "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+    return code
+
+
+def _discard_stdout() -> None:
+    """Stop Python from failing again when it flushes stdout on exit."""
+    if sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,70 @@
+"""Command-line options made from the settings that `core` declares."""
+
+import argparse
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+from core.errors import InputError
+from core.settings import Settings, flag, option_name
+from core.study import Study
+
+SettingsT = TypeVar("SettingsT", bound=Settings)
+
+
+def add_settings(parser: argparse.ArgumentParser, kind: type[Settings]) -> None:
+    for declared in fields(kind):
+        about = declared.metadata
+        shared = {"help": about["help"].replace("%", "%%"), "default": argparse.SUPPRESS}
+        if about["positional"]:
+            parser.add_argument(declared.name, nargs="*", metavar=about["metavar"], **shared)
+        elif about["parse"] is flag:
+            parser.add_argument(option_name(declared.name), action="store_true", **shared)
+        else:
+            action = "append" if about["repeats"] else "store"
+            name = option_name(declared.name)
+            parser.add_argument(name, action=action, metavar=about["metavar"], **shared)
+
+
+def add_format(parser: argparse.ArgumentParser, *extra: str) -> None:
+    parser.add_argument(
+        "--format",
+        type=str.lower,
+        choices=["text", "json", "csv", *extra],
+        default="text",
+        help="what goes to stdout (text)",
+    )
+
+
+def typed_settings(arguments: argparse.Namespace, kind: type[Settings]) -> dict[str, Any]:
+    """The settings that were given on the command line."""
+    given = vars(arguments)
+    return {each.name: given[each.name] for each in fields(kind) if each.name in given}
+
+
+def settings_from(arguments: argparse.Namespace, kind: type[SettingsT]) -> SettingsT:
+    return kind(**typed_settings(arguments, kind))
+
+
+def study_path(arguments: argparse.Namespace) -> Path | None:
+    """The study file, when one stands in place of the query files."""
+    files = getattr(arguments, "queries", [])
+    studies = [Path(file) for file in files if file.lower().endswith(".toml")]
+    if studies and len(files) > 1:
+        raise InputError("Give one study file, or query files, but not both.")
+    return studies[0] if studies else None
+
+
+def study_from(arguments: argparse.Namespace) -> Study:
+    """Flags beat the study file, which beats the defaults. With no file at all: the sample."""
+    from core.study_file import open_study, sample_study
+
+    typed = typed_settings(arguments, Study)
+    if file := study_path(arguments):
+        base = open_study(file)
+        del typed["queries"]
+    else:
+        base = Study() if "queries" in typed or "truth" in typed else sample_study()
+    if "concept" in typed:
+        base = base.changed(positive=None, negative=None)
+    return base.changed(**typed)

@@ -1,0 +1,55 @@
+"""What the commands print. Stdout carries the result alone; all else goes to stderr."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from core.text import figure, printable
+from flutui.progress import clear_progress
+
+JSON_FORMAT = 1
+
+
+def print_text(text: str) -> None:
+    clear_progress()
+    sys.stdout.write(text)
+
+
+def print_json(document: dict[str, Any]) -> None:
+    """Strict JSON: NaN and infinities become null."""
+    import orjson
+
+    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
+    clear_progress()
+    sys.stdout.flush()
+    sys.stdout.buffer.write(orjson.dumps({"format": JSON_FORMAT} | document, str, options))
+
+
+def print_warnings(warnings: Iterable[str]) -> None:
+    clear_progress()
+    for warning in warnings:
+        print(f"flutui: warning: {printable(warning)}", file=sys.stderr)
+
+
+def table_text(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    """Aligned plain text: words to the left, numbers to the right."""
+    from rich.cells import cell_len
+
+    rows = list(rows)
+    lines = [[printable(name) for name in header], *([_cell(v) for v in row] for row in rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    wordy = [any(isinstance(row[index], str) for row in rows) for index in range(len(header))]
+    shown = [printable(title)] if title else []
+    for line in lines:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
+        cells = zip(line, gaps, wordy, strict=True)
+        shown.append("  " + "  ".join(c + g if left else g + c for c, g, left in cells).rstrip())
+    return "\n".join(shown) + "\n"
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}"
+    return figure(value) if value is None or isinstance(value, float) else printable(str(value))

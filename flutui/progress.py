@@ -1,0 +1,44 @@
+"""A one-line progress bar on stderr, for work that takes long enough to need one."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from core.progress import SILENT, Monitor
+from core.text import printable
+
+_QUIET_SECONDS = 0.4
+_REDRAW_SECONDS = 0.1
+_BAR_WIDTH = 24
+_ERASE_LINE = "\r\x1b[K"
+
+
+@contextmanager
+def stderr_monitor() -> Iterator[Monitor]:
+    """Silent when stderr is no terminal, so that cron sends no mail for a good run."""
+    if not sys.stderr.isatty():
+        yield SILENT
+        return
+    due = time.monotonic() + _QUIET_SECONDS
+
+    def report(label: str, fraction: float | None) -> None:
+        nonlocal due
+        if time.monotonic() < due:
+            return
+        due = time.monotonic() + _REDRAW_SECONDS
+        done = "#" * round(_BAR_WIDTH * (fraction or 0))
+        bar = "..." if fraction is None else f" [{done:<{_BAR_WIDTH}}] {fraction:.0%}"
+        sys.stderr.write(f"{_ERASE_LINE}{printable(label)[:46]}{bar}")
+        sys.stderr.flush()
+
+    try:
+        yield Monitor(report)
+    finally:
+        clear_progress()
+
+
+def clear_progress() -> None:
+    if sys.stderr.isatty():
+        sys.stderr.write(_ERASE_LINE)
+        sys.stderr.flush()

@@ -1,0 +1,47 @@
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from flutui.main import main
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_folders(tmp_path_factory, monkeypatch):
+    """No test reads or writes the user's cache, saved concepts or unsaved studies."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("FLUTUI_CACHE_DIR", str(home / "cache"))
+    monkeypatch.setenv("FLUTUI_STATE_DIR", str(home / "state"))
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The folder of real files (`data/` and `formats/`), which are not ours to ship."""
+    folder = os.environ.get("FLUTUI_REFERENCE_DIR")
+    if not folder:
+        pytest.skip("FLUTUI_REFERENCE_DIR is not set")
+    return Path(folder).resolve()
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run `flutui` in this process."""
+
+    def run(*words):
+        code = main([str(word) for word in words])
+        return Outcome(code, *capsys.readouterr())
+
+    return run
