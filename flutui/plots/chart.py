@@ -1,0 +1,138 @@
+"""A chart as data, and its drawing as a grid of cells that any front end can colour."""
+
+from dataclasses import dataclass
+from itertools import cycle, islice
+
+import numpy as np
+
+from flutui.plots.axes import Ticks, date_ticks, value_ticks
+from flutui.plots.canvas import NO_INK, trace
+
+AXIS = -2
+MARK = -3
+# Without colour, "glyphs" and "ascii" still tell the lines apart.
+MARKERS = {
+    "braille": ("braille",),
+    "blocks": ("hd",),
+    "glyphs": ("braille", "•", "+", "×", "o", "#"),
+    "ascii": (".", "*", "+", "x", "o", "#"),
+}
+_KEYS = {"braille": "⠒⠒", "hd": "▀▀"}
+_LARGEST = 1e15
+# How far other lines may stretch the axis beyond the first line's range, in units of that range.
+_HEADROOM = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    label: str
+    values: np.ndarray
+    pen: int
+    """Picks its colour and its glyph."""
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    x: np.ndarray
+    """Rising numbers, or dates as datetime64[D]."""
+    lines: tuple[Line, ...]
+    """Earlier lines cover later ones."""
+    band: tuple[np.ndarray, np.ndarray] | None = None
+    marks: tuple[int, ...] = ()
+    """The points that get a vertical rule."""
+    ticks: Ticks | None = None
+    """For the x axis, in place of round values or dates."""
+    from_zero: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    """Arrays of (height, width), with the axis labels in them."""
+
+    glyphs: np.ndarray
+    inks: np.ndarray
+    """A line's pen, or NO_INK, AXIS or MARK."""
+    shaded: np.ndarray
+    columns: np.ndarray
+    """The column of each point of the chart."""
+
+
+def marker_for(style: str, pen: int) -> str:
+    return next(islice(cycle(MARKERS[style]), pen, None))
+
+
+def legend_key(style: str, pen: int) -> str:
+    marker = marker_for(style, pen)
+    return _KEYS.get(marker, marker * 2)
+
+
+def draw(chart: Chart, width: int, height: int, style: str) -> Drawing:
+    """A drawing of exactly this size, which is blank where there is no room or no data."""
+    shape = max(height, 0), max(width, 0)
+    glyphs, inks, shaded = np.full(shape, " "), np.full(shape, AXIS), np.zeros(shape, bool)
+    low, high = _limits(chart)
+    rows = height - 1
+    y_ticks = value_ticks(low, high, max(2, rows // 2))
+    left = max((len(label) for _, label in y_ticks), default=0) + 1
+    across = width - left
+    if rows < 1 or across < 2 or not len(chart.x):
+        return Drawing(glyphs, inks, shaded, np.zeros(len(chart.x), int))
+
+    def height_of(values: np.ndarray) -> np.ndarray:
+        return (np.clip(values, low, high) - low) / (high - low)
+
+    def row_of(values: np.ndarray) -> np.ndarray:
+        return np.minimum((1 - height_of(values)) * rows // 1, rows - 1)
+
+    def column_of(values: np.ndarray) -> np.ndarray:
+        return left + np.minimum((values - first) / (last - first) * across, across - 1).astype(int)
+
+    x = chart.x.astype(float)
+    first, last = (x[0], x[-1]) if x[-1] > x[0] else (x[0] - 1, x[0] + 1)
+    area = slice(0, rows), slice(left, width)
+    lines = chart.lines[::-1]
+    markers = [marker_for(style, line.pen) for line in lines]
+    heights = [height_of(line.values) for line in lines]
+    glyphs[area], drawn = trace((x - first) / (last - first), heights, markers, across, rows)
+    inks[area] = np.array([*(line.pen for line in lines), NO_INK])[drawn]
+    if chart.band:
+        centres = first + (np.arange(across) + 0.5) / across * (last - first)
+        bottom, top = (np.interp(centres, x, row_of(edge)).round() for edge in chart.band)
+        shaded[area] = (np.arange(rows)[:, None] >= top) & (np.arange(rows)[:, None] <= bottom)
+    for column in column_of(x[list(chart.marks)]):
+        empty = np.flatnonzero(inks[:rows, column] == NO_INK)
+        glyphs[empty, column], inks[empty, column] = "|" if style == "ascii" else "┊", MARK
+    for value, label in y_ticks:
+        glyphs[int(row_of(np.array(value))), : left - 1] = list(label.rjust(left - 1))
+    free = 0
+    for value, label in _x_ticks(chart, first, last, across):
+        start = min(int(column_of(np.array(value))) - len(label) // 2, width - len(label))
+        if start >= free:
+            glyphs[rows, start : start + len(label)] = list(label)
+            free = start + len(label) + 1
+    return Drawing(glyphs, inks, shaded, column_of(x))
+
+
+def _x_ticks(chart: Chart, first: float, last: float, width: int) -> Ticks:
+    if chart.ticks is not None:
+        return chart.ticks
+    if chart.x.dtype.kind == "M":
+        return date_ticks(first, last, width)
+    return value_ticks(first, last, width // 10)
+
+
+def _limits(chart: Chart) -> tuple[float, float]:
+    """The range of the y axis. One wild estimate runs off the top and does not flatten the rest."""
+    series = [line.values for line in chart.lines] + list(chart.band or ())
+    known = [np.clip(each[np.isfinite(each)], -_LARGEST, _LARGEST) for each in series]
+    anchor = [0.0] if chart.from_zero else []
+    values = np.concatenate([anchor, *known])
+    if not len(values):
+        return 0, 1
+    low, high = float(values.min()), float(values.max())
+    if chart.from_zero and known and len(known[0]):
+        reach = (1 + _HEADROOM) * float(np.abs(known[0]).max())
+        low, high = (max(low, -reach), min(high, reach)) if reach else (low, high)
+    if high - low <= max(1e-9 * abs(high), 1 / _LARGEST):
+        return low, low + max(abs(low) / 10, 1 if abs(low) < 1e-6 else 0)
+    return low, high
