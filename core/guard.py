@@ -1,0 +1,101 @@
+"""Keep one nearly empty, spiking or missing query from wrecking an estimate.
+
+Each query is put on a common scale, with 0 at its training median and 1 at its training high.
+The *crowd* is the level that a quarter of the queries reach in a period. A query may stand only
+so far above the crowd, so a lone spike is held back while an epidemic that lifts them all is not.
+"""
+
+import numpy as np
+
+Action = tuple[int, int, float, float]
+"""A row, a query's position, its value, and what that was limited to."""
+
+LEAST_NONZERO = 8
+LEAST_NONZERO_SHARE = 0.05
+LEAST_KNOWN_SHARE = 0.5
+CROWD_SHARE = 0.25
+HEADROOM = 1.25
+"""A query may be this many times the crowd, plus this many times its own usual lead over it."""
+LEAST_LEAD = 0.4
+ABSURD = 3.0
+"""Past this many times its allowance, a value is pulled back towards the crowd's level."""
+
+
+def usable(nonzero_counts: np.ndarray, known_counts: np.ndarray, training_count: int) -> np.ndarray:
+    """Which queries have enough known and enough nonzero training values to learn from."""
+    least = max(min(LEAST_NONZERO, training_count / 2), LEAST_NONZERO_SHARE * training_count)
+    return (nonzero_counts >= least) & (known_counts >= LEAST_KNOWN_SHARE * training_count)
+
+
+def prepare(
+    values: np.ndarray, train_rows: np.ndarray, guarded: bool
+) -> tuple[np.ndarray, list[Action]]:
+    """Fill the gaps in (periods, queries) and, if `guarded`, limit the spikes.
+
+    Every statistic comes from `train_rows`, and no row depends on a later one outside them.
+    The actions cover the rows after the training ones.
+    """
+    values = np.array(values, dtype=np.float64)
+    gaps = np.isnan(values)
+    if not values.size or not (guarded or gaps.any()):
+        return values, []
+    low, middle, high = _quantiles(values[train_rows], 0.01, 0.5, 0.99)
+    span = np.maximum(high - middle, middle - low)
+    span[span == 0] = 1.0
+    levels = (values - middle) / span
+    crowd = _crowd(levels)
+    actions: list[Action] = []
+    if guarded:
+        rows, columns, limited = _limits(levels, crowd, train_rows)
+        levels[rows, columns] = limited
+        limited = middle[columns] + span[columns] * limited
+        later = rows > train_rows.max()
+        parts = rows, columns, values[rows, columns], limited
+        actions = list(zip(*(part[later].tolist() for part in parts), strict=True))
+        values[rows, columns] = limited
+    if gaps.any():
+        filled = np.maximum(middle + span * _follow(levels, crowd), low)
+        values[gaps] = filled[gaps]
+    return values, actions
+
+
+def _quantiles(values: np.ndarray, *shares: float) -> list[np.ndarray]:
+    """Each column's quantiles over its known values; zero for a column with none."""
+    ordered = np.sort(values, axis=0)
+    last = np.maximum(np.count_nonzero(~np.isnan(ordered), axis=0) - 1, 0)
+    columns = np.arange(values.shape[1])
+    return [np.nan_to_num(ordered[np.rint(share * last).astype(int), columns]) for share in shares]
+
+
+def _crowd(levels: np.ndarray) -> np.ndarray:
+    """Each period's crowd level, as a column. No query sets it alone."""
+    known = np.count_nonzero(~np.isnan(levels), axis=1)
+    rank = np.maximum(2, np.ceil(CROWD_SHARE * known)).astype(int)
+    crowd = np.sort(levels, axis=1)[np.arange(len(levels)), np.maximum(known - rank, 0)]
+    return _carry_forward(np.where(known > 1, crowd, np.nan)[:, None])
+
+
+def _limits(
+    levels: np.ndarray, crowd: np.ndarray, train_rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rows and columns of the levels that are out of bounds, and what they become."""
+    crowd = np.maximum(crowd, 0)
+    (lead,) = _quantiles(levels[train_rows] - crowd[train_rows], 0.99)
+    ceiling = HEADROOM * (crowd + np.maximum(lead, LEAST_LEAD))
+    floor = -2 * HEADROOM
+    rows, columns = np.nonzero((levels > ceiling) | (levels < floor))
+    expected = crowd[rows, 0]
+    excess = levels[rows, columns] - expected
+    allowed = np.where(excess > 0, ceiling[rows, columns], floor) - expected
+    return rows, columns, expected + allowed * np.minimum(1, ABSURD * allowed / excess)
+
+
+def _follow(levels: np.ndarray, crowd: np.ndarray) -> np.ndarray:
+    """Through a gap, a query keeps its last distance from the crowd."""
+    return crowd + _carry_forward(levels - crowd)
+
+
+def _carry_forward(values: np.ndarray) -> np.ndarray:
+    """Each column's last known value; zero before its first."""
+    rows = np.where(np.isnan(values), 0, np.arange(len(values))[:, None])
+    return np.nan_to_num(np.take_along_axis(values, np.maximum.accumulate(rows), axis=0))

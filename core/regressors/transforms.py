@@ -1,0 +1,49 @@
+"""Changes of scale that several models share. Each is learned from training values alone."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Standard:
+    """Zero mean and unit variance, by column. A constant column is only centred."""
+
+    mean: np.ndarray
+    scale: np.ndarray
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> Self:
+        mean, scale = values.mean(axis=0), values.std(axis=0)
+        return cls(mean, np.where(scale > 1e-12 * np.abs(mean), scale, 1.0))
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return (values - self.mean) / self.scale
+
+    def undo(self, values: np.ndarray) -> np.ndarray:
+        return values * self.scale + self.mean
+
+
+@dataclass(frozen=True)
+class Logit:
+    """The logit of a rate: a percentage if it stays under 100, else a share of a larger unit."""
+
+    unit: float
+    offset: float
+    """Half the smallest positive value if any is zero or less, so that zeros stay finite."""
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> Self:
+        positive = values[values > 0]
+        if not positive.size:
+            return cls(100.0, 1.0)
+        unit = max(100.0, 10 ** np.ceil(np.log10(2 * positive.max())))
+        return cls(float(unit), float(positive.min() / 2) if (values <= 0).any() else 0.0)
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        share = np.clip((values + self.offset) / self.unit, 1e-9, 1 - 1e-9)
+        return np.log(share / (1 - share))
+
+    def undo(self, values: np.ndarray) -> np.ndarray:
+        return self.unit * (1 + np.tanh(values / 2)) / 2 - self.offset
