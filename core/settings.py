@@ -11,11 +11,12 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from core.errors import InputError
 
 Parser = Callable[[Any], Any]
+SettingsT = TypeVar("SettingsT", bound="Settings")
 
 
 def setting(
@@ -51,6 +52,14 @@ class Settings:
 
     def changed(self, **changes: Any) -> Self:
         return replace(self, **changes)
+
+    def part(self, kind: type[SettingsT]) -> SettingsT:
+        """Only the settings that the base class `kind` declares."""
+        return kind(**{each.name: getattr(self, each.name) for each in fields(kind)})
+
+    def without(self, kind: "type[Settings]") -> Self:
+        """With the settings that the base class `kind` declares at their defaults."""
+        return self.changed(**{each.name: each.default for each in fields(kind)})
 
     def chosen(self) -> dict[str, Any]:
         """The settings that differ from their defaults."""

@@ -1,15 +1,14 @@
 """Command-line options made from the settings that `core` declares."""
 
 import argparse
+import shlex
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from core.errors import InputError
-from core.settings import Settings, flag, option_name
+from core.settings import Settings, SettingsT, flag, option_name
 from core.study import Study
-
-SettingsT = TypeVar("SettingsT", bound=Settings)
 
 
 def add_settings(parser: argparse.ArgumentParser, kind: type[Settings]) -> None:
@@ -68,3 +67,23 @@ def study_from(arguments: argparse.Namespace) -> Study:
     if "concept" in typed:
         base = base.changed(positive=None, negative=None)
     return base.changed(**typed)
+
+
+def batch_command(study: Study) -> str:
+    """The shell command that runs this study headless."""
+    words = ["flutui", "--batch"]
+    chosen = study.chosen()
+    for declared in fields(study):
+        if declared.name not in chosen:
+            continue
+        value, name = chosen[declared.name], option_name(declared.name)
+        if declared.metadata["positional"]:
+            words[2:2] = [str(file.absolute()) for file in value]
+        elif value is True:
+            words.append(name)
+        elif isinstance(value, tuple) and not declared.metadata["repeats"]:
+            words.append(f"{name}={', '.join(value)}")
+        else:
+            for each in value if isinstance(value, tuple) else [value]:
+                words.append(f"{name}={each.absolute() if isinstance(each, Path) else each}")
+    return shlex.join(words)

@@ -1,0 +1,122 @@
+"""The backtest: fit each fold on what was known then, and estimate its periods."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core import guard, intervals
+from core.baselines import SEASONAL_AVERAGE
+from core.data.table import PERIODS_PER_YEAR, Dataset
+from core.progress import SILENT, Monitor
+from core.regressors import model_named
+from core.regressors.base import Fit, History, Model
+from core.results import Backtest, GuardAction, Selection
+from core.seasons import Fold, Schedule
+from core.selectors import Topic
+from core.study import Study
+
+
+@dataclass(frozen=True, eq=False)
+class FittedFold:
+    columns: np.ndarray
+    history: History
+    fit: Fit
+    guard_actions: tuple[GuardAction, ...]
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """All that a backtest depends on. The study is resolved."""
+
+    study: Study
+    dataset: Dataset
+    schedule: Schedule
+    correlations: np.ndarray
+    """(folds, queries)."""
+    topic: Topic
+
+    @property
+    def model(self) -> Model:
+        assert self.study.model
+        return model_named(self.study.model)
+
+    def columns(self, fold: int) -> np.ndarray:
+        if not self.model.uses_queries:
+            return np.zeros(0, dtype=int)
+        return self.topic.select(self.correlations[fold], self.study.min_r)
+
+    def fit(self, index: int) -> FittedFold:
+        fold, dataset, model = self.schedule.folds[index], self.dataset, self.model
+        columns, rows = self.columns(index), fold.training_rows(dataset.truth)
+        warnings: tuple[str, ...] = ()
+        if model.uses_queries and not len(columns):
+            model = model_named("ar") if model.uses_truth else SEASONAL_AVERAGE
+            stand_in = "past figures alone" if model.uses_truth else model.summary
+            warnings = (f"No query passed the filters in {fold.season}: it rests on {stand_in}.",)
+
+        stop = fold.rows.stop
+        queries, actions = np.zeros((stop, 0)), []
+        if len(columns):
+            raw = dataset.values[:stop, columns]
+            queries, actions = guard.prepare(raw, rows, not self.study.unguarded)
+        # What a model may not see is not passed to it.
+        visible = slice(0, stop - fold.delay) if model.uses_truth else rows
+        truth = np.full(stop, np.nan)
+        truth[visible] = dataset.truth[visible]
+        history = History(
+            ends=dataset.ends[:stop],
+            per_year=PERIODS_PER_YEAR[dataset.frequency],
+            queries=queries,
+            truth=truth,
+            names=tuple(dataset.names[column] for column in columns.tolist()),
+            relevance=self.topic.relevance[columns],
+            delay=fold.delay,
+            penalty_choice=self.study.penalty_choice,
+        )
+        fit = model.fit(history.until(fold.training.stop), rows)
+        acted = tuple(
+            GuardAction(int(row), int(columns[position]), float(value), float(limit))
+            for row, position, value, limit in actions
+            if row in fold.rows
+        )
+        return FittedFold(columns, history, fit, acted, warnings + fit.warnings)
+
+    def run(self, monitor: Monitor = SILENT, label: str = "Fitting") -> Backtest:
+        periods, folds = len(self.dataset.ends), self.schedule.folds
+        estimate = np.full(periods, np.nan)
+        quantiles = np.full((periods, len(intervals.LEVELS)), np.nan)
+        delays = np.zeros(periods, dtype=int)
+        selections: dict[str, Selection] = {}
+        actions: list[GuardAction] = []
+        warnings: list[str] = []
+        for index, fold in enumerate(folds):
+            monitor.step(f"{label} {fold.season}", index / len(folds))
+            fitted, rows = self.fit(index), np.array(fold.rows)
+            estimate[rows] = np.maximum(fitted.fit.predict(fitted.history, rows), self._floor(fold))
+            earlier = np.where(delays == fold.delay, estimate, np.nan)
+            quantiles[rows] = self._quantiles(fold, fitted, earlier, estimate[rows])
+            delays[rows] = fold.delay
+            selections[fold.season] = Selection(fitted.columns, np.asarray(fitted.fit.weights))
+            actions += fitted.guard_actions
+            warnings += fitted.warnings
+        lower, upper = quantiles[:, intervals.LOWER], quantiles[:, intervals.UPPER]
+        unique = tuple(dict.fromkeys(warnings))
+        return Backtest(estimate, quantiles, lower, upper, selections, tuple(actions), unique)
+
+    def _floor(self, fold: Fold) -> float:
+        """No rate is below zero, but a standardised target can be."""
+        return -np.inf if (self.dataset.truth[: fold.training.stop] < 0).any() else 0.0
+
+    def _quantiles(
+        self, fold: Fold, fitted: FittedFold, earlier: np.ndarray, estimates: np.ndarray
+    ) -> np.ndarray:
+        """Calibrate on earlier folds' real errors, and on the fit's held-out ones before those."""
+        truth, rows = (
+            fitted.history.truth[: fold.training.stop],
+            fold.training_rows(self.dataset.truth),
+        )
+        past = earlier[: len(truth)]
+        held_out = np.maximum(fitted.fit.held_out, self._floor(fold))
+        past[rows] = np.where(np.isfinite(past[rows]), past[rows], held_out)
+        return intervals.quantiles(truth, past, estimates, fitted.history.per_year)

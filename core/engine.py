@@ -1,0 +1,161 @@
+"""The one engine call behind the app, the commands and Python: a `Study` in, a `Result` out."""
+
+from collections.abc import Hashable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import xxhash
+from threadpoolctl import threadpool_limits
+
+from core import diagnostics
+from core.assessment import assess
+from core.backtest import Experiment, FittedFold
+from core.concepts import ConceptSettings
+from core.data.dataset import load_dataset
+from core.data.settings import DataSettings
+from core.data.table import PERIODS_PER_YEAR, Dataset
+from core.embeddings.space import QuerySpace, query_space
+from core.memo import Memo
+from core.progress import SILENT, Monitor
+from core.ranking import Ranking, rank
+from core.regressors import model_named
+from core.results import Backtest, Result, Share
+from core.seasons import MIN_TRAINING, schedule, with_test_range
+from core.selectors import Topic, correlations
+from core.study import DEFAULT_MODEL, Study
+
+
+class Engine:
+    """Runs studies. Each stage is remembered by its inputs, so an edit redoes only what it must.
+
+    One engine can serve several threads.
+    """
+
+    def __init__(self) -> None:
+        self._datasets = Memo[Dataset](2, exclusive=True)
+        self._spaces = Memo[QuerySpace](2, exclusive=True)
+        self._rankings = Memo[Ranking](16)
+        self._correlations = Memo[np.ndarray](4)
+        self._backtests = Memo[Backtest](128)
+        self._fits = Memo[FittedFold](8)
+
+    def dataset(self, study: Study, monitor: Monitor = SILENT) -> Dataset:
+        settings = study.part(DataSettings)
+        key = settings, _stamps(*study.queries, study.truth)
+        return self._datasets.get(key, lambda: load_dataset(settings, monitor))
+
+    def space(self, study: Study, monitor: Monitor = SILENT) -> QuerySpace:
+        dataset = self.dataset(study, monitor)
+        key = dataset, study.embeddings, study.language, _stamps(study.embeddings)
+        return self._spaces.get(key, lambda: query_space(dataset.names, study, monitor))
+
+    def ranking(self, study: Study, monitor: Monitor = SILENT) -> Ranking:
+        space, settings = self.space(study, monitor), study.part(ConceptSettings)
+        key = space, settings, study.resolved_concept()
+        ranking = self._rankings.get(key, lambda: rank(space, settings, monitor))
+        untouched = (study.concept, study.positive, study.min_z) == (None, None, "auto")
+        if untouched and not ranking.fits:
+            # Nobody chose this concept, so it may not filter queries that it says nothing about.
+            return replace(self.ranking(study.changed(min_z="off"), monitor), fits=False)
+        return ranking
+
+    def run(self, study: Study, monitor: Monitor = SILENT) -> Result:
+        ranking, space = self.ranking(study, monitor), self.space(study, monitor)
+        experiment = self.experiment(study, monitor)
+        diagnostics.require_queries(experiment, ranking)
+        backtest = self.backtest(experiment, monitor)
+        unfiltered = self._without_concept(experiment, monitor)
+        rival = self.backtest(unfiltered, monitor, "Fitting without the concept")
+        return assess(experiment, ranking, (space.name, space.revision), backtest, rival)
+
+    def experiment(self, study: Study, monitor: Monitor = SILENT) -> Experiment:
+        """The study resolved against its data, ready to be fitted."""
+        ranking = self.ranking(study, monitor)
+        study = study.changed(
+            positive=ranking.concept.positive,
+            negative=ranking.concept.negative,
+            min_z=study.min_z if np.isfinite(ranking.cutoff) else "off",
+        )
+        return self._prepare(study, self.dataset(study, monitor), Topic.of(ranking), monitor)
+
+    def backtest(
+        self, experiment: Experiment, monitor: Monitor = SILENT, label: str = "Fitting"
+    ) -> Backtest:
+        def run() -> Backtest:
+            with threadpool_limits(1, "blas"):
+                return experiment.run(monitor, label)
+
+        return self._backtests.get(_fingerprint(experiment), run)
+
+    def shares(self, result: Result, row: int, monitor: Monitor = SILENT) -> list[Share]:
+        """Each query's part in the estimate of one period, largest first."""
+        experiment = self._prepare(result.study, result.dataset, Topic.of(result.ranking), monitor)
+        folds = experiment.schedule.folds
+        index = next((index for index, fold in enumerate(folds) if row in fold.rows), None)
+        if index is None:
+            return []
+        fitted = self._fits.get((_fingerprint(experiment), index), lambda: experiment.fit(index))
+        parts = fitted.fit.contributions(fitted.history, row)
+        total = float(np.abs(parts).sum())
+        largest = np.argsort(-np.abs(parts), kind="stable")[: np.count_nonzero(parts)]
+        return [
+            Share(column, result.dataset.names[column], part, 100 * part / total)
+            for column, part in zip(
+                fitted.columns[largest].tolist(), parts[largest].tolist(), strict=True
+            )
+        ]
+
+    def _prepare(
+        self, study: Study, dataset: Dataset, topic: Topic, monitor: Monitor
+    ) -> Experiment:
+        study = with_test_range(_with_model_defaults(study, dataset), dataset)
+        assert study.model
+        planned = schedule(study, dataset, model_named(study.model).uses_truth)
+        trainings, guarded = tuple(fold.training for fold in planned.folds), not study.unguarded
+        r = self._correlations.get(
+            (dataset, trainings, guarded),
+            lambda: correlations(dataset.values, dataset.truth, trainings, guarded, monitor),
+        )
+        return Experiment(study, dataset, planned, r, topic)
+
+    def _without_concept(self, experiment: Experiment, monitor: Monitor) -> Experiment:
+        """The correlation-only baseline: the same model, or the default if it takes no queries."""
+        study, dataset = experiment.study, experiment.dataset
+        if not experiment.model.uses_queries:
+            study = study.changed(model=DEFAULT_MODEL, min_r="auto", refit=None, window=None)
+        return self._prepare(study, dataset, Topic.everything(len(dataset.names)), monitor)
+
+
+def _with_model_defaults(study: Study, dataset: Dataset) -> Study:
+    name = study.model or DEFAULT_MODEL
+    model = model_named(name)
+    years, per_year = model.window_years, PERIODS_PER_YEAR[dataset.frequency]
+    window = max(MIN_TRAINING, round(years * per_year)) if years else "all"
+    return study.changed(
+        model=name,
+        min_r=model.min_r if study.min_r == "auto" else study.min_r,
+        refit=study.refit or model.refit,
+        window=study.window or window,
+    )
+
+
+def _fingerprint(experiment: Experiment) -> Hashable:
+    """Equal for experiments that must give the same backtest, however their concept is worded."""
+    study, topic, digest = experiment.study, experiment.topic, xxhash.xxh3_128()
+    for array in (topic.on_topic, topic.forced_in, topic.relevance.astype(float)):
+        digest.update(array.tobytes())
+    files = tuple(reading.digest for reading in experiment.dataset.readings)
+    return files, study.without(ConceptSettings), digest.hexdigest()
+
+
+def _stamps(*paths: Path | str | None) -> Hashable:
+    """Changes when a file does, so that a long-lived engine reads it again."""
+    stamps = []
+    for path in map(Path, filter(None, paths)):
+        with suppress(OSError):
+            for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+                status = file.stat()
+                stamps.append((file, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return tuple(stamps)
