@@ -37,7 +37,7 @@ def assess(
         )
         for name, (label, estimate) in rivals.items()
     }
-    last_folds = {fold.season: index for index, fold in enumerate(experiment.schedule.folds)}
+    last_folds = experiment.schedule.last_folds()
     seasons = tuple(
         Season(
             name,

@@ -1,6 +1,6 @@
 """The backtest: fit each fold on what was known then, and estimate its periods."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from core.results import Backtest, GuardAction, Selection
 from core.seasons import Fold, Schedule
 from core.selectors import Topic
 from core.study import Study
+
+_PRESELECTOR = "paper-elastic-net"
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,15 +49,19 @@ class Experiment:
         return self.topic.select(self.correlations[fold], self.study.min_r)
 
     def fit(self, index: int) -> FittedFold:
-        fold, dataset, model = self.schedule.folds[index], self.dataset, self.model
-        columns, rows = self.columns(index), fold.training_rows(dataset.truth)
-        warnings: tuple[str, ...] = ()
-        if model.uses_queries and not len(columns):
-            model = model_named("ar") if model.uses_truth else SEASONAL_AVERAGE
-            stand_in = "past figures alone" if model.uses_truth else model.summary
-            warnings = (f"No query passed the filters in {fold.season}: it rests on {stand_in}.",)
+        fold, columns = self.schedule.folds[index], self.columns(index)
+        if self.study.preselect and len(columns):
+            columns = columns[self._fit(model_named(_PRESELECTOR), fold, columns).fit.weights != 0]
+        if len(columns) or not self.model.uses_queries:
+            return self._fit(self.model, fold, columns)
+        stand_in = model_named("ar") if self.model.uses_truth else SEASONAL_AVERAGE
+        basis = "from past figures alone" if self.model.uses_truth else "the seasonal average"
+        warning = f"No query passed the filters in {fold.season}, so its estimates are {basis}."
+        return replace(self._fit(stand_in, fold, columns), warnings=(warning,))
 
-        stop = fold.rows.stop
+    def _fit(self, model: Model, fold: Fold, columns: np.ndarray) -> FittedFold:
+        dataset, stop = self.dataset, fold.rows.stop
+        rows = fold.training_rows(dataset.truth)
         queries, actions = np.zeros((stop, 0)), []
         if len(columns):
             raw = dataset.values[:stop, columns]
@@ -80,7 +86,7 @@ class Experiment:
             for row, position, value, limit in actions
             if row in fold.rows
         )
-        return FittedFold(columns, history, fit, acted, warnings + fit.warnings)
+        return FittedFold(columns, history, fit, acted, fit.warnings)
 
     def run(self, monitor: Monitor = SILENT, label: str = "Fitting") -> Backtest:
         periods, folds = len(self.dataset.ends), self.schedule.folds

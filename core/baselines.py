@@ -14,7 +14,7 @@ def last_known(truth: np.ndarray, delay: int) -> np.ndarray:
 
 
 def seasonal_average(truth: np.ndarray, per_year: float, delay: int = 1) -> np.ndarray:
-    """The mean of the same period in earlier years; without one, the mean of all earlier periods."""
+    """The mean of the same period in earlier years; without one, of all earlier periods."""
     known, figures = np.isfinite(truth).astype(float), np.nan_to_num(truth)
     lags = np.round(np.arange(1, len(truth) / per_year + 1) * per_year).astype(int)
     total, count = np.zeros((2, len(truth)))

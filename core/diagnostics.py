@@ -39,13 +39,15 @@ def require_queries(experiment: Experiment, ranking: Ranking) -> None:
 
 
 def warnings(experiment: Experiment, ranking: Ranking, backtest: Backtest) -> tuple[str, ...]:
+    return *input_warnings(experiment, ranking), *backtest.warnings, *_guarded(experiment, backtest)
+
+
+def input_warnings(experiment: Experiment, ranking: Ranking) -> tuple[str, ...]:
     readings = experiment.dataset.readings
     return (
         *_misfit(experiment, ranking),
         *ranking.warnings,
         *dict.fromkeys(warning for reading in readings for warning in reading.warnings),
-        *backtest.warnings,
-        *_guarded(experiment, backtest),
     )
 
 

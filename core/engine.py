@@ -1,8 +1,9 @@
 """The one engine call behind the app, the commands and Python: a `Study` in, a `Result` out."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -41,9 +42,13 @@ class Engine:
         self._backtests = Memo[Backtest](128)
         self._fits = Memo[FittedFold](8)
 
+    def __reduce__(self) -> tuple[Callable[[], "Engine"], tuple[()]]:
+        """Sent to a cluster, an engine becomes the worker's own, which all its tasks share."""
+        return _worker_engine, ()
+
     def dataset(self, study: Study, monitor: Monitor = SILENT) -> Dataset:
         settings = study.part(DataSettings)
-        key = settings, _stamps(*study.queries, study.truth)
+        key = settings.absolute(), _stamps(*study.queries, study.truth)
         return self._datasets.get(key, lambda: load_dataset(settings, monitor))
 
     def space(self, study: Study, monitor: Monitor = SILENT) -> QuerySpace:
@@ -128,6 +133,11 @@ class Engine:
         return self._prepare(study, dataset, Topic.everything(len(dataset.names)), monitor)
 
 
+@cache
+def _worker_engine() -> Engine:
+    return Engine()
+
+
 def _with_model_defaults(study: Study, dataset: Dataset) -> Study:
     name = study.model or DEFAULT_MODEL
     model = model_named(name)
@@ -157,5 +167,7 @@ def _stamps(*paths: Path | str | None) -> Hashable:
         with suppress(OSError):
             for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
                 status = file.stat()
-                stamps.append((file, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+                stamps.append(
+                    (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+                )
     return tuple(stamps)

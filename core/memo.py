@@ -10,7 +10,7 @@ Value = TypeVar("Value")
 
 
 class Memo(Generic[Value]):
-    """Safe across threads. When `exclusive`, a second caller waits instead of repeating the work."""
+    """Safe across threads. When `exclusive`, a second caller waits and shares the work."""
 
     def __init__(self, size: int, exclusive: bool = False) -> None:
         self._size = size

@@ -36,6 +36,10 @@ class Schedule:
     scored: np.ndarray
     pending: np.ndarray
 
+    def last_folds(self) -> dict[str, int]:
+        """The index of each season's last fold."""
+        return {fold.season: index for index, fold in enumerate(self.folds)}
+
     def scored_by_season(self) -> dict[str, np.ndarray]:
         """The scored periods of each season that has any."""
         firsts = [fold.rows.start for fold in self.folds]

@@ -61,6 +61,18 @@ class Settings:
         """With the settings that the base class `kind` declares at their defaults."""
         return self.changed(**{each.name: each.default for each in fields(kind)})
 
+    def absolute(self, folder: Path = Path()) -> Self:
+        """With every path made absolute, taking relative ones from `folder`."""
+
+        def anchor(value: Any) -> Any:
+            if isinstance(value, tuple):
+                return tuple(map(anchor, value))
+            if isinstance(value, Path):
+                return (folder / value).parent.resolve() / value.name
+            return value
+
+        return self.changed(**{name: anchor(value) for name, value in self.chosen().items()})
+
     def chosen(self) -> dict[str, Any]:
         """The settings that differ from their defaults."""
         values = ((each, getattr(self, each.name)) for each in fields(self))

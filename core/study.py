@@ -2,7 +2,8 @@
 
 import datetime as dt
 from dataclasses import dataclass
-from typing import Literal
+from pathlib import Path
+from typing import Literal, Self
 
 from core.concepts import ConceptSettings
 from core.data.settings import DataSettings
@@ -54,6 +55,22 @@ class Study(ConceptSettings, DataSettings):
         "choose λ by holding out each training year, or on the paper's stratified 7%",
         "years|subset",
     )
+    preselect: bool = setting(
+        False, flag, "give the model only the queries that the elastic net weights (Table 5)"
+    )
     unguarded: bool = setting(
         False, flag, "let nearly empty and spiking queries through, as the paper does"
     )
+
+    def absolute(self, folder: Path = Path()) -> Self:
+        study = super().absolute(folder)
+        # `embeddings` is a path when it looks like one or is there; otherwise it is a model's name.
+        if self.embeddings:
+            file = folder / Path(self.embeddings).expanduser()
+            if self.embeddings.startswith((".", "~")) or file.exists():
+                return study.changed(embeddings=file.parent.resolve() / file.name)
+        return study
+
+    def files(self) -> list[Path]:
+        """The query and truth files or folders."""
+        return [*self.queries, *filter(None, [self.truth])]

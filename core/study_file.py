@@ -24,7 +24,7 @@ def open_study(path: Path | str) -> Study:
             content = file.read(_MAX_BYTES + 1)
         if len(content) > _MAX_BYTES:
             raise InputError(f"it is over the limit of {_MAX_BYTES >> 20} MB for a study.")
-        return _anchored(_settings(tomllib.loads(content.decode("utf-8-sig"))), path.parent)
+        return _settings(tomllib.loads(content.decode("utf-8-sig"))).absolute(path.parent)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except InputError as error:
@@ -44,9 +44,9 @@ def save_study(study: Study, path: Path | str) -> None:
         # A saved concept exists on this machine only, so the file gets its words.
         concept = study.resolved_concept()
         study = study.changed(concept=None, positive=concept.positive, negative=concept.negative)
-    chosen = study.chosen()
-    if study.embeddings and Path(study.embeddings).expanduser().exists():
-        chosen["embeddings"] = Path(study.embeddings).expanduser()
+    chosen = study.absolute().chosen()
+    if study.embeddings and Path(chosen["embeddings"]).is_absolute():
+        chosen["embeddings"] = Path(chosen["embeddings"])
     first = {name: chosen[name] for name in ("queries", "truth") if name in chosen}
     folder = path.parent.resolve()
     stored = {name: _stored(value, folder) for name, value in (first | chosen).items()}
@@ -80,24 +80,9 @@ def _settings(document: dict[str, Any]) -> Study:
     return Study(**settings)
 
 
-def _anchored(study: Study, folder: Path) -> Study:
-    def anchor(value: Any) -> Any:
-        if isinstance(value, tuple):
-            return tuple(map(anchor, value))
-        return (
-            Path(os.path.normpath(folder.resolve() / value)) if isinstance(value, Path) else value
-        )
-
-    changes = {name: anchor(value) for name, value in study.chosen().items()}
-    name = study.embeddings
-    if name and (name.startswith(".") or (folder / name).exists()):
-        changes["embeddings"] = anchor(Path(name))
-    return study.changed(**changes)
-
-
 def _stored(value: Any, folder: Path) -> Any:
     if isinstance(value, tuple):
         return [_stored(each, folder) for each in value]
     if isinstance(value, Path):
-        return Path(os.path.relpath(value.parent.resolve() / value.name, folder)).as_posix()
+        return Path(os.path.relpath(value, folder)).as_posix()
     return value

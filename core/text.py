@@ -25,6 +25,15 @@ def figure(value: float | None, digits: int = 3) -> str:
     return f"{value:.{digits - 1}e}" if places > 7 else f"{value:,.{max(places, 0)}f}"
 
 
+def cell_text(value: Any) -> str:
+    """A table's value as a person reads it."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}"
+    return figure(value) if value is None or isinstance(value, float) else printable(str(value))
+
+
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     """CSV in which no text is a spreadsheet formula, and a missing number is empty."""
     buffer = io.StringIO()

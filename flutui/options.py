@@ -35,6 +35,10 @@ def add_format(parser: argparse.ArgumentParser, *extra: str) -> None:
     )
 
 
+def add_out(parser: argparse.ArgumentParser, contents: str) -> None:
+    parser.add_argument("--out", type=Path, metavar="DIR", help=f"also write {contents} there")
+
+
 def typed_settings(arguments: argparse.Namespace, kind: type[Settings]) -> dict[str, Any]:
     """The settings that were given on the command line."""
     given = vars(arguments)
@@ -72,18 +76,18 @@ def study_from(arguments: argparse.Namespace) -> Study:
 def batch_command(study: Study) -> str:
     """The shell command that runs this study headless."""
     words = ["flutui", "--batch"]
-    chosen = study.chosen()
+    chosen = study.absolute().chosen()
     for declared in fields(study):
         if declared.name not in chosen:
             continue
         value, name = chosen[declared.name], option_name(declared.name)
         if declared.metadata["positional"]:
-            words[2:2] = [str(file.absolute()) for file in value]
+            words[2:2] = map(str, value)
         elif value is True:
             words.append(name)
         elif isinstance(value, tuple) and not declared.metadata["repeats"]:
             words.append(f"{name}={', '.join(value)}")
         else:
             for each in value if isinstance(value, tuple) else [value]:
-                words.append(f"{name}={each.absolute() if isinstance(each, Path) else each}")
+                words.append(f"{name}={each}")
     return shlex.join(words)

@@ -1,10 +1,12 @@
 """What the commands print. Stdout carries the result alone; all else goes to stderr."""
 
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from core.text import figure, printable
+from core.text import cell_text, printable
 from flutui.progress import clear_progress
 
 JSON_FORMAT = 1
@@ -36,7 +38,7 @@ def table_text(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]])
     from rich.cells import cell_len
 
     rows = list(rows)
-    lines = [[printable(name) for name in header], *([_cell(v) for v in row] for row in rows)]
+    lines = [[printable(name) for name in header], *([cell_text(v) for v in row] for row in rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     wordy = [any(isinstance(row[index], str) for row in rows) for index in range(len(header))]
     shown = [printable(title)] if title else []
@@ -47,9 +49,5 @@ def table_text(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]])
     return "\n".join(shown) + "\n"
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, int):
-        return f"{value:,}"
-    return figure(value) if value is None or isinstance(value, float) else printable(str(value))
+def paragraph(text: str) -> str:
+    return textwrap.fill(printable(text), min(shutil.get_terminal_size().columns, 100)) + "\n"

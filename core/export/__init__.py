@@ -1,0 +1,1 @@
+"""Results as tables, JSON, CSV files and an HTML report."""

@@ -1,0 +1,137 @@
+"""Results as JSON documents, in format 1."""
+
+from dataclasses import asdict, fields
+from typing import TYPE_CHECKING, Any
+
+from core import __version__
+from core.export.tables import (
+    Rows,
+    estimates_table,
+    guard_table,
+    season_weights,
+    unscored_rows,
+)
+from core.metrics import Difference
+from core.results import Result
+
+if TYPE_CHECKING:
+    from core.experiments.compare import Comparison
+    from core.experiments.sweep import Sweep, SweepRow
+
+
+def result_document(result: Result) -> dict[str, Any]:
+    ranking, names = result.ranking, result.dataset.names
+    order = ranking.order
+    ranked = zip(
+        *(each.tolist() for each in (order, ranking.scores[order], ranking.z[order])),
+        ranking.on_topic[order].tolist(),
+        strict=True,
+    )
+    return {
+        "study": study_document(result),
+        "metrics": asdict(result.metrics),
+        "baselines": {
+            name: _known(asdict(baseline.metrics)) | _tested(baseline.difference)
+            for name, baseline in result.baselines.items()
+        },
+        "queries": [
+            {"query": names[column], "score": score, "z": z, "on_topic": on_topic}
+            for column, score, z, on_topic in ranked
+        ],
+        "folds": [
+            {
+                "name": season.name,
+                "candidates": len(season.selection.columns),
+                "metrics": asdict(season.metrics),
+                "weights": season_weights(result, season),
+                "filtered": [
+                    {"query": each.query, "weight": each.weight, "percent": each.percent}
+                    for each in season.filtered
+                ],
+            }
+            for season in result.seasons
+        ],
+        "estimates": records(estimates_table(result, result.scored)),
+        "unscored": records(estimates_table(result, unscored_rows(result))),
+        "guard": records(guard_table(result)),
+        "warnings": result.warnings,
+    }
+
+
+def study_document(result: Result) -> dict[str, Any]:
+    """Every setting as it was resolved, and what identifies the inputs."""
+    study, ranking, dataset = result.study, result.ranking, result.dataset
+    name, revision = result.embeddings
+    return {each.name: getattr(study, each.name) for each in fields(study)} | {
+        "truth_column": dataset.truth_name,
+        "frequency": dataset.frequency,
+        "embeddings": name,
+        "embeddings_revision": revision,
+        "cutoff": {"score": ranking.cutoff, "z": ranking.cutoff_z, "rule": ranking.rule},
+        "inputs": [
+            {"file": each.file, "role": each.role, "xxh128": each.digest}
+            for each in dataset.readings
+        ],
+        "version": __version__,
+    }
+
+
+def sweep_document(sweep: "Sweep") -> dict[str, Any]:
+    honest = sweep.honest and {
+        "picks": {season: _settings(row) for season, row in sweep.honest.picks.items()},
+        "metrics": _known(asdict(sweep.honest.metrics)),
+        "best_row_metrics": _known(asdict(sweep.honest.best_row_metrics)),
+    }
+    return {
+        "table": sweep.table,
+        "rows": [_sweep_row(row) for row in sweep.rows],
+        "best": _sweep_row(sweep.best),
+        "honest": honest,
+        "verdict": sweep.verdict,
+        "warnings": sweep.warnings,
+    }
+
+
+def comparison_document(comparison: "Comparison", estimates: Rows) -> dict[str, Any]:
+    models = [
+        {
+            "name": entry.name,
+            "metrics": _known(asdict(entry.metrics)),
+            "difference": entry.difference and _tested(entry.difference),
+            "seasons": [
+                asdict(season) | {"metrics": _known(asdict(season.metrics))}
+                for season in entry.seasons
+            ],
+        }
+        for entry in comparison.entries
+    ]
+    return {"models": models, "estimates": records(estimates), "warnings": comparison.warnings}
+
+
+def records(table: Rows) -> list[dict[str, Any]]:
+    header, rows = table
+    return [dict(zip(header, row, strict=True)) for row in rows]
+
+
+def _sweep_row(row: "SweepRow") -> dict[str, Any]:
+    extras = {"r_train": row.r_train, "overlap": row.overlap}
+    return _settings(row) | {
+        "candidates": row.candidates,
+        "selected": row.selected,
+        **{name: value for name, value in extras.items() if value == value},
+        "metrics": row.metrics and asdict(row.metrics),
+        "problem": row.problem or None,
+    }
+
+
+def _settings(row: "SweepRow") -> dict[str, Any]:
+    return {name: value for name, value in row.settings.items() if value is not None}
+
+
+def _tested(difference: Difference) -> dict[str, Any]:
+    return asdict(difference) | {"significant": difference.significant}
+
+
+def _known(metrics: dict[str, Any]) -> dict[str, Any]:
+    """Without the interval scores, for a series that has no intervals."""
+    return {name: value for name, value in metrics.items() if name not in ("coverage", "wis")}

@@ -1,0 +1,42 @@
+"""Writing tables and the report into a folder."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from core.errors import InputError
+from core.export.tables import Rows, result_tables
+from core.files import write_text
+from core.results import Result
+from core.text import csv_text
+
+
+def export_run(result: Result, folder: Path) -> list[Path]:
+    """Write every table as CSV, and `report.html`. Returns the files."""
+    from core.export.report import report_html
+
+    files = _as_csv(result_tables(result)) | {"report.html": report_html(result)}
+    return _write(files, folder, result.study.files())
+
+
+def export_tables(
+    tables: Mapping[str, Rows], folder: Path, inputs: Iterable[Path | None] = ()
+) -> list[Path]:
+    """Write each table to NAME.csv, unless that would replace or join one of `inputs`."""
+    return _write(_as_csv(tables), folder, inputs)
+
+
+def _as_csv(tables: Mapping[str, Rows]) -> dict[str, str]:
+    return {f"{name}.csv": csv_text(*table) for name, table in tables.items()}
+
+
+def _write(files: dict[str, str], folder: Path, inputs: Iterable[Path | None]) -> list[Path]:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a folder to write to.")
+    paths = [folder / name for name in files]
+    touched = {folder.resolve(), *(path.resolve() for path in paths)}
+    for source in filter(None, inputs):
+        if source.resolve() in touched:
+            raise InputError(f"Writing to {folder} would change the input {source}. Name another.")
+    for path in paths:
+        write_text(path, files[path.name])
+    return paths

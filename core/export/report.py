@@ -1,0 +1,128 @@
+"""A run as one self-contained HTML page: no script, and nothing loaded from elsewhere."""
+
+import html
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from core import __version__
+from core.export import charts, tables
+from core.export.summary import summary
+from core.results import Result
+from core.text import cell_text, figure, printable
+
+_MAX_ROWS = 1000
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+
+
+def report_html(result: Result) -> str:
+    ranking, title = result.ranking, _text(f"Estimates of {result.dataset.truth_name}")
+    inputs = [(Path(each.file).name, f"XXH128 {each.digest}") for each in result.dataset.readings]
+    name, revision = result.embeddings
+    inputs += [(Path(name).name, f"embeddings, revision {revision}"), ("flutui", __version__)]
+    body = [
+        f"<h1>{title}</h1>",
+        _definitions(summary(result)),
+        *(f'<p class="warning">{_text(warning)}</p>' for warning in result.warnings),
+        _headline_figures(result),
+        _estimates_chart(result),
+        _section(
+            "Accuracy by season",
+            "Each season is estimated from earlier data alone. A setting that was picked by "
+            "watching these seasons has an optimistic score.",
+            tables.metrics_table(result),
+        ),
+        _section(
+            "Baselines",
+            "p is from a Diebold-Mariano test of the absolute errors, which allows for their "
+            "autocorrelation. The paper's paired t-test does not.",
+            tables.baselines_table(result),
+        ),
+        "<h2>Concept scores</h2>",
+        charts.histogram(ranking.scores, ranking.cutoff, ranking.rule),
+        _section(
+            "Similar queries",
+            f"Best score first, with r and the weight in {result.seasons[-1].name}.",
+            tables.queries_table(result),
+        ),
+        _section(
+            "Filtered out",
+            "Queries that have a weight without the concept, as a percentage of the largest weight "
+            "of the same sign.",
+            tables.filtered_table(result),
+        ),
+        _section("Weights", "Per training standard deviation.", tables.weights_table(result)),
+        _section("Guard", "Spiking values that were limited.", tables.guard_table(result)),
+        _section(
+            "Estimates",
+            "With 90% intervals and the baselines.",
+            tables.estimates_table(result, np.flatnonzero(np.isfinite(result.backtest.estimate))),
+        ),
+        f"<h2>Inputs</h2>{_definitions(inputs)}",
+    ]
+    return (
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<title>{title}</title>\n"
+        f"<style>\n{Path(__file__).with_suffix('.css').read_text()}</style></head><body>\n"
+        + "\n".join(body)
+        + "\n</body></html>\n"
+    )
+
+
+def _headline_figures(result: Result) -> str:
+    metrics = result.metrics
+    figures = {
+        "r": figure(metrics.r),
+        "MAE": figure(metrics.mae),
+        "MAPE": f"{figure(metrics.mape)}%",
+        "RMSE": figure(metrics.rmse),
+        "inside the 90% interval": f"{metrics.coverage:.0%}",
+    }
+    cards = "".join(f"<div><b>{value}</b>{name}</div>" for name, value in figures.items())
+    return f'<div class="figures">{cards}</div>'
+
+
+def _estimates_chart(result: Result) -> str:
+    backtest, rival = result.backtest, result.baselines["correlation_only"]
+    estimated = np.flatnonzero(np.isfinite(backtest.estimate))
+    rows = slice(estimated[0], estimated[-1] + 1)
+    lines = {
+        "truth": result.dataset.truth[rows],
+        "estimate": backtest.estimate[rows],
+        rival.label: rival.estimate[rows],
+    }
+    keys = {name: f'<path class="line line{at}" d="M0,6H26"/>' for at, name in enumerate(lines)}
+    keys["90% interval"] = '<rect class="band" width="26" height="12"/>'
+    legend = "".join(f"<span><svg>{key}</svg>{name}</span>" for name, key in keys.items())
+    marks = {int(season.rows[0] - rows.start): season.name for season in result.seasons}
+    band = backtest.lower[rows], backtest.upper[rows]
+    chart = charts.time_chart(result.dataset.ends[rows], lines, band, marks)
+    return f'<p class="legend">{legend}</p>{chart}'
+
+
+def _section(title: str, note: str, table: tables.Rows) -> str:
+    header, rows = table
+    if not rows:
+        return ""
+    if len(rows) > _MAX_ROWS:
+        note += f" These are the first {_MAX_ROWS:,} of {len(rows):,} rows; the CSV has them all."
+    kinds = [' class="words"' if isinstance(value, str) else "" for value in rows[0]]
+
+    def line(tag: str, cells: Iterable[Any]) -> str:
+        pairs = zip(kinds, map(cell_text, cells), strict=True)
+        return "<tr>" + "".join(f"<{tag}{kind}>{_text(v)}</{tag}>" for kind, v in pairs) + "</tr>\n"
+
+    lines = line("th", header) + "".join(line("td", row) for row in rows[:_MAX_ROWS])
+    return f'<h2>{title}</h2><p>{_text(note)}</p><div class="scroll"><table>{lines}</table></div>'
+
+
+def _definitions(pairs: Iterable[tuple[str, str]]) -> str:
+    return "<dl>" + "".join(f"<dt>{_text(a)}</dt><dd>{_text(b)}</dd>" for a, b in pairs) + "</dl>"
+
+
+def _text(text: str) -> str:
+    return html.escape(printable(text))

@@ -1,0 +1,24 @@
+"""A run's settings in a few labelled lines, for the top of the text output and the report."""
+
+from core.data.table import PERIOD_NAMES
+from core.results import Result
+from core.text import figure
+
+
+def summary(result: Result) -> list[tuple[str, str]]:
+    study, dataset, ranking = result.study, result.dataset, result.ranking
+    period = PERIOD_NAMES[dataset.frequency]
+    kept = f"{int(ranking.on_topic.sum()):,} of {len(dataset.names):,} queries on topic"
+    if study.min_z != "off":
+        kept += f": S > {figure(ranking.cutoff)} ({ranking.rule})"
+    window = "all the past" if study.window == "all" else f"the last {study.window} {period}s"
+    refit = "season" if study.refit == "season" else period
+    return [
+        ("Truth", f"{dataset.truth_name}, in {study.truth.name if study.truth else 'its table'}"),
+        ("Data", f"{len(dataset.ends):,} {period}s ending {dataset.ends[0]} to {dataset.ends[-1]}"),
+        ("Positive", ", ".join(ranking.concept.positive)),
+        ("Negative", ", ".join(ranking.concept.negative) or "none"),
+        ("Filters", f"{kept}; {'any r' if study.min_r == 'off' else f'r > {study.min_r}'}"),
+        ("Model", f"{study.model}, refitted each {refit} on {window}"),
+        ("Test", f"{study.test_from} to {study.test_to}; seasons start on {study.season_start}"),
+    ]

@@ -1,0 +1,155 @@
+"""Results as plain tables, from which the text, the CSV files and the report are all made."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, astuple, fields
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from core.metrics import Metrics
+from core.results import Result, Season
+
+if TYPE_CHECKING:
+    from core.experiments.compare import Comparison
+    from core.experiments.sweep import SweepRow
+
+Rows = tuple[Sequence[str], Sequence[Sequence[Any]]]
+"""A header and its rows."""
+
+_METRICS = [each.name for each in fields(Metrics)]
+
+
+def result_tables(result: Result) -> dict[str, Rows]:
+    return {
+        "estimates": estimates_table(result, result.scored),
+        "unscored": estimates_table(result, unscored_rows(result)),
+        "metrics": metrics_table(result),
+        "baselines": baselines_table(result),
+        "queries": queries_table(result),
+        "weights": weights_table(result),
+        "filtered": filtered_table(result),
+        "guard": guard_table(result),
+    }
+
+
+def unscored_rows(result: Result) -> np.ndarray:
+    """The estimated periods that have no official figure."""
+    return np.flatnonzero(np.isfinite(result.backtest.estimate) & np.isnan(result.dataset.truth))
+
+
+def estimates_table(result: Result, rows: np.ndarray) -> Rows:
+    backtest = result.backtest
+    return _by_column(
+        {
+            "date": result.dataset.ends.astype(str),
+            "truth": result.dataset.truth,
+            "estimate": backtest.estimate,
+            "lower": backtest.lower,
+            "upper": backtest.upper,
+            **{name: baseline.estimate for name, baseline in result.baselines.items()},
+        },
+        rows,
+    )
+
+
+def metrics_table(result: Result) -> Rows:
+    rows = [(season.name, *astuple(season.metrics)) for season in result.seasons]
+    return ["season", *_METRICS], [*rows, ("overall", *astuple(result.metrics))]
+
+
+def baselines_table(result: Result) -> Rows:
+    rows = []
+    for baseline in result.baselines.values():
+        metrics, test = baseline.metrics, baseline.difference
+        scores = metrics.r, metrics.mae, metrics.mape, metrics.rmse
+        rows.append((baseline.label, *scores, test.p, test.t_test_p, test.verdict))
+    return ["baseline", "r", "mae", "mape", "rmse", "p", "t_test_p", "this run"], rows
+
+
+def queries_table(result: Result, count: int | None = None) -> Rows:
+    """The best `count` queries by score, with their r and weight in the last season."""
+    ranking, season = result.ranking, result.seasons[-1]
+    weights = np.zeros(len(ranking.scores))
+    weights[season.selection.columns] = season.selection.weights
+    columns = {
+        "query": np.array(result.dataset.names, dtype=object),
+        "score": ranking.scores,
+        "z": ranking.z,
+        "on_topic": ranking.on_topic,
+        "r": season.correlations.astype(float).round(6),
+        "weight": weights,
+    }
+    return _by_column(columns, ranking.order[:count])
+
+
+def season_weights(result: Result, season: Season) -> dict[str, float]:
+    """The nonzero weights, heaviest first."""
+    columns, weights = season.selection.columns, season.selection.weights
+    heaviest = np.argsort(-np.abs(weights), kind="stable")[: np.count_nonzero(weights)]
+    names = (result.dataset.names[column] for column in columns[heaviest].tolist())
+    return dict(zip(names, weights[heaviest].tolist(), strict=True))
+
+
+def weights_table(result: Result) -> Rows:
+    return ["season", "query", "weight"], [
+        (season.name, *pair)
+        for season in result.seasons
+        for pair in season_weights(result, season).items()
+    ]
+
+
+def filtered_table(result: Result, per_season: int | None = None) -> Rows:
+    return ["season", "query", "weight", "percent"], [
+        (season.name, each.query, each.weight, each.percent)
+        for season in result.seasons
+        for each in season.filtered[:per_season]
+    ]
+
+
+def guard_table(result: Result) -> Rows:
+    dataset = result.dataset
+    return ["date", "query", "value", "limited_to"], [
+        (str(dataset.ends[act.row]), dataset.names[act.column], act.value, act.limited_to)
+        for act in result.backtest.guard_actions
+    ]
+
+
+def sweep_table(table: str, rows: "Sequence[SweepRow]") -> Rows:
+    shown = [name for name, value in rows[0].settings.items() if value is not None] if rows else []
+    extra = {"similarity": ["r_train"], "concepts": ["overlap"]}.get(table, [])
+    counts, scores = ["candidates", "selected"], ["r", "mae", "mape", "rmse"]
+    return [*shown, *counts, *extra, *scores], [
+        [
+            *(row.settings[name] for name in shown),
+            *(round(getattr(row, name)) for name in counts),
+            *(getattr(row, name) for name in extra),
+            *(getattr(row.metrics, name, None) for name in scores),
+        ]
+        for row in rows
+    ]
+
+
+def comparison_tables(comparison: "Comparison") -> dict[str, Rows]:
+    scores, peaks = ["n", "r", "mae", "mape", "rmse"], ["peak_height", "peak_timing"]
+    overall, seasons = [], []
+    for entry in comparison.entries:
+        test, figures = entry.difference, asdict(entry.metrics)
+        tested = (test.p, test.verdict) if test else (None, "")
+        overall.append((entry.name, *map(figures.get, scores), *entry.peak_errors, *tested))
+        for each in entry.seasons:
+            row = map(asdict(each.metrics).get, scores)
+            seasons.append((each.season, entry.name, *row, each.peak_height, each.peak_timing))
+    series = {"date": comparison.ends.astype(str), "truth": comparison.truth}
+    series |= {entry.name: entry.estimate for entry in comparison.entries}
+    against = f"against {comparison.entries[0].name}"
+    return {
+        "models": (["model", *scores, *peaks, "p", against], overall),
+        "seasons": (["season", "model", *scores, *peaks], sorted(seasons, key=lambda row: row[0])),
+        "estimates": _by_column(series, comparison.scored),
+    }
+
+
+def _by_column(columns: dict[str, np.ndarray], rows: np.ndarray) -> Rows:
+    return list(columns), list(
+        zip(*(each[rows].tolist() for each in columns.values()), strict=True)
+    )

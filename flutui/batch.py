@@ -1,0 +1,62 @@
+"""`flutui --batch`: one engine call, printed as text, JSON or CSV."""
+
+import shutil
+from pathlib import Path
+
+from core.engine import Engine
+from core.export import tables
+from core.export.documents import result_document
+from core.export.folder import export_run
+from core.export.summary import summary
+from core.progress import Monitor
+from core.results import Result
+from core.study import Study
+from core.study_file import save_study
+from core.text import csv_text, printable
+from flutui.output import print_json, print_text, print_warnings, table_text
+
+_PLOT_HEIGHT = 18
+_QUERIES_SHOWN = 12
+_FILTERED_SHOWN = 4
+
+
+def run_batch(
+    study: Study, form: str, out: Path | None, save: Path | None, monitor: Monitor
+) -> None:
+    result = Engine().run(study, monitor)
+    print_warnings(result.warnings)
+    if out:
+        export_run(result, out)
+    if save:
+        save_study(study, save)
+    if form == "json":
+        print_json(result_document(result))
+    elif form == "csv":
+        print_text(csv_text(*tables.estimates_table(result, result.scored)))
+    else:
+        print_text(result_text(result))
+
+
+def result_text(result: Result) -> str:
+    from flutui.plots import estimates_text
+
+    weights = list(tables.season_weights(result, result.seasons[-1]).items())
+    last = result.seasons[-1].name
+    sections = {
+        "Accuracy": tables.metrics_table(result),
+        "Baselines (p: Diebold-Mariano)": tables.baselines_table(result),
+        f"Most similar queries (r and weight in {last})": tables.queries_table(
+            result, _QUERIES_SHOWN
+        ),
+        f"Heaviest queries in {last}": (["query", "weight"], weights[:_QUERIES_SHOWN]),
+        "Filtered out by the concept (percent of the top weight)": tables.filtered_table(
+            result, _FILTERED_SHOWN
+        ),
+    }
+    return "\n".join(
+        [
+            "".join(f"{label:<10}{printable(text)}\n" for label, text in summary(result)),
+            estimates_text(result, shutil.get_terminal_size().columns, _PLOT_HEIGHT),
+            *(table_text(title, *table) for title, table in sections.items() if table[1]),
+        ]
+    )

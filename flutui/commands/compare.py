@@ -1,0 +1,46 @@
+"""`flutui compare`: models and outside estimates side by side."""
+
+import argparse
+
+from core.experiments.settings import CompareSettings
+from core.progress import Monitor
+from core.study import Study
+from core.text import csv_text
+from flutui.options import add_format, add_out, add_settings, settings_from, study_from
+from flutui.output import print_json, print_text, print_warnings, table_text
+
+EXAMPLE = """\
+flutui compare study.toml --models elastic-net,gp,fusion
+flutui compare study.toml --outside GFT.csv --outside-column "United States\""""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_format(parser)
+    add_out(parser, "the tables as CSV")
+    add_settings(parser, CompareSettings)
+    add_settings(parser, Study)
+
+
+def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
+    from core.engine import Engine
+    from core.experiments.compare import compare
+    from core.export.documents import comparison_document
+    from core.export.folder import export_tables
+    from core.export.tables import comparison_tables
+
+    study, settings = study_from(arguments), settings_from(arguments, CompareSettings)
+    comparison = compare(Engine(), study, settings, monitor)
+    tables = comparison_tables(comparison)
+    print_warnings(comparison.warnings)
+    if arguments.out:
+        named = {f"compare-{name}": table for name, table in tables.items()}
+        export_tables(named, arguments.out, [*study.files(), settings.outside])
+    if arguments.format == "json":
+        print_json(comparison_document(comparison, tables["estimates"]))
+    elif arguments.format == "csv":
+        print_text(csv_text(*tables["models"]))
+    else:
+        overall = "Overall (peaks: mean absolute error; p: Diebold-Mariano)"
+        by_season = "By season (peaks: estimate minus truth, timing in periods)"
+        print_text(table_text(overall, *tables["models"]) + "\n")
+        print_text(table_text(by_season, *tables["seasons"]))

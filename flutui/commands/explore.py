@@ -1,0 +1,41 @@
+"""`flutui` with no command: the app, or with --batch the same run headless."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from core.errors import InputError
+from core.progress import Monitor
+from core.study import Study
+from flutui.options import add_format, add_out, add_settings, study_from, study_path
+
+EXAMPLE = """\
+flutui
+flutui downloads/ --truth ILINet.csv --positive "flu, fever" --negative vaccine
+flutui --batch study.toml --model gp --format json --out results/"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--batch", action="store_true", help="print the result; no app")
+    add_format(parser)
+    add_out(parser, "every table as CSV and an HTML report")
+    parser.add_argument("--save", type=Path, metavar="STUDY.toml", help="save the study")
+    add_settings(parser, Study)
+
+
+def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
+    study = study_from(arguments)
+    if arguments.batch:
+        from flutui.batch import run_batch
+
+        run_batch(study, arguments.format, arguments.out, arguments.save, monitor)
+        return
+    if arguments.format != "text" or arguments.out or arguments.save:
+        raise InputError("--format, --out and --save need --batch. The app has keys for them.")
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise InputError(
+            "The app needs a terminal. Use ssh -t, or add --batch to print the result."
+        )
+    from flutui.app.workbench import run_app
+
+    run_app(study, study_path(arguments), offer_recovery=True)

@@ -1,0 +1,43 @@
+"""`flutui sweep`: one of the paper's tables."""
+
+import argparse
+
+from core.experiments.settings import TABLES, SweepSettings
+from core.progress import Monitor
+from core.study import Study
+from core.text import csv_text
+from flutui.options import add_format, add_out, add_settings, settings_from, study_from
+from flutui.output import paragraph, print_json, print_text, print_warnings, table_text
+
+EXAMPLE = """\
+flutui sweep study.toml --table hybrid
+flutui sweep queries.csv --truth ili.csv --table similarity --z-grid 0,1,2,off"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_format(parser)
+    add_out(parser, "the table as CSV")
+    add_settings(parser, SweepSettings)
+    add_settings(parser, Study)
+
+
+def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
+    from core.engine import Engine
+    from core.experiments.sweep import sweep
+    from core.export.documents import sweep_document
+    from core.export.folder import export_tables
+    from core.export.tables import sweep_table
+
+    study = study_from(arguments)
+    result = sweep(Engine(), study, settings_from(arguments, SweepSettings), monitor)
+    table = sweep_table(result.table, result.rows)
+    print_warnings(result.warnings)
+    if arguments.out:
+        export_tables({f"sweep-{result.table}": table}, arguments.out, study.files())
+    if arguments.format == "json":
+        print_json(sweep_document(result))
+    elif arguments.format == "csv":
+        print_warnings([result.verdict])
+        print_text(csv_text(*table))
+    else:
+        print_text(table_text(TABLES[result.table], *table) + "\n" + paragraph(result.verdict))
