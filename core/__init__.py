@@ -1,3 +1,30 @@
 """The flutui engine. It knows nothing of the terminal."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from core.engine import Engine
+    from core.errors import FlutuiError, InputError
+    from core.study import Study
+    from core.study_file import open_study, sample_study, save_study
+
 __version__ = "1.0.0"
+__all__ = [
+    "Engine",
+    "FlutuiError",
+    "InputError",
+    "Study",
+    "open_study",
+    "sample_study",
+    "save_study",
+]
+
+_HOMES = {"Engine": "engine", "FlutuiError": "errors", "InputError": "errors", "Study": "study"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `flutui --help` does not wait for NumPy."""
+    if name not in __all__:
+        raise AttributeError(f"module 'core' has no attribute {name!r}")
+    return getattr(import_module(f"core.{_HOMES.get(name, 'study_file')}"), name)

@@ -44,11 +44,12 @@ def save_study(study: Study, path: Path | str) -> None:
         # A saved concept exists on this machine only, so the file gets its words.
         concept = study.resolved_concept()
         study = study.changed(concept=None, positive=concept.positive, negative=concept.negative)
-    chosen = study.absolute().chosen()
+    chosen, folder = study.absolute().chosen(), path.parent.resolve()
     if study.embeddings and Path(chosen["embeddings"]).is_absolute():
-        chosen["embeddings"] = Path(chosen["embeddings"])
+        # The leading dot tells a file from a hub model's name, even once the file is gone.
+        relative = _stored(Path(chosen["embeddings"]), folder)
+        chosen["embeddings"] = relative if relative.startswith(".") else f"./{relative}"
     first = {name: chosen[name] for name in ("queries", "truth") if name in chosen}
-    folder = path.parent.resolve()
     stored = {name: _stored(value, folder) for name, value in (first | chosen).items()}
     write_text(path, tomli_w.dumps({"format": STUDY_FORMAT} | stored))
 

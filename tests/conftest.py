@@ -29,6 +29,13 @@ def reference():
     return Path(folder).resolve()
 
 
+@pytest.fixture
+def simulated_study(tmp_path):
+    from tests.simulated import simulate
+
+    return simulate().study(tmp_path / "simulated")
+
+
 @dataclass
 class Outcome:
     code: int
