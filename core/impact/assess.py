@@ -1,0 +1,75 @@
+"""The one call behind `flutui impact` and the Impact tab."""
+
+import numpy as np
+
+from core.data.reader import read_panel
+from core.data.table import PERIOD_NAMES, Table
+from core.errors import InputError
+from core.impact.bootstrap import MIN_R, bootstrap_estimate
+from core.impact.design import design_of
+from core.impact.placebo import MIN_CONTROLS, placebo_estimate
+from core.impact.result import Control, Impact
+from core.impact.settings import ImpactSettings
+from core.metrics import pearson
+from core.progress import SILENT, Monitor
+
+
+def read_areas(settings: ImpactSettings, monitor: Monitor = SILENT) -> Table:
+    if settings.panel is None:
+        raise InputError("Give a panel: a table of rates with a column or rows for each area.")
+    return read_panel(settings.panel, settings, settings.column, monitor)
+
+
+def assess(settings: ImpactSettings, monitor: Monitor = SILENT) -> Impact:
+    return assess_panel(read_areas(settings, monitor), settings, monitor)
+
+
+def assess_panel(panel: Table, settings: ImpactSettings, monitor: Monitor = SILENT) -> Impact:
+    """Assess a panel that is already in memory."""
+    design = design_of(panel, settings)
+    warnings = [warning for reading in panel.readings for warning in reading.warnings]
+    warnings += design.warnings
+    if settings.method == "bootstrap":
+        estimate = bootstrap_estimate(design, bool(settings.controls), monitor)
+        warnings.append(
+            "The published bootstrap often finds an effect where there is none. "
+            "Leave out --method for a calibrated verdict."
+        )
+    else:
+        estimate = placebo_estimate(design, monitor)
+        if not estimate.placebos:
+            warnings.append(
+                f"Too few controls for a verdict: it takes {MIN_CONTROLS} untreated areas, and "
+                f"the panel offers {len(design.candidates)}. Add areas, or use smaller ones."
+            )
+
+    earlier, fit = design.observed[design.fitted], estimate.projected[design.fitted]
+    fit_r = pearson(earlier, fit)
+    if not fit_r >= MIN_R:
+        warnings.append(f"The controls follow the treated rate poorly (r = {fit_r:.2f}).")
+    weights = estimate.weights / estimate.weights.sum()
+    used = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
+    rates = design.rates[design.fitted]
+    return Impact(
+        method=settings.method,
+        period=PERIOD_NAMES[panel.frequency],
+        treated=design.treated,
+        controls=tuple(
+            Control(design.candidates[at], float(weights[at]), pearson(earlier, rates[:, at]))
+            for at in used
+        ),
+        candidates=len(design.candidates),
+        placebos=estimate.placebos,
+        ends=design.ends,
+        observed=design.observed,
+        projected=estimate.projected,
+        fitted=design.fitted,
+        affected=design.affected,
+        theta_lower=estimate.lower,
+        theta_upper=estimate.upper,
+        p=estimate.p,
+        detectable=estimate.detectable,
+        fit_r=fit_r,
+        fit_error=float(np.abs(earlier - fit).mean() / earlier.mean()),
+        warnings=tuple(warnings),
+    )
