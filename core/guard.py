@@ -11,8 +11,8 @@ Action = tuple[int, int, float, float]
 """A row, a query's position, its value, and what that was limited to."""
 
 LEAST_NONZERO = 8
-LEAST_NONZERO_SHARE = 0.05
-LEAST_KNOWN_SHARE = 0.5
+NONZERO_SHARE = 0.05
+KNOWN_SHARE = 0.5
 CROWD_SHARE = 0.25
 HEADROOM = 1.25
 """A query may be this many times the crowd, plus this many times its own usual lead over it."""
@@ -21,10 +21,14 @@ ABSURD = 3.0
 """Past this many times its allowance, a value is pulled back towards the crowd's level."""
 
 
-def usable(nonzero_counts: np.ndarray, known_counts: np.ndarray, training_count: int) -> np.ndarray:
+def usable(
+    nonzero_counts: np.ndarray, known_counts: np.ndarray, training_count: int | np.ndarray
+) -> np.ndarray:
     """Which queries have enough known and enough nonzero training values to learn from."""
-    least = max(min(LEAST_NONZERO, training_count / 2), LEAST_NONZERO_SHARE * training_count)
-    return (nonzero_counts >= least) & (known_counts >= LEAST_KNOWN_SHARE * training_count)
+    least = np.clip(
+        training_count / 2, None, np.maximum(LEAST_NONZERO, NONZERO_SHARE * training_count)
+    )
+    return (nonzero_counts >= least) & (known_counts >= KNOWN_SHARE * training_count)
 
 
 def prepare(
@@ -39,7 +43,7 @@ def prepare(
     gaps = np.isnan(values)
     if not values.size or not (guarded or gaps.any()):
         return values, []
-    low, middle, high = _quantiles(values[train_rows], 0.01, 0.5, 0.99)
+    low, middle, high = column_quantiles(values[train_rows], 0.01, 0.5, 0.99)
     span = np.maximum(high - middle, middle - low)
     span[span == 0] = 1.0
     levels = (values - middle) / span
@@ -59,7 +63,7 @@ def prepare(
     return values, actions
 
 
-def _quantiles(values: np.ndarray, *shares: float) -> list[np.ndarray]:
+def column_quantiles(values: np.ndarray, *shares: float) -> list[np.ndarray]:
     """Each column's quantiles over its known values; zero for a column with none."""
     ordered = np.sort(values, axis=0)
     last = np.maximum(np.count_nonzero(~np.isnan(ordered), axis=0) - 1, 0)
@@ -72,7 +76,7 @@ def _crowd(levels: np.ndarray) -> np.ndarray:
     known = np.count_nonzero(~np.isnan(levels), axis=1)
     rank = np.maximum(2, np.ceil(CROWD_SHARE * known)).astype(int)
     crowd = np.sort(levels, axis=1)[np.arange(len(levels)), np.maximum(known - rank, 0)]
-    return _carry_forward(np.where(known > 1, crowd, np.nan)[:, None])
+    return carry_forward(np.where(known > 1, crowd, np.nan)[:, None])
 
 
 def _limits(
@@ -80,7 +84,7 @@ def _limits(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The rows and columns of the levels that are out of bounds, and what they become."""
     crowd = np.maximum(crowd, 0)
-    (lead,) = _quantiles(levels[train_rows] - crowd[train_rows], 0.99)
+    (lead,) = column_quantiles(levels[train_rows] - crowd[train_rows], 0.99)
     ceiling = HEADROOM * (crowd + np.maximum(lead, LEAST_LEAD))
     floor = -2 * HEADROOM
     rows, columns = np.nonzero((levels > ceiling) | (levels < floor))
@@ -92,10 +96,10 @@ def _limits(
 
 def _follow(levels: np.ndarray, crowd: np.ndarray) -> np.ndarray:
     """Through a gap, a query keeps its last distance from the crowd."""
-    return crowd + _carry_forward(levels - crowd)
+    return crowd + carry_forward(levels - crowd)
 
 
-def _carry_forward(values: np.ndarray) -> np.ndarray:
+def carry_forward(values: np.ndarray) -> np.ndarray:
     """Each column's last known value; zero before its first."""
     rows = np.where(np.isnan(values), 0, np.arange(len(values))[:, None])
     return np.nan_to_num(np.take_along_axis(values, np.maximum.accumulate(rows), axis=0))
