@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from core.embeddings.tokens import language
 from core.settings import Settings, many, number, phrases, setting, text
 
 
@@ -64,7 +65,9 @@ class ConceptSettings(Settings):
     embeddings: str | None = setting(
         None, text, "a hub model, a model folder or a word-vector file", "NAME|PATH"
     )
-    language: str = setting("english", text, "the language of the stop words (english)", "NAME")
+    language: str = setting(
+        "english", language, "the language of the stop words, or none (english)", "NAME"
+    )
 
     def resolved_concept(self) -> Concept:
         """The named concept with any typed words in place of its own.
@@ -72,10 +75,18 @@ class ConceptSettings(Settings):
         Positive words with no named concept start a new one, which inherits no negatives.
         """
         fresh = self.concept is None and self.positive is not None
-        base = Concept("custom", "custom", (), ()) if fresh else PRESETS[self.concept or "C1"]
+        base = Concept("custom", "custom", (), ()) if fresh else _named(self.concept or "C1")
         return Concept(
             base.name,
             base.topic,
             base.positive if self.positive is None else self.positive,
             base.negative if self.negative is None else self.negative,
         )
+
+
+def _named(name: str) -> Concept:
+    if name.upper() in PRESETS:
+        return PRESETS[name.upper()]
+    from core.concept_store import find_concept
+
+    return find_concept(name)

@@ -1,0 +1,1 @@
+"""Word vectors from models and files, and the queries placed among them."""

@@ -1,0 +1,92 @@
+"""What `--embeddings` can name, behind one interface."""
+
+import os
+import re
+import threading
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from core.cache import Entry, cache_folder, cached, file_digest
+from core.embeddings.named_sets import NAMED_SETS
+from core.errors import InputError
+from core.progress import SILENT, Monitor
+from core.settings import suggestion
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+GENERAL_WORD_COUNT = 2000
+
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[\w./-]+)?")
+_FILE_SUFFIX = re.compile(r"\.(npz|vec|bin|txt|csv|gz|bz2|xz|zip|kv|model|onnx)$", re.IGNORECASE)
+_SETTLED_SECONDS = 2
+_KEPT_OPEN = 4
+
+
+class WordVectors(Protocol):
+    name: str
+    revision: str
+    """Changes whenever the vectors do."""
+
+    def vectors(self, words: Sequence[str], monitor: Monitor = SILENT) -> np.ndarray:
+        """A float32 row per word: zeros for a word that has no vector."""
+
+    def general_words(self) -> Sequence[str]:
+        """Common words on no topic in particular."""
+
+    def warm(self) -> None:
+        """Load now whatever the next unseen word would have to wait for."""
+
+
+_opened: dict[tuple[Path, str, str], WordVectors] = {}
+_opened_lock = threading.Lock()
+
+
+def open_vectors(embeddings: str | None, monitor: Monitor = SILENT) -> WordVectors:
+    """The vectors that a setting names. Little is loaded until a word is asked for."""
+    source = _locate(embeddings or DEFAULT_MODEL, monitor)
+    with _opened_lock:
+        key = (cache_folder(), source.name, source.revision)
+        _opened[key] = source = _opened.pop(key, source)
+        if len(_opened) > _KEPT_OPEN:
+            del _opened[next(iter(_opened))]
+    return source
+
+
+def _locate(name: str, monitor: Monitor) -> WordVectors:
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib raises on an unknown user)
+    is_local = os.path.exists(path)  # noqa: PTH110 (and on a name that is too long)
+    if not is_local and name.lower() in NAMED_SETS:
+        from core.embeddings.named_sets import downloaded_set
+
+        path, is_local = downloaded_set(name.lower(), monitor), True
+    if is_local and path.is_file() and path.suffix != ".onnx":
+        from core.embeddings.table import VectorFile
+
+        return VectorFile(path)
+    from core.embeddings.model import ModelVectors
+    from core.embeddings.model_files import folder_model, hub_model
+
+    if is_local:
+        return ModelVectors(folder_model(path))
+    if _HUB_NAME.fullmatch(name) and not _FILE_SUFFIX.search(name):
+        return ModelVectors(hub_model(name, monitor))
+    raise InputError(
+        f"--embeddings {name!r}: there is no such file or folder. Give a word-vector file, a model "
+        f"folder, a hub model as OWNER/NAME, or a named set such as glove-twitter-100."
+        + suggestion(name, [DEFAULT_MODEL, *NAMED_SETS])
+    )
+
+
+def remembered_digest(path: Path) -> str:
+    """`file_digest`, not repeated for gigabytes that the file system says are untouched."""
+    status = path.stat()
+    # A second write within one tick of the file system's clock would leave no trace.
+    if status.st_size < 2**24 or time.time() - status.st_ctime < _SETTLED_SECONDS:
+        return file_digest(path)
+    stamp = [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+    key = [str(path.resolve()), str(stamp)]
+    return cached("digest", key, lambda: Entry(facts=file_digest(path))).facts
