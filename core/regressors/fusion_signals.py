@@ -1,0 +1,169 @@
+"""What `fusion` reads: how the truth, the queries and the calendar have moved of late.
+
+Queries are compared with themselves over the periods that have a usable official figure. So a
+gap, a long delay and a slow drift in a query's volume need no rules of their own.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from core.regressors.base import History
+from core.regressors.transforms import Standard
+
+# The weight of the newest period in a recent average, and the most it has in a yearly one.
+_RECENT_RATE = 0.3
+_YEARLY_RATE = 0.1
+# In training means: what is added to the truth before its log, and where a query half saturates.
+_TRUTH_OFFSET = 0.25
+_QUERY_KNEE = 2.0
+_POOL_POWER = 3
+_BUMP_DAYS = 4.0
+_P = dict(pa=0.4, pq=0.2, e=0, ec=0.1, cwp=1)
+
+
+class Past:
+    """Looks back from some rows, at the periods whose truth each may use.
+
+    A series must be centred: zero stands for a period before the first.
+    """
+
+    def __init__(self, history: History, rows: np.ndarray) -> None:
+        self._known = np.flatnonzero(np.isfinite(history.truth))
+        self._counts = np.searchsorted(self._known, rows - history.delay, side="right")
+        self._yearly_rate = min(1 / history.per_year, _YEARLY_RATE)
+        self.newest_rows = np.append(-1, self._known)[self._counts]
+
+    def last(self, series: np.ndarray, back: int = 0) -> np.ndarray:
+        return self._padded(series)[np.maximum(self._counts - back, 0)]
+
+    def recent(self, series: np.ndarray) -> np.ndarray:
+        return self._average(series, _RECENT_RATE)
+
+    def yearly(self, series: np.ndarray) -> np.ndarray:
+        return self._average(series, self._yearly_rate)
+
+    def _padded(self, series: np.ndarray) -> np.ndarray:
+        return np.concatenate([np.zeros_like(series[:1]), series[self._known]])
+
+    def _average(self, series: np.ndarray, rate: float) -> np.ndarray:
+        """An exponential moving average, by doubling the span that each value sums."""
+        sums, span = self._padded(series), 1
+        while (fade := (1 - rate) ** span) > 0.01:
+            sums[span:] += fade * sums[:-span]
+            span *= 2
+        return sums[self._counts] * (rate / (1 - fade))
+
+
+class Signals(NamedTuple):
+    """Blocks of inputs, with a row per period."""
+
+    truth: np.ndarray
+    pool: np.ndarray
+    by_level: np.ndarray
+    """The main inputs times the pool's level: high rates move differently from low ones."""
+    queries: np.ndarray
+    season: np.ndarray
+    new_year: np.ndarray
+    calendar: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """Positive multiples of the training mean, counted from `zero`."""
+
+    zero: np.ndarray
+    unit: np.ndarray
+
+    @classmethod
+    def of(cls, values: np.ndarray, zero: np.ndarray) -> Self:
+        unit = (values - zero).mean(axis=0)
+        return cls(zero, np.where(unit > 0, unit, 1.0))
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return np.maximum(values - self.zero, 0) / self.unit
+
+
+class Reader:
+    """Turns a history into signals, with scales and a pool learned from the training rows."""
+
+    def __init__(self, history: History, rows: np.ndarray, weights: np.ndarray) -> None:
+        truth, queries = history.truth[rows], history.queries[rows]
+        self._truth_scale = Scale.of(truth, np.minimum(truth.min(), 0))
+        self._query_scale = Scale.of(queries, queries.min(axis=0))
+        self._truth_centre = np.log(self._truth_scale(truth) + _TRUTH_OFFSET).mean()
+        self._query_centre = (-1 / (self._query_scale(queries) + _QUERY_KNEE)).mean(axis=0)
+
+        past, logs = Past(history, rows), self.logs(history.truth)
+        levels = self.levels(history.queries)
+        r, spread = correlate(
+            levels[rows] - past.yearly(levels),
+            logs[rows] - past.yearly(logs),
+            weights * np.exp(_P["cwp"] * past.last(logs)),
+        )
+        r = np.clip(r, 0, 0.98)
+        pool = r**_POOL_POWER / (1 - r**2) / spread
+        self._pool = pool * logs[rows].std() / Standard.of(levels[rows] @ pool).scale
+
+    def logs(self, truth: np.ndarray) -> np.ndarray:
+        return np.log(self._truth_scale(truth) + _TRUTH_OFFSET) - self._truth_centre
+
+    def rates(self, logs: np.ndarray) -> np.ndarray:
+        multiples = np.exp(logs + self._truth_centre) - _TRUTH_OFFSET
+        return multiples * self._truth_scale.unit + self._truth_scale.zero
+
+    def levels(self, queries: np.ndarray) -> np.ndarray:
+        """Like a log at ordinary volumes, but finite at zero and bounded in a spike."""
+        return -1 / (self._query_scale(queries) + _QUERY_KNEE) - self._query_centre
+
+    def read(
+        self, history: History, rows: np.ndarray, queries: np.ndarray
+    ) -> tuple[np.ndarray, Signals]:
+        """A first guess at each row's log, and its signals, had its queries been `queries`."""
+        past, logs = Past(history, rows), self.logs(history.truth)
+        last = past.last(logs)
+        step, lead = last - past.last(logs, 1), last - past.recent(logs)
+
+        levels, now = self.levels(history.queries), self.levels(queries)
+        steps, leads = now - past.last(levels), now - past.recent(levels)
+        pool, pool_step, pool_lead = now @ self._pool, steps @ self._pool, leads @ self._pool
+        moves = np.column_stack([step, lead, pool_step, pool_lead])
+
+        days = (history.ends - history.ends.astype("M8[Y]")).astype(int)
+        calendar = _BUMPS[days[rows]] - _BUMPS[days[np.maximum(past.newest_rows, 0)]]
+        if history.per_year > 300:
+            weekdays = np.eye(7)[history.ends.astype(int) % 7] - 1 / 7
+            new_year = np.hstack([calendar[:, [-1, 0]], weekdays[rows] - past.last(weekdays)])
+        else:
+            new_year = calendar[:, [-1, 0]]
+        return last - _P["pa"] * lead + _P["pq"] * pool_lead, Signals(
+            truth=np.column_stack([step, lead, last, last - past.yearly(logs)]),
+            pool=np.column_stack(
+                [pool_step, pool_lead, pool, pool - past.yearly(levels @ self._pool)]
+            ),
+            by_level=moves * pool[:, None],
+            queries=np.hstack([steps, leads]),
+            season=_WAVES[days[rows]],
+            new_year=new_year,
+            calendar=calendar,
+        )
+
+
+def correlate(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's weighted correlation with `y` (zero if constant), and its spread."""
+    shares = weights / weights.sum()
+    x, y = x - shares @ x, y - shares @ y
+    spread = np.sqrt(shares @ x**2) + 1e-9
+    return (shares * y) @ x / spread / (np.sqrt(shares @ y**2) + 1e-9), spread
+
+
+def _calendar_tables() -> tuple[np.ndarray, np.ndarray]:
+    """By day of the year: a narrow bump for each of 52 weeks, and two smooth annual waves."""
+    turns = np.arange(366)[:, None] / 365.25
+    distances = ((turns - np.arange(52) / 52 + 0.5) % 1 - 0.5) * 365.25
+    waves = np.exp(2j * np.pi * turns * [1, 2]) / [1, 2]
+    return np.exp(-0.5 * (distances / _BUMP_DAYS) ** 2), np.hstack([waves.real, waves.imag])
+
+
+_BUMPS, _WAVES = _calendar_tables()
