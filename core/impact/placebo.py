@@ -22,10 +22,11 @@ def placebo_estimate(design: Design, monitor: Monitor) -> Estimate:
     real = projector.project(design.observed)
     if len(design.candidates) < MIN_CONTROLS:
         return Estimate(real.rates, real.weights)
-    placebos, groups = [], _placebo_groups(design)
-    for group in groups:
-        monitor.step("Running placebos", len(placebos) / len(groups))
-        placebos.append(projector.project(design.rates[:, group].mean(axis=1), group))
+    areas = np.random.default_rng(0).permutation(len(design.candidates))[:_MOST_PLACEBOS]
+    placebos: list[Projection] = []
+    for area in areas.tolist():
+        monitor.step("Running placebos", len(placebos) / len(areas))
+        placebos.append(projector.project(design.rates[:, area], itself=area))
 
     # A series that happened to fit very well is not trusted to go on doing so.
     shared = max(_SHARED_NOISE * float(np.median([each.noise for each in placebos])) ** 2, 1e-12)
@@ -38,8 +39,8 @@ def placebo_estimate(design: Design, monitor: Monitor) -> Estimate:
     p = p_value(scores, abs(real.shift) / scale(real))
     lower, upper = np.expm1(np.clip([real.shift - reach, real.shift + reach], -50, 50))
 
-    # The test's root scale gives peaks less weight than θ does. The interval is widened to cover θ,
-    # with its full reach on the side of larger effects; if the two disagree in sign, nothing is shown.
+    # The test's root scale gives peaks less weight than θ does. So the interval is widened to cover
+    # θ, by its full reach on the side of larger effects, and opposite signs are no finding.
     theta = relative_effect(design.observed[design.affected], real.rates[design.affected])
     furthest = (1 + theta) * math.exp(math.copysign(min(reach, 50), theta)) - 1
     if theta * real.shift <= 0:
@@ -70,13 +71,3 @@ def critical_score(scores: np.ndarray, p: float) -> float:
     if rank < 1:
         return float(scores[-1] / rank ** (1 / _TAIL))
     return float(np.interp(rank, np.arange(1, len(scores) + 2), [*scores[::-1], 0]))
-
-
-def _placebo_groups(design: Design) -> list[np.ndarray]:
-    """Each candidate in turn, with seeded companions when several areas are treated."""
-    count, random = len(design.candidates), np.random.default_rng(0)
-    companions = min(len(design.treated), count // 3) - 1
-    return [
-        (first + np.append(0, 1 + random.choice(count - 1, companions, replace=False))) % count
-        for first in random.permutation(count)[:_MOST_PLACEBOS]
-    ]

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from core.export.tables import Rows
 from core.impact.areas import listed
 from core.metrics import SIGNIFICANCE
 from core.text import figure
@@ -137,7 +138,7 @@ class Impact:
         return f"{len(ends):,} {self.period}{'s' * (len(ends) > 1)}, {ends[0]} to {ends[-1]}"
 
 
-def impact_tables(impact: Impact) -> dict[str, tuple[list[str], list[tuple[Any, ...]]]]:
+def impact_tables(impact: Impact) -> dict[str, Rows]:
     """Each table's header and rows, by name."""
     phases = np.select([impact.fitted, impact.affected], ["fit", "effect"], "gap")
     columns = impact.ends.astype(str), impact.observed, impact.projected, phases

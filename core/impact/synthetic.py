@@ -12,7 +12,7 @@ from scipy.optimize import nnls
 from core.impact.design import Design
 
 ROOT = 0.4
-_MOST_CONTROLS = 50
+_MOST_CONTROLS = 80
 _RIDGE = 0.3
 _SUM_TO_ONE = 3.0
 _PERSISTENCE = 0.9
@@ -45,11 +45,11 @@ class Projector:
         self._later = np.arange(self._fitted[-1] + 1, len(design.ends))
         self._anchor = _anchor(self._fitted[-_ANCHOR_PERIODS:], self._later, design.per_year)
 
-    def project(self, rates: np.ndarray, barred: np.ndarray | None = None) -> Projection:
-        """Project `rates` from the candidates that are not `barred`."""
+    def project(self, rates: np.ndarray, itself: int | None = None) -> Projection:
+        """Project `rates` from the candidates. A placebo is one of them, and names `itself`."""
         target, fitted = self._rooted(rates), self._fitted
         level = self._recency @ target[fitted]
-        weights = self._weights(target[fitted] - level, barred)
+        weights = self._weights(target[fitted] - level, itself)
         blend = level + self._controls @ weights
         errors = (target - blend)[fitted]
         blend[self._later] += self._anchor @ errors[-_ANCHOR_PERIODS:]
@@ -68,14 +68,12 @@ class Projector:
     def _rooted(self, rates: np.ndarray) -> np.ndarray:
         return (rates / rates[self._fitted].mean(axis=0)) ** ROOT
 
-    def _weights(self, target: np.ndarray, barred: np.ndarray | None) -> np.ndarray:
+    def _weights(self, target: np.ndarray, itself: int | None) -> np.ndarray:
         """Non-negative ridge on the nearest candidates, with weights drawn to a sum of 1."""
         target = np.sqrt(self._recency) * target
         distances = np.linalg.norm(self._earlier - target[:, None], axis=0)
         nearest = np.argsort(distances, kind="stable")
-        if barred is not None:
-            nearest = nearest[~np.isin(nearest, barred)]
-        nearest = nearest[:_MOST_CONTROLS]
+        nearest = nearest[nearest != itself][:_MOST_CONTROLS]
         count, typical = len(nearest), max(np.median(distances[nearest]), 1e-6)
         ridge, total = np.sqrt(_RIDGE) * typical, _SUM_TO_ONE * typical
         system = np.vstack([self._earlier[:, nearest], ridge * np.eye(count), [total] * count])
