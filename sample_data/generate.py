@@ -1,0 +1,86 @@
+"""Rebuild the simulated sample: `python -m sample_data.generate [FOLDER]`."""
+
+import argparse
+import gzip
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from core.embeddings.export import exported_table
+from core.embeddings.formats import VectorTable, write_exported
+from core.embeddings.model_files import hub_model
+from core.embeddings.source import DEFAULT_MODEL, open_vectors
+from core.files import atomic_writer
+from core.progress import SILENT
+from core.text import csv_text
+from sample_data import epidemic, searches
+
+SEED = 2017
+PENDING_WEEKS = 2
+_VECTOR_COUNT = 10_000
+
+
+def write_series(
+    path: Path, title: str, ends: np.ndarray, names: Sequence[str], values: np.ndarray
+) -> None:
+    rows = ([end, *row] for end, row in zip(ends, values.tolist(), strict=True))
+    content = f"# Simulated {title}\n{csv_text(['week_ending', *names], rows)}".encode()
+    with atomic_writer(path) as file:
+        file.write(gzip.compress(content, mtime=0) if path.suffix == ".gz" else content)
+
+
+def write_tables(folder: Path) -> None:
+    rng = np.random.default_rng(SEED)
+    ends = epidemic.week_ends("2015-08-08", "2025-02-22")
+    illness = epidemic.illness(ends, rng)
+    write_series(
+        folder / "simulated-queries.csv.gz",
+        "searches per ten million",
+        ends,
+        list(searches.query_groups()),
+        searches.frequencies(ends, illness, rng),
+    )
+    write_series(
+        folder / "simulated-ili.csv",
+        "influenza-like illness per 100 000 people",
+        ends[:-PENDING_WEEKS],
+        ["simulated ILI rate"],
+        epidemic.reported(illness, rng, 1_500_000)[:-PENDING_WEEKS, None],
+    )
+    ends = epidemic.week_ends("2019-08-03", "2024-07-27")
+    write_series(
+        folder / "panel.csv",
+        f"illness rates with a planted change of {epidemic.PLANTED_EFFECT:.0%} in "
+        f"{' and '.join(epidemic.TREATED)} from {epidemic.CAMPAIGN[0]} to {epidemic.CAMPAIGN[1]}",
+        ends,
+        epidemic.REGIONS,
+        epidemic.reported(epidemic.regional_illness(ends, rng), rng, 800_000),
+    )
+
+
+def write_vectors(folder: Path) -> None:
+    """What `flutui vectors export` would write, plus common words, at one byte a number."""
+    source, texts = open_vectors(DEFAULT_MODEL), list(searches.query_groups())
+    needed = set(exported_table(source, texts, "english").words)
+    tokenizer = json.loads(Path(hub_model(DEFAULT_MODEL, SILENT).tokenizer).read_bytes())
+    pieces = tokenizer["model"]["vocab"]
+    plain = (word for word in pieces if word.isascii() and word.isalpha() and len(word) > 2)
+    common = sorted(set(plain) - needed, key=pieces.get)[: _VECTOR_COUNT - len(needed)]
+    table = exported_table(source, texts + common, "english")
+    # Cosines ignore a scale that all vectors share.
+    bytewise = np.round(table.vectors * 127 / np.abs(table.vectors).max()).astype(np.int8)
+    write_exported(VectorTable(table.words, bytewise, table.general_words), folder / "vectors.npz")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, default=Path(__file__).parent)
+    folder = parser.parse_args().folder
+    write_tables(folder)
+    write_vectors(folder)
+
+
+if __name__ == "__main__":
+    main()
