@@ -107,7 +107,8 @@ def _connected(address: str) -> Iterator[Any]:
             "--scheduler needs Dask, which is an optional extra. Install flutui[cluster], "
             "or leave out --scheduler to run on this machine."
         ) from error
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (ValueError, TypeError) as error:
@@ -119,13 +120,16 @@ def _connected(address: str) -> Iterator[Any]:
             f"No Dask scheduler answers at {address}. Check the address and that it is running, "
             "or leave out --scheduler to run on this machine."
         ) from error
+    lost = CommClosedError, FutureCancelledError
     try:
         yield client
     except KilledWorker as error:
         raise FlutuiError(
             "One task ended every worker that tried it. Give the workers more memory."
         ) from error
-    except (CommClosedError, FutureCancelledError) as error:
+    except (OSError, FutureCancelledError) as error:
+        if client.status == "running" and not isinstance(error, lost):
+            raise
         raise FlutuiError(f"Lost the connection to the scheduler at {address}.") from error
     except ImportError as error:
         raise FlutuiError(
