@@ -9,10 +9,16 @@ from flutui.plots.chart import Chart, Line, draw, legend_key
 _STYLE = "glyphs"
 
 
-def lines_text(ends: np.ndarray, series: dict[str, np.ndarray], width: int, height: int) -> str:
-    """`height` lines, each ending in a newline. `ends` holds rising dates or numbers."""
+def lines_text(
+    ends: np.ndarray,
+    series: dict[str, np.ndarray],
+    width: int,
+    height: int,
+    marks: tuple[int, ...] = (),
+) -> str:
+    """`height` lines of text. `ends` holds rising dates or numbers, and `marks` index them."""
     lines = (Line(name, np.asarray(series[name], float), pen) for pen, name in enumerate(series))
-    return _text(Chart(ends, tuple(lines)), width, height)
+    return _text(Chart(ends, tuple(lines), marks=marks), width, height)
 
 
 def estimates_text(result: Result, width: int, height: int) -> str:
