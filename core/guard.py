@@ -14,9 +14,10 @@ LEAST_NONZERO = 8
 NONZERO_SHARE = 0.05
 KNOWN_SHARE = 0.5
 CROWD_SHARE = 0.25
-HEADROOM = 1.25
-"""A query may be this many times the crowd, plus this many times its own usual lead over it."""
-LEAST_LEAD = 0.4
+CROWD_HEADROOM, LEAD_HEADROOM = 1.25, 1.5
+"""A query's ceiling: these multiples of the crowd and of its own highest usual lead over it."""
+LEAST_LEAD = 0.5
+FLOOR = -2.5
 ABSURD = 3.0
 """Past this many times its allowance, a value is pulled back towards the crowd's level."""
 
@@ -85,13 +86,14 @@ def _limits(
     """The rows and columns of the levels that are out of bounds, and what they become."""
     crowd = np.maximum(crowd, 0)
     (lead,) = column_quantiles(levels[train_rows] - crowd[train_rows], 0.99)
-    ceiling = HEADROOM * (crowd + np.maximum(lead, LEAST_LEAD))
-    floor = -2 * HEADROOM
-    rows, columns = np.nonzero((levels > ceiling) | (levels < floor))
+    ceiling = CROWD_HEADROOM * crowd + LEAD_HEADROOM * np.maximum(lead, LEAST_LEAD)
+    rows, columns = np.nonzero((levels > ceiling) | (levels < FLOOR))
     expected = crowd[rows, 0]
     excess = levels[rows, columns] - expected
-    allowed = np.where(excess > 0, ceiling[rows, columns], floor) - expected
-    return rows, columns, expected + allowed * np.minimum(1, ABSURD * allowed / excess)
+    allowed = np.where(excess > 0, ceiling[rows, columns], FLOOR) - expected
+    if levels.shape[1] > 1:  # A lone query has no crowd to say that it is wrong.
+        allowed *= np.minimum(1, ABSURD * allowed / excess)
+    return rows, columns, expected + allowed
 
 
 def _follow(levels: np.ndarray, crowd: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Changes of scale that several models share. Each is learned from training values alone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -47,3 +48,38 @@ class Logit:
 
     def undo(self, values: np.ndarray) -> np.ndarray:
         return self.unit * (1 + np.tanh(values / 2)) / 2 - self.offset
+
+
+@dataclass(frozen=True, eq=False)
+class Root:
+    """A square root, which evens out the errors of rates and counts. Negative values move up."""
+
+    shift: float
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> Self:
+        zero = min(values.min(), 0.0)
+        return cls(float(0.05 * (values.mean() - zero) - zero))
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return np.sqrt(values + self.shift)
+
+    def undo(self, values: np.ndarray) -> np.ndarray:
+        return np.maximum(values, 0) ** 2 - self.shift
+
+
+def share_out(
+    parts: np.ndarray, base: float, undo: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """Rescale parts that add up on a transformed scale, so that they add up in the truth's units.
+
+    The result sums to `undo(base + parts.sum()) - undo(base)`.
+    """
+    step = parts.sum() or 1e-6 * np.abs(parts).sum() or 1.0
+    before, after = undo(np.array([base, base + step]))
+    return parts * (after - before) / step
+
+
+def correlations(values: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """Pearson's r of each column with the target; zero where either is constant."""
+    return Standard.of(target)(target) @ values / Standard.of(values).scale / len(target)

@@ -1,23 +1,34 @@
-"""Which training rows are held out to choose a penalty."""
+"""Held-out years: how the linear models choose a penalty and learn their own errors."""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from core.regressors.base import History
 
+Solver = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""From centred inputs and target to a row of coefficients for each candidate setting."""
+
 LEAST_FOLDS = 3
 MOST_FOLDS = 5
 SUBSET_STRIDE = 14
 """One row in 14 is the paper's 7%."""
+HUBER = 1.5
+"""An ordinary error is at most this many times the median one."""
+
+
+def years_back(rows: np.ndarray, per_year: float) -> np.ndarray:
+    """Each row's year, counted back from the last row. A short first year joins the next."""
+    ages = (rows[-1] - rows) / per_year
+    return np.minimum(ages.astype(int), max(0, round(ages[0]) - 1))
 
 
 def year_folds(rows: np.ndarray, per_year: float) -> list[np.ndarray]:
-    """Masks over `rows` that hold out whole years, counted back from the last row.
+    """Masks over `rows` that hold out whole years.
 
     A long history shares its years among `MOST_FOLDS`; a short one is cut into equal blocks.
     """
-    years = ((rows[-1] - rows) / per_year).astype(int)
-    years = np.minimum(years, max(0, round((rows[-1] - rows[0]) / per_year) - 1))
-    groups = np.unique(years, return_inverse=True)[1] % MOST_FOLDS
+    groups = np.unique(years_back(rows, per_year), return_inverse=True)[1] % MOST_FOLDS
     if groups.max() + 1 < LEAST_FOLDS:
         groups = np.arange(len(rows)) * min(LEAST_FOLDS, len(rows)) // len(rows)
     return [groups == group for group in range(groups.max() + 1)]
@@ -31,7 +42,49 @@ def stratified_subset(target: np.ndarray) -> np.ndarray:
     return held
 
 
-def penalty_folds(history: History, rows: np.ndarray) -> list[np.ndarray]:
+def huber_weights(errors: np.ndarray) -> np.ndarray:
+    """1 for an ordinary error, and less for a large one so that it counts as an ordinary one."""
+    sizes = np.abs(errors)
+    ordinary = HUBER * np.sort(sizes)[len(sizes) // 2] + np.finfo(float).eps
+    return ordinary / np.maximum(sizes, ordinary)
+
+
+def solve_weighted(
+    solve: Solver, x: np.ndarray, y: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The coefficients and intercept of each candidate, given each row's importance."""
+    shares = weights / weights.sum()
+    centre, level, roots = shares @ x, shares @ y, np.sqrt(shares * len(y))
+    centred = x - centre
+    centred *= roots[:, None]
+    coefficients = solve(centred, (y - level) * roots)
+    return coefficients, level - coefficients @ centre
+
+
+def choose(
+    solve: Solver,
+    x: np.ndarray,
+    y: np.ndarray,
+    history: History,
+    rows: np.ndarray,
+    weights: np.ndarray,
+    undo: Callable[[np.ndarray], np.ndarray],
+) -> tuple[int, np.ndarray]:
+    """The candidate with the least held-out absolute error, and its year-wise held-out estimates.
+
+    `undo` takes `y` to the truth's units, in which errors are judged.
+    """
+
+    def hold_out(held: np.ndarray) -> np.ndarray:
+        coefficients, intercepts = solve_weighted(solve, x[~held], y[~held], weights[~held])
+        return x[held] @ coefficients.T + intercepts
+
+    folds = year_folds(rows, history.per_year)
+    order = np.concatenate([np.flatnonzero(fold) for fold in folds]).argsort()
+    estimates = np.concatenate([hold_out(fold) for fold in folds])[order]
+    judged, trials = np.ones(len(y), dtype=bool), estimates
     if history.penalty_choice == "subset":
-        return [stratified_subset(history.truth[rows])]
-    return year_folds(rows, history.per_year)
+        judged = stratified_subset(y)
+        trials = hold_out(judged)
+    best = int((weights[judged] @ np.abs(undo(trials) - undo(y[judged])[:, None])).argmin())
+    return best, estimates[:, best]
