@@ -1,42 +1,101 @@
-"""The default model."""
+"""The default model: the elastic net (Eq. 1), with the changes that help on every kind of data.
+
+It fits the square root of the truth on drift-free square roots of the queries. Recent years count
+for more and outlying periods for less, a query's penalty falls with its relevance, and the time of
+year has as much say as it earned in held-out years.
+"""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from core.regressors.base import History, Model
+from core.regressors.drift import Features
 from core.regressors.path import alpha_grid, elastic_net_path
-from core.regressors.transforms import Standard
-from core.regressors.validation import penalty_folds
+from core.regressors.seasonality import Seasonality
+from core.regressors.transforms import Root, Standard, correlations, share_out
+from core.regressors.validation import choose, huber_weights, solve_weighted
+
+L1_RATIO = 0.3
+PENALTY_COUNT, PENALTY_DEPTH = 6, 0.02
+HALF_LIFE_YEARS, LEAST_HALF_LIFE = 3, 48
+CONCEPT_PULL = 0.25
+"""Each standard deviation of concept score divides a query's penalty by exp(CONCEPT_PULL)."""
+MOST_QUERIES = 1000
+"""Of more candidates than this, those with the highest penalties are left out at the start."""
 
 
 @dataclass(frozen=True, eq=False)
 class NetFit:
+    features: Features
     inputs: Standard
-    level: float
+    coefficients: np.ndarray
+    intercept: float
+    seasonality: Seasonality
+    root: Root
     weights: np.ndarray
     held_out: np.ndarray
     warnings: tuple[str, ...] = ()
 
     def predict(self, history: History, rows: np.ndarray) -> np.ndarray:
-        return self.level + self.inputs(history.queries[rows]) @ self.weights
+        x = self.inputs(self.features(history)[rows])
+        return self.root.undo(self._base(history.ends[rows]) + x @ self.coefficients)
 
     def contributions(self, history: History, row: int) -> np.ndarray:
-        return self.inputs(history.queries[row]) * self.weights
+        parts = np.zeros(len(self.weights))
+        parts[self.features.columns] = self.inputs(self.features(history)[row]) * self.coefficients
+        return share_out(parts, self._base(history.ends[[row]])[0], self.root.undo)
+
+    def _base(self, ends: np.ndarray) -> np.ndarray:
+        """The root of the estimate if every query were at its training mean."""
+        return self.intercept + self.seasonality.offset(ends)
 
 
-def _fit(history: History, rows: np.ndarray) -> NetFit:
-    inputs, target = Standard.of(history.queries[rows]), Standard.of(history.truth[rows])
-    x, y = inputs(history.queries[rows]), target(history.truth[rows])
-    alphas = alpha_grid(x, y, count=10, depth=1e-2)
-    held = np.full((len(y), len(alphas)), np.nan)
-    for out in penalty_folds(history, rows):
-        centre, level = x[~out].mean(axis=0), y[~out].mean()
-        path = elastic_net_path(x[~out] - centre, y[~out] - level, alphas)
-        held[out] = level + (x[out] - centre) @ path.T
-    best = np.nanmean(np.abs(held - y[:, None]), axis=0).argmin()
-    weights = elastic_net_path(x, y, alphas[: best + 1])[-1] * target.scale
-    return NetFit(inputs, float(target.mean), weights, target.undo(held[:, best]))
+def fit_elastic_net(history: History, rows: np.ndarray) -> NetFit:
+    root = Root.of(history.truth[rows])
+    roots = root(history.truth[rows])
+    target = Standard.of(roots)
+    features = Features.of(history, rows, _candidates(history, rows))
+    raw = features(history)[rows]
+    inputs = Standard.of(raw)
+    # Scaling a column up is the same as lowering its penalty.
+    favour = _favour(raw, roots, history.relevance[features.columns])
+    x, y = inputs(raw) * favour, target(roots)
+    recency = 0.5 ** ((rows[-1] - rows) / max(HALF_LIFE_YEARS * history.per_year, LEAST_HALF_LIFE))
+    recency /= recency.mean()
+
+    alphas = alpha_grid(x, y, L1_RATIO, PENALTY_COUNT, PENALTY_DEPTH)
+    solve = partial(elastic_net_path, alphas=alphas, l1_ratio=L1_RATIO)
+    best, held_out = choose(
+        solve, x, y, history, rows, recency, lambda values: root.undo(target.undo(values))
+    )
+    solve = partial(solve, alphas=alphas[: best + 1])
+    path, intercepts = solve_weighted(solve, x, y, recency * huber_weights(y - held_out))
+    seasonality, held_out = Seasonality.learn(
+        history, rows, roots, target.undo(held_out), recency, root.undo
+    )
+
+    coefficients = seasonality.trust * target.scale * favour * path[-1]
+    weights = np.zeros(len(history.names))
+    weights[features.columns] = 2 * target.mean * coefficients  # The square's slope at the mean.
+    intercept = seasonality.trust * float(target.undo(intercepts[-1]))
+    return NetFit(
+        features, inputs, coefficients, intercept, seasonality, root, weights, root.undo(held_out)
+    )
 
 
-ELASTIC_NET = Model("the elastic net", _fit)
+def _candidates(history: History, rows: np.ndarray) -> np.ndarray:
+    if len(history.names) <= MOST_QUERIES:
+        return np.arange(len(history.names))
+    favour = _favour(history.queries[rows], history.truth[rows], history.relevance)
+    return np.sort(np.argpartition(favour, -MOST_QUERIES)[-MOST_QUERIES:])
+
+
+def _favour(values: np.ndarray, target: np.ndarray, relevance: np.ndarray) -> np.ndarray:
+    """The inverse of each query's penalty, from its correlation and concept score; at most 1."""
+    favour = np.abs(correlations(values, target)) * np.exp(CONCEPT_PULL * relevance)
+    return favour / (favour.max() or 1.0)
+
+
+ELASTIC_NET = Model("an elastic net on drift-free queries, with the time of year", fit_elastic_net)

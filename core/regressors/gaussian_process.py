@@ -1,4 +1,4 @@
-"""Gaussian processes on standardised queries. GPy is slow to import, so it loads at the first fit."""
+"""Gaussian processes on standardised queries. GPy is slow to import, so the first fit does it."""
 
 import re
 from collections.abc import Callable

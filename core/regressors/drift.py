@@ -1,0 +1,111 @@
+"""Take out of the queries what is not the disease: shared traffic, and each one's slow drift."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from core.guard import carry_forward, column_quantiles
+from core.regressors.base import History
+from core.regressors.transforms import Standard, correlations
+from core.regressors.validation import years_back
+
+LEAST_BACKGROUND = 20
+"""Fewer steady queries than this say nothing about the traffic."""
+OUTAGE = 0.5
+OUTAGE_PERIODS = 9
+"""Traffic under `OUTAGE` times its median over this many periods is a fault in the source."""
+FLOORS_A_YEAR = 13
+STEADY, UNSTEADY = 0.3, 0.45
+"""The spread of the truth's yearly troughs, over its whole spread, that allows or stops drift
+removal. A disease whose own trough wanders would lose its signal with the drift."""
+
+
+@dataclass(frozen=True, eq=False)
+class Traffic:
+    """The median of the steady background queries, each over its own training median."""
+
+    columns: np.ndarray
+    medians: np.ndarray
+    highest: float = np.inf
+    """A rise of everything beyond the training record is left in: it may be an epidemic."""
+
+    @classmethod
+    def of(cls, background: np.ndarray, rows: np.ndarray) -> Self | None:
+        low, medians = column_quantiles(background[rows], 0.1, 0.5)
+        columns = np.flatnonzero(low > 0)
+        if len(columns) < LEAST_BACKGROUND:
+            return None
+        traffic = cls(columns, medians[columns])
+        return replace(traffic, highest=traffic._levels(background)[rows].max())
+
+    def divide(self, queries: np.ndarray, background: np.ndarray) -> np.ndarray:
+        """The queries per unit of traffic. An outage repeats the period before it."""
+        levels = self._levels(background)
+        padded = np.pad(levels, (OUTAGE_PERIODS - 1, 0), constant_values=levels[0])
+        recent = np.sort(sliding_window_view(padded, OUTAGE_PERIODS))[:, OUTAGE_PERIODS // 2]
+        working = (levels > OUTAGE * recent) & (levels > 0)
+        return carry_forward(queries / np.where(working, levels, np.nan)[:, None])
+
+    def _levels(self, background: np.ndarray) -> np.ndarray:
+        (levels,) = column_quantiles((background[:, self.columns] / self.medians).T, 0.5)
+        return np.minimum(levels, self.highest)
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """The square roots of some queries, free of traffic and drift, on every row of a history."""
+
+    columns: np.ndarray
+    zero: np.ndarray
+    """Each query's origin, which is below zero for a standardised one."""
+    unit: np.ndarray
+    """Its training standard deviation. Adding one unit damps the noise of small counts."""
+    traffic: Traffic | None = None
+    drift_removal: float = 0.0
+    """From 0 for none to 1 for all of it."""
+
+    @classmethod
+    def of(cls, history: History, rows: np.ndarray, columns: np.ndarray) -> Self:
+        training, truth = history.queries[np.ix_(rows, columns)], history.truth[rows]
+        features = cls(columns, np.minimum(training.min(axis=0), 0), Standard.of(training).scale)
+        if getattr(history, "background", None) is not None and (
+            traffic := Traffic.of(history.background, rows)
+        ):
+            # Where most queries follow the disease, their median is the signal and must stay.
+            divided = replace(features, traffic=traffic)
+            fits = [correlations(each(history)[rows], truth) for each in (features, divided)]
+            if np.mean(fits[1] ** 4) > np.mean(fits[0] ** 4):
+                features = divided
+        return replace(features, drift_removal=_steadiness(truth, rows, history.per_year))
+
+    def __call__(self, history: History) -> np.ndarray:
+        values = np.maximum(history.queries[:, self.columns] - self.zero, 0) / self.unit
+        if self.traffic and getattr(history, "background", None) is not None:
+            values = self.traffic.divide(values, history.background)
+        values += 1
+        if self.drift_removal:
+            values /= trailing_floor(values, round(history.per_year)) ** self.drift_removal
+        return np.sqrt(values)
+
+
+def trailing_floor(values: np.ndarray, year: int) -> np.ndarray:
+    """The mean of the lower half of each column's last `year` rows: its out-of-season level.
+
+    The first year, which is always training data, shares one floor.
+    """
+    stride = max(1, year // FLOORS_A_YEAR)
+    windows = sliding_window_view(np.ascontiguousarray(values.T, np.float32), year, axis=1)
+    floors = np.sort(windows[:, ::stride])[..., : -(-year // 2)].mean(axis=-1, dtype=float)
+    return floors.T[np.maximum(np.arange(len(values)) - year + 1, 0) // stride]
+
+
+def _steadiness(truth: np.ndarray, rows: np.ndarray, per_year: float) -> float:
+    """1 if the truth returns to the same trough each year; 0 if not, or if it is too short."""
+    years, roots = years_back(rows, per_year), np.sqrt(truth - min(truth.min(), 0))
+    if not years.any() or not roots.std():
+        return 0.0
+    by_year = np.split(roots, np.flatnonzero(np.diff(years)) + 1)
+    troughs = [np.sort(year)[len(year) // 4] for year in by_year]
+    return float(np.interp(np.std(troughs, ddof=1) / roots.std(), [STEADY, UNSTEADY], [1, 0]))
