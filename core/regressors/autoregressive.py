@@ -25,6 +25,8 @@ _PATIENCE = 4
 # In logits: how far a figure may stand above the highest training one. A count has no true
 # ceiling, so the logit of a new record could otherwise be infinite.
 _HEADROOM = 2.0
+# A standardised query has lost its zero. It is put this share of its range below its lowest value.
+_LOST_ZERO = 0.05
 
 Solver = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 """From centred inputs and target: the weights, and each row's held-out estimate."""
@@ -57,9 +59,9 @@ class _Inputs:
     @classmethod
     def of(cls, history: History, rows: np.ndarray, lags: int) -> Self:
         logit, queries = Logit.of(history.truth[rows]), history.queries[rows]
-        # Standardised series have lost their zero: their lowest value stands for it.
-        zero = np.minimum(queries.min(axis=0), 0)
-        span = queries.max(axis=0) - zero
+        lowest, highest = queries.min(axis=0), queries.max(axis=0)
+        zero = np.where(lowest < 0, lowest - _LOST_ZERO * (highest - lowest), 0)
+        span = highest - zero
         return cls(lags, logit, logit(history.truth[rows]), zero, np.where(span > 0, span, 1))
 
     def __call__(self, history: History, rows: np.ndarray) -> np.ndarray:

@@ -9,24 +9,26 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from core.data.table import PERIODS_PER_YEAR
 from core.regressors.base import History
 from core.regressors.transforms import Standard
 
 # The weight of the newest period in a recent average, and the most it has in a yearly one.
-_RECENT_RATE = 0.3
+_RECENT_RATE = 0.35
 _YEARLY_RATE = 0.1
 # In training means: what is added to the truth before its log, and where a query half saturates.
-_TRUTH_OFFSET = 0.25
+_TRUTH_OFFSET = 0.2
 _QUERY_KNEE = 2.0
-_POOL_POWER = 3
+# The first guess gives up this share of the last figure's lead, and takes this share of the pool's.
+_REVERSION = 0.4
+_FOLLOWING = 0.3
 _BUMP_DAYS = 4.0
-_P = dict(pa=0.4, pq=0.2, e=0, ec=0.1, cwp=1)
 
 
 class Past:
     """Looks back from some rows, at the periods whose truth each may use.
 
-    A series must be centred: zero stands for a period before the first.
+    Zero stands for the periods before the first, so it suits a centred series.
     """
 
     def __init__(self, history: History, rows: np.ndarray) -> None:
@@ -57,21 +59,27 @@ class Past:
 
 
 class Signals(NamedTuple):
-    """Blocks of inputs, with a row per period."""
+    """A row per period. A *step* is from the last figure's period, a *lead* from the recent mean."""
 
+    last: np.ndarray
+    """The log of the last figure."""
+    guess: np.ndarray
+    """A first guess at this period's log, for the regression to correct."""
     truth: np.ndarray
     pool: np.ndarray
     by_level: np.ndarray
-    """The main inputs times the pool's level: high rates move differently from low ones."""
+    """Steps and leads times the pool's level: high rates move differently from low ones."""
     queries: np.ndarray
+    """Every query's step, then every query's lead."""
     season: np.ndarray
-    new_year: np.ndarray
+    closures: np.ndarray
+    """The turn of the year and, in daily data, the weekday: when most surgeries close."""
     calendar: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
-class Scale:
-    """Positive multiples of the training mean, counted from `zero`."""
+class _Scale:
+    """Multiples of the training mean, counted from `zero`."""
 
     zero: np.ndarray
     unit: np.ndarray
@@ -86,24 +94,29 @@ class Scale:
 
 
 class Reader:
-    """Turns a history into signals, with scales and a pool learned from the training rows."""
+    """Turns a history into signals, with scales and a pool learned from the training rows.
+
+    The *pool* is one weighted sum of all the queries. It is dense where each is mostly zeros.
+    """
 
     def __init__(self, history: History, rows: np.ndarray, weights: np.ndarray) -> None:
         truth, queries = history.truth[rows], history.queries[rows]
-        self._truth_scale = Scale.of(truth, np.minimum(truth.min(), 0))
-        self._query_scale = Scale.of(queries, queries.min(axis=0))
-        self._truth_centre = np.log(self._truth_scale(truth) + _TRUTH_OFFSET).mean()
-        self._query_centre = (-1 / (self._query_scale(queries) + _QUERY_KNEE)).mean(axis=0)
+        self._truth_scale = _Scale.of(truth, np.minimum(truth.min(), 0))
+        self._query_scale = _Scale.of(queries, queries.min(axis=0))
+        self._truth_centre = self._query_centre = 0.0
+        self._truth_centre = self.logs(truth).mean()
+        self._query_centre = self._levels(queries).mean(axis=0)
 
-        past, logs = Past(history, rows), self.logs(history.truth)
-        levels = self.levels(history.queries)
+        past = Past(history, rows)
+        logs, levels = self.logs(history.truth), self._levels(history.queries)
         r, spread = correlate(
             levels[rows] - past.yearly(levels),
             logs[rows] - past.yearly(logs),
-            weights * np.exp(_P["cwp"] * past.last(logs)),
+            weights * np.exp(past.last(logs)),
         )
+        # Signal over noise would be r / (1 - r²). The cube mutes chance correlations as well.
         r = np.clip(r, 0, 0.98)
-        pool = r**_POOL_POWER / (1 - r**2) / spread
+        pool = r**3 / (1 - r**2) / spread
         self._pool = pool * logs[rows].std() / Standard.of(levels[rows] @ pool).scale
 
     def logs(self, truth: np.ndarray) -> np.ndarray:
@@ -113,41 +126,39 @@ class Reader:
         multiples = np.exp(logs + self._truth_centre) - _TRUTH_OFFSET
         return multiples * self._truth_scale.unit + self._truth_scale.zero
 
-    def levels(self, queries: np.ndarray) -> np.ndarray:
-        """Like a log at ordinary volumes, but finite at zero and bounded in a spike."""
-        return -1 / (self._query_scale(queries) + _QUERY_KNEE) - self._query_centre
-
-    def read(
-        self, history: History, rows: np.ndarray, queries: np.ndarray
-    ) -> tuple[np.ndarray, Signals]:
-        """A first guess at each row's log, and its signals, had its queries been `queries`."""
+    def read(self, history: History, rows: np.ndarray, queries: np.ndarray) -> Signals:
+        """The signals of `rows`, whose own query values are taken to be `queries`."""
         past, logs = Past(history, rows), self.logs(history.truth)
         last = past.last(logs)
         step, lead = last - past.last(logs, 1), last - past.recent(logs)
 
-        levels, now = self.levels(history.queries), self.levels(queries)
+        levels, now = self._levels(history.queries), self._levels(queries)
         steps, leads = now - past.last(levels), now - past.recent(levels)
         pool, pool_step, pool_lead = now @ self._pool, steps @ self._pool, leads @ self._pool
-        moves = np.column_stack([step, lead, pool_step, pool_lead])
+        pool_yearly = past.yearly(levels @ self._pool)
 
+        # The last figure holds its own date's holiday effect, so only the difference counts.
         days = (history.ends - history.ends.astype("M8[Y]")).astype(int)
         calendar = _BUMPS[days[rows]] - _BUMPS[days[np.maximum(past.newest_rows, 0)]]
-        if history.per_year > 300:
+        closures = calendar[:, [-1, 0]]
+        if history.per_year == PERIODS_PER_YEAR["daily"]:
             weekdays = np.eye(7)[history.ends.astype(int) % 7] - 1 / 7
-            new_year = np.hstack([calendar[:, [-1, 0]], weekdays[rows] - past.last(weekdays)])
-        else:
-            new_year = calendar[:, [-1, 0]]
-        return last - _P["pa"] * lead + _P["pq"] * pool_lead, Signals(
+            closures = np.hstack([closures, weekdays[rows] - past.last(weekdays)])
+        return Signals(
+            last=last,
+            guess=last - _REVERSION * lead + _FOLLOWING * pool_lead,
             truth=np.column_stack([step, lead, last, last - past.yearly(logs)]),
-            pool=np.column_stack(
-                [pool_step, pool_lead, pool, pool - past.yearly(levels @ self._pool)]
-            ),
-            by_level=moves * pool[:, None],
+            pool=np.column_stack([pool_step, pool_lead, pool, pool - pool_yearly]),
+            by_level=np.column_stack([step, lead, pool_step, pool_lead]) * pool[:, None],
             queries=np.hstack([steps, leads]),
             season=_WAVES[days[rows]],
-            new_year=new_year,
+            closures=closures,
             calendar=calendar,
         )
+
+    def _levels(self, queries: np.ndarray) -> np.ndarray:
+        """Like a log at ordinary volumes, but finite at zero and bounded in a spike."""
+        return -1 / (self._query_scale(queries) + _QUERY_KNEE) - self._query_centre
 
 
 def correlate(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_FIRST_PENALTY = 10.0
-_UPDATES = 2
+_FIRST_PENALTY = 15.0
+_UPDATES = 3
 # The first penalty counts for as much as this many well-determined weights in each group.
 _INERTIA = 3.0
 
