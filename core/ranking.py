@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.concepts import Concept, ConceptSettings
+from core.embeddings.fit import concept_fits
 from core.embeddings.space import QuerySpace
 from core.embeddings.tokens import split_words
 from core.errors import InputError
@@ -60,7 +61,8 @@ def rank(space: QuerySpace, settings: ConceptSettings, monitor: Monitor = SILENT
             "language, or turn the concept filter off with --min-z off."
         )
     mean, spread = (scored.mean(), scored.std()) if len(scored) else (0.0, 0.0)
-    cutoff, rule = _cutoff(settings.min_z, mean, spread, word_scores[space.general_rows])
+    plain = _plainly_relevant(word_scores[space.general_rows])
+    cutoff, rule = _cutoff(settings.min_z, mean, spread, plain)
     forced_in, unknown_in = _named(space.names, settings.include, "--include")
     forced_out, unknown_out = _named(space.names, settings.exclude, "--exclude")
     passed = np.ones(len(scores), bool) if settings.min_z == "off" else scores > cutoff
@@ -78,7 +80,7 @@ def rank(space: QuerySpace, settings: ConceptSettings, monitor: Monitor = SILENT
         forced_in=forced_in & ~forced_out,
         forced_out=forced_out,
         missing_words=missing,
-        fits=_fits(toward, positive),
+        fits=concept_fits(space, concept.positive, bool((scored > plain).any())),
         warnings=(*warnings, *unknown_in, *unknown_out),
     )
 
@@ -94,7 +96,7 @@ def suggest_words(
     concept = ranking.concept
     used = {word for each in split_words(concept.positive + concept.negative) for word in each}
     size = len(space.vocabulary)
-    rarity = np.log1p(len(strength) / np.bincount(space.word_rows, minlength=size).clip(1))
+    rarity = np.log1p(len(strength) / space.word_uses.clip(1))
 
     def evidence(among: np.ndarray) -> np.ndarray:
         weights = strength * among
@@ -136,25 +138,22 @@ def _score(toward: np.ndarray, positives: int, away: np.ndarray, negatives: int)
     return ((toward + positives) / 2) / ((away + negatives) / 2 + GAMMA)
 
 
-def _cutoff(
-    min_z: float | str, mean: float, spread: float, general: np.ndarray
-) -> tuple[float, str]:
-    """For 'auto', the lower of μ + σ and what plainly stands out from general words."""
+def _plainly_relevant(general: np.ndarray) -> float:
+    """The score that stands out from those of general words; infinite if there are too few."""
+    general = general[~np.isnan(general)]
+    if len(general) < _FEWEST_GENERAL_WORDS:
+        return np.inf
+    return float(general.mean() + GENERAL_SIGMAS * general.std())
+
+
+def _cutoff(min_z: float | str, mean: float, spread: float, plain: float) -> tuple[float, str]:
     if min_z == "off":
         return -np.inf, "off"
     if not isinstance(min_z, str):
         return float(mean + min_z * spread), f"μ {'-' if min_z < 0 else '+'} {abs(min_z):g}σ"
-    general = general[~np.isnan(general)]
-    if len(general) >= _FEWEST_GENERAL_WORDS:
-        plain = general.mean() + GENERAL_SIGMAS * general.std()
-        if plain < mean + spread:
-            return float(plain), f"{GENERAL_SIGMAS}σ above general words"
+    if plain < mean + spread:
+        return plain, f"{GENERAL_SIGMAS}σ above general words"
     return float(mean + spread), "μ + 1σ"
-
-
-def _fits(toward: np.ndarray, positive: np.ndarray) -> bool:
-    own = positive @ positive.sum(axis=0)
-    return bool((toward > np.median(own) * 0.9).any())
 
 
 def _best_first(scores: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from core.concepts import PRESETS
+from core.embeddings.fit import TRANSLATIONS
 from core.embeddings.formats import VectorTable
 from core.embeddings.source import WordVectors
 from core.embeddings.tokens import content_words, word_list
@@ -14,7 +15,9 @@ def exported_table(
 ) -> VectorTable:
     """The vectors of the words of `texts`, of the presets, of illness, and the general words."""
     presets = [phrase for each in PRESETS.values() for phrase in each.positive + each.negative]
-    split = content_words([*texts, *presets, *word_list("health_words.txt")], language)
+    split = content_words(
+        [*texts, *presets, *map(" ".join, TRANSLATIONS), *word_list("health_words.txt")], language
+    )
     general = source.general_words()
     words = sorted({word for each in split for word in each} | set(general))
     vectors = source.vectors(words, monitor)

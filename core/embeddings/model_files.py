@@ -1,7 +1,6 @@
 """Finding a model's ONNX file and tokenizer, in a folder or on the Hugging Face hub."""
 
 import os
-from contextlib import suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
@@ -57,60 +56,65 @@ def hub_model(name: str, monitor: Monitor) -> ModelFiles:
 
 def _fetch_model(name: str, monitor: Monitor) -> ModelFiles:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import errors, logging
+    from huggingface_hub import logging
 
     logging.set_verbosity(logging.CRITICAL)
     repository, _, revision = name.partition("@")
     revision = revision or (DEFAULT_REVISION if repository == DEFAULT_MODEL else "main")
+    tokenizer = _fetch_file(repository, revision, _TOKENIZER, monitor)
+    if tokenizer is None:
+        raise InputError(
+            f"The hub has no model {name} with a {_TOKENIZER}, or it is private. Check the name."
+        )
+    commit = tokenizer.parent.name
+    for graph_name in _GRAPHS:
+        if graph := _fetch_file(repository, commit, graph_name, monitor):
+            if graph.stat().st_size < _LARGEST_BARE_GRAPH:
+                _fetch_file(repository, commit, graph_name + _WEIGHTS_SUFFIX, monitor)
+            return ModelFiles(repository, commit, str(graph), str(tokenizer))
+    raise InputError(
+        f"The model {name} has no {' or '.join(_GRAPHS)}. Choose one with an ONNX file, such as "
+        f"{DEFAULT_MODEL}."
+    )
+
+
+def _fetch_file(repository: str, revision: str, file_name: str, monitor: Monitor) -> Path | None:
+    """None if the hub has no such file for us."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
     try:
-        tokenizer = _fetch_file(repository, revision, _TOKENIZER, monitor)
-        commit = tokenizer.parent.name
-        for graph_name in _GRAPHS:
-            with suppress(errors.RemoteEntryNotFoundError):
-                graph = _fetch_file(repository, commit, graph_name, monitor)
-                if graph.stat().st_size < _LARGEST_BARE_GRAPH:
-                    with suppress(errors.RemoteEntryNotFoundError):
-                        _fetch_file(repository, commit, graph_name + _WEIGHTS_SUFFIX, monitor)
-                return ModelFiles(repository, commit, str(graph), str(tokenizer))
-        problem = f"it has no {' or '.join(_GRAPHS)}. Choose a model with an ONNX file"
-    except errors.RemoteEntryNotFoundError:
-        problem = f"it has no {_TOKENIZER}. Choose another model"
-    except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError, errors.HFValidationError):
-        problem = "the hub has no such model or revision, or it is private. Check the name"
+        found = try_to_load_from_cache(repository, file_name, revision=revision)
+        if not isinstance(found, str):
+            bar = _progress_bar(f"Downloading {repository}", monitor)
+            found = hf_hub_download(repository, file_name, revision=revision, tqdm_class=bar)
+        return Path(found)
     except Cancelled:
         raise
-    except Exception as error:
-        problem = (
-            f"{_cause(error)}. Connect once to download it, or give --embeddings a model folder "
-            "or a file made by 'flutui vectors export' on another machine"
-        )
-    raise InputError(f"Cannot get the model {name}: {problem}.")
+    except Exception as error:  # The client raises its own, its HTTP library's and the disk's.
+        replies = (getattr(link, "response", None) for link in (error, error.__cause__))
+        status = next((reply.status_code for reply in replies if reply is not None), None)
+        if status in (401, 403, 404) or isinstance(error, ValueError):
+            return None
+        cause = f"the hub answered {status}" if status else getattr(error, "strerror", None)
+        raise InputError(
+            f"Cannot download the model {repository}: {cause or 'the hub cannot be reached'}. "
+            "Connect once to get it, or give --embeddings a model folder, or a file made by "
+            "'flutui vectors export' on another machine."
+        ) from error
 
 
-def _cause(error: BaseException) -> str:
-    """The hub's client raises the errors of its HTTP library, of the disk and of its own."""
-    for link in (error, error.__cause__):
-        if (reply := getattr(link, "response", None)) is not None:
-            return f"the hub answered {reply.status_code}"
-    return getattr(error, "strerror", None) or "huggingface.co cannot be reached"
-
-
-def _fetch_file(repository: str, revision: str, file_name: str, monitor: Monitor) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+def _progress_bar(label: str, monitor: Monitor) -> Any:
+    """The hub's client reports to a tqdm class. This one draws nothing, and tells the monitor."""
     from tqdm import tqdm
-
-    if isinstance(held := try_to_load_from_cache(repository, file_name, revision=revision), str):
-        return Path(held)
-    label = f"Downloading {repository}"
 
     class Progress(tqdm):
         def __init__(self, **options: Any) -> None:
-            self.expected, self.received = options.get("total"), options.get("initial", 0)
-            super().__init__(disable=True)
+            super().__init__(disable=True, total=options.get("total"))
+            self.n = options.get("initial", 0)
 
         def update(self, n: float | None = 1) -> None:
-            self.received += n or 0
-            monitor.step(label, min(self.received / self.expected, 1) if self.expected else None)
+            self.n += n or 0
+            monitor.step(label, min(self.n / self.total, 1) if self.total else None)
 
     monitor.step(label)
-    return Path(hf_hub_download(repository, file_name, revision=revision, tqdm_class=Progress))
+    return Progress

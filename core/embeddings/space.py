@@ -39,6 +39,14 @@ class QuerySpace:
         """Load the model now, so that the first new concept word does not wait for it."""
         self.source.warm()
 
+    @cached_property
+    def word_uses(self) -> np.ndarray:
+        """How often the queries use each word of the vocabulary."""
+        return np.bincount(self.word_rows, minlength=len(self.vocabulary))
+
+    def uses(self, word: str) -> bool:
+        return word in self._rows and bool(self.word_uses[self._rows[word]])
+
     def phrase_vectors(
         self, phrases: Sequence[str], monitor: Monitor = SILENT
     ) -> tuple[np.ndarray, tuple[str, ...]]:
@@ -119,7 +127,7 @@ def _query_lengths(
 ) -> np.ndarray:
     """The length of each query's summed vector, taking queries of equal word counts together."""
     lengths, starts = np.full(len(counts), np.nan), np.cumsum(counts) - counts
-    for count in np.unique(counts[counts > 0]):
+    for count in set(counts.tolist()) - {0}:
         queries = np.flatnonzero(counts == count)
         for chunk in np.array_split(queries, len(queries) // _CHUNK_QUERIES + 1):
             monitor.step("Embedding queries")
