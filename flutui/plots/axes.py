@@ -12,11 +12,30 @@ _DATE_STEPS = [(1, "D"), (7, "D"), (14, "D")] + [
 ]
 
 
-def value_ticks(low: float, high: float, count: int) -> Ticks:
-    """At most about `count` multiples of 1, 2 or 5 times a power of ten."""
-    rough = (high - low) / max(count, 1)
-    power = math.floor(math.log10(rough))
-    step = next(size * 10.0**power for size in (1, 2, 5, 10) if size * 10.0**power >= rough)
+def round_step(least: float) -> float:
+    """The first of 1, 2 or 5 times a power of ten that is at least `least`."""
+    power = math.floor(math.log10(least))
+    return next(size * 10.0**power for size in (1, 2, 5, 10, 20) if size * 10.0**power >= least)
+
+
+def row_scale(low: float, high: float, rows: int) -> tuple[float, float, Ticks]:
+    """Limits around these that put round values in the middle of evenly spaced rows."""
+    scales = []
+    for spacing in (2, 3, 4, 5)[: max(1, rows // 4)]:
+        step = round_step((high - low) * spacing / max(rows - 0.5, 1))
+        while True:
+            unit = step / spacing
+            bottom = (round(low / unit) - 0.5) * unit
+            if bottom + max(rows, 2) * unit >= high:
+                break
+            step = round_step(1.5 * step)
+        scales.append((unit, bottom, step))
+    unit, bottom, step = min(scales)
+    top = bottom + max(rows, 2) * unit
+    return bottom, top, value_ticks(bottom, top, step)
+
+
+def value_ticks(low: float, high: float, step: float) -> Ticks:
     places = max(0, -math.floor(math.log10(step) + 1e-9))
     form = ".1e" if places > 6 or max(-low, high) >= 1e8 else f",.{places}f"
     multiples = range(math.ceil(low / step), math.floor(high / step) + 1)

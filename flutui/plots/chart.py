@@ -5,7 +5,7 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from flutui.plots.axes import Ticks, date_ticks, value_ticks
+from flutui.plots.axes import Ticks, date_ticks, round_step, row_scale, value_ticks
 from flutui.plots.canvas import NO_INK, trace
 
 AXIS = -2
@@ -19,7 +19,7 @@ MARKERS = {
 }
 _KEYS = {"braille": "⠒⠒", "hd": "▀▀"}
 _LARGEST = 1e15
-# How far other lines may stretch the axis beyond the first line's range, in units of that range.
+# How far other lines may stretch the axis beyond the range of pen 0, in units of that range.
 _HEADROOM = 2
 
 
@@ -70,9 +70,8 @@ def draw(chart: Chart, width: int, height: int, style: str) -> Drawing:
     """A drawing of exactly this size, which is blank where there is no room or no data."""
     shape = max(height, 0), max(width, 0)
     glyphs, inks, shaded = np.full(shape, " "), np.full(shape, AXIS), np.zeros(shape, bool)
-    low, high = _limits(chart)
     rows = height - 1
-    y_ticks = value_ticks(low, high, max(2, rows // 2))
+    low, high, y_ticks = row_scale(*_limits(chart), rows)
     left = max((len(label) for _, label in y_ticks), default=0) + 1
     across = width - left
     if rows < 1 or across < 2 or not len(chart.x):
@@ -118,7 +117,7 @@ def _x_ticks(chart: Chart, first: float, last: float, width: int) -> Ticks:
         return chart.ticks
     if chart.x.dtype.kind == "M":
         return date_ticks(first, last, width)
-    return value_ticks(first, last, width // 10)
+    return value_ticks(first, last, round_step(10 * (last - first) / width))
 
 
 def _limits(chart: Chart) -> tuple[float, float]:
@@ -130,8 +129,9 @@ def _limits(chart: Chart) -> tuple[float, float]:
     if not len(values):
         return 0, 1
     low, high = float(values.min()), float(values.max())
-    if chart.from_zero and known and len(known[0]):
-        reach = (1 + _HEADROOM) * float(np.abs(known[0]).max())
+    first = next((index for index, line in enumerate(chart.lines) if line.pen == 0), None)
+    if chart.from_zero and first is not None and len(known[first]):
+        reach = (1 + _HEADROOM) * float(np.abs(known[first]).max())
         low, high = (max(low, -reach), min(high, reach)) if reach else (low, high)
     if high - low <= max(1e-9 * abs(high), 1 / _LARGEST):
         return low, low + max(abs(low) / 10, 1 if abs(low) < 1e-6 else 0)

@@ -1,0 +1,186 @@
+"""The lines around every tab: the header, the notice, the metrics and the keys."""
+
+import time
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from textual.content import Content
+
+from core.data.table import PERIOD_NAMES
+from core.metrics import Difference, difference, score
+from core.results import Result
+from core.text import figure
+from flutui.app.keys import actions_at, keys_of
+from flutui.app.runs import estimates_on
+from flutui.app.store import QUIET_LANES
+from flutui.app.tabs import TABS
+from flutui.app.view import Text, link, plain
+
+_BAR_WIDTH = 8
+_SPINNER = "|/-\\"
+
+
+class Bar(Text):
+    """Text that is made again after each change."""
+
+    GAP = Content("  ")
+
+    def text(self) -> Content:
+        raise NotImplementedError
+
+    def redraw(self) -> None:
+        self.show(self.text(), layout=self.has_class("long"))
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def fitted(self, parts: Iterable[Content], reserved: int = 0) -> Content:
+        """As many of the parts as there is room for."""
+        shown = Content()
+        for part in parts:
+            longer = shown + self.GAP + part if shown else part
+            if longer.cell_length > self.size.width - reserved:
+                break
+            shown = longer
+        return shown
+
+
+class Header(Bar):
+    tab = ""
+
+    def text(self) -> Content:
+        document, dataset, wide = self.store.document, self.store.dataset, self.size.width >= 108
+        tabs = Content(" ").join(
+            link(
+                f"{number}:" * wide + name,
+                f"screen.tab({name!r})",
+                "bold reverse $primary" if name == self.tab else "",
+            )
+            for number, name in enumerate(TABS, 1)
+        )
+        room = max(self.size.width - tabs.cell_length - 1, 0)
+        title = plain(document.title, "$text-warning" if document.simulated else "bold")
+        name = Content.assemble(("flutui  ", "bold $primary") if wide else "", title)
+        name = name.truncate(max(room - 1, 0), ellipsis=True) + "*" * document.unsaved
+        parts = [name]
+        if dataset:
+            periods = f"{len(dataset.ends):,} {PERIOD_NAMES[dataset.frequency]}s"
+            parts.append(plain(f"{len(dataset.names):,} queries, {periods}", "dim"))
+        return self.fitted(parts, tabs.cell_length).truncate(room + 1, pad=True) + tabs
+
+
+class Notice(Bar):
+    """The problem with the last edit, or else the first warning."""
+
+    def text(self) -> Content:
+        store = self.store
+        problem, warnings = store.objection or store.problem, store.warnings
+        if self.screen.has_class("-apart"):
+            problem, warnings = "", []
+        misfit = bool(store.ranked and not store.ranked.ranking.fits)
+        self.set_class(bool(problem) or misfit, "long")
+        self.display = bool(problem or warnings) or self.screen.has_class("-tall")
+        if problem:
+            return plain("Error: " + " ".join(problem.split("\n")), "$text-error")
+        count = f"1 of {len(warnings)}: " if len(warnings) > 1 else ""
+        if not warnings:
+            return Content()
+        return link(f"! {count}{warnings[0]}", "screen.warnings", "$text-warning")
+
+
+class Scores(Bar):
+    """The work in progress, the metrics, and how they compare with the rivals'."""
+
+    GAP = Content("   ")
+
+    def text(self) -> Content:
+        result = None if self.screen.has_class("-apart") else self.store.result
+        progress = self._progress()
+        own = list(self._own(result)) if result else []
+        rivals = list(self._rivals(result)) if result else []
+        if self.store.stale:
+            own = [plain("stale", "bold $text-warning")] * bool(own) + own
+        if self.size.height > 1:
+            lines = [self.fitted(own, progress.cell_length), self.fitted(rivals)]
+        else:
+            first = 3 + self.store.stale
+            lines = [self.fitted([*own[:first], *rivals, *own[first:]], progress.cell_length)]
+        lines[0] = lines[0].truncate(max(self.size.width - len(progress), 0), pad=True) + progress
+        return Content("\n").join(lines)
+
+    def _progress(self) -> Content:
+        running = self.store.jobs.running
+        job = next((running[lane] for lane in running if lane not in QUIET_LANES), None)
+        if job is None:
+            return Content()
+        done = round(_BAR_WIDTH * (job.fraction or 0))
+        turn = _SPINNER[int(8 * (time.monotonic() - job.began)) % len(_SPINNER)]
+        bar = turn if job.fraction is None else f"[{'#' * done:<{_BAR_WIDTH}}]"
+        return link(f"  {job.label[:28]} {bar} esc stops", "screen.back", "$secondary")
+
+    def _own(self, result: Result) -> Iterator[Content]:
+        metrics, runs = result.metrics, self.store.runs
+        mae = _labelled("MAE", figure(metrics.mae))
+        if runs.previous and runs.current and runs.previous.scope == runs.current.scope:
+            was = runs.previous.metrics.mae
+            colour = "$text-success" if metrics.mae < was else "$text-error"
+            same = figure(was) == figure(metrics.mae)
+            mae += plain(f" (was {figure(was)})", "dim" if same else colour)
+        yield _labelled("r", figure(metrics.r))
+        yield mae
+        yield _labelled("MAPE", f"{figure(metrics.mape)}%")
+        yield _labelled("RMSE", figure(metrics.rmse))
+        yield _labelled("in the 90% interval", f"{metrics.coverage:.0%}")
+        if len(runs.all) > 1:
+            yield link("tuned here, so optimistic", "screen.tab('History')", "dim italic")
+
+    def _rivals(self, result: Result) -> Iterator[Content]:
+        if self.store.pinned:
+            run, pinned = self.store.pinned
+            truth, own = (
+                result.dataset.truth[result.scored],
+                result.backtest.estimate[result.scored],
+            )
+            other = estimates_on(pinned, result.dataset.ends[result.scored])
+            test = difference(truth, own, other)
+            yield self._rival(f"pinned run {run.number}", score(truth, other).mae, test)
+        for baseline in result.baselines.values():
+            yield self._rival(baseline.label, baseline.metrics.mae, baseline.difference)
+
+    def _rival(self, label: str, mae: float, test: Difference) -> Content:
+        """Its MAE, and a word only where the test supports one."""
+        p = "p<.001" if test.p < 0.001 else "p=" + f"{test.p:.{2 + (test.p < 0.1)}f}".lstrip("0")
+        text = Content.assemble((f"{label} ", "dim"), figure(mae))
+        if not test.significant:
+            return text + plain(f" {p}" if test.p == test.p else "", "dim")
+        won = test.mae_change < 0
+        verdict = f" {'worse' if won else 'better'}, {p}"
+        return text + plain(verdict, "$text-success" if won else "$text-error")
+
+
+class Footer(Bar):
+    """The main keys of the focused pane. Help and quit always have their place."""
+
+    def text(self) -> Content:
+        active = {each.binding.id for each in self.screen.active_bindings.values()}
+        shown = [pair for pair in actions_at(self.screen) if pair[1].show and pair[1].id in active]
+        typing = self.screen.focused and self.screen.focused.check_consume_key("a", "a")
+        parts = []
+        for group, pairs in groupby(shown, lambda pair: pair[1].group):
+            keys = [(keys_of(*pair), pair[1].key.split(",")) for pair in pairs]
+            # While the user types, only an action's second key, such as ctrl+z, reaches it.
+            index = -1 if typing else 0
+            calls = [f"app.simulate_key({raw[index]!r})" for _, raw in keys]
+            names = [
+                link(k[index], call, "bold $primary")
+                for (k, _), call in zip(keys, calls, strict=True)
+            ]
+            parts.append(
+                Content(" ").join([*names, link(group.description if group else "", calls[0])])
+            )
+        last = self.GAP.join(parts[-2:])
+        return self.GAP.join(filter(None, [self.fitted(parts[:-2], last.cell_length + 2), last]))
+
+
+def _labelled(label: str, value: str) -> Content:
+    return Content.assemble((f"{label} ", "dim"), (value, "bold"))

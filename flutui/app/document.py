@@ -1,0 +1,113 @@
+"""The study being edited: its file, its undo history and its draft."""
+
+import os
+from pathlib import Path
+
+from core.drafts import Draft
+from core.errors import FlutuiError
+from core.study import Study
+from core.study_file import sample_path, save_study
+from core.text import printable
+
+_SAMPLE_FOLDER = sample_path().parent.resolve()
+
+
+class Document:
+    def __init__(self, study: Study, path: Path | None) -> None:
+        self._draft = Draft()
+        self.draft_problem = ""
+        self.version = 0
+        """Rises with each step of the undo history, so a spell of typing has one version."""
+        self.open(study, path)
+
+    def open(self, study: Study, path: Path | None, recovered: bool = False) -> None:
+        """Start on another study. Unsaved edits to this one stay behind as a draft."""
+        self._draft.release()
+        self._draft = Draft()
+        self._undo: list[Study] = []
+        self._redo: list[Study] = []
+        self.path = None if path and in_sample(path) else path
+        self._saved = None if recovered else study
+        self._on_disk = _content(self.path)
+        self._become(study)
+
+    @property
+    def simulated(self) -> bool:
+        return is_simulated(self.study)
+
+    @property
+    def unsaved(self) -> bool:
+        return self.study != self._saved
+
+    @property
+    def title(self) -> str:
+        return title_of(self.study, self.path)
+
+    @property
+    def changed_on_disk(self) -> bool:
+        """Whether another program has written the study's file since it was opened or saved."""
+        return _content(self.path) not in (self._on_disk, None)
+
+    def edit(self, study: Study, spell: str | None = None) -> None:
+        """Consecutive edits of the same `spell`, such as the letters of a word, undo as one."""
+        if spell is None or spell != self._spell:
+            self._undo.append(self.study)
+        self._redo.clear()
+        self._become(study, spell)
+
+    def end_spell(self) -> None:
+        self._spell: str | None = None
+
+    def undo(self) -> bool:
+        return self._travel(self._undo, self._redo)
+
+    def redo(self) -> bool:
+        return self._travel(self._redo, self._undo)
+
+    def save(self, path: Path) -> None:
+        save_study(self.study, path)
+        self.path, self._saved, self._on_disk = path, self.study, _content(path)
+        self._become(self.study)
+
+    def close(self) -> None:
+        self._draft.release()
+
+    def _travel(self, source: list[Study], target: list[Study]) -> bool:
+        if not source:
+            return False
+        target.append(self.study)
+        self._become(source.pop())
+        return True
+
+    def _become(self, study: Study, spell: str | None = None) -> None:
+        self.version += spell is None or spell != self._spell
+        self.study, self._spell, self.draft_problem = study, spell, ""
+        if not self.unsaved:
+            self._draft.discard()
+            return
+        try:
+            self._draft.write(study, self.path)
+        except FlutuiError as error:
+            self.draft_problem = f"Edits are not being backed up, so save them. {error}"
+
+
+def in_sample(path: Path) -> bool:
+    return Path(os.path.realpath(path)).parent == _SAMPLE_FOLDER
+
+
+def is_simulated(study: Study) -> bool:
+    return any(map(in_sample, study.queries))
+
+
+def title_of(study: Study, path: Path | None) -> str:
+    if is_simulated(study):
+        return f"{printable(path.name)} (simulated)" if path else "simulated sample"
+    file = path or next(iter(study.queries), None)
+    return printable(file.name) if file else "no data"
+
+
+def _content(path: Path | None) -> bytes | None:
+    try:
+        return path.read_bytes() if path else None
+    except OSError:
+        return None

@@ -1,0 +1,1 @@
+"""The Explore tab: one file for each of its panes."""

@@ -1,0 +1,62 @@
+"""One query: why it was kept or dropped, its series, its similarities and its weights."""
+
+import numpy as np
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.widgets import Static
+
+from core.embeddings.space import QuerySpace
+from core.explain import Fate, fates, reason, weights_of
+from core.results import Result, Season
+from core.text import figure
+from flutui.app.chart_view import ChartView
+from flutui.app.dialog import Reader
+from flutui.app.view import plain
+from flutui.plots.chart import Chart, Line
+
+_BAR_WIDTH = 10
+_WORD_WIDTH = 14
+
+
+def detail(result: Result, season: Season, space: QuerySpace, column: int) -> Reader:
+    plot = ChartView("Series")
+    plot.can_focus, plot.chart = False, _series(result, column)
+    why = plain(f"{season.name}  ", "bold") + plain(reason(result, season, column))
+    figures = Static(_similarities(result, space, column)), Static(_seasons(result, column))
+    return Reader(result.dataset.names[column], why, plot, Horizontal(*figures, classes="figures"))
+
+
+def _series(result: Result, column: int) -> Chart:
+    """The query on the truth's scale: with its mean and its spread."""
+    truth, values = result.dataset.truth, result.dataset.values[:, column].astype(float)
+    both = np.isfinite(truth) & np.isfinite(values)
+    if both.any():
+        scale = truth[both].std() / (values[both].std() or 1)
+        values = (values - values[both].mean()) * scale + truth[both].mean()
+    return Chart(result.dataset.ends, (Line("query, rescaled", values, 1), Line("truth", truth, 0)))
+
+
+def _similarities(result: Result, space: QuerySpace, column: int) -> Content:
+    concept = result.ranking.concept
+    lines = [plain("cosine with each concept word", "dim")]
+    sides = ("+", concept.positive, "$success"), ("-", concept.negative, "$error")
+    for sign, words, colour in sides:
+        for word, cosine in zip(words, space.similarities(column, words), strict=True):
+            name = plain(word).truncate(_WORD_WIDTH, ellipsis=True, pad=True)
+            known = np.isfinite(cosine)
+            bar = "■" * round(_BAR_WIDTH * max(cosine, 0)) if known else ""
+            value = f" {cosine:5.2f} " if known else " no vector"
+            lines.append(Content.assemble((f"{sign} ", colour), name, value, (bar, colour)))
+    return Content("\n").join(lines)
+
+
+def _seasons(result: Result, column: int) -> Content:
+    lines = [plain(f"{'season':<8}{'r':>6}{'weight':>10}", "dim")]
+    for season in result.seasons:
+        fate = Fate(fates(result.ranking, season.correlations, result.study.min_r)[column])
+        r, weight = (
+            figure(float(season.correlations[column]), 2),
+            weights_of(result, season)[column],
+        )
+        lines.append(plain(f"{season.name:<8}{r:>6}{figure(weight):>10}  {fate.label}"))
+    return Content("\n").join(lines)

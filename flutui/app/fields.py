@@ -1,0 +1,106 @@
+"""Places to type in. They report each change at once, and leave Enter to the pane around them."""
+
+import csv
+import re
+from collections.abc import Callable
+from dataclasses import Field as Declared
+from typing import Any
+
+from rich.text import Text
+from textual.widgets import Input, TextArea
+
+from core.settings import flag, phrases
+from core.text import printable
+
+_YES, _NO = ("yes", "y", "true", "on"), ("no", "n", "false", "off")
+
+
+class Field(Input):
+    def __init__(
+        self, typed: Callable[[str], object] = lambda text: None, value: str = "", **options: Any
+    ) -> None:
+        self._typed: Callable[[str], object] = lambda text: None
+        super().__init__(printable(value), compact=True, **options)
+        self.cursor_blink = False
+        self._typed = typed
+
+    def watch_value(self, value: str) -> None:
+        if value != printable(value):
+            self.value = printable(value)
+        elif self.is_mounted:
+            self._typed(value)
+
+    def fill(self, value: str) -> None:
+        self.value = printable(value)
+        self.cursor_position = len(self.value)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "submit"
+
+
+class WordsField(TextArea):
+    """Phrases between commas, wrapped over several lines, with unknown words struck out."""
+
+    def __init__(self, typed: Callable[[tuple[str, ...]], object], **options: Any) -> None:
+        super().__init__(compact=True, highlight_cursor_line=False, **options)
+        self.cursor_blink = self.match_cursor_bracket = False
+        self._typed = typed
+        self._words: tuple[str, ...] = ()
+        self._missing: tuple[str, ...] = ()
+
+    def show(self, words: tuple[str, ...], missing: tuple[str, ...]) -> None:
+        if words != self._words:
+            self._words, self.text = words, printable(", ".join(words))
+            self.move_cursor(self.document.end)
+        if missing != self._missing:
+            self._missing = missing
+            self.notify_style_update()
+            self.refresh()
+
+    def get_line(self, line_index: int) -> Text:
+        line = super().get_line(line_index)
+        for word in self._missing:
+            line.highlight_regex(rf"(?i)(?<!\w){re.escape(word)}(?!\w)", "strike underline red")
+        return line
+
+    def on_text_area_changed(self) -> None:
+        if self.text == printable(", ".join(self._words)):
+            return
+        words = phrases(self.text)
+        if self.text != printable(self.text):
+            self.text = printable(", ".join(words))
+            self.move_cursor(self.document.end)
+        if words != self._words:
+            self._words = words
+            self._typed(words)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """The study's own undo covers typing."""
+        return action not in ("undo", "redo")
+
+
+def setting_text(value: Any) -> str:
+    """A setting as it is typed: a list has commas, and quotes around an item that holds one."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, tuple):
+        items = map(setting_text, value)
+        return ", ".join(_quoted(item) if set(item) & set(',"') else item for item in items)
+    return "" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def setting_value(declared: Declared[Any], text: str) -> Any:
+    """What `Settings` can parse, from typed text. No text stands for the default."""
+    text, about = text.strip(), declared.metadata
+    if not text:
+        return declared.default
+    if about["parse"] is flag:
+        return text.lower() in _YES if text.lower() in _YES + _NO else text
+    if about["repeats"] or about["positional"]:
+        items = next(csv.reader([text], skipinitialspace=True))
+        return [item.strip() for item in items if item.strip()]
+    return text
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'

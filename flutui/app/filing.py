@@ -1,0 +1,120 @@
+"""Keeping the work: saving, opening, recovering and exporting."""
+
+import os
+from functools import partial
+from pathlib import Path
+
+from core.drafts import Draft, abandoned_drafts
+from core.edits import describe_change
+from core.errors import FlutuiError
+from core.export.folder import export_run
+from core.study_file import open_study
+from flutui.app.document import in_sample, title_of
+from flutui.app.jobs import WRITING
+from flutui.app.pickers import PathPicker, Picker, ask, ask_target, confirm
+from flutui.app.sheet import Sheet
+from flutui.app.view import View
+from flutui.options import batch_command
+
+
+def save(view: View) -> None:
+    document = view.store.document
+    if document.path is None:
+        save_as(view)
+    elif document.changed_on_disk:
+        question = f"{document.path} has changed on disk since it was opened. Replace it?"
+        confirm(view, question, "replace it", partial(_write, view, document.path))
+    else:
+        _write(view, document.path)
+
+
+def save_as(view: View) -> None:
+    path = view.store.document.path
+    name = str(path.with_suffix(".toml")) if path else "study.toml"
+    ask_target(view, "Save the study as", name, partial(_write, view))
+
+
+def open_file(view: View) -> None:
+    def open_it(path: Path) -> None:
+        try:
+            view.store.open(open_study(path), path)
+        except FlutuiError as error:
+            view.complain(str(error))
+
+    ask(view, PathPicker("Open a study", "", suffix=".toml"), open_it)
+
+
+def export(view: View) -> None:
+    store, result = view.store, view.store.result
+    if result is None or store.stale:
+        view.complain("There is no result for these settings yet, so nothing to export.")
+        return
+
+    def write(folder: Path) -> None:
+        store.jobs.start(
+            WRITING,
+            "Exporting",
+            lambda _: export_run(result, folder),
+            lambda files: view.tell(f"Wrote {len(files)} files. Open {folder / 'report.html'}."),
+            view.complain,
+        )
+
+    def check(folder: Path) -> None:
+        if os.path.isdir(folder) and any(folder.glob("*")):  # noqa: PTH112
+            question = f"{folder} is not empty. Replace any tables and report in it?"
+            confirm(view, question, "write there", partial(write, folder))
+        else:
+            write(folder)
+
+    ask(view, PathPicker("Export to the folder", "report", folders=True), check)
+
+
+def copy_command(view: View) -> None:
+    command = batch_command(view.store.study)
+    view.app.copy_to_clipboard(command)
+    view.tell(f"Sent to the terminal's clipboard: {command}")
+
+
+def offer_drafts(view: View) -> None:
+    """Offer the drafts of this study or its data; all of them, if the user named no files."""
+    store, document = view.store, view.store.document
+    here = document.study.absolute()
+    origin = document.path and document.path.absolute()
+    drafts: list[Draft] = []
+    rows = []
+    for draft in abandoned_drafts():
+        study, path = draft.read()
+        related = (path and path == origin) or set(study.files()) & set(here.files())
+        if related or (document.simulated and not origin):
+            drafts.append(draft)
+            change = describe_change(here, study) if related else "other data"
+            rows.append(
+                (f"Recover {title_of(study, path)}", f"{draft.written:%d %b %H:%M}", change)
+            )
+        else:
+            draft.release()
+
+    def settle(row: int | None) -> None:
+        if row is not None and row < len(drafts):
+            store.open(*drafts[row].read(), recovered=True)
+        for index, draft in enumerate(drafts):
+            recovered = index == row and not document.draft_problem
+            draft.discard() if recovered or row == len(drafts) + 1 else draft.release()
+
+    if drafts:
+        rows += [("Not now", "", ""), ("Discard" + " all" * (len(drafts) > 1), "", "")]
+        sheet = Sheet.of(["", "edited", "changes"], rows)
+        note = "flutui ended with edits that were not saved."
+        view.app.push_screen(Picker("Unsaved work", sheet, note), settle)
+
+
+def _write(view: View, path: Path) -> None:
+    if in_sample(path):
+        view.complain("That folder holds the packaged sample. Save the study somewhere else.")
+        return
+    try:
+        view.store.save(path)
+    except FlutuiError as error:
+        view.complain(str(error))
+    else:
+        view.tell(f"Saved. Run it with: flutui --batch {path}")

@@ -1,0 +1,72 @@
+"""A form for any `Settings`, made from what its fields declare."""
+
+from collections.abc import Iterable
+from dataclasses import fields
+from typing import ClassVar, Generic, TypeVar
+
+from textual import events
+from textual.binding import Binding
+from textual.containers import Horizontal, VerticalScroll
+from textual.widget import Widget
+from textual.widgets import Label, Static
+
+from core.errors import InputError
+from core.settings import Settings
+from flutui.app.dialog import Dialog
+from flutui.app.fields import Field, setting_text, setting_value
+from flutui.app.view import plain
+
+SettingsT = TypeVar("SettingsT", bound=Settings)
+
+
+class Form(Dialog[SettingsT], Generic[SettingsT]):
+    """Answers with the changed settings. `only` limits it to the fields of one base class."""
+
+    BINDINGS: ClassVar = [Binding("enter", "apply")]
+    HINT = "↑ ↓ move   empty is the default   enter apply   esc cancel"
+
+    def __init__(
+        self, title: str, settings: SettingsT, only: type[Settings] | None = None, start: str = ""
+    ) -> None:
+        super().__init__(title)
+        self._settings, self._start = settings, start
+        self._declared = {each.name: each for each in fields(only or settings)}
+        self._fields = {
+            name: Field(
+                value=setting_text(getattr(settings, name)),
+                placeholder=declared.metadata["metavar"],
+                name=name,
+            )
+            for name, declared in self._declared.items()
+        }
+        self._first_texts = {name: field.value for name, field in self._fields.items()}
+        self._note = Static(classes="note")
+
+    def parts(self) -> Iterable[Widget]:
+        rows = (Horizontal(Label(name.replace("_", "-")), f) for name, f in self._fields.items())
+        return _Rows(*rows), self._note
+
+    def on_mount(self, event: events.Mount) -> None:
+        event.prevent_default()
+        self.set_focus(self._fields.get(self._start) or next(iter(self._fields.values())))
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        if event.widget.name in self._declared:
+            self._note.update(plain(self._declared[event.widget.name].metadata["help"]))
+
+    def action_apply(self) -> None:
+        changes = {
+            name: setting_value(self._declared[name], field.value)
+            for name, field in self._fields.items()
+            if field.value != self._first_texts[name]
+        }
+        if "concept" in changes:
+            changes = {"positive": None, "negative": None} | changes
+        try:
+            self.answer(self._settings.changed(**changes))
+        except InputError as error:
+            self._note.update(plain(f"Error: {error}", "$text-error"))
+
+
+class _Rows(VerticalScroll, can_focus=False, inherit_bindings=False):
+    BINDINGS: ClassVar = [Binding("up", "app.focus_previous"), Binding("down", "app.focus_next")]

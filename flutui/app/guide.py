@@ -1,0 +1,46 @@
+"""Finding one's way: the help for the focused pane, the command palette and the warnings."""
+
+from textual.content import Content
+
+from flutui.app.dialog import Reader
+from flutui.app.keys import actions_at, keys_of
+from flutui.app.pickers import Picker, ask
+from flutui.app.sheet import Sheet
+from flutui.app.view import View, plain
+
+
+def show_help(view: View) -> None:
+    screen = view.screen
+    keys: dict[object, list[Content]] = {}
+    for node, binding in actions_at(screen):
+        shown = plain(f"{' '.join(keys_of(node, binding)):<11}", "bold $primary")
+        keys.setdefault(node, []).append(shown + plain(binding.tooltip))
+    parts = []
+    for node in screen.focused.ancestors_with_self if screen.focused else [screen]:
+        if isinstance(node, View) and (node.HELP or node in keys):
+            title, _, about = (node.HELP or "Everywhere").partition("\n")
+            lines = [plain(title, "bold"), *[plain(" ".join(about.split()))] * bool(about)]
+            parts.append(Content("\n").join([*lines, *keys.get(node, []), Content()]))
+    view.app.push_screen(Reader("Help", *parts))
+
+
+def show_palette(view: View) -> None:
+    actions = [pair for pair in actions_at(view.screen) if pair[1].action != "palette"]
+    rows = [
+        (f"{binding.description}: {binding.tooltip}", keys_of(node, binding)[0])
+        for node, binding in actions
+    ]
+
+    def run(row: int) -> None:
+        node, binding = actions[row]
+        view.app.call_next(view.app.run_action, binding.action, node)
+
+    ask(view, Picker("Commands", Sheet.of(["action", "key"], rows)), run)
+
+
+def show_warnings(view: View) -> None:
+    store = view.store
+    problem = [plain(line, "$text-error") for line in store.problem.splitlines()]
+    notes = [*problem, *(plain(f"! {warning}") for warning in store.warnings)]
+    text = Content("\n\n").join(notes or [plain("There are no warnings.")])
+    view.app.push_screen(Reader("Warnings", text))

@@ -1,0 +1,31 @@
+"""Each action is declared once, and the footer, the palette and the help all read it from there."""
+
+from collections.abc import Iterator
+
+from textual.binding import Binding
+from textual.dom import DOMNode
+from textual.screen import Screen
+
+
+def action(keys: str, call: str, name: str, help: str, footer: str = "") -> Binding:
+    """Neighbours with the same `footer` text share one place in the footer."""
+    group = Binding.Group(footer) if footer else None
+    identity = name.lower().replace(" ", "_")
+    return Binding(keys, call, name, bool(footer), tooltip=help, id=identity, group=group)
+
+
+def actions_at(screen: Screen) -> Iterator[tuple[DOMNode, Binding]]:
+    """The actions of the focused widget and of all around it, innermost first."""
+    for node in screen.focused.ancestors_with_self if screen.focused else [screen]:
+        for kind in type(node).__mro__:
+            if kind.__module__.startswith(__package__):
+                for binding in vars(kind).get("BINDINGS", ()):
+                    if isinstance(binding, Binding) and binding.id:
+                        yield node, binding
+
+
+def keys_of(node: DOMNode, binding: Binding) -> list[str]:
+    """An action's keys as they are shown, after any remapping."""
+    keys = node.app.preferences.keys.get(binding.id, binding.key)  # type: ignore[attr-defined]
+    named = Binding.make_bindings([Binding(keys, binding.action)])
+    return [node.app.get_key_display(each).replace("^", "ctrl+") for each in named]

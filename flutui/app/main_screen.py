@@ -1,0 +1,186 @@
+"""The frame around the tabs, and the keys that work on all of them."""
+
+from importlib import import_module
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.screen import Screen
+
+from flutui.app import choices, filing, guide
+from flutui.app.bars import Footer, Header, Notice, Scores
+from flutui.app.form import Form
+from flutui.app.keys import action
+from flutui.app.pickers import ask
+from flutui.app.preferences import THEMES
+from flutui.app.tabs import TABS
+from flutui.app.tabs.base import Tab
+from flutui.app.view import View
+from flutui.plots.chart import MARKERS
+
+
+class MainScreen(Screen[None], View, inherit_bindings=False):
+    AUTO_FOCUS = ""
+    ALLOW_IN_MAXIMIZED_VIEW = "Bar"
+    ESCAPE_TO_MINIMIZE = False
+    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-narrow"), (110, "-wide")]
+    VERTICAL_BREAKPOINTS: ClassVar = [(0, "-short"), (30, "-tall")]
+    BINDINGS: ClassVar = [
+        action("tab", "step(1)", "Next pane", "Move to the next pane or field", "pane"),
+        action("shift+tab", "step(-1)", "Previous pane", "Move to the one before"),
+        action("u,ctrl+z", "undo", "Undo", "Take back the last edit", "undo"),
+        action("U,ctrl+y", "redo", "Redo", "Make an undone edit again"),
+        action("s,ctrl+s", "save", "Save", "Save the study as TOML", "save"),
+        action("S", "save_as", "Save as", "Save the study under another name"),
+        action("o,ctrl+o", "open", "Open study", "Open a study file"),
+        action("e", "export", "Export run", "Write every table as CSV, and an HTML report"),
+        action("Y", "copy_command", "Copy command", "Copy this study's batch command (OSC 52)"),
+        action("m", "model", "Model", "Choose the model"),
+        action("comma", "settings", "Settings", "Edit every setting of the study"),
+        action("p", "pin", "Pin run", "Compare later runs with this one, or stop doing so"),
+        action("!", "warnings", "Warnings", "Read the error and all the warnings"),
+        action("ctrl+r", "rerun", "Run again", "Read the files again and refit"),
+        action("escape", "back", "Back", "Restore a maximised pane, or stop the running work"),
+        action("z", "maximise", "Maximise", "Fill the screen with this pane, or restore it"),
+        *(
+            action(str(number), f"tab({name!r})", f"{name} tab", help)
+            for number, (name, (_, help)) in enumerate(TABS.items(), 1)
+        ),
+        action("T", "theme", "Theme", "Switch among dark, light and the terminal's own colours"),
+        action("M", "marker", "Plot marker", "Draw plots in braille, blocks, glyphs or ASCII"),
+        action("colon,ctrl+p", "palette", "Commands", "Find any action by name", "commands"),
+        action("ctrl+c", "interrupt", "Interrupt", "Stop the running work, or else quit"),
+        action("?,f1", "help", "Help", "Explain this pane and its keys", "help"),
+        action("q,ctrl+q", "app.quit", "Quit", "Unsaved edits are offered next time", "quit"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._header, self._body, self._footer = Header(), Container(id="tabs"), Footer()
+        self._bars = [self._header, Notice(), Scores(), self._footer]
+        self._tabs: dict[str, Tab] = {}
+        self._has_had_data = False
+
+    @property
+    def tab(self) -> Tab:
+        return self._tabs[self._header.tab]
+
+    def compose(self) -> ComposeResult:
+        yield self._header
+        yield self._body
+        yield from self._bars[1:]
+
+    async def start(self, offer_recovery: bool) -> None:
+        self.store.rerun()
+        await self.action_tab("Explore")
+        self.store.jobs.listener = self.redraw
+        self.watch(self, "focused", self._footer.redraw)
+        self.redraw()
+        if offer_recovery:
+            filing.offer_drafts(self)
+
+    def redraw(self) -> None:
+        if not self.is_attached or not self.app.is_running:
+            return
+        store = self.store
+        if not self._has_had_data and (store.dataset or store.problem):
+            self._has_had_data = True
+            if store.dataset is None:
+                self.app.call_later(self.action_tab, "Data")
+        self.app.set_class(self.marker == "ascii", "-ascii")
+        for view in [self.tab, *self.tab.walk_children(View), *self._bars]:
+            view.redraw()
+
+    async def action_tab(self, name: str) -> None:
+        self.minimize()
+        if self._tabs and name != self._header.tab:
+            self.tab.last_focused = self.focused
+            self.set_focus(None)
+            self.tab.hidden()
+        if name not in self._tabs:
+            module = import_module(f"{__package__}.{TABS[name][0]}")
+            tab = getattr(module, f"{name}Tab")(id=name)
+            await self._body.mount(tab)
+            self._tabs[name] = tab
+        self._header.tab = name
+        self.set_class(not self.tab.ABOUT_STUDY, "-apart")
+        for other, tab in self._tabs.items():
+            tab.display = other == name
+        if self.focused is None:
+            self.tab.focus_on()
+        self.redraw()
+
+    def action_step(self, step: int) -> None:
+        stops, maximised = self.tab.stops(), self.maximized
+        around = self.focused.parent.children if self.focused and self.focused.parent else []
+        here = next((each for each in (self.focused, *around) if each in stops), stops[-1])
+        self.minimize()
+        self.tab.focus_on(stops[(stops.index(here) + step) % len(stops)])
+        if maximised:
+            self.action_maximise()
+
+    def action_maximise(self) -> None:
+        if self.maximized:
+            self.minimize()
+        elif self.focused:
+            panes = (each for each in self.focused.ancestors_with_self if each.has_class("pane"))
+            self.maximized = next(panes, None)  # type: ignore[arg-type]
+
+    def action_back(self) -> None:
+        if self.maximized:
+            self.minimize()
+        else:
+            self.store.cancel()
+
+    def action_interrupt(self) -> None:
+        if self.store.busy:
+            self.store.cancel()
+        else:
+            self.app.exit()
+
+    def action_rerun(self) -> None:
+        self.tab.rerun()
+        self.store.rerun()
+
+    def action_undo(self) -> None:
+        if not self.store.undo():
+            self.tell("Nothing to undo.")
+
+    def action_redo(self) -> None:
+        if not self.store.redo():
+            self.tell("Nothing to redo.")
+
+    def action_pin(self) -> None:
+        if self.store.runs.current:
+            self.store.pin(self.store.runs.current, self.complain)
+
+    def action_settings(self) -> None:
+        ask(self, Form("Settings", self.store.study), self.store.edit)
+
+    def action_theme(self) -> None:
+        self.app.theme = _next([theme.name for theme in THEMES], self.app.theme)
+        self.bench.preferences.theme = self.app.theme
+        self._remember(f"Theme: {self.app.theme}")
+
+    def action_marker(self) -> None:
+        self.bench.preferences.marker = _next(list(MARKERS), self.marker)
+        self._remember(f"Plots: {self.marker}")
+
+    def _remember(self, message: str) -> None:
+        self.bench.preferences.save()
+        self.tell(message)
+        self.redraw()
+
+    action_model = choices.choose_model
+    action_save = filing.save
+    action_save_as = filing.save_as
+    action_open = filing.open_file
+    action_export = filing.export
+    action_copy_command = filing.copy_command
+    action_help = guide.show_help
+    action_palette = guide.show_palette
+    action_warnings = guide.show_warnings
+
+
+def _next(names: list[str], current: str) -> str:
+    return names[(names.index(current) + 1) % len(names)] if current in names else names[0]

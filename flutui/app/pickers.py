@@ -1,0 +1,174 @@
+"""Dialogs that ask for one thing: a row of a list, a yes, a name or a path."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, ClassVar
+
+from textual.binding import Binding
+from textual.widget import Widget
+from textual.widgets import Static
+
+from core.text import printable
+from flutui.app.dialog import Dialog
+from flutui.app.fields import Field
+from flutui.app.grid import Grid
+from flutui.app.sheet import Column, Sheet
+from flutui.app.view import View, plain
+
+
+class ListDialog(Dialog[Any]):
+    """A line to type in, over a list."""
+
+    BINDINGS: ClassVar = [
+        Binding("up,shift+tab", "move(-1)"),
+        Binding("down", "move(1)"),
+        Binding("pageup", "move(-10)"),
+        Binding("pagedown", "move(10)"),
+        Binding("enter", "choose"),
+    ]
+
+    def __init__(self, title: str, note: str = "", value: str = "", prompt: str = "") -> None:
+        super().__init__(title)
+        self.note = Static(plain(note), classes="note")
+        self.note.display = bool(note)
+        self.field = Field(self.typed, value, placeholder=prompt)
+        self.grid = Grid(self.action_choose)
+        self.grid.can_focus = False
+
+    def parts(self) -> Iterable[Widget]:
+        return self.note, self.field, self.grid
+
+    def typed(self, text: str) -> None:
+        """Called with each change of the typed text."""
+
+    def action_choose(self) -> None:
+        self.answer(self.field.value.strip())
+
+    def action_move(self, step: int) -> None:
+        self.grid.action_move(step)
+
+
+class Picker(ListDialog):
+    """Answers with the number of a row."""
+
+    BINDINGS: ClassVar = [Binding("tab", "move(1)")]
+    HINT = "↑ ↓ choose   enter accept   esc cancel"
+
+    def __init__(self, title: str, sheet: Sheet, note: str = "", start: int = 0) -> None:
+        super().__init__(title, note, prompt="type to filter")
+        self._sheet, self._start = sheet, start
+        self.grid.styles.height = max(1, len(sheet)) + 1
+
+    def on_mount(self) -> None:
+        self.grid.show(self._sheet)
+        self.grid.move_to(self._start)
+
+    def typed(self, text: str) -> None:
+        self.grid.lens.search = text
+        self.grid.look_again()
+
+    def action_choose(self) -> None:
+        if self.grid.row is not None:
+            self.answer(self.grid.row)
+
+
+class Prompt(ListDialog):
+    """Answers with the typed text."""
+
+    HINT = "enter accept   esc cancel"
+
+    def parts(self) -> Iterable[Widget]:
+        return self.note, self.field
+
+
+class PathPicker(ListDialog):
+    """Answers with a path. The list holds the typed path, then those that begin with it."""
+
+    BINDINGS: ClassVar = [Binding("tab", "complete")]
+    HINT = "tab complete   ↑ ↓ choose   enter accept   esc cancel"
+
+    def __init__(self, title: str, value: str, folders: bool = False, suffix: str = "") -> None:
+        super().__init__(title, value=value, prompt="type a path")
+        self._folders, self._suffix = folders, suffix
+        self._paths: list[str] = []
+
+    def on_mount(self) -> None:
+        self.typed(self.field.value)
+
+    def typed(self, text: str) -> None:
+        folder, start = os.path.split(text)
+        names = ["../"] if not start else []
+        with suppress(OSError, ValueError), os.scandir(_expanded(folder)) as entries:
+            for entry in entries:
+                name, hidden = entry.name, entry.name.startswith(".") and not start
+                if name.lower().startswith(start.lower()) and not hidden:
+                    if entry.is_dir():
+                        names.append(name + "/")
+                    elif name.lower().endswith(self._suffix):
+                        names.append(name)
+        names.sort(key=lambda name: (not name.endswith("/"), name.lower()))
+        self._paths = [text, *(text[: len(text) - len(start)] + name for name in names)]
+        heading = printable(f"in {_expanded(folder).absolute()}")
+        self.grid.show(Sheet([Column(heading, [text or ".", *names])]), follow=False)
+        self.grid.move_to(0)
+
+    def action_complete(self) -> None:
+        matches = [self._paths[self.grid.row]] if self.grid.row else self._paths[1:]
+        common = os.path.commonprefix(matches)  # noqa: RUF071
+        if len(common) >= len(self.field.value) and common != self.field.value:
+            self.field.fill(common)
+        else:
+            self.action_move(1)
+
+    def action_choose(self) -> None:
+        text = self._paths[self.grid.row or 0]
+        path = _expanded(text.strip())
+        if not os.path.isdir(path) or (self._folders and not self.grid.row):  # noqa: PTH112
+            self.answer(path)
+        elif text:
+            self.field.fill(text.rstrip("/") + "/")
+
+
+def ask(view: View, dialog: Dialog[Any], then: Callable[[Any], object]) -> None:
+    """Show a dialog, and go on only if it is answered."""
+
+    def answered(answer: Any) -> None:
+        if answer is not None:
+            then(answer)
+
+    view.app.push_screen(dialog, answered)
+
+
+def choose(view: View, title: str, note: str, options: dict[str, Callable[[], object]]) -> None:
+    """Ask what to do. The first option is the one that Enter takes, so make it the safe one."""
+    calls: Sequence[Callable[[], object]] = list(options.values())
+    picker = Picker(title, Sheet.of([""], zip(options)), note)
+    ask(view, picker, lambda row: calls[row]())
+
+
+def confirm(view: View, question: str, verb: str, then: Callable[[], object]) -> None:
+    choose(view, "Are you sure?", question, {"No, cancel": lambda: None, f"Yes, {verb}": then})
+
+
+def ask_target(view: View, title: str, name: str, then: Callable[[Path], object]) -> None:
+    """Ask for a file to write. It is never an input, and replaces another only on a yes."""
+    suffix = Path(name).suffix
+
+    def check(path: Path) -> None:
+        path = path if path.suffix.lower() == suffix else Path(f"{path}{suffix}")
+        inputs = [os.path.realpath(file) for file in view.store.study.files()]
+        if {os.path.realpath(path), os.path.realpath(path.parent)} & set(inputs):
+            view.complain(f"Writing {path} would change the study's input. Name another file.")
+        elif os.path.lexists(path):
+            confirm(view, f"{path} exists. Replace it?", "replace it", lambda: then(path))
+        else:
+            then(path)
+
+    ask(view, PathPicker(title, name, suffix=suffix), check)
+
+
+def _expanded(text: str) -> Path:
+    # Path.expanduser raises for a half-typed user name.
+    return Path(os.path.expanduser(text))  # noqa: PTH111

@@ -1,0 +1,80 @@
+"""How the app looks, remembered between starts: the theme, the plot's marker and remapped keys."""
+
+import tomllib
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+from textual.theme import BUILTIN_THEMES, Theme
+
+from core.errors import FlutuiError
+from core.files import state_folder, write_text
+
+_ANSI = {"primary": "ansi_cyan", "secondary": "ansi_blue", "accent": "ansi_magenta"}
+THEMES = (
+    Theme(
+        name="dark",
+        primary="#5fb4ff",
+        secondary="#56d4c8",
+        accent="#d79bff",
+        warning="#f2b155",
+        error="#ff7a85",
+        success="#7fd88f",
+        foreground="#dde3ec",
+        background="#11151c",
+        surface="#1a202b",
+        panel="#232b39",
+        variables={"border-blurred": "#3a4558"},
+    ),
+    Theme(
+        name="light",
+        primary="#0a62c9",
+        secondary="#087f76",
+        accent="#8a3fc7",
+        warning="#a85d00",
+        error="#c22536",
+        success="#1a7a35",
+        foreground="#1d2430",
+        background="#fcfcfa",
+        surface="#eef0f3",
+        panel="#e1e5eb",
+        dark=False,
+        variables={"border-blurred": "#b4bcc9"},
+    ),
+    *(
+        replace(
+            theme,
+            **_ANSI,  # type: ignore[arg-type]
+            warning="ansi_yellow",
+            variables=theme.variables | {"border-blurred": "ansi_bright_black"},
+        )
+        for theme in (BUILTIN_THEMES["ansi-dark"], BUILTIN_THEMES["ansi-light"])
+    ),
+)
+
+
+@dataclass
+class Preferences:
+    theme: str = THEMES[0].name
+    marker: str = "auto"
+    keys: dict[str, str] = field(default_factory=dict)
+    """An action's name, in lower case with underscores, and its keys."""
+
+    @classmethod
+    def load(cls) -> "Preferences":
+        """The defaults stand in for a file that is missing or cannot be read."""
+        with suppress(OSError, ValueError, TypeError):
+            stored = cls(**tomllib.loads(_file().read_text()))
+            keys = {name: str(key) for name, key in dict(stored.keys).items() if key}
+            return cls(str(stored.theme), str(stored.marker), keys)
+        return cls()
+
+    def save(self) -> None:
+        import tomli_w
+
+        with suppress(FlutuiError):
+            write_text(_file(), tomli_w.dumps(asdict(self)))
+
+
+def _file() -> Path:
+    return state_folder() / "preferences.toml"

@@ -1,0 +1,254 @@
+"""The one owner of the app's state. An edit is read, ranked, fitted and then nowcast, in turn."""
+
+import time
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from core.data.settings import DataSettings
+from core.data.table import Dataset
+from core.embeddings.space import QuerySpace
+from core.engine import Engine
+from core.progress import Monitor
+from core.ranking import Ranking
+from core.regressors import model_named
+from core.results import Result, Season
+from core.study import DEFAULT_MODEL, Study
+from flutui.app.document import Document
+from flutui.app.jobs import Jobs
+from flutui.app.runs import Run, Runs, worst_rows
+from flutui.plots.text import estimated_rows
+
+if TYPE_CHECKING:
+    from core.nowcast import Nowcast
+
+T = TypeVar("T")
+
+TYPING_PAUSE = 0.08
+"""Seconds from a typed letter to the start of the refit."""
+QUIET_LANES = ("warm", "shares")
+"""Work that the user is not told about."""
+_STAGES = ("read", "rank", "fit")
+_IDLE_PAUSE = 0.3
+"""Seconds without an edit before work of lower priority starts."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ranked:
+    study: Study
+    dataset: Dataset
+    space: QuerySpace
+    ranking: Ranking
+
+
+class Store:
+    def __init__(self, document: Document, jobs: Jobs) -> None:
+        self.document, self.jobs, self.engine = document, jobs, Engine()
+        self.dataset: Dataset | None = None
+        """The current study's data, once it has been read."""
+        self.ranked: Ranked | None = None
+        self.result: Result | None = None
+        """The last good result, which stays through later edits until a newer one is ready."""
+        self.stale = False
+        self.problem = ""
+        self.objection = ""
+        """What is wrong with a value that is being typed, and so is not in the study."""
+        self.nowcast: Nowcast | None = None
+        self.nowcast_problem = ""
+        self.runs = Runs()
+        self.pinned: tuple[Run, Result] | None = None
+        self.row = 0
+        """The period under the plot's cursor. The tables show its season."""
+        self._source: Hashable = None
+        self._has_read = False
+        self._warmed: QuerySpace | None = None
+
+    @property
+    def study(self) -> Study:
+        return self.document.study
+
+    @property
+    def min_r(self) -> float | str:
+        """The correlation threshold in force, or 'off'."""
+        study = self.study
+        return (
+            model_named(study.model or DEFAULT_MODEL).min_r
+            if study.min_r == "auto"
+            else study.min_r
+        )
+
+    @property
+    def season(self) -> Season | None:
+        if not self.result or not self.result.seasons:
+            return None
+        begun = [each for each in self.result.seasons if each.rows[0] <= self.row]
+        return begun[-1] if begun else self.result.seasons[0]
+
+    @property
+    def warnings(self) -> list[str]:
+        found = [self.document.draft_problem]
+        if self.ranked and self.stale:
+            found += self.ranked.ranking.warnings
+        elif self.result:
+            found += self.result.warnings
+        found += self.nowcast.warnings if self.nowcast else [self.nowcast_problem]
+        return list(dict.fromkeys(filter(None, found)))
+
+    @property
+    def busy(self) -> bool:
+        return any(lane not in QUIET_LANES for lane in self.jobs.running)
+
+    def result_at(self, row: int) -> Result | None:
+        """The run whose estimate is shown for a period: the nowcast's, after the last figure."""
+        if self.nowcast and any(each.row == row for each in self.nowcast.estimates):
+            return self.nowcast.result
+        return self.result
+
+    def changed(self) -> None:
+        self.jobs.listener()
+
+    def edit(self, study: Study, spell: str | None = None) -> None:
+        """An edit in a `spell`, such as typing, is ranked at once and fitted after a pause."""
+        if study != self.study:
+            refit_at = time.monotonic() + (TYPING_PAUSE if spell else 0)
+            self.document.edit(study, spell)
+            self._compute(refit_at)
+
+    def undo(self) -> bool:
+        return self.document.undo() and self._compute()
+
+    def redo(self) -> bool:
+        return self.document.redo() and self._compute()
+
+    def open(self, study: Study, path: Path | None, recovered: bool = False) -> None:
+        self.document.open(study, path, recovered)
+        self._compute()
+
+    def object_to(self, objection: str) -> None:
+        if objection != self.objection:
+            self.objection = objection
+            self.changed()
+
+    def save(self, path: Path) -> None:
+        self.document.save(path)
+        self.changed()
+
+    def rerun(self) -> None:
+        """Run again from the files, which may have changed."""
+        self._source = None
+        self._compute()
+
+    def cancel(self) -> None:
+        if any(stage in self.jobs.running for stage in _STAGES):
+            self.problem = "Cancelled. Press ctrl+r to run again, or u to undo."
+        self.jobs.cancel(*(lane for lane in self.jobs.running if lane not in QUIET_LANES))
+        self.changed()
+
+    def move_to(self, row: int) -> None:
+        if self.result:
+            rows = estimated_rows(self.result)
+            self.row = int(np.clip(row, rows[0], rows[-1]))
+            self.changed()
+
+    def step_season(self, step: int) -> None:
+        """Go to another season, at its largest error."""
+        if self.result and self.season:
+            seasons = self.result.seasons
+            season = seasons[(seasons.index(self.season) + step) % len(seasons)]
+            self.move_to(worst_rows(self.result, season.rows)[0])
+
+    def pin(self, run: Run, failed: Callable[[str], object]) -> None:
+        """Compare against a run from now on, or stop if it is the pinned one."""
+        if self.pinned and self.pinned[0].study == run.study:
+            self.pinned = None
+        elif run is self.runs.current and self.result:
+            self.pinned = run, self.result
+        else:
+
+            def keep(result: Result) -> None:
+                self.pinned = run, result
+
+            self.jobs.start("pin", "Pinning", partial(self.engine.run, run.study), keep, failed)
+        self.changed()
+
+    def _compute(self, refit_at: float = 0) -> bool:
+        study = self.study
+        self.stale, self.problem, self.objection = True, "", ""
+        self.jobs.cancel("rank", "fit", "nowcast")
+        source = study.part(DataSettings), study.embeddings, study.language
+        if source == self._source and self._has_read:
+            self._rank(refit_at)
+        elif source != self._source or "read" not in self.jobs.running:
+            # Typing does not restart a long read: the latest words are ranked when it ends.
+            self._source, self._has_read, self.dataset = source, False, None
+            self._stage("read", "Reading", partial(self.engine.dataset, study), self._embed)
+        self.changed()
+        return True
+
+    def _stage(
+        self,
+        lane: str,
+        label: str,
+        work: Callable[[Monitor], T],
+        done: Callable[[T], None],
+        pause: float = 0,
+    ) -> None:
+        self.jobs.start(lane, label, work, done, partial(setattr, self, "problem"), pause)
+
+    def _embed(self, dataset: Dataset) -> None:
+        def done(_: QuerySpace) -> None:
+            self._has_read = True
+            self._rank(0)
+
+        self.dataset = dataset
+        self._stage("read", "Embedding", partial(self.engine.space, self.study), done)
+
+    def _rank(self, refit_at: float) -> None:
+        study, engine = self.study, self.engine
+
+        def work(monitor: Monitor) -> Ranked:
+            dataset, space = engine.dataset(study, monitor), engine.space(study, monitor)
+            return Ranked(study, dataset, space, engine.ranking(study, monitor))
+
+        def done(ranked: Ranked) -> None:
+            self.ranked, self.dataset = ranked, ranked.dataset
+            pause = max(0, refit_at - time.monotonic())
+            self._stage("fit", "Fitting", partial(engine.run, study), self._show, pause)
+
+        self._stage("rank", "Ranking", work, done)
+
+    def _show(self, result: Result) -> None:
+        day = self.result.dataset.ends[self.row] if self.result else None
+        rows = estimated_rows(result)
+        same_day = rows[result.dataset.ends[rows] == day]
+        latest = result.seasons[-1].rows if result.seasons else rows
+        self.row = int(same_day[0] if len(same_day) else worst_rows(result, latest)[0])
+        self.result, self.stale, self.nowcast, self.nowcast_problem = result, False, None, ""
+        self.runs.record(self.study, result, self.document.version)
+        if len(result.pending):
+            self._start_nowcast()
+        if self.ranked and self.ranked.space is not self._warmed:
+            self._warmed = space = self.ranked.space
+            self.jobs.start("warm", "", lambda _: space.warm(), _ignore, _ignore, _IDLE_PAUSE)
+
+    def _start_nowcast(self) -> None:
+        engine, study = self.engine, self.study
+
+        def work(monitor: Monitor) -> "Nowcast":
+            from core.nowcast import nowcast
+
+            return nowcast(engine, study, monitor)
+
+        def failed(problem: str) -> None:
+            self.nowcast_problem = f"No nowcast: {problem}"
+
+        done = partial(setattr, self, "nowcast")
+        self.jobs.start("nowcast", "Nowcasting", work, done, failed, _IDLE_PAUSE)
+
+
+def _ignore(outcome: object) -> None:
+    """A model that cannot be loaded early is reported when a word needs it."""

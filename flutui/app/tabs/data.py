@@ -1,0 +1,120 @@
+"""The study's files: open others, choose the truth's series, and see how each was read."""
+
+from pathlib import Path
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.content import Content
+
+from core.data.settings import DataSettings
+from core.data.table import Dataset
+from core.study import Study
+from core.study_file import sample_study
+from flutui.app.chart_view import ChartView
+from flutui.app.document import in_sample
+from flutui.app.fields import setting_text
+from flutui.app.form import Form
+from flutui.app.keys import action
+from flutui.app.pickers import PathPicker, ask
+from flutui.app.tabs.base import Tab, TextPane, labelled, warning_lines
+from flutui.app.view import link, plain
+from flutui.plots.chart import Chart, Line
+
+
+class DataTab(Tab):
+    HELP = """Data
+    The files behind the study, and everything that was assumed or dropped in reading them."""
+    BINDINGS: ClassVar = [
+        action("f", "queries", "Open queries", "Open a file or folder of query series", "queries"),
+        action("a", "queries(True)", "Add queries", "Join another file to the queries", "add"),
+        action("t", "truth", "Open truth", "Open the file of official rates", "truth"),
+        action("c", "series", "Choose series", "Choose the truth's column or region", "column"),
+        action("v", "vectors", "Open vectors", "Use a model folder or a word-vector file"),
+        action("=", "settings", "Data settings", "Edit how the files are read", "settings"),
+    ]
+
+    def compose(self) -> ComposeResult:
+        self.readings, self.plot = TextPane("Files", "files"), ChartView("Truth")
+        yield self.readings
+        yield self.plot
+
+    def redraw(self) -> None:
+        study, dataset = self.store.study, self.store.dataset
+        if not self.differs("state", study, dataset, self.store.problem):
+            return
+        lines = self._sources(study)
+        if dataset is None and self.store.problem:
+            lines += [
+                Content(),
+                *(plain(line, "$text-error") for line in self.store.problem.splitlines()),
+            ]
+        for reading in dataset.readings if dataset else ():
+            lines += [
+                Content(),
+                plain(f"{reading.role}: {Path(reading.file).name}", "bold $secondary"),
+            ]
+            lines += [*labelled(list(reading.facts)), *warning_lines(reading.warnings)]
+        self.readings.show(lines)
+        self.plot.display = self.plot.can_focus = dataset is not None
+        self.plot.show(dataset and _truth_chart(dataset))
+
+    def action_queries(self, add: bool = False) -> None:
+        def use(file: Path) -> None:
+            study = self._own_study()
+            self.store.edit(study.changed(queries=(*study.queries * add, file)))
+
+        ask(self, PathPicker("Query series: a file or a folder", self._folder(), folders=True), use)
+
+    def action_truth(self) -> None:
+        def use(file: Path) -> None:
+            self.store.edit(self.store.study.changed(truth=file, truth_column=None, where=()))
+
+        ask(self, PathPicker("Official rates", self._folder()), use)
+
+    def action_vectors(self) -> None:
+        def use(file: Path) -> None:
+            self.store.edit(self.store.study.changed(embeddings=file.absolute()))
+
+        ask(self, PathPicker("Word vectors or a model folder", "", folders=True), use)
+
+    def action_settings(self) -> None:
+        ask(self, Form("Data settings", self.store.study, DataSettings), self.store.edit)
+
+    def action_series(self) -> None:
+        pass
+
+    def _sources(self, study: Study) -> list[Content]:
+        series = ", ".join(filter(None, [study.truth_column, *study.where]))
+        rows = [
+            ("f", "queries", setting_text(study.queries) or "none yet"),
+            ("t", "truth", setting_text(study.truth) or "none yet"),
+            ("c", "series", series or "chosen from the file"),
+            ("v", "vectors", study.embeddings or "the default model"),
+        ]
+        texts = labelled([row[1:] for row in rows])
+        keys = (link(f"{key} ", f"app.simulate_key({key!r})", "bold $primary") for key, *_ in rows)
+        note = [plain("Simulated data: no figure in it is real.", "$text-warning")]
+        return note * self.store.document.simulated + [
+            (key + label, text) for key, (label, text) in zip(keys, texts, strict=True)
+        ]
+
+    def _own_study(self) -> Study:
+        """The sample's truth and vectors do not go with other queries."""
+        study, sample = self.store.study, sample_study()
+        if not self.store.document.simulated:
+            return study
+        same = (
+            name
+            for name in ("truth", "embeddings")
+            if getattr(study, name) == getattr(sample, name)
+        )
+        return study.changed(queries=(), **dict.fromkeys(same))
+
+    def _folder(self) -> str:
+        """Where the user's last file was."""
+        files = [file for file in self.store.study.files() if not in_sample(file)]
+        return f"{files[-1].parent}/".removeprefix("./") if files else ""
+
+
+def _truth_chart(dataset: Dataset) -> Chart:
+    return Chart(dataset.ends, (Line(dataset.truth_name, dataset.truth, 0),))

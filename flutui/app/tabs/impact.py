@@ -1,0 +1,110 @@
+"""The effect of an intervention: what was observed against what the controls project."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+
+from core.data.table import Table
+from core.impact.assess import assess, read_areas
+from core.impact.result import Impact, impact_tables
+from core.impact.settings import ImpactSettings
+from core.progress import Monitor
+from core.study_file import sample_path
+from flutui.app.chart_view import ChartView
+from flutui.app.form import Form
+from flutui.app.keys import action
+from flutui.app.pickers import PathPicker, Picker, ask
+from flutui.app.sheet import Sheet
+from flutui.app.table import TablePane
+from flutui.app.tabs.base import TextPane, WorkTab, labelled, warning_lines
+from flutui.app.view import plain
+from flutui.plots.chart import Chart, Line
+
+_SAMPLE = ImpactSettings(
+    panel=sample_path().with_name("panel.csv"),
+    treated=("Alder", "Birch"),
+    start="2023-11-01",  # type: ignore[arg-type]
+    end="2024-04-30",  # type: ignore[arg-type]
+)
+
+
+class ImpactTab(WorkTab[Impact]):
+    ABOUT_STUDY = False
+    HELP = """Impact
+    From a table of rates by area: controls are chosen before the intervention and project what
+    would have happened. δ is the mean difference from that projection, and θ is δ as a share."""
+    BINDINGS: ClassVar = [
+        action("f", "panel", "Open panel", "Open a table of rates by area", "panel"),
+        action("t", "treated", "Treated areas", "Add or remove a treated area", "treated"),
+        action("=", "settings", "Impact settings", "Set the dates, controls and method", "dates"),
+    ]
+
+    def compose(self) -> ComposeResult:
+        self.settings = _SAMPLE if self.store.document.simulated else ImpactSettings()
+        self.summary, self.controls = (
+            TextPane("Impact", "effect"),
+            TablePane("Controls", "controls"),
+        )
+        self.plot = ChartView("Treated areas")
+        yield Horizontal(self.summary, self.controls, classes="beside")
+        yield self.plot
+
+    def inputs(self) -> Hashable:
+        return self.settings if self.settings.panel else None
+
+    def begin(self) -> Callable[[Monitor], Impact]:
+        return partial(assess, self.settings)
+
+    def draw(self) -> None:
+        impact, panel = self.outcome, self.settings.panel
+        name = "simulated panel" if panel == _SAMPLE.panel else panel.name if panel else "no panel"
+        stale = " (stale)" if impact and (self.busy or self.problem) else ""
+        self.summary.border_title = plain(f"Impact: {name}{stale}")
+        if impact is None:
+            start = "Press f to open a panel, t for the treated areas and = for the dates."
+            self.summary.show(self.status(plain(start)))
+            return
+        verdict = plain(impact.verdict, "bold")
+        lines = verdict, *labelled(impact.summary()), *warning_lines(impact.warnings)
+        self.summary.show(self.status(*lines))
+        if self.differs("outcome", impact):
+            self.controls.show(Sheet.of(*impact_tables(impact)["controls"]))
+            series = Line("observed", impact.observed, 0), Line("projected", impact.projected, 1)
+            self.plot.show(Chart(impact.ends, series, marks=(int(impact.affected.argmax()),)))
+
+    def action_panel(self) -> None:
+        def open_panel(file: object) -> None:
+            self.outcome = None
+            self.plot.show(None)
+            self.controls.show(Sheet())
+            self._use(ImpactSettings().changed(panel=file))
+
+        ask(self, PathPicker("Open a panel of areas", ""), open_panel)
+
+    def action_treated(self) -> None:
+        work = partial(read_areas, self.settings)
+        self.store.jobs.start("areas", "Reading", work, self._pick_area, self.complain)
+
+    def action_settings(self) -> None:
+        start = "start" if self.settings.treated else "treated" if self.settings.panel else ""
+        ask(self, Form("Impact settings", self.settings, start=start), self._use)
+
+    def _pick_area(self, areas: Table) -> None:
+        treated, names = self.settings.treated, areas.names
+
+        def toggle(row: int) -> None:
+            rest = tuple(name for name in treated if name != names[row])
+            self._use(
+                self.settings.changed(treated=rest if rest != treated else (*rest, names[row]))
+            )
+
+        sheet = Sheet.of(["area", ""], ((name, "treated" * (name in treated)) for name in names))
+        note = f"The panel runs from {areas.ends[0]} to {areas.ends[-1]}."
+        ask(self, Picker("Add or remove a treated area", sheet, note), toggle)
+
+    def _use(self, settings: ImpactSettings) -> None:
+        self.settings = settings
+        self.store.changed()

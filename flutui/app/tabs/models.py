@@ -1,0 +1,116 @@
+"""Models and outside estimates side by side."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+
+from core.experiments.compare import Comparison, Entry, compare
+from core.experiments.settings import CompareSettings
+from core.export.tables import comparison_tables
+from core.progress import Monitor
+from core.study import DEFAULT_MODEL
+from flutui.app.chart_view import ChartView
+from flutui.app.choices import pick_model
+from flutui.app.form import Form
+from flutui.app.keys import action
+from flutui.app.pickers import PathPicker, ask
+from flutui.app.sheet import Sheet
+from flutui.app.table import TablePane
+from flutui.app.tabs.base import TextPane, WorkTab, warning_lines
+from flutui.plots.chart import Chart, Line
+
+
+class ModelsTab(WorkTab[Comparison]):
+    HELP = """Models
+    Each model on the study's queries and test periods, tested against the first. The peak errors
+    are the estimated peak's height minus the official one's, and how many periods late it came."""
+    BINDINGS: ClassVar = [
+        action("enter", "use", "Use model", "Give the study this model", "use"),
+        action("a", "add", "Add model", "Add a model to the comparison", "add"),
+        action("d", "drop", "Drop model", "Take this row out of the comparison", "drop"),
+        action("f", "outside", "Outside estimates", "Add estimates from a file", "outside file"),
+        action("=", "settings", "Comparison settings", "Order the models, or describe the file"),
+    ]
+
+    def compose(self) -> ComposeResult:
+        models = self.store.study.model or DEFAULT_MODEL, *CompareSettings().models
+        self.settings = CompareSettings(models=models)
+        self.table = TablePane("Models", "models", self.action_use, self._draw_selected)
+        self.seasons, self.plot = TablePane("By season", "seasons"), ChartView("Estimates")
+        self.notes = TextPane("Notes", "notes")
+        yield self.table
+        yield Horizontal(self.plot, self.seasons, classes="beside")
+        yield self.notes
+
+    @property
+    def selected(self) -> Entry | None:
+        row = self.table.grid.row
+        return self.outcome.entries[row] if self.outcome and row is not None else None
+
+    def inputs(self) -> Hashable:
+        return self.store.study.changed(model=None), self.settings
+
+    def begin(self) -> Callable[[Monitor], Comparison]:
+        return partial(compare, self.store.engine, self.store.study, self.settings)
+
+    def draw(self) -> None:
+        outcome = self.outcome
+        if outcome and self.differs("rows", outcome):
+            tables = comparison_tables(outcome)
+            self.seasons.show(Sheet.of(*tables["seasons"]))
+            self.table.show(Sheet.of(*tables["models"]))
+        stale = outcome and (self.busy or self.problem)
+        self.table.border_title = "Models (stale)" if stale else "Models"
+        notes = self.status(*warning_lines(outcome.warnings if outcome else ()))
+        self.notes.show(notes)
+        self.notes.display = self.notes.can_focus = bool(notes)
+
+    def action_use(self) -> None:
+        if (entry := self.selected) and entry.name in self.settings.models:
+            self.store.edit(self.store.study.changed(model=entry.name))
+
+    def action_add(self) -> None:
+        models = self.settings.models
+        pick_model(
+            self, "Add a model", models[0], lambda name: self._change(models=(*models, name))
+        )
+
+    def action_drop(self) -> None:
+        if entry := self.selected:
+            rest = tuple(name for name in self.settings.models if name != entry.name)
+            if rest == self.settings.models:
+                self._change(outside=None)
+            elif rest:
+                self._change(models=rest)
+
+    def action_outside(self) -> None:
+        ask(
+            self,
+            PathPicker("Estimates made elsewhere", ""),
+            lambda file: self._change(outside=file),
+        )
+
+    def action_settings(self) -> None:
+        ask(self, Form("Comparison settings", self.settings), self._use)
+
+    def _change(self, **changes: object) -> None:
+        self._use(self.settings.changed(**changes))
+
+    def _use(self, settings: CompareSettings) -> None:
+        self.settings = settings
+        self.store.changed()
+
+    def _draw_selected(self) -> None:
+        outcome, entry = self.outcome, self.selected
+        if outcome and entry and self.differs("plot", entry):
+            rows = np.arange(outcome.scored[0], outcome.scored[-1] + 1)
+            entries = dict.fromkeys([outcome.entries[0], entry])
+            lines = [
+                Line(each.name, each.estimate[rows], pen) for pen, each in enumerate(entries, 1)
+            ]
+            truth = Line("truth", outcome.truth[rows], 0)
+            self.plot.show(Chart(outcome.ends[rows], (*lines[::-1], truth)))

@@ -1,0 +1,137 @@
+"""The paper's tables of thresholds, filled in row by row."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+
+from core.experiments.settings import TABLES, SweepSettings
+from core.experiments.sweep import Sweep, SweepRow, sweep
+from core.export.tables import sweep_table
+from core.progress import Monitor
+from flutui.app.chart_view import ChartView
+from flutui.app.fields import setting_text
+from flutui.app.form import Form
+from flutui.app.keys import action
+from flutui.app.pickers import Picker, ask
+from flutui.app.sheet import Sheet
+from flutui.app.table import TablePane
+from flutui.app.tabs.base import TextPane, WorkTab, warning_lines
+from flutui.app.view import plain
+from flutui.plots.chart import Chart, Line
+
+
+class SweepingTab(WorkTab[Sweep]):
+    """A tab whose work is a sweep. `rows` grows while it runs."""
+
+    settings = SweepSettings()
+    _tables: list[tuple[SweepRow, ...]] = [()]  # noqa: RUF012
+
+    @property
+    def rows(self) -> tuple[SweepRow, ...]:
+        return self._tables[-1]
+
+    def inputs(self) -> Hashable:
+        return self.store.study, self.settings
+
+    def begin(self) -> Callable[[Monitor], Sweep]:
+        # Each job fills a list of its own, so a dropped one cannot add to what is shown.
+        self._tables, self.outcome, store = [()], None, self.store
+        return partial(sweep, store.engine, store.study, self.settings, on_rows=self._tables.append)
+
+
+class SweepTab(SweepingTab):
+    HELP = """Sweep
+    One backtest for each setting of a grid, with the error plotted against the threshold. The best
+    row is marked *. It is picked on the test seasons, so the verdict also gives the honest score
+    of picking a setting on earlier seasons only."""
+    BINDINGS: ClassVar = [
+        action("enter", "apply", "Apply row", "Give the study this row's settings", "apply row"),
+        action("t", "table", "Sweep table", "Choose which of the paper's tables to run", "table"),
+        action("=", "grid", "Sweep grid", "Type your own thresholds", "grid"),
+    ]
+
+    def compose(self) -> ComposeResult:
+        self.table = TablePane(id="sweep", chosen=self.action_apply, moved=self._mark_row)
+        self.plot, self.verdict = ChartView("MAE"), TextPane("Verdict", "verdict")
+        yield Horizontal(self.table, self.plot, classes="beside")
+        yield self.verdict
+
+    def draw(self) -> None:
+        rows, outcome = self.rows, self.outcome
+        if self.differs("rows", rows, outcome, self.settings):
+            best = rows.index(outcome.best) if outcome and outcome.best in rows else None
+            header, cells = sweep_table(self.settings.table, rows)
+            named = header.index("candidates")
+            marked = [
+                ["*" * (index == best), *map(setting_text, each[:named]), *each[named:]]
+                for index, each in enumerate(cells)
+            ]
+            sheet = Sheet.of(["", *header], marked, tone=lambda row: "chosen" * (row == best))
+            self.table.border_title = plain(TABLES[self.settings.table])
+            self.plot.cursor = None
+            self.plot.show(*_chart(rows, self.settings.table))
+            self.table.show(sheet if rows else Sheet())
+        lines = [plain(outcome.verdict), *warning_lines(outcome.warnings)] if outcome else []
+        self.verdict.show(self.status(*lines))
+
+    def action_apply(self) -> None:
+        row = self.table.grid.row
+        if row is not None and row < len(self.rows):
+            self.tell(self.rows[row].problem or f"Applied: {self.rows[row].label}.")
+            study = self.store.study.changed(**self.rows[row].settings)
+            # The rows stay as they are, so that another can be tried.
+            self.differs("inputs", (study, self.settings))
+            self.store.edit(study)
+
+    def action_table(self) -> None:
+        names = list(TABLES)
+        picker = Picker(
+            "Sweep",
+            Sheet.of(["table"], zip(TABLES.values())),
+            start=names.index(self.settings.table),
+        )
+        ask(self, picker, lambda row: self._use(self.settings.changed(table=names[row])))
+
+    def action_grid(self) -> None:
+        ask(self, Form("Sweep settings", self.settings, start="r_grid"), self._use)
+
+    def _use(self, settings: SweepSettings) -> None:
+        self.settings = settings
+        self.store.changed()
+
+    def _mark_row(self) -> None:
+        row, chart = self.table.grid.row, self.plot.chart
+        if chart and chart.ticks and row is not None and row < len(self.rows):
+            labels = [label for _, label in chart.ticks]
+            label = setting_text(self.rows[row].settings[_AXES[self.settings.table]])
+            self.plot.cursor = labels.index(label) if label in labels else None
+            self.plot.refresh()
+
+
+_AXES = {"similarity": "min_z", "hybrid": "min_r", "gp": "min_r", "concepts": "concept"}
+
+
+def _chart(rows: tuple[SweepRow, ...], table: str) -> tuple[Chart | None, str]:
+    """A line for each combination of the settings that are not on the x axis."""
+    axis = _AXES[table]
+    values = list(dict.fromkeys(row.settings[axis] for row in rows))
+    if axis != "concept":
+        values.sort(key=lambda value: {"off": -np.inf, "auto": np.inf}.get(value, value))
+    errors: dict[str, np.ndarray] = {}
+    for row in rows:
+        name = "" if axis == "concept" else SweepRow(row.settings | {axis: "off"}).label
+        line = errors.setdefault(
+            name if axis == "min_r" else name.replace("no concept", ""),
+            np.full(len(values), np.nan),
+        )
+        line[values.index(row.settings[axis])] = row.mae if row.metrics else np.nan
+    lines = tuple(Line(name.strip(", "), errors[name], pen) for pen, name in enumerate(errors, 1))
+    ticks = tuple(
+        (float(place), plain(setting_text(value)).plain) for place, value in enumerate(values)
+    )
+    chart = Chart(np.arange(len(values)), lines, ticks=ticks, from_zero=False)
+    return chart if rows else None, f"MAE by {axis.replace('_', '-')}"

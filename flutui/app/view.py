@@ -1,0 +1,71 @@
+"""What every pane has in common."""
+
+from typing import TYPE_CHECKING, Any, cast
+
+from textual.content import Content
+from textual.reactive import Reactive
+from textual.style import Style
+from textual.widget import Widget
+from textual.widgets import Static
+
+from core.text import printable
+from flutui.plots.chart import MARKERS
+
+if TYPE_CHECKING:
+    from flutui.app.store import Store
+    from flutui.app.workbench import Workbench
+
+
+class View(Widget):
+    """A widget that is drawn from the store. Its `HELP` is shown while it has the focus."""
+
+    auto_links = Reactive(False)
+    """What can be clicked keeps its own colours."""
+
+    @property
+    def bench(self) -> "Workbench":
+        return cast("Workbench", self.app)
+
+    @property
+    def store(self) -> "Store":
+        return self.bench.store
+
+    @property
+    def marker(self) -> str:
+        """How plots are drawn."""
+        chosen = self.bench.preferences.marker
+        return chosen if chosen in MARKERS else "glyphs" if self.app.no_color else "braille"
+
+    def redraw(self) -> None:
+        """Called after any change of state, while the widget's tab is showing."""
+
+    def differs(self, topic: str, *inputs: Any) -> bool:
+        """Whether `inputs` are not those of the last call on this topic, so that work is due."""
+        seen = vars(self).setdefault("_seen", {})
+        same, seen[topic] = seen.get(topic) == inputs, inputs
+        return not same
+
+    def tell(self, message: str) -> None:
+        self.app.clear_notifications()
+        self.app.notify(printable(message), markup=False, timeout=4)
+
+    def complain(self, message: str) -> None:
+        self.app.clear_notifications()
+        self.app.notify(printable(message), markup=False, severity="error", timeout=8)
+
+
+class Text(Static, View):
+    def show(self, text: Content, layout: bool = True) -> None:
+        """Paint only what differs, so that a screen at rest sends nothing."""
+        if self.differs("text", text.plain, text.spans):
+            self.update(text, layout=layout)
+
+
+def plain(text: str, style: str = "") -> Content:
+    """Text that stays text: no markup in it is read, and no control character is sent."""
+    return Content.styled(printable(text), style) if style else Content(printable(text))
+
+
+def link(text: str, call: str, style: str = "") -> Content:
+    """Text that runs an action when it is clicked."""
+    return plain(text, style).stylize(Style.from_meta({"@click": call}))

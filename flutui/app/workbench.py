@@ -1,0 +1,104 @@
+"""The app: it paints a first frame, then imports NumPy and the engine and opens the main screen."""
+
+import asyncio
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from textual import events
+from textual.app import App, ComposeResult
+from textual.widgets import Static
+
+from core.study import Study
+from flutui.app.document import Document
+from flutui.app.jobs import Jobs
+from flutui.app.preferences import THEMES, Preferences
+
+if TYPE_CHECKING:
+    from flutui.app.store import Store
+
+_CATCH_UP_SECONDS = 1
+
+
+class Workbench(App[None], inherit_bindings=False):
+    TITLE = "flutui"
+    CSS_PATH = "workbench.tcss"
+    BINDINGS: ClassVar = [("ctrl+q", "quit", "Quit")]
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
+    store: "Store"
+
+    def __init__(
+        self, study: Study, path: Path | None = None, offer_recovery: bool = False
+    ) -> None:
+        super().__init__()
+        self.document = Document(study, path)
+        self.jobs = Jobs(self)
+        self.preferences = Preferences.load()
+        self.animation_level = "none"
+        self._offer_recovery = offer_recovery
+        for theme in THEMES:
+            self.register_theme(theme)
+        known = self.preferences.theme in self.available_themes
+        self.theme = self.preferences.theme if known else THEMES[0].name
+
+    def compose(self) -> ComposeResult:
+        yield Static(f" flutui  {self.document.title}", id="first-header", markup=False)
+        yield Static("Starting…", id="first-frame")
+
+    def on_mount(self) -> None:
+        self.set_keymap(self.preferences.keys)
+        self.call_after_refresh(self.call_later, self._open)
+
+    async def _open(self) -> None:
+        if hasattr(self, "store"):
+            return
+        from flutui.app.main_screen import MainScreen
+        from flutui.app.store import Store
+
+        self.store = Store(self.document, self.jobs)
+        screen = MainScreen()
+        await self.push_screen(screen)
+        await screen.start(self._offer_recovery)
+
+    async def on_event(self, event: events.Event) -> None:
+        """Finish each key before the next one.
+
+        Over a slow link keys arrive in bursts. Textual would send a whole burst to the widget that
+        has the focus at its start, so that the letters of '/flu' would run as commands.
+        """
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            await self._open()
+            caught_up = asyncio.Event()
+            if self.focused and self.focused.call_later(caught_up.set):
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(caught_up.wait(), _CATCH_UP_SECONDS)
+            self.app_focus = True
+            bound = self.screen.active_bindings.get(event.key)
+            if bound and await self.run_action(bound.binding.action, bound.node):
+                return
+        await super().on_event(event)
+
+    def on_unmount(self) -> None:
+        self.jobs.cancel_all()
+        self.document.close()
+
+
+def run_app(study: Study, path: Path | None, offer_recovery: bool) -> None:
+    # The screen waits less for the interpreter's lock while a fit is running.
+    sys.setswitchinterval(0.001)
+    app = Workbench(study, path, offer_recovery)
+    status = 130
+    try:
+        app.run()
+        status = app.return_code or 0
+        if app.document.unsaved and not app.document.draft_problem:
+            print("flutui: your unsaved edits are kept for the next start.", file=sys.stderr)
+    finally:
+        if not app.jobs.wind_down():
+            # A fit inside a library call cannot be stopped, and nothing that it holds is needed.
+            os._exit(status)
+    if status:
+        sys.exit(status)
