@@ -43,6 +43,7 @@ def assess(
             name,
             rows,
             measure(truth, backtest, rows),
+            len(experiment.columns(last_folds[name])),
             backtest.selections[name],
             experiment.correlations[last_folds[name]],
             filtered_queries(unfiltered.selections.get(name), ranking.on_topic, dataset.names),

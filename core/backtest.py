@@ -12,7 +12,7 @@ from core.regressors import model_named
 from core.regressors.base import Fit, History, Model
 from core.results import Backtest, GuardAction, Selection
 from core.seasons import Fold, Schedule
-from core.selectors import Topic
+from core.selectors import Topic, background
 from core.study import Study
 
 _PRESELECTOR = "paper-elastic-net"
@@ -48,8 +48,16 @@ class Experiment:
             return np.zeros(0, dtype=int)
         return self.topic.select(self.correlations[fold], self.study.min_r)
 
+    def fitted_columns(self, fold: int) -> np.ndarray:
+        """The fold's candidates, cut down to as many as the model takes."""
+        columns, most = self.columns(fold), self.model.most_queries
+        if most is None or len(columns) <= most:
+            return columns
+        strength = np.abs(self.correlations[fold, columns]) + self.topic.forced_in[columns]
+        return np.sort(columns[np.argpartition(strength, -most)[-most:]])
+
     def fit(self, index: int) -> FittedFold:
-        fold, columns = self.schedule.folds[index], self.columns(index)
+        fold, columns = self.schedule.folds[index], self.fitted_columns(index)
         if self.study.preselect and len(columns):
             columns = columns[self._fit(model_named(_PRESELECTOR), fold, columns).fit.weights != 0]
         if len(columns) or not self.model.uses_queries:
@@ -79,6 +87,7 @@ class Experiment:
             relevance=self.topic.relevance[columns],
             delay=fold.delay,
             penalty_choice=self.study.penalty_choice,
+            background=background(dataset)[:stop],
         )
         fit = model.fit(history.until(fold.training.stop), rows)
         acted = tuple(
@@ -90,6 +99,7 @@ class Experiment:
 
     def run(self, monitor: Monitor = SILENT, label: str = "Fitting") -> Backtest:
         periods, folds = len(self.dataset.ends), self.schedule.folds
+        last_folds = self.schedule.last_folds()
         estimate = np.full(periods, np.nan)
         quantiles = np.full((periods, len(intervals.LEVELS)), np.nan)
         delays = np.zeros(periods, dtype=int)
@@ -103,7 +113,8 @@ class Experiment:
             earlier = np.where(delays == fold.delay, estimate, np.nan)
             quantiles[rows] = self._quantiles(fold, fitted, earlier, estimate[rows])
             delays[rows] = fold.delay
-            selections[fold.season] = Selection(fitted.columns, np.asarray(fitted.fit.weights))
+            if index == last_folds[fold.season]:
+                selections[fold.season] = Selection(fitted.columns, fitted.fit.weights)
             actions += fitted.guard_actions
             warnings += fitted.warnings
         lower, upper = quantiles[:, intervals.LOWER], quantiles[:, intervals.UPPER]

@@ -31,10 +31,12 @@ from core.study import DEFAULT_MODEL, Study
 class Engine:
     """Runs studies. Each stage is remembered by its inputs, so an edit redoes only what it must.
 
-    One engine can serve several threads.
+    One engine can serve several threads. With the address of a Dask `scheduler`, sweeps and
+    screening run there.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, scheduler: str | None = None) -> None:
+        self.scheduler = scheduler
         self._datasets = Memo[Dataset](2, exclusive=True)
         self._spaces = Memo[QuerySpace](2, exclusive=True)
         self._rankings = Memo[Ranking](16)

@@ -60,6 +60,8 @@ class Season:
     rows: np.ndarray
     """Its scored periods."""
     metrics: Metrics
+    candidates: int
+    """How many queries passed the filters."""
     selection: Selection
     correlations: np.ndarray
     """Every query's training correlation; NaN for one that is constant or nearly empty."""

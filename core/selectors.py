@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
+from zlib import crc32
 
 import numpy as np
 
 from core import guard
+from core.data.table import Dataset
 from core.progress import SILENT, Monitor
 from core.ranking import Ranking
 
 # Values per block: small enough that a block's temporaries stay in the processor's cache.
 _BLOCK_VALUES = 2**16
+_BACKGROUND_QUERIES = 200
 
 
 def correlations(
@@ -58,6 +62,13 @@ def correlations(
         scale = np.sqrt(np.where(valid, spread_x * spread_y, np.nan))
         result[:, first : first + width] = (n * sum_xy - sum_x * sum_y) / scale
     return result
+
+
+@lru_cache(maxsize=2)
+def background(dataset: Dataset) -> np.ndarray:
+    """The series of a sample of the queries, drawn by name so that the files' order has no say."""
+    draws = np.fromiter((crc32(name.encode(errors="replace")) for name in dataset.names), int)
+    return dataset.values[:, np.sort(draws.argsort(kind="stable")[:_BACKGROUND_QUERIES])]
 
 
 def correlated(r: np.ndarray, min_r: float | Literal["auto", "off"]) -> np.ndarray:

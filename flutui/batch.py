@@ -1,7 +1,7 @@
 """`flutui --batch`: one engine call, printed as text, JSON or CSV."""
 
 import shutil
-from pathlib import Path
+from argparse import Namespace
 
 from core.engine import Engine
 from core.export import tables
@@ -20,18 +20,16 @@ _QUERIES_SHOWN = 12
 _FILTERED_SHOWN = 4
 
 
-def run_batch(
-    study: Study, form: str, out: Path | None, save: Path | None, monitor: Monitor
-) -> None:
-    result = Engine().run(study, monitor)
+def run_batch(engine: Engine, study: Study, arguments: Namespace, monitor: Monitor) -> None:
+    result = engine.run(study, monitor)
     print_warnings(result.warnings)
-    if out:
-        export_run(result, out)
-    if save:
-        save_study(study, save)
-    if form == "json":
+    if arguments.out:
+        export_run(result, arguments.out)
+    if arguments.save:
+        save_study(study, arguments.save)
+    if arguments.format == "json":
         print_json(result_document(result))
-    elif form == "csv":
+    elif arguments.format == "csv":
         print_text(csv_text(*tables.estimates_table(result, result.scored)))
     else:
         print_text(result_text(result))

@@ -4,11 +4,15 @@ import argparse
 import shlex
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from core.cluster import ClusterSettings
 from core.errors import InputError
 from core.settings import Settings, SettingsT, flag, option_name
 from core.study import Study
+
+if TYPE_CHECKING:
+    from core.engine import Engine
 
 
 def add_settings(parser: argparse.ArgumentParser, kind: type[Settings]) -> None:
@@ -71,6 +75,18 @@ def study_from(arguments: argparse.Namespace) -> Study:
     if "concept" in typed:
         base = base.changed(positive=None, negative=None)
     return base.changed(**typed)
+
+
+def add_study(parser: argparse.ArgumentParser) -> None:
+    """The options of every command that runs a study. The scheduler is never stored in one."""
+    add_settings(parser, Study)
+    add_settings(parser, ClusterSettings)
+
+
+def engine_from(arguments: argparse.Namespace) -> "Engine":
+    from core.engine import Engine
+
+    return Engine(settings_from(arguments, ClusterSettings).scheduler)
 
 
 def batch_command(study: Study) -> str:

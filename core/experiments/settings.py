@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from core.cluster import ClusterSettings
 from core.regressors import MODELS
 from core.settings import Parser, Settings, choice, many, number, path, phrases, setting, text
 
@@ -27,7 +26,7 @@ def _listed(parse: Parser) -> Parser:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SweepSettings(ClusterSettings):
+class SweepSettings(Settings):
     table: str = setting("hybrid", choice(*TABLES), "which table (hybrid)", "|".join(TABLES))
     r_grid: tuple[float | str, ...] | None = setting(
         None, _listed(number(-1, 1, "off")), "correlation thresholds (the paper's)", "R,R"

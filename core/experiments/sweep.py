@@ -98,10 +98,10 @@ def sweep(
     base = engine.experiment(study, monitor)
     grid = _grid(study, settings)
     # Workers cannot call back, but work in this process can be stopped inside a row.
-    inner = SILENT if settings.scheduler else Monitor(should_stop=monitor.should_stop)
+    inner = SILENT if engine.scheduler else Monitor(should_stop=monitor.should_stop)
     task = partial(_evaluate, engine, study.absolute(), settings.table, grid[0], inner)
     rows: list[SweepRow] = []
-    for row in map_tasks(task, grid, settings.scheduler, monitor, "Sweeping"):
+    for row in map_tasks(task, grid, engine.scheduler, monitor, "Sweeping"):
         rows.append(row)
         on_rows(_shown(rows, settings.table))
     best = min(rows, key=lambda row: row.mae)
@@ -118,7 +118,7 @@ def _grid(study: Study, settings: SweepSettings) -> list[dict[str, Any]]:
     filters = settings.z_grid or ("auto" if study.min_z == "off" else study.min_z,)
     paper_r = _PAPER_R[1:-1] if settings.table == "gp" else _PAPER_R
     if settings.table == "concepts":
-        names = settings.concepts or tuple(concept.name for concept in all_concepts())
+        names = settings.concepts or tuple(all_concepts())
         return [
             {"concept": name, "positive": None, "negative": None, "min_r": r, "min_z": z}
             for name, r, z in product(names, settings.r_grid or paper_r, filters)

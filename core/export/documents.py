@@ -41,7 +41,7 @@ def result_document(result: Result) -> dict[str, Any]:
         "folds": [
             {
                 "name": season.name,
-                "candidates": len(season.selection.columns),
+                "candidates": season.candidates,
                 "metrics": asdict(season.metrics),
                 "weights": season_weights(result, season),
                 "filtered": [

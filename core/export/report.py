@@ -80,7 +80,7 @@ def _headline_figures(result: Result) -> str:
         "MAE": figure(metrics.mae),
         "MAPE": f"{figure(metrics.mape)}%",
         "RMSE": figure(metrics.rmse),
-        "inside the 90% interval": f"{metrics.coverage:.0%}",
+        "90% interval held": f"{metrics.coverage:.0%}",
     }
     cards = "".join(f"<div><b>{value}</b>{name}</div>" for name, value in figures.items())
     return f'<div class="figures">{cards}</div>'

@@ -10,7 +10,6 @@ if TYPE_CHECKING:
 MODELS = {
     "elastic-net": "elastic_net:ELASTIC_NET",
     "gp": "gaussian_process:GP",
-    "blend": "blend:BLEND",
     "paper-elastic-net": "linear:PAPER_ELASTIC_NET",
     "gp-clusters": "gaussian_process:GP_CLUSTERS",
     "gp-ngrams": "gaussian_process:GP_NGRAMS",

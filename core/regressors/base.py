@@ -24,11 +24,17 @@ class History:
     delay: int = 1
     """The estimate for period t may use the truth up to t - delay, and queries up to t."""
     penalty_choice: Literal["years", "subset"] = "years"
+    background: np.ndarray | None = None
+    """A sample of all the queries, selected or not, raw and with gaps: the traffic they share."""
 
     def until(self, stop: int) -> "History":
         """The first `stop` periods."""
         return replace(
-            self, ends=self.ends[:stop], queries=self.queries[:stop], truth=self.truth[:stop]
+            self,
+            ends=self.ends[:stop],
+            queries=self.queries[:stop],
+            truth=self.truth[:stop],
+            background=None if self.background is None else self.background[:stop],
         )
 
 
@@ -64,6 +70,8 @@ class Model:
     min_r: float | Literal["off"] = 0.3
     refit: Literal["season", "step"] = "season"
     window_years: float | None = None
+    most_queries: int | None = None
+    """Of more candidates than this, a fit gets those forced in and the most correlated."""
     uses_queries: bool = True
     uses_truth: bool = False
     """Whether an estimate reads recent official figures."""

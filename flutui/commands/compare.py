@@ -4,9 +4,16 @@ import argparse
 
 from core.experiments.settings import CompareSettings
 from core.progress import Monitor
-from core.study import Study
 from core.text import csv_text
-from flutui.options import add_format, add_out, add_settings, settings_from, study_from
+from flutui.options import (
+    add_format,
+    add_out,
+    add_settings,
+    add_study,
+    engine_from,
+    settings_from,
+    study_from,
+)
 from flutui.output import print_json, print_text, print_warnings, table_text
 
 EXAMPLE = """\
@@ -18,18 +25,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_format(parser)
     add_out(parser, "the tables as CSV")
     add_settings(parser, CompareSettings)
-    add_settings(parser, Study)
+    add_study(parser)
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
-    from core.engine import Engine
     from core.experiments.compare import compare
     from core.export.documents import comparison_document
     from core.export.folder import export_tables
     from core.export.tables import comparison_tables
 
     study, settings = study_from(arguments), settings_from(arguments, CompareSettings)
-    comparison = compare(Engine(), study, settings, monitor)
+    comparison = compare(engine_from(arguments), study, settings, monitor)
     tables = comparison_tables(comparison)
     print_warnings(comparison.warnings)
     if arguments.out:

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from core.errors import InputError
 from core.progress import Monitor
-from core.study import Study
-from flutui.options import add_format, add_out, add_settings, study_from, study_path
+from flutui.options import add_format, add_out, add_study, engine_from, study_from, study_path
 
 EXAMPLE = """\
 flutui
@@ -20,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_format(parser)
     add_out(parser, "every table as CSV and an HTML report")
     parser.add_argument("--save", type=Path, metavar="STUDY.toml", help="save the study")
-    add_settings(parser, Study)
+    add_study(parser)
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
@@ -28,10 +27,10 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
     if arguments.batch:
         from flutui.batch import run_batch
 
-        run_batch(study, arguments.format, arguments.out, arguments.save, monitor)
+        run_batch(engine_from(arguments), study, arguments, monitor)
         return
-    if arguments.format != "text" or arguments.out or arguments.save:
-        raise InputError("--format, --out and --save need --batch. The app has keys for them.")
+    if arguments.format != "text" or arguments.out or arguments.save or "scheduler" in arguments:
+        raise InputError("--format, --out, --save and --scheduler need --batch.")
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise InputError(
             "The app needs a terminal. Use ssh -t, or add --batch to print the result."

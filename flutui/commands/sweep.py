@@ -4,9 +4,16 @@ import argparse
 
 from core.experiments.settings import TABLES, SweepSettings
 from core.progress import Monitor
-from core.study import Study
 from core.text import csv_text
-from flutui.options import add_format, add_out, add_settings, settings_from, study_from
+from flutui.options import (
+    add_format,
+    add_out,
+    add_settings,
+    add_study,
+    engine_from,
+    settings_from,
+    study_from,
+)
 from flutui.output import paragraph, print_json, print_text, print_warnings, table_text
 
 EXAMPLE = """\
@@ -18,18 +25,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_format(parser)
     add_out(parser, "the table as CSV")
     add_settings(parser, SweepSettings)
-    add_settings(parser, Study)
+    add_study(parser)
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
-    from core.engine import Engine
     from core.experiments.sweep import sweep
     from core.export.documents import sweep_document
     from core.export.folder import export_tables
     from core.export.tables import sweep_table
 
     study = study_from(arguments)
-    result = sweep(Engine(), study, settings_from(arguments, SweepSettings), monitor)
+    result = sweep(engine_from(arguments), study, settings_from(arguments, SweepSettings), monitor)
     table = sweep_table(result.table, result.rows)
     print_warnings(result.warnings)
     if arguments.out:
