@@ -59,7 +59,7 @@ class Past:
 
 
 class Signals(NamedTuple):
-    """A row per period. A *step* is from the last figure's period, a *lead* from the recent mean."""
+    """A row per period. A *step* is since the last figure, a *lead* is over the recent average."""
 
     last: np.ndarray
     """The log of the last figure."""
