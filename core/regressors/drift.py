@@ -70,9 +70,7 @@ class Features:
     def of(cls, history: History, rows: np.ndarray, columns: np.ndarray) -> Self:
         training, truth = history.queries[np.ix_(rows, columns)], history.truth[rows]
         features = cls(columns, np.minimum(training.min(axis=0), 0), Standard.of(training).scale)
-        if getattr(history, "background", None) is not None and (
-            traffic := Traffic.of(history.background, rows)
-        ):
+        if history.background is not None and (traffic := Traffic.of(history.background, rows)):
             # Where most queries follow the disease, their median is the signal and must stay.
             divided = replace(features, traffic=traffic)
             fits = [correlations(each(history)[rows], truth) for each in (features, divided)]
@@ -82,7 +80,7 @@ class Features:
 
     def __call__(self, history: History) -> np.ndarray:
         values = np.maximum(history.queries[:, self.columns] - self.zero, 0) / self.unit
-        if self.traffic and getattr(history, "background", None) is not None:
+        if self.traffic and history.background is not None:
             values = self.traffic.divide(values, history.background)
         values += 1
         if self.drift_removal:
