@@ -11,10 +11,10 @@ from core.results import Result, Share
 _GRACE_PERIODS = 2
 _GRACE_DAYS = 7
 _RECENT_PERIODS = 8
-# A query matters when it adds this share of the estimate, and stands alone with this percentage
-# of what all the queries add.
-_MATERIAL = 0.1
-_ALONE = 67
+# A query matters when it adds this share of the estimate, and has jumped when it has grown this
+# many times more than the others.
+_MATERIAL = 0.05
+_JUMP = 2
 
 
 def stale_input(result: Result, today: dt.date) -> tuple[str, ...]:
@@ -42,23 +42,24 @@ def stale_input(result: Result, today: dt.date) -> tuple[str, ...]:
 
 
 def spiking_query(result: Result, row: int, shares: list[Share]) -> str | None:
-    """A query that lifts the estimate, and that the guard limited or that has doubled alone."""
+    """A query that lifts the estimate, and that the guard limited or that jumped on its own."""
     limited = {action.column for action in result.backtest.guard_actions if action.row == row}
-    for share in shares:
-        material = share.contribution >= _MATERIAL * abs(result.backtest.estimate[row])
-        alone = share.percent >= _ALONE and _has_doubled(result, row, share.column)
-        if material and (alone or share.column in limited):
-            return share.query
+    growth = _growth(result, row, [share.column for share in shares])
+    for place, share in enumerate(shares):
+        if share.contribution > _MATERIAL * abs(result.backtest.estimate[row]):
+            others = np.median(np.delete(growth, place)) if len(shares) > 1 else 1
+            if share.column in limited or growth[place] > _JUMP * max(others, 1):
+                return share.query
     return None
 
 
-def _has_doubled(result: Result, row: int, column: int) -> bool:
-    """Whether a query is at twice its high of the periods up to the last official figure."""
-    series = result.dataset.values[:, column]
-    past = series[: result.pending[0]]
-    zero = np.nanmin(past, initial=0)
-    high = np.nanmax(past[-_RECENT_PERIODS:], initial=zero)
-    return bool(series[row] - zero > 2 * (high - zero))
+def _growth(result: Result, row: int, columns: list[int]) -> np.ndarray:
+    """Each query over its high in the periods just before the first pending one."""
+    values = result.dataset.values[:, columns].astype(float)
+    past = values[: result.pending[0]]
+    zero = np.nanmin(past, axis=0, initial=0)
+    high = np.nanmax(past[-_RECENT_PERIODS:] - zero, axis=0, initial=np.finfo(np.float32).tiny)
+    return np.nan_to_num((values[row] - zero) / high, nan=1)
 
 
 def _fault(result: Result, row: int) -> str | None:

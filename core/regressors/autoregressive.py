@@ -163,4 +163,5 @@ ARGO = Model(
     refit="step",
     window_years=2,
     uses_truth=True,
+    most_queries=500,
 )

@@ -108,4 +108,5 @@ FUSION = Model(
     min_r="off",
     refit="step",
     uses_truth=True,
+    most_queries=200,
 )

@@ -5,9 +5,16 @@ from typing import TYPE_CHECKING
 
 from core.hubverse import HubSettings, hub_name, hub_table
 from core.progress import Monitor
-from core.study import Study
 from core.text import csv_text, figure
-from flutui.options import add_format, add_out, add_settings, settings_from, study_from
+from flutui.options import (
+    add_format,
+    add_out,
+    add_settings,
+    add_study,
+    engine_from,
+    settings_from,
+    study_from,
+)
 from flutui.output import paragraph, print_json, print_text, print_warnings, table_text
 
 if TYPE_CHECKING:
@@ -25,11 +32,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_format(parser, "hubverse")
     add_out(parser, "nowcast.csv, drivers.csv and, with --location, a hubverse file")
     add_settings(parser, HubSettings)
-    add_settings(parser, Study)
+    add_study(parser)
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
-    from core.engine import Engine
     from core.export.folder import export_tables
     from core.export.nowcast import drivers_table, nowcast_document, nowcast_table
     from core.nowcast import nowcast
@@ -37,7 +43,7 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
     study, hub = study_from(arguments), settings_from(arguments, HubSettings)
     if arguments.format == "hubverse" or hub.chosen():
         hub.require_location()
-    found = nowcast(Engine(), study, monitor)
+    found = nowcast(engine_from(arguments), study, monitor)
     print_warnings(found.warnings)
     if arguments.out:
         tables = {"nowcast": nowcast_table(found), "drivers": drivers_table(found)}

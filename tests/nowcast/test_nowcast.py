@@ -1,0 +1,202 @@
+import csv
+import datetime as dt
+import io
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from core.engine import Engine
+from core.errors import InputError
+from core.intensity import thresholds
+from core.nowcast import nowcast
+from core.regressors import MODELS
+from tests.simulated import NAMES, arguments, simulate
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def waiting(pending=2, stop=None, **options):
+    """Simulated data that end at `stop`, whose last `pending` figures are not out yet."""
+    data = simulate(**options)
+    truth = data.truth[:stop].copy()
+    truth[len(truth) - pending :] = np.nan
+    return data.changed(ends=data.ends[:stop], values=data.values[:stop].copy(), truth=truth)
+
+
+def run(data, folder, days_later=3, **settings):
+    today = data.ends[-1].item() + dt.timedelta(days_later)
+    return nowcast(Engine(), data.study(folder, **settings), today=today)
+
+
+def test_each_pending_week_is_estimated_with_its_change_and_drivers(tmp_path):
+    data = waiting(3, stop=282)
+    found = run(data, tmp_path)
+    assert found.result.study.model == "fusion" and found.warnings == ()
+    assert [each.date for each in found.estimates] == data.ends[-3:].tolist()
+    assert (found.last_date, found.last_truth) == (
+        data.ends[-4],
+        pytest.approx(data.truth[-4], 1e-5),
+    )
+    estimates = [each.estimate for each in found.estimates]
+    np.testing.assert_allclose(estimates, simulate().truth[279:282], rtol=0.25)
+    changes = np.diff([found.last_truth, *estimates])
+    np.testing.assert_allclose([each.change for each in found.estimates], changes)
+    for each in found.estimates:
+        assert 0 < each.lower < each.estimate < each.upper
+        assert each.drivers and each.spiking_query is None
+
+
+@pytest.mark.parametrize("model", ["fusion", "elastic-net"])
+def test_estimates_equal_the_backtests_whatever_the_test_range(tmp_path, model):
+    data = waiting(years=4)
+    result = Engine().run(data.study(tmp_path, model=model))
+    found = run(data, tmp_path, model=model, test_from="1990-01-01", test_to="1991-01-01")
+    expected = result.backtest.estimate[result.pending]
+    np.testing.assert_allclose([each.estimate for each in found.estimates], expected)
+
+
+@pytest.mark.parametrize("model", [name for name in MODELS if not name.startswith("gp")])
+def test_every_model_can_nowcast_monthly_counts(tmp_path, model):
+    data = waiting(1, frequency="monthly", years=3)
+    (found,) = run(data.changed(truth=np.round(data.truth * 500)), tmp_path, model=model).estimates
+    assert 0 <= found.lower <= found.estimate < found.upper
+
+
+def test_the_shortest_history_works_and_a_shorter_one_is_explained(tmp_path):
+    (found,) = run(waiting(1, stop=26), tmp_path / "short").estimates
+    assert found.lower < found.upper and found.intensity is None
+    with pytest.raises(InputError, match=r"24 weeks .* needs 25"):
+        run(waiting(1, stop=25), tmp_path / "shorter")
+
+
+def test_the_first_weeks_after_a_summer_with_no_figures(tmp_path):
+    data = waiting(22, stop=270)
+    data.truth[(np.arange(270) - 40) % 52 < 20] = np.nan
+    found = run(data, tmp_path).estimates[-1]
+    assert found.estimate == pytest.approx(simulate().truth[269], rel=0.3)
+
+
+def test_intensity_thresholds_follow_the_earlier_seasons_peaks(tmp_path):
+    dataset = Engine().dataset(simulate().study(tmp_path))
+    seasons = np.split(dataset.truth, np.searchsorted(dataset.ends, _augusts(2011, 2016)))
+    logs = np.log([np.sort(each)[-6:] for each in seasons[:5]])
+    expected = np.exp(logs.mean() + np.array([-0.2533, 1.2816, 1.96]) * logs.std(ddof=1))
+    found = thresholds(dataset, "08-01", 290)
+    np.testing.assert_allclose(found, expected, rtol=1e-4)
+    rates = [0, *(1.01 * expected)]
+    assert [found.intensity(rate) for rate in rates] == ["low", "moderate", "high", "very high"]
+    assert thresholds(dataset, "08-01", 100) is None
+
+
+def _augusts(first, stop):
+    return np.array([f"{year}-08-01" for year in range(first, stop)], "M8[D]")
+
+
+def test_old_queries_and_old_figures_are_flagged(tmp_path):
+    assert not run(waiting(3, years=2), tmp_path / "fresh", days_later=14).stale
+    queries, figures = run(waiting(4, years=2), tmp_path / "old", days_later=15).stale
+    assert "15 days ago" in queries and "4 weeks before the queries" in figures
+
+
+@pytest.mark.parametrize("fault", ["no value", "all are zero", "repeat the period before"])
+def test_a_broken_last_download_is_flagged(tmp_path, fault):
+    data = waiting(1, years=2)
+    if fault == "no value":
+        data.values[-1, 1:] = np.nan
+    else:
+        data.values[-1] = data.values[-2] * (fault != "all are zero")
+    (warning,) = run(data, tmp_path).stale
+    assert fault in warning and str(data.ends[-1]) in warning
+
+
+@pytest.mark.parametrize("model", ["fusion", "elastic-net"])
+def test_a_spike_is_reported_whether_it_is_limited_or_carries_the_estimate(tmp_path, model):
+    data = waiting(1, stop=262)
+    data.values[-1, NAMES.index("cough")] *= 200
+    guarded, unguarded = (run(data, tmp_path, model=model, unguarded=off) for off in (False, True))
+    assert f"'cough' on {data.ends[-1]}" in guarded.warnings[-1]
+    assert guarded.estimates[0].estimate < unguarded.estimates[0].estimate
+    assert unguarded.estimates[0].spiking_query == "cough"
+    assert "rests on one spiking query, 'cough'" in unguarded.warnings[0]
+
+
+def test_an_outbreak_that_lifts_every_query_is_not_a_spike(tmp_path):
+    data = waiting(1, stop=262)
+    data.values[-1] *= 3
+    (found,) = run(data, tmp_path).estimates
+    assert found.change > 0.5 and found.spiking_query is None
+
+
+def test_text_json_and_csv_agree(cli, tmp_path):
+    words = arguments(waiting(years=3).study(tmp_path))
+    document = json.loads(cli("nowcast", *words, "--format", "json").out)
+    rows = list(csv.DictReader(io.StringIO(cli("nowcast", *words, "--format", "csv").out)))
+    text = cli("nowcast", *words)
+    assert document["format"] == 1 and document["stale"] and "stale" in text.err
+    assert len(rows) == 2
+    for record, row in zip(document["estimates"], rows, strict=True):
+        assert list(record)[:5] == ["date", "truth", "estimate", "lower", "upper"]
+        assert record["truth"] is None and row["truth"] == ""
+        assert (row["date"], float(row["estimate"])) == (record["date"], record["estimate"])
+        assert record["date"] in text.out
+    assert record["drivers"][0]["query"] in text.out
+
+
+def test_nothing_pending_is_a_success_and_clears_the_last_output(cli, tmp_path):
+    words, out = arguments(waiting(0, years=2).study(tmp_path / "in")), tmp_path / "out"
+    out.mkdir()
+    (out / "nowcast.csv").write_text("last\nweek\n")
+    outcome = cli("nowcast", *words, "--out", out, "--location", "US")
+    assert outcome.code == 0 and "Nothing to estimate" in outcome.out
+    assert sorted(file.name for file in out.iterdir()) == ["drivers.csv", "nowcast.csv"]
+    assert len((out / "nowcast.csv").read_text().splitlines()) == 1
+    assert json.loads(cli("nowcast", *words, "--format", "json").out)["estimates"] == []
+
+
+@pytest.mark.parametrize("days_after_saturday", [0, 1])
+def test_hubverse_rows_end_on_saturdays(cli, tmp_path, days_after_saturday):
+    data = waiting(years=2)
+    words = arguments(data.changed(ends=data.ends + days_after_saturday).study(tmp_path))
+    hub = ["--format", "hubverse", "--location", "06", "--target", "wk inc ili"]
+    header, *rows = csv.reader(io.StringIO(cli("nowcast", *words, *hub).out))
+    assert ",".join(header) == (
+        "reference_date,target,horizon,target_end_date,location,output_type,output_type_id,value"
+    )
+    before, last = data.ends[-2:].astype(str)
+    assert len(rows) == 46
+    assert rows[0][:7] == [last, "wk inc ili", "-1", before, "06", "quantile", "0.01"]
+    assert rows[-1][:7] == [last, "wk inc ili", "0", last, "06", "quantile", "0.99"]
+    assert (np.diff([float(row[7]) for row in rows[:23]]) > 0).all()
+    later = cli("nowcast", *words, *hub, "--reference-date", data.ends[-1] + 7).out
+    assert {row["horizon"] for row in csv.DictReader(io.StringIO(later))} == {"-2", "-1"}
+
+
+@pytest.mark.parametrize(
+    ("frequency", "options", "cause"),
+    [
+        ("weekly", [], "--location"),
+        ("weekly", ["--location", "US", "--reference-date", "2012-07-30"], "2012-07-28"),
+        ("monthly", ["--location", "US"], "holds weeks"),
+    ],
+)
+def test_a_hubverse_file_that_would_be_wrong_is_refused(cli, tmp_path, frequency, options, cause):
+    words = arguments(waiting(years=3, frequency=frequency).study(tmp_path))
+    outcome = cli("nowcast", *words, "--format", "hubverse", *options)
+    assert (outcome.code, outcome.out) == (2, "") and cause in outcome.err
+
+
+def test_two_runs_at_once_with_no_terminal_leave_whole_files(tmp_path):
+    data, out = waiting(years=2), tmp_path / "out"
+    words = [*arguments(data.study(tmp_path / "in")), "--out", out, "--location", "US"]
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    runs = [
+        subprocess.Popen([sys.executable, "-m", "flutui", "nowcast", *words], **pipes) for _ in "ab"
+    ]
+    first, second = (each.communicate() for each in runs)
+    assert first == second and [each.returncode for each in runs] == [0, 0]
+    lines = {file.name: len(file.read_text().splitlines()) for file in out.iterdir()}
+    assert lines.keys() == {"nowcast.csv", "drivers.csv", f"{data.ends[-1]}-flutui-fusion.csv"}
+    assert (lines["nowcast.csv"], lines[f"{data.ends[-1]}-flutui-fusion.csv"]) == (3, 47)
