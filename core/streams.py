@@ -1,7 +1,7 @@
 """Reading a file that may be compressed, or larger than memory, from start to end."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from importlib import import_module
@@ -62,3 +62,14 @@ def _only_member(file: IO[bytes]) -> IO[bytes]:
             "CSV, and name the file to read."
         )
     return archive.open(names[0])
+
+
+def output_file(path: Path, inputs: Iterable[Path | None]) -> Path:
+    """`path`, checked before long work starts: it may not be an input, nor inside one."""
+    target = path.resolve()
+    if path.is_dir():
+        raise InputError(f"--out {path} is a folder. Name the file to write.")
+    for source in filter(None, inputs):
+        if source.resolve() in (target, *target.parents):
+            raise InputError(f"Writing {path} would change the input {source}. Name another file.")
+    return path

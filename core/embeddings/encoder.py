@@ -102,6 +102,9 @@ def _reopen(prepared: Entry) -> Any:
 
     options = _options(onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL)
     if len(weights := prepared.arrays.get("weights", ())):
+        options.add_session_config_entry(
+            "session.use_external_initializer_file_buffers_directly", "1"
+        )
         options.add_external_initializers_from_files_in_memory(
             [_WEIGHTS_FILE], [weights], [len(weights)]
         )

@@ -1,13 +1,31 @@
 """Cutting a small vector file for one study, to use on a machine with no network."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
+from core.concept_store import all_concepts
 from core.concepts import PRESETS
+from core.data.reader import read_queries
 from core.embeddings.fit import TRANSLATIONS
-from core.embeddings.formats import VectorTable
-from core.embeddings.source import WordVectors
+from core.embeddings.formats import VectorTable, write_exported
+from core.embeddings.source import WordVectors, open_vectors
 from core.embeddings.tokens import content_words, word_list
+from core.errors import InputError
 from core.progress import SILENT, Monitor
+from core.study import Study
+
+
+def export_study(study: Study, words: Sequence[str], out: Path, monitor: Monitor = SILENT) -> int:
+    """Write vectors that give the study the same scores. Returns how many words they cover."""
+    concepts = [study.resolved_concept(), *all_concepts().values()]
+    texts = [phrase for each in concepts for phrase in each.positive + each.negative]
+    texts += [*words, *read_queries(study.queries, study, monitor).names]
+    source = open_vectors(study.embeddings, monitor)
+    table = exported_table(source, texts, study.language, monitor)
+    if not table.words:
+        raise InputError(f"No word of the study has a vector in {source.name}.")
+    write_exported(table, out)
+    return len(table.words)
 
 
 def exported_table(
@@ -15,11 +33,9 @@ def exported_table(
 ) -> VectorTable:
     """The vectors of the words of `texts`, of the presets, of illness, and the general words."""
     presets = [phrase for each in PRESETS.values() for phrase in each.positive + each.negative]
-    split = content_words(
-        [*texts, *presets, *map(" ".join, TRANSLATIONS), *word_list("health_words.txt")], language
-    )
+    likely = [*presets, *word_list("health_words.txt"), *map(" ".join, TRANSLATIONS)]
     general = source.general_words()
-    words = sorted({word for each in split for word in each} | set(general))
+    words = sorted(set(general).union(*content_words([*texts, *likely], language)))
     vectors = source.vectors(words, monitor)
     known = vectors.any(axis=1)
     kept = [word for word, is_known in zip(words, known, strict=True) if is_known]

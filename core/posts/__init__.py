@@ -1,0 +1,1 @@
+"""From raw posts to n-gram frequencies by period and region, and models across regions."""

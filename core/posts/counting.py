@@ -1,0 +1,127 @@
+"""The one call behind `flutui count`: how many posts hold each term, by period and region."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from core.data.headings import folded
+from core.data.notes import counted, listing
+from core.errors import InputError
+from core.posts.chunks import BROKEN, NO_TEXT, NO_TIME, Chunk
+from core.posts.corpus import Corpus, read_corpus
+from core.posts.lexicon import Lexicon, pack, unpack
+from core.posts.settings import POOLED, CountSettings
+from core.posts.times import ends_of
+from core.posts.vocabulary import choose_terms, read_given
+from core.progress import SILENT, Monitor
+
+MOST_REGIONS = 5_000
+MOST_CELLS = 250_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """A row for each period and region that has posts, by period, with `POOLED` first."""
+
+    period: str
+    ends: np.ndarray
+    regions: tuple[str, ...]
+    terms: tuple[str, ...]
+    posts: np.ndarray
+    holding: np.ndarray
+    """(rows, terms): how many of a row's posts hold the term."""
+    columns: tuple[str, ...]
+    """The input's columns of text, time and any region."""
+    skipped: dict[str, int]
+    warnings: tuple[str, ...]
+
+    @property
+    def region_names(self) -> list[str]:
+        return sorted(set(self.regions) - {POOLED})
+
+    @property
+    def pooled(self) -> np.ndarray:
+        return np.array([region == POOLED for region in self.regions])
+
+
+def count_posts(settings: CountSettings, monitor: Monitor = SILENT) -> Counts:
+    warnings: list[str] = []
+    given = read_given(settings, warnings)
+    with read_corpus(settings, monitor) as corpus:
+        posts, names = _posts_by_cell(corpus)
+        terms = choose_terms(corpus, given, len({period for period, _ in posts}), warnings)
+        if len(posts) * len(terms) > MOST_CELLS:
+            raise InputError(
+                f"{len(posts):,} rows of {len(terms):,} terms are over the limit of {MOST_CELLS:,} "
+                "values. Give a lower --max-terms, a longer --period or --region-column none."
+            )
+        rows = {cell: row for row, cell in enumerate(sorted(posts))}
+        holding = np.zeros((len(rows), len(terms)), np.uint32)
+        tally = partial(_tally, Lexicon(list(terms)))
+        for cells, which, columns, counts in corpus.map(tally, "Counting terms"):
+            own = np.array([rows[cell] for cell in cells], int)
+            pooled = np.array([rows[period, ""] for period, _ in cells], int)
+            regional = (own != pooled)[which]
+            np.add.at(holding, (pooled[which], columns), counts)
+            np.add.at(holding, (own[which][regional], columns[regional]), counts[regional])
+    if unseen := [name for name, n in zip(terms.values(), holding.any(0), strict=True) if not n]:
+        warnings.append(f"No post holds {listing(unseen)}.")
+    return Counts(
+        period=settings.period,
+        ends=ends_of(np.array([period for period, _ in rows]), settings),
+        regions=tuple(names[region] for _, region in rows),
+        terms=tuple(terms.values()),
+        posts=np.array([posts[cell] for cell in rows]),
+        holding=holding,
+        columns=corpus.columns,
+        skipped=dict(sorted(corpus.skipped.items())),
+        warnings=(*_unreadable(corpus), *warnings),
+    )
+
+
+def _cells(chunk: Chunk) -> tuple[np.ndarray, list[tuple[int, str]]]:
+    """Each post's place among the chunk's distinct periods and regions. '' is no region."""
+    codes, distinct = pd.factorize(pack(chunk.periods, chunk.regions))
+    keys = ["" if folded(name) == POOLED else folded(name) for name in chunk.region_names]
+    periods, regions = (half.tolist() for half in unpack(distinct))
+    return codes, [(period, keys[region]) for period, region in zip(periods, regions, strict=True)]
+
+
+def _posts_by_cell(corpus: Corpus) -> tuple[Counter[tuple[int, str]], dict[str, str]]:
+    """The posts in each period and region, with '' for all, and each region's first spelling."""
+    posts: Counter[tuple[int, str]] = Counter()
+    names = {"": POOLED}
+    for chunk in corpus.chunks("Counting posts"):
+        names = {folded(name): name for name in reversed(chunk.region_names)} | names
+        if len(names) > MOST_REGIONS:
+            raise InputError(
+                f"The region column has more than {MOST_REGIONS:,} values. Name another with "
+                "--region-column, or give --region-column none."
+            )
+        codes, cells = _cells(chunk)
+        for (period, region), count in zip(cells, np.bincount(codes).tolist(), strict=True):
+            posts.update(dict.fromkeys([(period, region), (period, "")], count))
+    return posts, names
+
+
+def _tally(
+    lexicon: Lexicon, chunk: Chunk
+) -> tuple[list[tuple[int, str]], np.ndarray, np.ndarray, np.ndarray]:
+    """The chunk's cells, then a cell, a term and a count for each pair that occurs."""
+    codes, cells = _cells(chunk)
+    posts, terms = lexicon.find(chunk)
+    pairs, counts = np.unique(pack(codes[posts], terms), return_counts=True)
+    return cells, *unpack(pairs), counts.astype(np.uint32)
+
+
+def _unreadable(corpus: Corpus) -> list[str]:
+    kinds = [kind for kind in (BROKEN, NO_TEXT, NO_TIME) if corpus.skipped[kind]]
+    if not kinds:
+        return []
+    total = counted(sum(corpus.skipped[kind] for kind in kinds), "row")
+    parts = "; ".join(f"{kind}: {corpus.skipped[kind]:,}" for kind in kinds)
+    example = f", such as {corpus.unreadable_time[:40]!r}" if corpus.unreadable_time else ""
+    return [f"{total} could not be read ({parts}{example})."]

@@ -1,0 +1,110 @@
+"""The lecture's experiment: train on one region, choose λ on a second, and test on the rest."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.data.headings import folded
+from core.data.notes import listing
+from core.data.reader import read_panel
+from core.embeddings.space import query_space
+from core.errors import InputError
+from core.guard import carry_forward
+from core.posts.regional import read_regional
+from core.posts.settings import POOLED, RegionSettings
+from core.progress import SILENT, Monitor
+from core.ranking import rank
+from core.regressors.path import alpha_grid, elastic_net_path
+from core.regressors.transforms import Standard
+from core.seasons import MIN_TRAINING
+from core.selectors import correlated, correlations
+
+PENALTY_COUNT, PENALTY_DEPTH = 25, 0.02
+
+Sample = tuple[np.ndarray, np.ndarray]
+"""One region's frequencies and rates, in the periods that have both."""
+
+
+@dataclass(frozen=True, eq=False)
+class CrossRegion:
+    model: str
+    regions: tuple[str, ...]
+    r: np.ndarray
+    """(trained on, second region), NaN on the diagonal.
+
+    For the lasso, the mean correlation over all but those two; for ols, that on the second.
+    """
+    kept: np.ndarray
+    """How many terms have a weight, in the same form."""
+    warnings: tuple[str, ...]
+
+    @property
+    def average(self) -> float:
+        return float(np.nanmean(self.r))
+
+
+def cross_region(settings: RegionSettings, monitor: Monitor = SILENT) -> CrossRegion:
+    model = settings.model or "lasso"
+    if model not in ("lasso", "ols"):
+        raise InputError(f"The table is for --model lasso or ols. Add --estimates to use {model}.")
+    samples, warnings = _samples(settings, 3 if model == "lasso" else 2, monitor)
+    r, kept = np.full((2, len(samples), len(samples)), np.nan)
+    for first, (name, (x, y)) in enumerate(samples.items()):
+        monitor.step(f"Training on {name}", first / len(samples))
+        passed = correlated(correlations(x, y, [range(len(y))])[0], settings.min_r)
+        if not passed.any():
+            raise InputError(f"No term passes the filters in {name}. Lower --min-r or --min-z.")
+        weights = _weights(x[:, passed], y, model)
+        fits = np.array([_fit(other[:, passed] @ weights.T, z) for other, z in samples.values()])
+        for second in set(range(len(samples))) - {first}:
+            best = fits[second].argmax()
+            tested = [second] if model == "ols" else np.delete(range(len(fits)), [first, second])
+            r[first, second] = fits[tested, best].mean()
+            kept[first, second] = np.count_nonzero(weights[best])
+    return CrossRegion(model, tuple(samples), r, kept, tuple(warnings))
+
+
+def _samples(
+    settings: RegionSettings, fewest: int, monitor: Monitor
+) -> tuple[dict[str, Sample], list[str]]:
+    assert settings.truth
+    panel = read_panel(settings.truth, settings, settings.truth_column, monitor)
+    regional, warnings = read_regional(settings, panel, monitor), []
+    terms = np.ones(len(regional.terms), bool)
+    # The lecture has no concept, so there is a filter only when one is asked for.
+    if settings.concept or settings.positive or not isinstance(settings.min_z, str):
+        ranking = rank(query_space(regional.terms, settings, monitor), settings, monitor)
+        terms, warnings = ranking.on_topic, list(ranking.warnings)
+    rates = dict(zip(map(folded, panel.names), regional.truth.T, strict=True))
+    samples = {}
+    for name, values in regional.series.items():
+        truth = rates.get(folded(name), np.full(len(values), np.nan))
+        rows = regional.training & np.isfinite(truth) & np.isfinite(values).any(axis=1)
+        if name != POOLED and rows.sum() >= MIN_TRAINING:
+            filled = np.nan_to_num(carry_forward(values[rows][:, terms].astype(float)))
+            samples[name] = filled, truth[rows]
+    left_out = [name for name in regional.series if name not in samples and name != POOLED]
+    if len(samples) < fewest:
+        raise InputError(
+            f"The table needs {fewest} regions with {MIN_TRAINING} periods of both counts and "
+            f"rates, and there are {len(samples)}. The truth has {listing(panel.names)}. To "
+            "estimate each region from one national truth, add --estimates."
+        )
+    if left_out:
+        warnings.append(f"Left out, with too few periods that have a rate: {listing(left_out)}.")
+    return samples, warnings
+
+
+def _weights(x: np.ndarray, y: np.ndarray, model: str) -> np.ndarray:
+    """(penalties, terms), in the terms' own units."""
+    inputs = Standard.of(x)
+    x, y = inputs(x), Standard.of(y)(y)
+    if model == "ols":
+        return np.linalg.lstsq(x, y)[0][None] / inputs.scale
+    alphas = alpha_grid(x, y, 1.0, PENALTY_COUNT, PENALTY_DEPTH)
+    return elastic_net_path(x, y, alphas, 1.0) / inputs.scale
+
+
+def _fit(estimates: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Each penalty's correlation with the truth; zero for a constant estimate."""
+    return np.nan_to_num(correlations(estimates, truth, [range(len(truth))], False)[0])

@@ -1,0 +1,187 @@
+"""Streaming the rows of CSV, JSON lines and Parquet files. A broken row is None, never the end."""
+
+import csv
+import io
+import itertools
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import orjson
+
+from core.data.delimited import decoded
+from core.data.notes import about
+from core.data.sources import undamaged
+from core.errors import InputError
+from core.streams import Stream, open_stream
+
+Row = tuple[Any, ...] | None
+Chooser = Callable[[Sequence[str]], Sequence[str]]
+"""From a file's column names to those wanted. It raises `InputError` if they are not there."""
+
+MOST_ROW_CHARACTERS = 2**20
+_MOST_LINES_IN_A_ROW = 200
+_SAMPLED_LINES = 100
+_PLAIN_TEXT_COLUMN = "text"
+
+
+@dataclass(frozen=True)
+class Records:
+    columns: Sequence[str]
+    rows: Iterator[Row]
+    fraction: Callable[[], float]
+
+
+def post_files(paths: Sequence[Path]) -> list[Path]:
+    """Each file once, with a folder standing for all that is under it."""
+    files: dict[Path, Path] = {}
+    for path in paths:
+        with about(path):
+            inside = (f for f in sorted(path.rglob("[!._]*")) if f.is_file())
+            found = list(inside) if path.is_dir() else [path]
+            if not found or not all(file.stat() and file.is_file() for file in found):
+                raise InputError("it is an empty folder, or no ordinary file. Name a file.")
+            files |= {file.resolve(): file for file in found}
+    if not files:
+        raise InputError("Name a file of posts.")
+    return list(files.values())
+
+
+@contextmanager
+def open_records(
+    path: Path, choose: Chooser, encoding: str | None, plain_text: bool = False
+) -> Iterator[Records]:
+    """With `plain_text`, a file with no header is taken as a text a line."""
+    with about(path), undamaged("file of posts"), open_stream(path) as stream:
+        if not stream.head.strip():
+            raise InputError("it is empty.")
+        if stream.head.startswith(b"PAR1"):
+            yield _parquet(path, choose)
+            return
+        lines = _lines(stream, encoding)
+        sample = list(itertools.islice(filter(str.strip, lines), _SAMPLED_LINES))
+        lines = itertools.chain(sample, lines)
+        if sum(line.lstrip().startswith("{") for line in sample) * 2 > len(sample):
+            columns, rows = _json(sample, lines, choose)
+        else:
+            try:
+                columns, rows = _delimited(sample, lines, choose)
+            except InputError:
+                if not plain_text or {".csv", ".tsv"} & {each.lower() for each in path.suffixes}:
+                    raise
+                columns, rows = [_PLAIN_TEXT_COLUMN], ((line,) for line in lines)
+        yield Records(columns, rows, stream.fraction)
+
+
+def _lines(stream: Stream, encoding: str | None) -> Iterator[str]:
+    head = stream.head
+    # UTF-8 with a few bad bytes is still UTF-8, and its first part may be all ASCII.
+    text = head.decode(errors="replace")
+    is_utf8 = "\0" not in text[:200] and text.count("\ufffd") <= 1 + len(text) // 2000
+    if not encoding and not is_utf8:
+        encoding = decoded(head[: len(head) // 4 * 4], None)[1]
+    reader: IO[str] = io.TextIOWrapper(stream.data, encoding or "utf-8-sig", "replace")
+    return iter(lambda: reader.readline(MOST_ROW_CHARACTERS), "")
+
+
+def _parquet(path: Path, choose: Chooser) -> Records:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    file = pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False)
+    columns, done = choose(pa.table(file.schema_arrow.empty_table()).flatten().column_names), 0
+
+    def rows() -> Iterator[Row]:
+        nonlocal done
+        for batch in file.iter_batches(8192, columns=list(columns)):
+            table, done = pa.table(batch).flatten(), done + len(batch)
+            yield from zip(*(table[c].cast(pa.string()).to_pylist() for c in columns), strict=True)
+
+    return Records(columns, rows(), lambda: done / (file.metadata.num_rows or 1))
+
+
+def _json(
+    sample: list[str], lines: Iterable[str], choose: Chooser
+) -> tuple[Sequence[str], Iterator[Row]]:
+    names = (name for record in map(_json_record, sample) for name in _field_names(record))
+    columns = choose(list(dict.fromkeys(names)))
+    records = (_json_record(line) for line in lines if line.strip("[] \n"))
+    return columns, (tuple(_field(each, c) for c in columns) if each else None for each in records)
+
+
+def _json_record(line: str) -> dict[str, Any]:
+    try:
+        record = orjson.loads(line.rstrip(", \n"))
+    except orjson.JSONDecodeError:
+        return {}
+    return record if isinstance(record, dict) else {}
+
+
+def _field_names(record: dict[str, Any], prefix: str = "") -> Iterator[str]:
+    for name, value in record.items():
+        if isinstance(value, dict) and prefix.count(".") < 3:
+            yield from _field_names(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name
+
+
+def _field(record: Any, name: str) -> str | None:
+    if name in record:
+        value = record[name]
+        return None if value is None or isinstance(value, dict | list) else str(value)
+    outer, _, inner = name.partition(".")
+    return _field(record[outer], inner) if isinstance(record.get(outer), dict) else None
+
+
+def _delimited(
+    sample: list[str], lines: Iterator[str], choose: Chooser
+) -> tuple[Sequence[str], Iterator[Row]]:
+    """The header is the first line, past any title, that has the columns wanted."""
+    if sample[0].lstrip().startswith(("[\n", "[{", "{\n")):
+        raise InputError("it is one JSON document. Convert it to JSON lines, a post on each.")
+    failures = []
+    for skipped, line in enumerate(sample[:20]):
+        separator = max(",\t;|", key=line.count)
+        header = [name.strip("\ufeff \n") for name in next(csv.reader([line], delimiter=separator))]
+        try:
+            columns = choose(header)
+        except InputError as error:
+            failures.append(error)
+            continue
+        deque(itertools.islice(lines, skipped + 1), 0)
+        places = [header.index(name) for name in columns]
+        rows = _csv_rows(lines, separator, header)
+        return columns, (cells and tuple(map(cells.__getitem__, places)) for cells in rows)
+    raise failures[0]
+
+
+def _csv_rows(lines: Iterator[str], separator: str, header: list[str]) -> Iterator[Any]:
+    """A stray quotation mark costs at most its own line: those that it swallowed are read again."""
+    waiting: deque[str] = deque()
+    taken: list[str] = []
+
+    def next_line() -> str | None:
+        if len(taken) >= _MOST_LINES_IN_A_ROW:
+            raise csv.Error
+        line = waiting.popleft() if waiting else next(lines, None)
+        if line is not None:
+            taken.append(line)
+        return line
+
+    while True:
+        try:
+            for cells in csv.reader(iter(next_line, None), delimiter=separator, strict=True):
+                if len(cells) != len(header) and any(map(str.strip, cells)):
+                    raise csv.Error
+                taken.clear()
+                if cells != header and any(map(str.strip, cells)):
+                    yield cells
+            return
+        except csv.Error:
+            cells = taken[0].rstrip("\n").split(separator)
+            waiting.extendleft(reversed(taken[1:]))
+            taken.clear()
+            yield cells if len(cells) == len(header) else None

@@ -1,0 +1,53 @@
+"""Counts as a table of frequencies that every command reads."""
+
+import gzip
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import orjson
+
+from core.data import headings
+from core.files import atomic_writer
+from core.posts.counting import Counts
+from core.text import csv_text
+
+_DATE_HEADINGS = {"day": "date", "week": "week_ending", "month": "month_ending"}
+
+
+def csv_lines(counts: Counts) -> Iterator[bytes]:
+    labels = _labels(counts)
+    yield csv_text([*labels, *_term_headings(counts)], []).encode()
+    for row, cells in enumerate(zip(*labels.values(), strict=True)):
+        shares = (counts.holding[row] / counts.posts[row]).astype(np.float32)
+        numbers = orjson.dumps(shares, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
+        yield csv_text(cells, []).rstrip("\n").encode() + b"," + numbers + b"\n"
+
+
+def write_counts(counts: Counts, path: Path) -> None:
+    """Parquet or gzipped CSV if the name says so, and otherwise CSV."""
+    with atomic_writer(path) as file:
+        if path.suffix.lower() == ".parquet":
+            import pyarrow as pa
+            import pyarrow.parquet as pq
+
+            labels = _labels(counts)
+            shares = [(column / counts.posts).astype(np.float32) for column in counts.holding.T]
+            table = pa.table([*labels.values(), *shares], [*labels, *_term_headings(counts)])
+            pq.write_table(table, file)
+        elif path.suffix.lower() == ".gz":
+            with gzip.GzipFile("", "wb", 3, file, mtime=0) as packed:
+                packed.writelines(csv_lines(counts))
+        else:
+            file.writelines(csv_lines(counts))
+
+
+def _labels(counts: Counts) -> dict[str, list[str]]:
+    dates = {_DATE_HEADINGS[counts.period]: counts.ends.astype(str).tolist()}
+    return dates | ({"region": list(counts.regions)} if counts.region_names else {})
+
+
+def _term_headings(counts: Counts) -> list[str]:
+    """A term such as 'region' or 'date' would be read back as a label, and not as a series."""
+    taken = {headings.squeezed(label) for label in _labels(counts)}
+    return [f"the {term}" if headings.squeezed(term) in taken else term for term in counts.terms]

@@ -1,0 +1,84 @@
+"""`flutui vectors`: train word vectors, or export a small set for a study."""
+
+import argparse
+from pathlib import Path
+
+from core.embeddings.settings import TrainSettings
+from core.errors import InputError
+from core.progress import Monitor
+from core.settings import phrases
+from core.study import Study
+from flutui.options import add_settings, settings_from, study_from
+from flutui.output import paragraph, print_text
+
+_TRAIN_EXAMPLE = "flutui vectors train posts.csv.gz --out vectors.bin"
+_EXPORT_EXAMPLE = 'flutui vectors export study.toml --words "measles, koplik" --out vectors.npz'
+EXAMPLE = f"{_TRAIN_EXAMPLE}\n{_EXPORT_EXAMPLE}"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(required=True, metavar="train|export")
+
+    def add(name: str, summary: str, example: str, out: str) -> argparse.ArgumentParser:
+        action = actions.add_parser(
+            name,
+            help=summary,
+            description=summary.capitalize() + ".",
+            epilog=f"example:\n  {example}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        action.add_argument("--out", type=Path, required=True, metavar="FILE", help=out)
+        return action
+
+    train = add(
+        "train",
+        "train word2vec on posts, or on plain text with a text a line",
+        _TRAIN_EXAMPLE,
+        "the word2vec file to write: binary, or text if it ends in .txt or .vec",
+    )
+    add_settings(train, TrainSettings)
+    train.set_defaults(action=_train)
+    export = add(
+        "export",
+        "write the vectors that a study needs, for a machine with no network",
+        _EXPORT_EXAMPLE,
+        "the file to write, such as vectors.npz",
+    )
+    export.add_argument("--words", default="", metavar='"a, b"', help="further words to include")
+    add_settings(export, Study)
+    export.set_defaults(action=_export)
+
+
+def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
+    print_text(paragraph(arguments.action(arguments, monitor)))
+
+
+def _train(arguments: argparse.Namespace, monitor: Monitor) -> str:
+    from core.embeddings.training import train_vectors
+    from core.streams import output_file
+
+    settings = settings_from(arguments, TrainSettings)
+    trained = train_vectors(settings, output_file(arguments.out, settings.posts), monitor)
+    skipped = f", after {trained.skipped:,} broken or empty rows" if trained.skipped else ""
+    return (
+        f"Wrote {trained.words:,} words of {settings.dimensions} dimensions to {arguments.out}, "
+        f"from {trained.texts:,} texts{skipped} (minimum count {trained.min_count}, window "
+        f"{trained.window}). Use them with --embeddings."
+    )
+
+
+def _export(arguments: argparse.Namespace, monitor: Monitor) -> str:
+    from core.embeddings.export import export_study
+    from core.streams import output_file
+
+    study = study_from(arguments)
+    if not study.queries:
+        raise InputError("Name a study or its query files.")
+    given = [*getattr(arguments, "queries", []), *study.files(), study.embeddings]
+    out = output_file(arguments.out, [Path(each) for each in given if each])
+    count = export_study(study, phrases(arguments.words), out, monitor)
+    return (
+        f"Wrote {count:,} words to {out} ({out.stat().st_size / 1e6:.1f} MB). "
+        "Use them with --embeddings."
+    )
