@@ -13,7 +13,8 @@ Action = tuple[int, int, float, float]
 LEAST_NONZERO = 8
 NONZERO_SHARE = 0.05
 KNOWN_SHARE = 0.5
-CROWD_SHARE = 0.25
+CROWD_SHARE, LEAST_CROWD = 0.25, 3
+"""A crowd is this share of the queries, and at least this many or else a majority."""
 CROWD_HEADROOM, LEAD_HEADROOM = 1.25, 1.5
 """A query's ceiling: these multiples of the crowd and of its own highest usual lead over it."""
 LEAST_LEAD = 0.5
@@ -75,7 +76,9 @@ def column_quantiles(values: np.ndarray, *shares: float) -> list[np.ndarray]:
 def _crowd(levels: np.ndarray) -> np.ndarray:
     """Each period's crowd level, as a column. No query sets it alone."""
     known = np.count_nonzero(~np.isnan(levels), axis=1)
-    rank = np.maximum(2, np.ceil(CROWD_SHARE * known)).astype(int)
+    rank = np.maximum(
+        np.minimum(known // 2 + 1, LEAST_CROWD), np.ceil(CROWD_SHARE * known).astype(int)
+    )
     crowd = np.sort(levels, axis=1)[np.arange(len(levels)), np.maximum(known - rank, 0)]
     return carry_forward(np.where(known > 1, crowd, np.nan)[:, None])
 

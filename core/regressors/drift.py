@@ -72,6 +72,7 @@ class Features:
         features = cls(columns, np.minimum(training.min(axis=0), 0), Standard.of(training).scale)
         if history.background is not None and (traffic := Traffic.of(history.background, rows)):
             # Where most queries follow the disease, their median is the signal and must stay.
+            # The fourth power lets the best queries decide.
             divided = replace(features, traffic=traffic)
             fits = [correlations(each(history)[rows], truth) for each in (features, divided)]
             if np.mean(fits[1] ** 4) > np.mean(fits[0] ** 4):

@@ -12,8 +12,8 @@ from scipy.linalg import blas, lapack
 
 from core.regressors.kernels import RadialSum
 
-MOST_STEPS = 100
-TOLERANCE = 0.005
+MOST_STEPS = 200
+TOLERANCE = 2e-4
 """Stop when a step promises to add less than this to the log likelihood."""
 LONGEST_STEP = 2.0
 REACH = 14.0

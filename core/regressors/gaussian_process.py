@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from core.regressors.base import History, Model
 from core.regressors.linear import PAPER_ELASTIC_NET
@@ -76,14 +77,16 @@ def _per_cluster(history: History, rows: np.ndarray) -> "Kern":
 
     from core.regressors.kernels import kernel_per_group, squared_exponential
 
-    chosen = PAPER_ELASTIC_NET.fit(history, rows).weights != 0
-    chosen |= not chosen.any()
+    weights = PAPER_ELASTIC_NET.fit(history, rows).weights
+    # Ordered by weight, so that the order of the files' columns does not seed k-means.
+    chosen = np.argsort(-np.abs(weights))[: np.count_nonzero(weights) or None]
     queries = history.queries[rows][:, chosen]
     # Standardised series have equal lengths, so their distances rank as their cosines do.
     series = Standard.of(queries)(queries).T
     count = min(CLUSTERS, len(np.unique(series.round(6), axis=0)))
-    labels = np.full(len(chosen), -1)
-    labels[chosen] = KMeans(count, n_init=10, random_state=0).fit_predict(series)
+    labels = np.full(len(weights), -1)
+    with threadpool_limits(1):
+        labels[chosen] = KMeans(count, n_init=10, random_state=0).fit_predict(series)
     return kernel_per_group(labels, squared_exponential)
 
 

@@ -1,11 +1,11 @@
 """Train a GPy model on standardised data, and read its mean and the mean's slopes."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 from GPy.kern import Kern
 from GPy.models import GPRegression, SparseGPRegression
+from threadpoolctl import threadpool_limits
 
 from core.errors import FlutuiError
 from core.regressors.evidence import maximise
@@ -48,7 +48,8 @@ def train(
     """A long series tunes the kernel on evenly spread rows, which then induce a sparse model."""
     used = np.linspace(0, len(y) - 1, len(y) if len(y) <= MOST_EXACT else INDUCING).round()
     used = used.astype(int)
-    with warnings.catch_warnings(action="ignore"):
+    # SciPy brings its own BLAS, whose threads slow matrices of this size down.
+    with threadpool_limits(1), np.errstate(all="ignore"):
         model, notes = _tuned(kernel, x[used], y[used])
         held_out = np.full(len(y), np.nan)
         held_out[used] = y[used] - _held_out_errors(model, year_folds(rows[used], per_year))

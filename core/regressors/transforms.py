@@ -32,15 +32,18 @@ class Logit:
 
     unit: float
     offset: float
-    """Half the smallest positive value if any is zero or less, so that zeros stay finite."""
+    """Keeps zeros finite: half the smallest positive value. Negative values move up further."""
 
     @classmethod
     def of(cls, values: np.ndarray) -> Self:
-        positive = values[values > 0]
-        if not positive.size:
-            return cls(100.0, 1.0)
-        unit = max(100.0, 10 ** np.ceil(np.log10(2 * positive.max())))
-        return cls(float(unit), float(positive.min() / 2) if (values <= 0).any() else 0.0)
+        lowest, positive = values.min(), values[values > 0]
+        offset = 0.0
+        if lowest < 0:
+            offset = values.std() - lowest
+        elif lowest == 0:
+            offset = positive.min() / 2 if positive.size else 1.0
+        unit = max(100.0, 10 ** np.ceil(np.log10(2 * (values.max() + offset))))
+        return cls(float(unit), float(offset))
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         share = np.clip((values + self.offset) / self.unit, 1e-9, 1 - 1e-9)
