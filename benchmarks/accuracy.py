@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,7 @@ def studies(data: Path, scratch: Path) -> dict[str, list[Study]]:
     national = {"truth": data / "us-national/ILINet.csv", "test_from": "2010-08-01"}
     states = {"truth": data / "us-states/ili.csv", "test_from": "2012-08-01"}
     views = {"min_z": "off", "test_from": "2012-08-01"}
-    settings = {
+    settings: dict[str, list[dict[str, Any]]] = {
         "Correlate": [national | {"queries": data / "us-national/correlate-2009.csv"}],
         "Trends": [national | {"queries": data / "us-national/trends.csv"}],
         "States": [

@@ -20,14 +20,14 @@ Link = Callable[[np.ndarray], np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class SumFit:
-    """The estimate is undo(intercept + slope * link(the sum of the `summed` queries))."""
+    """The estimate is undo(line(link(the sum of the `summed` queries)))."""
 
     summed: np.ndarray
     """1 for a query in the sum, else 0."""
     inputs: Standard
     link: Link
-    intercept: float
-    slope: float
+    line: np.ndarray
+    """The slope and the intercept."""
     undo: Link
     held_out: np.ndarray
     warnings: tuple[str, ...] = ()
@@ -44,7 +44,7 @@ class SumFit:
         return self._effects(history.queries[row] - self.inputs.mean)
 
     def _estimate(self, sums: np.ndarray) -> np.ndarray:
-        return self.undo(self.intercept + self.slope * self.link(sums))
+        return self.undo(np.polyval(self.line, self.link(sums)))
 
     def _effects(self, rises: np.ndarray) -> np.ndarray:
         return share_out(rises * self.summed, self.inputs.mean @ self.summed, self._estimate)
@@ -53,9 +53,9 @@ class SumFit:
 def _fit_keywords(history: History, rows: np.ndarray) -> SumFit:
     queries = history.queries[rows]
     sums = queries.sum(axis=1, keepdims=True)
-    _, *line, held_out = _best_line(sums, history.truth[rows], history, rows, np.asarray)
+    _, line, held_out = _best_line(sums, history.truth[rows], history, rows, np.asarray)
     everything = np.ones(queries.shape[1])
-    return SumFit(everything, Standard.of(queries), np.asarray, *line, np.asarray, held_out)
+    return SumFit(everything, Standard.of(queries), np.asarray, line, np.asarray, held_out)
 
 
 def _fit_gft(history: History, rows: np.ndarray) -> SumFit:
@@ -70,23 +70,21 @@ def _fit_gft(history: History, rows: np.ndarray) -> SumFit:
     order = np.argsort(-correlations(singles, target), kind="stable")[:MOST_SUMMED]
     sums = shifted[:, order].cumsum(axis=1)
     offsets = _zero_offsets(sums)
-    best, *line, held_out = _best_line(
-        _logit(sums, unit, offsets), target, history, rows, rate.undo
-    )
+    best, line, held_out = _best_line(_logit(sums, unit, offsets), target, history, rows, rate.undo)
     summed = np.zeros(queries.shape[1])
     summed[order[: best + 1]] = 1
     link = partial(_logit, unit=unit, offset=offsets[best], zero=zeros @ summed)
-    return SumFit(summed, Standard.of(queries), link, *line, rate.undo, held_out)
+    return SumFit(summed, Standard.of(queries), link, line, rate.undo, held_out)
 
 
 def _best_line(
     x: np.ndarray, y: np.ndarray, history: History, rows: np.ndarray, undo: Link
-) -> tuple[int, float, float, np.ndarray]:
-    """The column whose own line validates best, its intercept and slope, and held-out estimates."""
+) -> tuple[int, np.ndarray, np.ndarray]:
+    """The column whose own line validates best, that line, and its held-out estimates."""
     weights = np.ones(len(rows))
     best, held_out = choose(_line_per_column, x, y, history, rows, weights, undo)
     slopes, intercepts = solve_weighted(_line_per_column, x, y, weights)
-    return best, float(intercepts[best]), float(slopes[best, best]), undo(held_out)
+    return best, np.array([slopes[best, best], intercepts[best]]), undo(held_out)
 
 
 def _line_per_column(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -103,5 +101,9 @@ def _logit(values: np.ndarray, unit: float, offset: np.ndarray, zero: float = 0)
     return Logit(unit, 0.0)(np.maximum(values - zero, 0) + offset)
 
 
-KEYWORDS = Model("one weight on the plain sum of the queries", _fit_keywords)
-GFT = Model("Google Flu Trends: one weight on the logit of the best queries' sum", _fit_gft)
+KEYWORDS = Model("one weight on the plain sum of the queries", _fit_keywords, most_queries=50_000)
+GFT = Model(
+    "Google Flu Trends: one weight on the logit of the best queries' sum",
+    _fit_gft,
+    most_queries=5000,
+)

@@ -55,9 +55,8 @@ class Traffic:
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """The square roots of some queries, free of traffic and drift, on every row of a history."""
+    """The square roots of the queries, free of traffic and drift, on every row of a history."""
 
-    columns: np.ndarray
     zero: np.ndarray
     """Each query's origin, which is below zero for a standardised one."""
     unit: np.ndarray
@@ -67,9 +66,9 @@ class Features:
     """From 0 for none to 1 for all of it."""
 
     @classmethod
-    def of(cls, history: History, rows: np.ndarray, columns: np.ndarray) -> Self:
-        training, truth = history.queries[np.ix_(rows, columns)], history.truth[rows]
-        features = cls(columns, np.minimum(training.min(axis=0), 0), Standard.of(training).scale)
+    def of(cls, history: History, rows: np.ndarray) -> Self:
+        training, truth = history.queries[rows], history.truth[rows]
+        features = cls(np.minimum(training.min(axis=0), 0), Standard.of(training).scale)
         if history.background is not None and (traffic := Traffic.of(history.background, rows)):
             # Where most queries follow the disease, their median is the signal and must stay.
             # The fourth power lets the best queries decide.
@@ -80,24 +79,32 @@ class Features:
         return replace(features, drift_removal=_steadiness(truth, rows, history.per_year))
 
     def __call__(self, history: History) -> np.ndarray:
-        values = np.maximum(history.queries[:, self.columns] - self.zero, 0) / self.unit
+        values = np.maximum(history.queries - self.zero, 0) / self.unit
         if self.traffic and history.background is not None:
             values = self.traffic.divide(values, history.background)
         values += 1
         if self.drift_removal:
-            values /= trailing_floor(values, round(history.per_year)) ** self.drift_removal
+            observed = np.ones(len(values), dtype=bool)
+            if history.background is not None:
+                observed = ~np.isnan(history.background).all(axis=1)
+            floors = trailing_floor(values, observed, round(history.per_year))
+            values /= floors**self.drift_removal
         return np.sqrt(values)
 
 
-def trailing_floor(values: np.ndarray, year: int) -> np.ndarray:
+def trailing_floor(values: np.ndarray, observed: np.ndarray, year: int) -> np.ndarray:
     """The mean of the lower half of each column's last `year` rows: its out-of-season level.
 
+    Only `observed` rows count, so a source that stops each summer gets its floor from real values.
     The first year, which is always training data, shares one floor.
     """
     stride = max(1, year // FLOORS_A_YEAR)
-    windows = sliding_window_view(np.ascontiguousarray(values.T, np.float32), year, axis=1)
-    floors = np.sort(windows[:, ::stride])[..., : -(-year // 2)].mean(axis=-1, dtype=float)
-    return floors.T[np.maximum(np.arange(len(values)) - year + 1, 0) // stride]
+    floors = []
+    for start in range(0, len(values) - year + 1, stride):
+        window, seen = values[start : start + year], observed[start : start + year]
+        ordered = np.sort(window[seen] if seen.any() else window, axis=0)
+        floors.append(ordered[: -(-len(ordered) // 2)].mean(axis=0))
+    return np.array(floors)[np.maximum(np.arange(len(values)) - year + 1, 0) // stride]
 
 
 def _steadiness(truth: np.ndarray, rows: np.ndarray, per_year: float) -> float:

@@ -22,8 +22,6 @@ PENALTY_COUNT, PENALTY_DEPTH = 6, 0.02
 HALF_LIFE_YEARS, LEAST_HALF_LIFE = 3, 48
 CONCEPT_PULL = 0.25
 """Each standard deviation of concept score divides a query's penalty by exp(CONCEPT_PULL)."""
-MOST_QUERIES = 1000
-"""Of more candidates than this, those with the highest penalties are left out at the start."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +41,7 @@ class NetFit:
         return self.root.undo(self._base(history.ends[rows]) + x @ self.coefficients)
 
     def contributions(self, history: History, row: int) -> np.ndarray:
-        parts = np.zeros(len(self.weights))
-        parts[self.features.columns] = self.inputs(self.features(history)[row]) * self.coefficients
+        parts = self.inputs(self.features(history)[row]) * self.coefficients
         return share_out(parts, self._base(history.ends[[row]])[0], self.root.undo)
 
     def _base(self, ends: np.ndarray) -> np.ndarray:
@@ -56,11 +53,11 @@ def fit_elastic_net(history: History, rows: np.ndarray) -> NetFit:
     root = Root.of(history.truth[rows])
     roots = root(history.truth[rows])
     target = Standard.of(roots)
-    features = Features.of(history, rows, _candidates(history, rows))
+    features = Features.of(history, rows)
     raw = features(history)[rows]
     inputs = Standard.of(raw)
     # Scaling a column up is the same as lowering its penalty.
-    favour = _favour(raw, roots, history.relevance[features.columns])
+    favour = _favour(raw, roots, history.relevance)
     x, y = inputs(raw) * favour, target(roots)
     recency = 0.5 ** ((rows[-1] - rows) / max(HALF_LIFE_YEARS * history.per_year, LEAST_HALF_LIFE))
     recency /= recency.mean()
@@ -77,19 +74,11 @@ def fit_elastic_net(history: History, rows: np.ndarray) -> NetFit:
     )
 
     coefficients = seasonality.trust * target.scale * favour * path[-1]
-    weights = np.zeros(len(history.names))
-    weights[features.columns] = 2 * target.mean * coefficients  # The square's slope at the mean.
+    weights = 2 * target.mean * coefficients  # The square's slope at the mean.
     intercept = seasonality.trust * float(target.undo(intercepts[-1]))
     return NetFit(
         features, inputs, coefficients, intercept, seasonality, root, weights, root.undo(held_out)
     )
-
-
-def _candidates(history: History, rows: np.ndarray) -> np.ndarray:
-    if len(history.names) <= MOST_QUERIES:
-        return np.arange(len(history.names))
-    favour = _favour(history.queries[rows], history.truth[rows], history.relevance)
-    return np.sort(np.argpartition(favour, -MOST_QUERIES)[-MOST_QUERIES:])
 
 
 def _favour(values: np.ndarray, target: np.ndarray, relevance: np.ndarray) -> np.ndarray:
@@ -98,4 +87,6 @@ def _favour(values: np.ndarray, target: np.ndarray, relevance: np.ndarray) -> np
     return favour / (favour.max() or 1.0)
 
 
-ELASTIC_NET = Model("an elastic net on drift-free queries, with the time of year", fit_elastic_net)
+ELASTIC_NET = Model(
+    "an elastic net on drift-free queries, with the time of year", fit_elastic_net, most_queries=500
+)

@@ -97,12 +97,10 @@ def _per_length(history: History, rows: np.ndarray) -> "Kern":
     return kernel_per_group(np.minimum(lengths, LONGEST_NGRAM), rational_quadratic, 2.0)
 
 
-GP = Model("the paper's Gaussian process (Eq. 5)", partial(fit_gaussian_process, _paper))
-GP_CLUSTERS = Model(
-    "a Gaussian process with a kernel per cluster of queries",
-    partial(fit_gaussian_process, _per_cluster),
-    min_r=0.5,
-)
-GP_NGRAMS = Model(
-    "a Gaussian process with a kernel per n-gram length", partial(fit_gaussian_process, _per_length)
-)
+def _model(summary: str, make: KernelMaker, min_r: float = 0.3) -> Model:
+    return Model(summary, partial(fit_gaussian_process, make), min_r, most_queries=5000)
+
+
+GP = _model("the paper's Gaussian process (Eq. 5)", _paper)
+GP_CLUSTERS = _model("a Gaussian process with a kernel per cluster of queries", _per_cluster, 0.5)
+GP_NGRAMS = _model("a Gaussian process with a kernel per n-gram length", _per_length)

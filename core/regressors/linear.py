@@ -82,7 +82,11 @@ def _fit_ols(history: History, rows: np.ndarray) -> LinearFit:
     return replace(fit, warnings=(warning,))
 
 
-PAPER_ELASTIC_NET = Model("Eq. 1 as in the paper", partial(_fit, partial(_sparse, 0.5)))
-LASSO = Model("the lasso", partial(_fit, partial(_sparse, 1.0)))
-RIDGE = Model("ridge regression", partial(_fit, _ridge))
-OLS = Model("ordinary least squares", _fit_ols)
+def _model(summary: str, family: Family) -> Model:
+    return Model(summary, partial(_fit, family), most_queries=50_000)
+
+
+PAPER_ELASTIC_NET = _model("Eq. 1 as in the paper", partial(_sparse, 0.5))
+LASSO = _model("the lasso", partial(_sparse, 1.0))
+RIDGE = _model("ridge regression", _ridge)
+OLS = Model("ordinary least squares", _fit_ols, most_queries=5000)

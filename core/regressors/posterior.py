@@ -46,8 +46,8 @@ def train(
     kernel: Kern, x: np.ndarray, y: np.ndarray, rows: np.ndarray, per_year: float
 ) -> Posterior:
     """A long series tunes the kernel on evenly spread rows, which then induce a sparse model."""
-    used = np.linspace(0, len(y) - 1, len(y) if len(y) <= MOST_EXACT else INDUCING).round()
-    used = used.astype(int)
+    count = len(y) if len(y) <= MOST_EXACT else INDUCING
+    used = np.arange(count) * len(y) // count
     # SciPy brings its own BLAS, whose threads slow matrices of this size down.
     with threadpool_limits(1), np.errstate(all="ignore"):
         model, notes = _tuned(kernel, x[used], y[used])

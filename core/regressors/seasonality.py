@@ -15,7 +15,7 @@ REACH = 7.0
 DOUBT_YEARS = 1.6
 """Errors that recur at a time of year are shrunk as if this many more years had shown none."""
 SHARES = np.linspace(0, 1, 11)
-SHARE_TOLERANCE = 0.03
+SHARE_TOLERANCE = 0.05
 """Shares whose held-out errors are within about this fraction of the best are averaged."""
 
 _OFFSETS = np.arange(-(DAYS // 2), DAYS // 2 + 1)

@@ -34,7 +34,8 @@ def test_the_weighted_fit_matches_scikit_learn():
 
 def test_the_floor_is_the_mean_of_the_last_years_lower_half():
     values = np.array([[4.0, 2, 9, 6, 1, 8]]).T
-    assert trailing_floor(values, 4)[:, 0].tolist() == [3, 3, 3, 3, 1.5, 3.5]
+    assert trailing_floor(values, np.ones(6, bool), 4)[:, 0].tolist() == [3, 3, 3, 3, 1.5, 3.5]
+    assert trailing_floor(values, values[:, 0] > 2, 4)[:, 0].tolist() == [5, 5, 5, 5, 6, 7]
 
 
 @pytest.mark.parametrize("seed", range(6))

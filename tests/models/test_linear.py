@@ -85,5 +85,5 @@ def test_gft_finds_the_sum_and_the_line_that_made_the_truth():
     data = data.changed(values=np.column_stack([fractions[:, :2], decoys]), truth=truth)
     run = fitted("gft", data, guarded=False)
     assert np.flatnonzero(run.fit.weights).tolist() == [0, 1]
-    assert (run.fit.intercept, run.fit.slope) == pytest.approx((1.5, 0.9))
+    assert run.fit.line == pytest.approx([0.9, 1.5])
     assert run.estimates == pytest.approx(truth[run.test])
