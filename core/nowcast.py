@@ -105,7 +105,7 @@ def _leading_up(study: Study, dataset: Dataset) -> Study:
     elif (study.refit or model_named(study.model or "").refit) == "step":
         first = dates[-_CHECKED_PERIODS:][0]
     else:
-        first = max(study.test_from, dates[0])
+        first = max(study.test_from or dates[0], dates[0])
     return study.changed(test_from=first, test_to=dates[-1])
 
 

@@ -54,12 +54,15 @@ def spiking_query(result: Result, row: int, shares: list[Share]) -> str | None:
 
 
 def _growth(result: Result, row: int, columns: list[int]) -> np.ndarray:
-    """Each query over its high in the periods just before the first pending one."""
+    """Each query over its high just before the pending periods, or its usual value if higher.
+
+    The usual value leaves out zeros, so crossing a privacy threshold is not a jump.
+    """
     values = result.dataset.values[:, columns].astype(float)
-    past = values[: result.pending[0]]
-    zero = np.nanmin(past, axis=0, initial=0)
-    high = np.nanmax(past[-_RECENT_PERIODS:] - zero, axis=0, initial=np.finfo(np.float32).tiny)
-    return np.nan_to_num((values[row] - zero) / high, nan=1)
+    values -= np.nanmin(values[: result.pending[0]], axis=0, initial=0)
+    past = np.nan_to_num(values[: result.pending[0]])
+    usual = past.sum(axis=0) / np.count_nonzero(past, axis=0)
+    return np.nan_to_num(values[row] / np.maximum(past[-_RECENT_PERIODS:].max(axis=0), usual))
 
 
 def _fault(result: Result, row: int) -> str | None:

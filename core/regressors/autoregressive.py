@@ -5,7 +5,7 @@ its own lags and the log queries, trained on the last two years.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
@@ -25,6 +25,8 @@ _PATIENCE = 4
 # In logits: how far a figure may stand above the highest training one. A count has no true
 # ceiling, so the logit of a new record could otherwise be infinite.
 _HEADROOM = 2.0
+# In training means: what is added to a truth that has zeros, lest they swamp its other lags.
+_ZERO_OFFSET = 0.25
 # A standardised query has lost its zero. It is put this share of its range below its lowest value.
 _LOST_ZERO = 0.05
 
@@ -58,11 +60,14 @@ class _Inputs:
 
     @classmethod
     def of(cls, history: History, rows: np.ndarray, lags: int) -> Self:
-        logit, queries = Logit.of(history.truth[rows]), history.queries[rows]
+        truth, queries = history.truth[rows], history.queries[rows]
+        logit = Logit.of(truth)
+        if logit.offset:
+            logit = replace(logit, offset=max(logit.offset, _ZERO_OFFSET * truth.mean()))
         lowest, highest = queries.min(axis=0), queries.max(axis=0)
         zero = np.where(lowest < 0, lowest - _LOST_ZERO * (highest - lowest), 0)
         span = highest - zero
-        return cls(lags, logit, logit(history.truth[rows]), zero, np.where(span > 0, span, 1))
+        return cls(lags, logit, logit(truth), zero, np.where(span > 0, span, 1))
 
     def __call__(self, history: History, rows: np.ndarray) -> np.ndarray:
         newest = self.logit(last_known(history.truth, history.delay))

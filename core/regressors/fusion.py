@@ -11,7 +11,7 @@ from core.regressors.fusion_signals import Past, Reader, Signals, correlate
 from core.regressors.grouped_ridge import fit_grouped_ridge
 from core.regressors.transforms import Standard
 
-_HALF_LIFE_YEARS = 2.5
+_HALF_LIFE_YEARS = 2
 _LEAST_HALF_LIFE = 100
 _UNANCHORED_WEIGHT = 0.05
 _SINGLE_QUERY_INPUTS = 80

@@ -21,8 +21,8 @@ _TRUTH_OFFSET = 0.2
 _QUERY_KNEE = 2.0
 # The first guess gives up this share of the last figure's lead, and takes this share of the pool's.
 _REVERSION = 0.4
-_FOLLOWING = 0.3
-_BUMP_DAYS = 4.0
+_FOLLOWING = 0.4
+_BUMP_DAYS = 4.5
 
 
 class Past:
