@@ -28,7 +28,7 @@ def stock_count(posts: Path, min_count: int, out: Path) -> None:
     from scipy.sparse import csr_array
     from sklearn.feature_extraction.text import CountVectorizer
 
-    tokenizer, stem = TweetTokenizer(False, True, True), cache(PorterStemmer().stem)
+    tokenizer, stem = TweetTokenizer(), cache(PorterStemmer().stem)
     ignored, is_word = stop_words("english"), re.compile(r"#?[a-z]+").fullmatch
 
     def stems(text: str) -> list[str]:

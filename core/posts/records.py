@@ -5,8 +5,8 @@ import io
 import itertools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -26,6 +26,7 @@ MOST_ROW_CHARACTERS = 2**20
 _MOST_LINES_IN_A_ROW = 200
 _SAMPLED_LINES = 100
 _PLAIN_TEXT_COLUMN = "text"
+_KIND = "file of posts"
 
 
 @dataclass(frozen=True)
@@ -55,36 +56,50 @@ def open_records(
     path: Path, choose: Chooser, encoding: str | None, plain_text: bool = False
 ) -> Iterator[Records]:
     """With `plain_text`, a file with no header is taken as a text a line."""
-    with about(path), undamaged("file of posts"), open_stream(path) as stream:
-        if not stream.head.strip():
-            raise InputError("it is empty.")
-        if stream.head.startswith(b"PAR1"):
-            yield _parquet(path, choose)
-            return
-        lines = _lines(stream, encoding)
-        sample = list(itertools.islice(filter(str.strip, lines), _SAMPLED_LINES))
-        lines = itertools.chain(sample, lines)
-        if sum(line.lstrip().startswith("{") for line in sample) * 2 > len(sample):
-            columns, rows = _json(sample, lines, choose)
-        else:
-            try:
-                columns, rows = _delimited(sample, lines, choose)
-            except InputError:
-                if not plain_text or {".csv", ".tsv"} & {each.lower() for each in path.suffixes}:
-                    raise
-                columns, rows = [_PLAIN_TEXT_COLUMN], ((line,) for line in lines)
-        yield Records(columns, rows, stream.fraction)
+    with ExitStack() as stack:
+        with about(path), undamaged(_KIND):
+            stream = stack.enter_context(open_stream(path))
+            if not stream.head.strip():
+                raise InputError("it is empty.")
+            if stream.head.startswith(b"PAR1"):
+                records = _parquet(path, choose)
+            else:
+                text = stack.enter_context(_as_text(stream, encoding))
+                is_table = {".csv", ".tsv"} & {each.lower() for each in path.suffixes}
+                columns, rows = _text_rows(text, choose, plain_text and not is_table)
+                records = Records(columns, rows, stream.fraction)
+        yield replace(records, rows=_guarded(records.rows, path))
 
 
-def _lines(stream: Stream, encoding: str | None) -> Iterator[str]:
+def _guarded(rows: Iterator[Row], path: Path) -> Iterator[Row]:
+    with about(path), undamaged(_KIND):
+        yield from rows
+
+
+def _as_text(stream: Stream, encoding: str | None) -> IO[str]:
     head = stream.head
     # UTF-8 with a few bad bytes is still UTF-8, and its first part may be all ASCII.
     text = head.decode(errors="replace")
-    is_utf8 = "\0" not in text[:200] and text.count("\ufffd") <= 1 + len(text) // 2000
+    is_utf8 = "\0" not in text[:200] and text[:-1].count("\ufffd") <= len(text) // 2000
     if not encoding and not is_utf8:
         encoding = decoded(head[: len(head) // 4 * 4], None)[1]
-    reader: IO[str] = io.TextIOWrapper(stream.data, encoding or "utf-8-sig", "replace")
-    return iter(lambda: reader.readline(MOST_ROW_CHARACTERS), "")
+    return io.TextIOWrapper(stream.data, encoding or "utf-8-sig", "replace")
+
+
+def _text_rows(
+    text: IO[str], choose: Chooser, may_be_plain: bool
+) -> tuple[Sequence[str], Iterator[Row]]:
+    rest = iter(lambda: text.readline(MOST_ROW_CHARACTERS), "")
+    sample = list(itertools.islice(filter(str.strip, rest), _SAMPLED_LINES))
+    lines = itertools.chain(sample, rest)
+    if sum(map(bool, map(_json_record, sample))) * 2 > len(sample) or _json_record(sample[0]):
+        return _json(sample, lines, choose)
+    try:
+        return _delimited(sample, lines, choose)
+    except InputError:
+        if not may_be_plain:
+            raise
+        return [_PLAIN_TEXT_COLUMN], ((line,) for line in lines)
 
 
 def _parquet(path: Path, choose: Chooser) -> Records:

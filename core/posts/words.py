@@ -20,8 +20,10 @@ Term = tuple[int, ...]
 
 _REMEMBERED = 2**18
 _LONGEST_PIECE = 300
-_TOKENIZER = TweetTokenizer(preserve_case=False, reduce_len=True, match_phone_numbers=False)
+_TOKENIZER = TweetTokenizer(match_phone_numbers=False)
 _PLAINLY_NO_WORD = re.compile(r"https?://\S*|@\w+:?")
+_PLAINLY_ONE_WORD = re.compile(r"([a-z]+)[,.!?]*")
+_DRAWN_OUT = re.compile(r"(.)\1{3,}")
 _LINK_OR_NAME = re.compile(r"@|://|^www\.|\.[a-z]+/|\.(com|org|net|gov|edu|uk)$")
 _RETWEET = re.compile(r"\s*RT:? @\w", re.IGNORECASE)
 
@@ -58,6 +60,9 @@ def term_of(phrase: str, language: str) -> Term:
 def _piece_words(piece: str) -> tuple[str, ...]:
     if len(piece) > _LONGEST_PIECE or _PLAINLY_NO_WORD.fullmatch(piece):
         return ()
+    piece = _DRAWN_OUT.sub(r"\1\1\1", piece.replace("İ", "i").lower())
+    if plain := _PLAINLY_ONE_WORD.fullmatch(piece):
+        return (plain[1],)
     tokens = (token for token in _TOKENIZER.tokenize(piece) if not _LINK_OR_NAME.search(token))
     wordy = " ".join(token for token in tokens if token[0].isalnum() or token[0] in "#_")
     return tuple(word for word in split_words([wordy])[0] if not word.isnumeric())
