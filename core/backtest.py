@@ -62,7 +62,7 @@ class Experiment:
             columns = columns[self._fit(model_named(_PRESELECTOR), fold, columns).fit.weights != 0]
         if len(columns) or not self.model.uses_queries:
             return self._fit(self.model, fold, columns)
-        stand_in = model_named("ar") if self.model.uses_truth else SEASONAL_AVERAGE
+        stand_in = self.model if self.model.uses_truth else SEASONAL_AVERAGE
         basis = "from past figures alone" if self.model.uses_truth else "the seasonal average"
         warning = f"No query passed the filters in {fold.season}, so its estimates are {basis}."
         return replace(self._fit(stand_in, fold, columns), warnings=(warning,))

@@ -129,14 +129,15 @@ def schedule(study: Study, dataset: Dataset, uses_truth: bool) -> Schedule:
     for row in np.flatnonzero(wanted).tolist():
         name = season_name(years[row], study.season_start)
         usable = known[: np.searchsorted(known, row - study.truth_delay, side="right")]
-        if row > known[-1] and study.refit == "step":
+        # A model that reads past figures needs a fit of its own for each distance from the last.
+        stepwise = study.refit == "step" or (uses_truth and row > known[-1])
+        if stepwise and row > known[-1]:
             usable = known
         if isinstance(study.window, int):
             usable = usable[-study.window :]
         if len(usable) < MIN_TRAINING:
             raise InputError(_too_little_history(study, dataset, len(usable), row))
         training = range(usable[0], usable[-1] + 1)
-        stepwise = study.refit == "step"
         delay = row - training[-1] if stepwise and uses_truth else study.truth_delay
         before = folds[-1] if folds and folds[-1].season == name else None
         if before and (not stepwise or (before.training, before.delay) == (training, delay)):

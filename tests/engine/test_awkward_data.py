@@ -9,7 +9,6 @@ from core.export.report import report_html
 from core.regressors import MODELS
 from tests.simulated import simulate
 
-
 ROWS = np.arange(156)
 CASES = {
     "one query": lambda d: d.changed(values=d.values[:, [0, 12]], names=("flu", "pizza")),
