@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from core.concepts import Concept
+from core.errors import InputError
 from core.settings import phrases
 from core.study import Study
 
@@ -22,16 +23,24 @@ _OPPOSITE = {
 _SIGNS = {"positive": "+", "negative": "-", "include": "in:", "exclude": "out:"}
 
 
+def concept_of(study: Study) -> Concept:
+    """The study's concept. A name that is not known has no words, and can be edited away."""
+    try:
+        return study.resolved_concept()
+    except InputError:
+        return Concept("", "", study.positive or (), study.negative or ())
+
+
 def with_words(study: Study, **sides: tuple[str, ...]) -> Study:
     """Replace one side of the concept, or both. A side that is not given keeps its words."""
-    return study.changed(concept=None, **_sides(study.resolved_concept()) | sides)
+    return study.changed(concept=None, **_sides(concept_of(study)) | sides)
 
 
 def steered(study: Study, side: Side, query: str) -> Study:
     """Move a query into one side of the concept, or take it out if it is there already."""
     # Separators inside a query would split it when the words are next typed or parsed.
     phrase = " ".join(phrases(query))
-    return with_words(study, **_toggled(_sides(study.resolved_concept()), side, phrase))
+    return with_words(study, **_toggled(_sides(concept_of(study)), side, phrase))
 
 
 def forced(study: Study, forcing: Forcing, query: str) -> Study:
@@ -75,7 +84,7 @@ def _toggled(lists: dict[str, tuple[str, ...]], name: str, item: str) -> dict[st
 def _spelled_out(study: Study) -> dict[str, Any]:
     named = {each.name: getattr(study, each.name) for each in fields(study)}
     del named["concept"]
-    return named | _sides(study.resolved_concept())
+    return named | _sides(concept_of(study))
 
 
 def _listed(values: Iterable[Any]) -> str:

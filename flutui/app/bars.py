@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from operator import itemgetter
 
 from textual.content import Content
 
@@ -162,24 +163,24 @@ class Footer(Bar):
     """The main keys of the focused pane. Help and quit always have their place."""
 
     def text(self) -> Content:
-        active = {each.binding.id for each in self.screen.active_bindings.values()}
-        shown = [pair for pair in actions_at(self.screen) if pair[1].show and pair[1].id in active]
-        typing = self.screen.focused and self.screen.focused.check_consume_key("a", "a")
         parts = []
-        for group, pairs in groupby(shown, lambda pair: pair[1].group):
-            keys = [(keys_of(*pair), pair[1].key.split(",")) for pair in pairs]
-            # While the user types, only an action's second key, such as ctrl+z, reaches it.
-            index = -1 if typing else 0
-            calls = [f"app.simulate_key({raw[index]!r})" for _, raw in keys]
-            names = [
-                link(k[index], call, "bold $primary")
-                for (k, _), call in zip(keys, calls, strict=True)
-            ]
-            parts.append(
-                Content(" ").join([*names, link(group.description if group else "", calls[0])])
-            )
+        for label, entries in groupby(self._entries(), itemgetter(0)):
+            keys = [(shown, f"app.simulate_key({key!r})") for _, shown, key in entries]
+            links = [link(shown, call, "bold $primary") for shown, call in keys]
+            parts.append(Content(" ").join([*links, link(label, keys[0][1])]))
         last = self.GAP.join(parts[-2:])
         return self.GAP.join(filter(None, [self.fitted(parts[:-2], last.cell_length + 2), last]))
+
+    def _entries(self) -> Iterator[tuple[str, str, str]]:
+        """Each action's footer text and its first key that works here, as shown and as named."""
+        active, focused = self.screen.active_bindings, self.screen.focused
+        for _, binding in actions_at(self.screen):
+            for key, shown in keys_of(self, binding).items() if binding.group else ():
+                typed = focused and len(shown) == 1 and focused.check_consume_key(key, shown)
+                mine = key in active and active[key].binding.id == binding.id
+                if mine and binding.group and not (typed and shown.isascii()):
+                    yield binding.group.description, shown, key
+                    break
 
 
 def _labelled(label: str, value: str) -> Content:

@@ -35,8 +35,12 @@ class Dialog(ModalScreen[T]):
         with self.box:
             yield from self.parts()
 
+    def first_focus(self) -> Widget | None:
+        return None
+
     def on_mount(self) -> None:
-        self.focus_next()
+        # At once, so that keys typed ahead have somewhere to go.
+        self.set_focus(self.first_focus() or self.focus_chain[0])
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self:

@@ -67,7 +67,18 @@ class Document:
     def save(self, path: Path) -> None:
         save_study(self.study, path)
         self.path, self._saved, self._on_disk = path, self.study, _content(path)
-        self._become(self.study)
+        self.back_up()
+
+    def back_up(self) -> None:
+        """Keep a draft for as long as there are unsaved edits."""
+        self.draft_problem = ""
+        try:
+            if self.unsaved:
+                self._draft.write(self.study, self.path)
+            else:
+                self._draft.discard()
+        except FlutuiError as error:
+            self.draft_problem = f"Edits are not being backed up, so save them. {error}"
 
     def close(self) -> None:
         self._draft.release()
@@ -81,14 +92,7 @@ class Document:
 
     def _become(self, study: Study, spell: str | None = None) -> None:
         self.version += spell is None or spell != self._spell
-        self.study, self._spell, self.draft_problem = study, spell, ""
-        if not self.unsaved:
-            self._draft.discard()
-            return
-        try:
-            self._draft.write(study, self.path)
-        except FlutuiError as error:
-            self.draft_problem = f"Edits are not being backed up, so save them. {error}"
+        self.study, self._spell = study, spell
 
 
 def in_sample(path: Path) -> bool:

@@ -74,6 +74,10 @@ class WordsField(TextArea):
             self._words = words
             self._typed(words)
 
+    def action_delete_to_start_of_line(self) -> None:
+        """The words are one line, however they are wrapped."""
+        self.delete((0, 0), self.cursor_location)
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """The study's own undo covers typing."""
         return action not in ("undo", "redo")

@@ -1,8 +1,9 @@
 """A form for any `Settings`, made from what its fields declare."""
 
 from collections.abc import Iterable
+from dataclasses import Field as Declared
 from dataclasses import fields
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from textual import events
 from textual.binding import Binding
@@ -30,7 +31,7 @@ class Form(Dialog[SettingsT], Generic[SettingsT]):
     ) -> None:
         super().__init__(title)
         self._settings, self._start = settings, start
-        self._declared = {each.name: each for each in fields(only or settings)}
+        self._declared = {each.name: each for each in _declared(only or type(settings))}
         self._fields = {
             name: Field(
                 value=setting_text(getattr(settings, name)),
@@ -46,9 +47,8 @@ class Form(Dialog[SettingsT], Generic[SettingsT]):
         rows = (Horizontal(Label(name.replace("_", "-")), f) for name, f in self._fields.items())
         return _Rows(*rows), self._note
 
-    def on_mount(self, event: events.Mount) -> None:
-        event.prevent_default()
-        self.set_focus(self._fields.get(self._start) or next(iter(self._fields.values())))
+    def first_focus(self) -> Widget | None:
+        return self._fields.get(self._start)
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if event.widget.name in self._declared:
@@ -66,6 +66,12 @@ class Form(Dialog[SettingsT], Generic[SettingsT]):
             self.answer(self._settings.changed(**changes))
         except InputError as error:
             self._note.update(plain(f"Error: {error}", "$text-error"))
+
+
+def _declared(kind: type[Settings]) -> list[Declared[Any]]:
+    """A class's own settings come before those that it inherits, which are edited less often."""
+    names = [name for each in kind.__mro__ for name in vars(each).get("__annotations__", ())]
+    return sorted(fields(kind), key=lambda declared: names.index(declared.name))
 
 
 class _Rows(VerticalScroll, can_focus=False, inherit_bindings=False):

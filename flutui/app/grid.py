@@ -9,7 +9,7 @@ from rich.segment import Segment
 from rich.style import Style
 from textual import events
 from textual.binding import Binding
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
@@ -40,6 +40,7 @@ class Grid(ScrollView, can_focus=True):
         self.place = 0
         """The cursor's place among the rows shown."""
         self._chosen, self._moved = chosen, moved
+        self._tones: dict[str, Style] = {}
         self._columns: list[tuple[Column, int]] = []
 
     @property
@@ -53,12 +54,12 @@ class Grid(ScrollView, can_focus=True):
 
     def show(self, sheet: Sheet, follow: bool = True) -> None:
         """The cursor follows its row, unless it is at the top, where the best rows arrive."""
-        held = self.row_id if follow and self.place else None
+        held = self.row_id if follow and self.place else -1
         line = self.place - self.scroll_offset.y
         self.sheet = sheet
         self.rows, self.folded = self.lens.rows(sheet)
         ids = self.rows if sheet.ids is None else sheet.ids[self.rows]
-        found = np.flatnonzero(ids == held) if held is not None else ()
+        found = np.flatnonzero(ids == held)
         self.place = int(found[0]) if len(found) else max(0, min(self.place, len(ids) - 1))
         self._measure()
         self._scroll_to_line(self.place - line)
@@ -103,19 +104,26 @@ class Grid(ScrollView, can_focus=True):
             if event.chain == 2:
                 self._chosen()
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Styles are slow to look up, so once serves all the lines.
+        self._tones = {"": self.rich_style} | {
+            name: self.get_component_rich_style(f"grid--{name}", partial=True) for name in _TONES
+        }
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
         place, width = self.scroll_offset.y + y - 1, self.size.width
         if y == 0:
-            style = self.rich_style + self._tone("header")
+            style = self._tones[""] + self._tones["header"]
             cells = [Segment(self._heading(*each), style) for each in self._columns]
         elif place < len(self.rows):
             cells = self._cells(place)
         else:
             message = "Nothing matches." if len(self.sheet) else self.sheet.empty
             text = f" {message}" if place == 0 else ""
-            cells = [Segment(text, self.rich_style + self._tone("muted"))]
+            cells = [Segment(text, self._tones[""] + self._tones["muted"])]
         left = self.scroll_offset.x
-        return Strip(cells).crop_extend(left, left + width, self.rich_style)
+        return Strip(cells).crop_extend(left, left + width, self._tones[""])
 
     @property
     def _page(self) -> int:
@@ -157,8 +165,8 @@ class Grid(ScrollView, can_focus=True):
     def _cells(self, place: int) -> list[Segment]:
         row = int(self.rows[place])
         tone = self.sheet.tone(row)
-        base = self.rich_style + (self._tone(tone) if tone else None)
-        cursor = self._tone("cursor") if place == self.place else None
+        base = self._tones[""] + self._tones[tone]
+        cursor = self._tones["cursor"] if place == self.place else None
         cells = []
         for column, width in self._columns:
             value, style = column.values[row], base
@@ -167,12 +175,9 @@ class Grid(ScrollView, can_focus=True):
                 more = f" +{self.folded[place]}"
                 text = _fitted(text, max(1, width - len(more)), False).strip() + more
             if "+" in column.form and value and tone != "muted":
-                style += self._tone("positive" if value > 0 else "negative")
+                style += self._tones["positive" if value > 0 else "negative"]
             cells.append(Segment(_fitted(text, width, column.numeric), style + cursor))
         return cells
-
-    def _tone(self, name: str) -> Style:
-        return self.get_component_rich_style(f"grid--{name}", partial=True)
 
 
 def _fitted(text: str, width: int, right: bool) -> str:

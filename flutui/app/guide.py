@@ -13,13 +13,13 @@ def show_help(view: View) -> None:
     screen = view.screen
     keys: dict[object, list[Content]] = {}
     for node, binding in actions_at(screen):
-        shown = plain(f"{' '.join(keys_of(node, binding)):<11}", "bold $primary")
+        shown = plain(f"{' '.join(keys_of(view, binding).values()):<11}", "bold $primary")
         keys.setdefault(node, []).append(shown + plain(binding.tooltip))
     parts = []
     for node in screen.focused.ancestors_with_self if screen.focused else [screen]:
-        if isinstance(node, View) and (node.HELP or node in keys):
-            title, _, about = (node.HELP or "Everywhere").partition("\n")
-            lines = [plain(title, "bold"), *[plain(" ".join(about.split()))] * bool(about)]
+        if isinstance(node, View) and node.HELP:
+            title, _, about = node.HELP.partition("\n")
+            lines = [plain(title, "bold"), plain(" ".join(about.split()))]
             parts.append(Content("\n").join([*lines, *keys.get(node, []), Content()]))
     view.app.push_screen(Reader("Help", *parts))
 
@@ -27,8 +27,8 @@ def show_help(view: View) -> None:
 def show_palette(view: View) -> None:
     actions = [pair for pair in actions_at(view.screen) if pair[1].action != "palette"]
     rows = [
-        (f"{binding.description}: {binding.tooltip}", keys_of(node, binding)[0])
-        for node, binding in actions
+        (f"{binding.description}: {binding.tooltip}", " ".join(keys_of(view, binding).values()))
+        for _, binding in actions
     ]
 
     def run(row: int) -> None:

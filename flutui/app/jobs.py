@@ -68,7 +68,8 @@ class Jobs:
         )
         self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
         thread.start()
-        self._app.run_worker(partial(self._deliver, lane, job, outcome, done, failed), group=lane)
+        deliver: Any = partial(self._deliver, lane, job, outcome, done, failed)
+        self._app.run_worker(deliver, lane, description=label)
 
     def cancel(self, *lanes: str) -> None:
         for lane in lanes:

@@ -6,6 +6,8 @@ from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.screen import Screen
 
+from flutui.app.view import View
+
 
 def action(keys: str, call: str, name: str, help: str, footer: str = "") -> Binding:
     """Neighbours with the same `footer` text share one place in the footer."""
@@ -24,8 +26,8 @@ def actions_at(screen: Screen) -> Iterator[tuple[DOMNode, Binding]]:
                         yield node, binding
 
 
-def keys_of(node: DOMNode, binding: Binding) -> list[str]:
-    """An action's keys as they are shown, after any remapping."""
-    keys = node.app.preferences.keys.get(binding.id, binding.key)  # type: ignore[attr-defined]
+def keys_of(view: View, binding: Binding) -> dict[str, str]:
+    """An action's keys, after any remapping, and how each is shown."""
+    keys = view.bench.preferences.keys.get(str(binding.id), binding.key)
     named = Binding.make_bindings([Binding(keys, binding.action)])
-    return [node.app.get_key_display(each).replace("^", "ctrl+") for each in named]
+    return {each.key: view.app.get_key_display(each).replace("^", "ctrl+") for each in named}

@@ -1,11 +1,12 @@
 """The frame around the tabs, and the keys that work on all of them."""
 
 from importlib import import_module
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.screen import Screen
+from textual.widget import Widget
 
 from flutui.app import choices, filing, guide
 from flutui.app.bars import Footer, Header, Notice, Scores
@@ -20,11 +21,12 @@ from flutui.plots.chart import MARKERS
 
 
 class MainScreen(Screen[None], View, inherit_bindings=False):
+    HELP = """Everywhere
+    Arrows, j and k, Page Up and Page Down, and g and G move through a table. The mouse works on
+    tabs, rows, headings, plots and the footer. While you type, use an action's ctrl key."""
     AUTO_FOCUS = ""
     ALLOW_IN_MAXIMIZED_VIEW = "Bar"
     ESCAPE_TO_MINIMIZE = False
-    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-narrow"), (110, "-wide")]
-    VERTICAL_BREAKPOINTS: ClassVar = [(0, "-short"), (30, "-tall")]
     BINDINGS: ClassVar = [
         action("tab", "step(1)", "Next pane", "Move to the next pane or field", "pane"),
         action("shift+tab", "step(-1)", "Previous pane", "Move to the one before"),
@@ -124,7 +126,7 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
             self.minimize()
         elif self.focused:
             panes = (each for each in self.focused.ancestors_with_self if each.has_class("pane"))
-            self.maximized = next(panes, None)  # type: ignore[arg-type]
+            self.maximized = cast("Widget | None", next(panes, None))
 
     def action_back(self) -> None:
         if self.maximized:

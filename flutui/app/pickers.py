@@ -68,6 +68,14 @@ class Picker(ListDialog):
     def typed(self, text: str) -> None:
         self.grid.lens.search = text
         self.grid.look_again()
+        # The shortest name that starts with the text is more likely meant than one that holds it.
+        names = self._sheet.columns[0].values
+        shown = (str(names[row]).split(":")[0].casefold() for row in self.grid.rows)
+        begun = [
+            (len(name), at) for at, name in enumerate(shown) if name.startswith(text.casefold())
+        ]
+        if text and begun:
+            self.grid.move_to(min(begun)[1])
 
     def action_choose(self) -> None:
         if self.grid.row is not None:

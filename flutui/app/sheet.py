@@ -13,6 +13,7 @@ from core.text import printable
 
 _MEASURED_ROWS = 200
 _INITIALS = ("mae", "mape", "rmse")
+_OPTIONAL = ("n", "MAPE", "RMSE")
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +82,8 @@ class Sheet:
     def of(cls, header: Sequence[str], rows: Iterable[Sequence[Any]], **rest: Any) -> "Sheet":
         cells = list(zip(*rows, strict=True)) or [()] * len(header)
         titles = (name.upper() if name in _INITIALS else name.replace("_", " ") for name in header)
-        return cls([Column(*each) for each in zip(titles, map(_typed, cells), strict=True)], **rest)
+        columns = zip(titles, map(_typed, cells), strict=True)
+        return cls([Column(*each, optional=each[0] in _OPTIONAL) for each in columns], **rest)
 
     def __len__(self) -> int:
         return len(self.columns[0].values) if self.columns else 0

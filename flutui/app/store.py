@@ -30,10 +30,11 @@ T = TypeVar("T")
 
 TYPING_PAUSE = 0.08
 """Seconds from a typed letter to the start of the refit."""
+_GLIMPSE = 0.25
 QUIET_LANES = ("warm", "shares")
 """Work that the user is not told about."""
 _STAGES = ("read", "rank", "fit")
-_IDLE_PAUSE = 0.3
+IDLE_PAUSE = 0.3
 """Seconds without an edit before work of lower priority starts."""
 
 
@@ -65,6 +66,7 @@ class Store:
         """The period under the plot's cursor. The tables show its season."""
         self._source: Hashable = None
         self._has_read = False
+        self._edited = 0.0
         self._warmed: QuerySpace | None = None
 
     @property
@@ -99,6 +101,11 @@ class Store:
         return list(dict.fromkeys(filter(None, found)))
 
     @property
+    def lagging(self) -> bool:
+        """Whether the result has been stale for long enough to notice."""
+        return self.stale and (bool(self.problem) or time.monotonic() > self._edited + _GLIMPSE)
+
+    @property
     def busy(self) -> bool:
         return any(lane not in QUIET_LANES for lane in self.jobs.running)
 
@@ -114,9 +121,8 @@ class Store:
     def edit(self, study: Study, spell: str | None = None) -> None:
         """An edit in a `spell`, such as typing, is ranked at once and fitted after a pause."""
         if study != self.study:
-            refit_at = time.monotonic() + (TYPING_PAUSE if spell else 0)
             self.document.edit(study, spell)
-            self._compute(refit_at)
+            self._compute(TYPING_PAUSE if spell else 0)
 
     def undo(self) -> bool:
         return self.document.undo() and self._compute()
@@ -175,17 +181,18 @@ class Store:
             self.jobs.start("pin", "Pinning", partial(self.engine.run, run.study), keep, failed)
         self.changed()
 
-    def _compute(self, refit_at: float = 0) -> bool:
-        study = self.study
+    def _compute(self, pause: float = 0) -> bool:
+        study, self._edited = self.study, time.monotonic()
         self.stale, self.problem, self.objection = True, "", ""
         self.jobs.cancel("rank", "fit", "nowcast")
         source = study.part(DataSettings), study.embeddings, study.language
         if source == self._source and self._has_read:
-            self._rank(refit_at)
+            self._rank(pause)
         elif source != self._source or "read" not in self.jobs.running:
             # Typing does not restart a long read: the latest words are ranked when it ends.
             self._source, self._has_read, self.dataset = source, False, None
             self._stage("read", "Reading", partial(self.engine.dataset, study), self._embed)
+        self.document.back_up()
         self.changed()
         return True
 
@@ -207,7 +214,7 @@ class Store:
         self.dataset = dataset
         self._stage("read", "Embedding", partial(self.engine.space, self.study), done)
 
-    def _rank(self, refit_at: float) -> None:
+    def _rank(self, pause: float) -> None:
         study, engine = self.study, self.engine
 
         def work(monitor: Monitor) -> Ranked:
@@ -216,8 +223,8 @@ class Store:
 
         def done(ranked: Ranked) -> None:
             self.ranked, self.dataset = ranked, ranked.dataset
-            pause = max(0, refit_at - time.monotonic())
-            self._stage("fit", "Fitting", partial(engine.run, study), self._show, pause)
+            left = max(0, self._edited + pause - time.monotonic())
+            self._stage("fit", "Fitting", partial(engine.run, study), self._show, left)
 
         self._stage("rank", "Ranking", work, done)
 
@@ -233,7 +240,7 @@ class Store:
             self._start_nowcast()
         if self.ranked and self.ranked.space is not self._warmed:
             self._warmed = space = self.ranked.space
-            self.jobs.start("warm", "", lambda _: space.warm(), _ignore, _ignore, _IDLE_PAUSE)
+            self.jobs.start("warm", "", lambda _: space.warm(), _ignore, _ignore, IDLE_PAUSE)
 
     def _start_nowcast(self) -> None:
         engine, study = self.engine, self.study
@@ -247,7 +254,7 @@ class Store:
             self.nowcast_problem = f"No nowcast: {problem}"
 
         done = partial(setattr, self, "nowcast")
-        self.jobs.start("nowcast", "Nowcasting", work, done, failed, _IDLE_PAUSE)
+        self.jobs.start("nowcast", "Nowcasting", work, done, failed, IDLE_PAUSE)
 
 
 def _ignore(outcome: object) -> None:

@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Vertical
 from textual.content import Content
 
@@ -28,14 +27,15 @@ _COPIED_ROWS = 500
 class TablePane(Vertical, View):
     ALLOW_MAXIMIZE = True
     DEFAULT_CLASSES = "pane"
+    HELP = """Table
+    Left and right scroll a table that is wider than its pane."""
     BINDINGS: ClassVar = [
         action("/", "search", "Search", "Show the rows that hold the words you type", "search"),
         action(".", "sort", "Sort", "Sort by the next column, or click a heading"),
         action("r", "reverse", "Reverse", "Reverse the order"),
         action("y", "copy", "Copy table", "Copy the rows as CSV, through the terminal (OSC 52)"),
         action("E", "write", "Export table", "Write this table's rows to a CSV file"),
-        Binding("escape", "clear_search"),
-        Binding("enter,down", "leave_search"),
+        action("escape", "clear_search", "Clear search", "Show every row again", "clear"),
     ]
 
     def __init__(
@@ -49,7 +49,7 @@ class TablePane(Vertical, View):
         self._chosen, self._moved = chosen, moved
         self.border_title = title
         self.grid = Grid(self.action_choose, self.moved)
-        self.search = Field(self._search_for, placeholder="search", classes="search")
+        self.search = _Search(self._search_for, placeholder="search", classes="search")
         self.search.display = False
 
     def compose(self) -> ComposeResult:
@@ -76,21 +76,19 @@ class TablePane(Vertical, View):
         self._chosen()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        typing = self.screen.focused is self.search
-        possible = {"clear_search": self.search.display, "leave_search": typing}
-        return possible.get(action, action != "choose" or not typing)
+        return self.search.display or action != "clear_search"
 
     def action_search(self) -> None:
         self.search.display = True
         self.screen.set_focus(self.search)
 
-    def action_leave_search(self) -> None:
+    def leave_search(self) -> None:
         self.screen.set_focus(self.grid)
         self.search.display = bool(self.search.value)
 
     def action_clear_search(self) -> None:
         self.search.value = ""
-        self.action_leave_search()
+        self.leave_search()
 
     def action_sort(self) -> None:
         titles = [None, *(each.title for each in self.grid.sheet.columns if not each.marks)]
@@ -129,6 +127,13 @@ class TablePane(Vertical, View):
                 self.grid.look_again()
             else:
                 self.show(self.grid.sheet)
+
+
+class _Search(Field):
+    BINDINGS: ClassVar = [action("enter,down", "done", "Done", "Keep the rows found", "done")]
+
+    def action_done(self) -> None:
+        self.query_ancestor(TablePane).leave_search()
 
 
 def _csv(sheet: Sheet, rows: np.ndarray) -> str:

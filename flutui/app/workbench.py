@@ -26,6 +26,8 @@ class Workbench(App[None], inherit_bindings=False):
     TITLE = "flutui"
     CSS_PATH = "workbench.tcss"
     BINDINGS: ClassVar = [("ctrl+q", "quit", "Quit")]
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (30, "-tall")]  # noqa: RUF012
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
     store: "Store"
@@ -76,7 +78,8 @@ class Workbench(App[None], inherit_bindings=False):
                 with suppress(TimeoutError):
                     await asyncio.wait_for(caught_up.wait(), _CATCH_UP_SECONDS)
             self.app_focus = True
-            bound = self.screen.active_bindings.get(event.key)
+            typed = self.focused and self.focused.check_consume_key(event.key, event.character)
+            bound = None if typed else self.screen.active_bindings.get(event.key)
             if bound and await self.run_action(bound.binding.action, bound.node):
                 return
         await super().on_event(event)

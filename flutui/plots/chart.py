@@ -14,7 +14,7 @@ MARK = -3
 MARKERS = {
     "braille": ("braille",),
     "blocks": ("hd",),
-    "glyphs": ("braille", "•", "+", "×", "o", "#"),
+    "glyphs": ("braille", "hd", "•", "+", "×", "o", "#"),
     "ascii": (".", "*", "+", "x", "o", "#"),
 }
 _KEYS = {"braille": "⠒⠒", "hd": "▀▀"}

@@ -1,6 +1,7 @@
 """The concept's words, the histogram of the scores, the two thresholds and the model."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import ClassVar
 
@@ -12,7 +13,7 @@ from textual.widgets import Label
 
 from core.concept_store import all_concepts
 from core.concepts import Concept
-from core.edits import Side, with_words
+from core.edits import Side, concept_of, with_words
 from core.errors import InputError
 from core.study import DEFAULT_MODEL
 from flutui.app.explore.histogram import Histogram
@@ -58,7 +59,7 @@ class ConceptPane(Vertical, View):
         study, ranking = store.study, store.ranked and store.ranked.ranking
         if not self.differs("state", study, ranking, store.result):
             return
-        concept = study.resolved_concept()
+        concept = concept_of(study)
         missing = ranking.missing_words if ranking else ()
         self.positive.show(concept.positive, missing)
         self.negative.show(concept.negative, missing)
@@ -105,5 +106,8 @@ class ConceptPane(Vertical, View):
 def _topic(concept: Concept) -> str:
     """The topic of the preset or saved concept that has these words."""
     words = concept.positive, concept.negative
-    same = (each for each in all_concepts().values() if (each.positive, each.negative) == words)
-    return next((each.topic for each in same), "your own")
+    with suppress(InputError):
+        for each in all_concepts().values():
+            if (each.positive, each.negative) == words:
+                return each.topic
+    return "your own"

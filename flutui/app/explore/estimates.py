@@ -51,7 +51,6 @@ class EstimatesPane(ChartView):
     def redraw(self) -> None:
         super().redraw()
         store, result = self.store, self.store.result
-        self.set_class(store.stale, "stale")
         if result is None:
             return
         self.rows = rows = self._window(estimated_rows(result))
@@ -59,6 +58,8 @@ class EstimatesPane(ChartView):
         if self.differs("chart", *shown):
             self.cursor = None
             self.show(self._chart(result, rows))
+        if self.differs("title", store.lagging):
+            self.show(self.chart, "Estimates (stale)" if store.lagging else "Estimates")
         if self.differs("cursor", store.row, self.size.width, *shown):
             self.cursor = int(store.row - rows[0])
             self.border_subtitle = self._readout(result, store.row)

@@ -117,7 +117,7 @@ class SimilarPane(QueryPane):
         ranking, dataset = ranked.ranking, ranked.dataset
         result = store.result if store.result and store.result.dataset is dataset else None
         season = store.season if result else None
-        fate = fates(ranking, season and season.correlations, store.min_r)
+        fate = fates(ranking, season.correlations if season else None, store.min_r)
         columns = [
             Column("status", _LABELS[fate], marks=_MARKS),
             Column("query", dataset.names),
@@ -147,7 +147,6 @@ class FilteredPane(QueryPane):
 
     def redraw(self) -> None:
         result, season = self.store.result, self.store.season
-        self.set_class(self.store.stale, "stale")
         if result and season and self.differs("rows", season):
             sheet = _sheet(
                 [(each.column, each.query, each.weight, each.percent) for each in season.filtered],
@@ -165,7 +164,6 @@ class SharesPane(QueryPane):
     def redraw(self) -> None:
         store, row = self.store, self.store.row
         result = store.result_at(row)
-        self.set_class(store.stale, "stale")
         if result and self.has_class("front") and self.differs("rows", result, row):
             done = partial(self._show_shares, result, row)
             store.jobs.start(

@@ -12,8 +12,8 @@ from core.progress import Monitor
 from flutui.app.view import Text, View, plain
 
 Outcome = TypeVar("Outcome")
-Line = Content | tuple[Content, Content]
-"""A paragraph, or a label and a paragraph that hangs beside it."""
+Paragraph = Content | tuple[Content, Content]
+"""Text, or a label and text that hangs beside it."""
 _NARROWEST = 20
 
 
@@ -73,7 +73,7 @@ class WorkTab(Tab, Generic[Outcome]):
     def rerun(self) -> None:
         self.differs("inputs")
 
-    def status(self, *lines: Line) -> list[Line]:
+    def status(self, *lines: Paragraph) -> list[Paragraph]:
         """The lines, after any problem."""
         problem = [plain(f"Error: {' '.join(self.problem.split())}", "$text-error")]
         return [*problem * bool(self.problem), *lines]
@@ -85,11 +85,11 @@ class TextPane(VerticalScroll, View):
 
     def __init__(self, title: str, id: str) -> None:
         self._text = Text()
-        self._lines: Sequence[Line] = ()
+        self._lines: Sequence[Paragraph] = ()
         super().__init__(self._text, id=id)
         self.border_title = title
 
-    def show(self, lines: Sequence[Line]) -> None:
+    def show(self, lines: Sequence[Paragraph]) -> None:
         self._lines, width = lines, self.size.width - 3
         shown = []
         for line in lines:

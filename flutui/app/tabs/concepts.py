@@ -12,6 +12,7 @@ from textual.content import Content
 
 from core.concept_store import all_concepts, delete_concept, save_concept
 from core.concepts import PRESETS, Concept
+from core.edits import concept_of
 from core.errors import FlutuiError, InputError
 from core.experiments.settings import SweepSettings
 from core.experiments.sweep import Sweep
@@ -56,8 +57,8 @@ class ConceptsTab(SweepingTab):
 
     def begin(self) -> Callable[[Monitor], Sweep]:
         run_sweep, engine, study = super().begin(), self.store.engine, self.store.study
-        concepts, similar = self.concepts, {}
-        self._similar = similar
+        self._similar = {}
+        concepts, similar = self.concepts, self._similar
 
         def work(monitor: Monitor) -> Sweep:
             names = engine.dataset(study, monitor).names
@@ -70,7 +71,7 @@ class ConceptsTab(SweepingTab):
         return work
 
     def draw(self) -> None:
-        current = self.store.study.resolved_concept()
+        current = concept_of(self.store.study)
         if self.differs("rows", self.rows, len(self._similar), self.concepts, current):
             self.table.show(self._sheet(current))
         self._describe()
@@ -80,7 +81,7 @@ class ConceptsTab(SweepingTab):
             self.store.edit(self.store.study.changed(**_named(concept)))
 
     def action_add(self) -> None:
-        words = self.store.study.resolved_concept()
+        words = concept_of(self.store.study)
 
         def add(name: str) -> None:
             save = partial(self._change, save_concept, replace(words, name=name, topic=name))
@@ -127,7 +128,7 @@ class ConceptsTab(SweepingTab):
                 for row in rows
             ]
         )
-        forms = [("min r", ".1f"), ("kept", ",.0f"), ("overlap", ".0f", "%"), ("r",), ("MAE",)]
+        min_r, kept, overlap, r, mae = figures.T
         used = [
             (each.positive, each.negative) == (current.positive, current.negative)
             for each in concepts
@@ -135,13 +136,17 @@ class ConceptsTab(SweepingTab):
         columns = [
             Column("in use", [str(each) for each in used], marks={"True": ">", "False": " "}),
             Column("concept", [_title(each) for each in concepts]),
-            *(Column(t, values, *f) for (t, *f), values in zip(forms, figures.T, strict=True)),
+            Column("min r", min_r, ".1f"),
+            Column("kept", kept, ",.0f"),
+            Column("overlap", overlap, ".0f", "%"),
+            Column("r", r),
+            Column("MAE", mae),
             Column("most similar queries", [self._similar.get(each.name, "") for each in concepts]),
         ]
         return Sheet(columns, tone=lambda row: "chosen" * used[row])
 
     def _describe(self) -> None:
-        lines: list[Content] = []
+        lines = []
         if concept := self.selected:
             self.about.border_title = plain(_title(concept))
             lines = labelled(

@@ -1,5 +1,6 @@
 """The study's files: open others, choose the truth's series, and see how each was read."""
 
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -8,6 +9,8 @@ from textual.content import Content
 
 from core.data.settings import DataSettings
 from core.data.table import Dataset
+from core.progress import Monitor
+from core.settings import option_name
 from core.study import Study
 from core.study_file import sample_study
 from flutui.app.chart_view import ChartView
@@ -15,8 +18,9 @@ from flutui.app.document import in_sample
 from flutui.app.fields import setting_text
 from flutui.app.form import Form
 from flutui.app.keys import action
-from flutui.app.pickers import PathPicker, ask
-from flutui.app.tabs.base import Tab, TextPane, labelled, warning_lines
+from flutui.app.pickers import PathPicker, Picker, ask
+from flutui.app.sheet import Sheet
+from flutui.app.tabs.base import Paragraph, Tab, TextPane, labelled, warning_lines
 from flutui.app.view import link, plain
 from flutui.plots.chart import Chart, Line
 
@@ -53,10 +57,11 @@ class DataTab(Tab):
                 Content(),
                 plain(f"{reading.role}: {Path(reading.file).name}", "bold $secondary"),
             ]
-            lines += [*labelled(list(reading.facts)), *warning_lines(reading.warnings)]
+            lines += labelled(reading.facts)
+            lines += warning_lines(reading.warnings)
         self.readings.show(lines)
         self.plot.display = self.plot.can_focus = dataset is not None
-        self.plot.show(dataset and _truth_chart(dataset))
+        self.plot.show(_truth_chart(dataset) if dataset else None)
 
     def action_queries(self, add: bool = False) -> None:
         def use(file: Path) -> None:
@@ -67,7 +72,9 @@ class DataTab(Tab):
 
     def action_truth(self) -> None:
         def use(file: Path) -> None:
-            self.store.edit(self.store.study.changed(truth=file, truth_column=None, where=()))
+            self.store.edit(
+                self.store.study.changed(truth=file, sheet=None, truth_column=None, where=())
+            )
 
         ask(self, PathPicker("Official rates", self._folder()), use)
 
@@ -81,10 +88,32 @@ class DataTab(Tab):
         ask(self, Form("Data settings", self.store.study, DataSettings), self.store.edit)
 
     def action_series(self) -> None:
-        pass
+        study = self.store.study
+        if (truth := study.truth) is None:
+            self.tell("Open the file of official rates first: press t.")
+        else:
+            work = partial(_read_choices, truth, study)
+            self.store.jobs.start("choices", "Reading", work, self._pick_series, self.complain)
 
-    def _sources(self, study: Study) -> list[Content]:
-        series = ", ".join(filter(None, [study.truth_column, *study.where]))
+    def _pick_series(self, choices: list[tuple[str, str]]) -> None:
+        def use(row: int) -> None:
+            study, (setting, value) = self.store.study, choices[row]
+            if setting == "where":
+                column = value.partition("=")[0].casefold()
+                others = (
+                    each for each in study.where if each.partition("=")[0].casefold() != column
+                )
+                self.store.edit(study.changed(where=(*others, value)))
+            else:
+                self.store.edit(study.changed(**{setting: value}))
+
+        sheet = Sheet.of(
+            ["choice", "sets"], ((value, option_name(name)) for name, value in choices)
+        )
+        ask(self, Picker("The truth's column, or its rows", sheet), use)
+
+    def _sources(self, study: Study) -> list[Paragraph]:
+        series = ", ".join(filter(None, [study.sheet, study.truth_column, *study.where]))
         rows = [
             ("f", "queries", setting_text(study.queries) or "none yet"),
             ("t", "truth", setting_text(study.truth) or "none yet"),
@@ -93,7 +122,7 @@ class DataTab(Tab):
         ]
         texts = labelled([row[1:] for row in rows])
         keys = (link(f"{key} ", f"app.simulate_key({key!r})", "bold $primary") for key, *_ in rows)
-        note = [plain("Simulated data: no figure in it is real.", "$text-warning")]
+        note: list[Paragraph] = [plain("Simulated data: no figure in it is real.", "$text-warning")]
         return note * self.store.document.simulated + [
             (key + label, text) for key, (label, text) in zip(keys, texts, strict=True)
         ]
@@ -114,6 +143,18 @@ class DataTab(Tab):
         """Where the user's last file was."""
         files = [file for file in self.store.study.files() if not in_sample(file)]
         return f"{files[-1].parent}/".removeprefix("./") if files else ""
+
+
+def _read_choices(truth: Path, study: Study, monitor: Monitor) -> list[tuple[str, str]]:
+    """Each setting and value that picks a part of the truth file."""
+    from core.data.reader import truth_choices
+
+    choices = truth_choices(truth, study)
+    return [
+        *(("truth_column", column) for column in choices.columns),
+        *(("sheet", sheet) for sheet in choices.sheets),
+        *(("where", f"{name}={each}") for name, values in choices.where.items() for each in values),
+    ]
 
 
 def _truth_chart(dataset: Dataset) -> Chart:

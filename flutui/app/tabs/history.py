@@ -5,11 +5,12 @@ from typing import ClassVar
 import numpy as np
 from textual.app import ComposeResult
 
+from core.edits import concept_of
 from flutui.app.keys import action
 from flutui.app.runs import OPTIMISM, Run
 from flutui.app.sheet import Column, Sheet
 from flutui.app.table import TablePane
-from flutui.app.tabs.base import Tab, TextPane, labelled
+from flutui.app.tabs.base import Paragraph, Tab, TextPane, labelled
 from flutui.app.view import plain
 
 
@@ -60,9 +61,9 @@ class RunsPane(TablePane):
 
     def moved(self) -> None:
         super().moved()
-        lines = [plain(OPTIMISM, "$text-warning")]
+        lines: list[Paragraph] = [plain(OPTIMISM, "$text-warning")]
         if run := self.selected:
-            concept, study = run.study.resolved_concept(), run.study
+            concept, study = concept_of(run.study), run.study
             self._about.border_title = f"Run {run.number}"
             lines += labelled(
                 [

@@ -68,8 +68,8 @@ class ImpactTab(WorkTab[Impact]):
             self.summary.show(self.status(plain(start)))
             return
         verdict = plain(impact.verdict, "bold")
-        lines = verdict, *labelled(impact.summary()), *warning_lines(impact.warnings)
-        self.summary.show(self.status(*lines))
+        summary, warnings = labelled(impact.summary()), warning_lines(impact.warnings)
+        self.summary.show(self.status(verdict, *summary, *warnings))
         if self.differs("outcome", impact):
             self.controls.show(Sheet.of(*impact_tables(impact)["controls"]))
             series = Line("observed", impact.observed, 0), Line("projected", impact.projected, 1)

@@ -23,6 +23,8 @@ from flutui.app.table import TablePane
 from flutui.app.tabs.base import TextPane, WorkTab, warning_lines
 from flutui.plots.chart import Chart, Line
 
+_RIVALS = CompareSettings().models
+
 
 class ModelsTab(WorkTab[Comparison]):
     HELP = """Models
@@ -37,7 +39,7 @@ class ModelsTab(WorkTab[Comparison]):
     ]
 
     def compose(self) -> ComposeResult:
-        models = self.store.study.model or DEFAULT_MODEL, *CompareSettings().models
+        models = self.store.study.model or DEFAULT_MODEL, *_RIVALS
         self.settings = CompareSettings(models=models)
         self.table = TablePane("Models", "models", self.action_use, self._draw_selected)
         self.seasons, self.plot = TablePane("By season", "seasons"), ChartView("Estimates")

@@ -1,0 +1,233 @@
+"""What-if edits on the main tab."""
+
+import numpy as np
+from textual import events
+
+from core.engine import Engine
+from core.study_file import sample_study
+from core.text import figure
+from tests.app.driver import Gate, running
+from tests.simulated import FLU, simulate
+
+
+async def test_an_edit_to_the_sample_changes_the_tables_the_plot_and_the_metrics():
+    async with running(sample_study()) as app:
+        assert "simulated sample" in app.text
+        similar, filtered = app.column("similar"), app.column("filtered")
+        plot, mae = app.pane("estimates").drawing.glyphs, app.store.result.metrics.mae
+        await app.press("c", "ctrl+u")
+        await app.type("ski, snow", "enter")
+        assert "flu" in similar[0] and "flu" not in app.column("similar")[0]
+        assert app.column("filtered") != filtered
+        assert (app.pane("estimates").drawing.glyphs != plot).any()
+        assert f"MAE {figure(app.store.result.metrics.mae)} (was {figure(mae)})" in app.text
+        assert app.store.result.metrics == Engine().run(app.study).metrics
+
+
+async def test_the_ranking_follows_typing_while_the_old_result_stays_stale(opened, monkeypatch):
+    async with opened() as app:
+        old, gate = app.store.result, Gate(monkeypatch)
+        await app.pilot.press("n", "ctrl+u")
+        await app.until(lambda: gate.entered.is_set() and "[####" in app.text)
+        assert app.store.ranked.ranking.concept.negative == ()
+        assert app.store.result is old
+        assert "stale" in app.text and f"MAE {figure(old.metrics.mae)}" in app.text
+        gate.opened.set()
+        await app.settle()
+        assert app.store.result is not old and "stale" not in app.text
+
+
+async def test_a_slow_old_fit_never_replaces_a_newer_one(opened, monkeypatch):
+    async with opened() as app:
+        gate = Gate(monkeypatch)
+        await app.pilot.press("]")
+        await app.until(gate.entered.is_set)
+        await app.press("]")
+        gate.opened.set()
+        await app.until(gate.left.is_set)
+        await app.settle()
+        assert app.store.result.study.min_z == 0.2
+        assert [run.study.min_z for run in app.store.runs.all] == [0, 0.2]
+
+
+async def test_a_fit_can_be_cancelled_and_run_again(opened, monkeypatch):
+    async with opened() as app:
+        old, gate = app.store.result, Gate(monkeypatch)
+        await app.pilot.press("]")
+        await app.until(gate.entered.is_set)
+        await app.press("escape")
+        assert "Cancelled" in app.text and app.store.result is old
+        await app.press("ctrl+r")
+        assert app.store.result.study.min_z == 0.1 and "Cancelled" not in app.text
+        gate.opened.set()
+
+
+async def test_keys_typing_and_clicks_move_the_thresholds_and_the_count(opened):
+    async with opened(min_z=-3) as app:
+        assert "20 on topic" in app.text
+        await app.pilot.click("Histogram", offset=(15, 1))
+        await app.settle()
+        assert f"{len(FLU)} on topic" in app.text and f"{len(FLU)} kept" in app.text
+        await app.press("a", "}", "}", "{")
+        assert (app.study.min_z, app.study.min_r) == ("auto", 0.35)
+        await app.press("shift+tab")
+        await app.type("off", "shift+tab")
+        await app.type("x")
+        assert "Error: --min-z 'x'" in app.text and app.study.min_z == "auto"
+        await app.type("", "backspace", "-", "3", "enter", "[")
+        assert (app.study.min_z, app.study.min_r) == (-3.1, "off")
+        assert "20 kept" in app.text and "Error" not in app.text
+
+
+async def test_a_row_steers_the_concept_or_is_forced_in_or_out(opened):
+    async with opened() as app:
+        await app.type("/heating", "enter", "i")
+        assert app.study.include == ("heating oil",)
+        assert app.column("similar", "status") == ["forced in"] and "! heating oil" in app.text
+        await app.press("x")
+        assert (app.study.include, app.study.exclude) == ((), ("heating oil",))
+        await app.press("x", "+")
+        assert app.study.exclude == () and "flu, fever, heating oil" in app.text
+        await app.press("-")
+        assert app.study.positive == ("flu", "fever")
+        assert app.study.negative == ("pizza", "heating oil")
+
+
+async def test_steering_works_from_the_filtered_and_the_shares_tables(opened):
+    async with opened(positive="flu", negative="fever, pizza", exclude="cough") as app:
+        await app.press("t")
+        first = app.column("filtered")[0]
+        await app.press("i")
+        assert app.study.include == (first,) and first not in app.column("filtered")
+        await app.press("t")
+        first = app.column("shares")[0]
+        await app.press("x")
+        assert first in app.study.exclude and first not in app.column("shares")
+
+
+async def test_a_suggested_word_joins_the_concept(opened):
+    async with opened() as app:
+        await app.type("wtamiflu", "enter")
+        assert app.study.positive == ("flu", "fever", "tamiflu")
+
+
+async def test_a_word_with_no_vector_is_struck_out_and_named(opened):
+    async with opened() as app:
+        await app.type("c, zzz")
+        field = app.app.focused
+        struck = [each.text for each in field.render_line(0) if each.style and each.style.strike]
+        assert "".join(struck) == "zzz" and "'zzz'" in app.text
+        await app.press("escape", "!")
+        assert "no vector" in app.prose
+
+
+async def test_bad_input_is_inline_and_the_last_good_result_stays(opened):
+    async with opened() as app:
+        good = app.store.result
+        await app.press("c", "ctrl+u")
+        assert "Error: The concept is empty" in app.text
+        await app.press("ctrl+z", "escape", "comma")
+        await app.answer("1")
+        assert "keeps no query" in app.prose
+        assert app.store.result.metrics == good.metrics
+        assert f"MAE {figure(good.metrics.mae)}" in app.text and "Estimates" in app.text
+
+
+async def test_undo_and_redo_cover_every_edit_and_take_typing_as_one(opened):
+    async with opened() as app:
+        studies = [app.study]
+        for keys in (["c", *", cough", "enter"], ["]"], ["down", "x"], ["m", *"ridge", "enter"]):
+            await app.press(*keys)
+            studies.append(app.study)
+        assert len(set(studies)) == 5 == len(app.store.runs.all)
+        for study in reversed(studies[:-1]):
+            await app.press("u")
+            assert app.study == study
+        assert "flu, fever  " in app.text and not app.store.document.unsaved
+        await app.press("u")
+        assert "Nothing to undo" in app.toast
+        await app.press(*"UUUU")
+        assert app.study == studies[-1] and app.store.result.study.model == "ridge"
+        assert len(app.store.runs.all) == 5
+
+
+async def test_history_goes_back_to_a_run_and_pins_one(opened):
+    async with opened() as app:
+        first = app.store.result
+        await app.press("x", "5")
+        assert app.column("history", "change") == [f"out: {app.study.exclude[0]}", "start"]
+        assert "optimistic score" in app.prose
+        await app.press("down", "p", "1")
+        assert f"pinned run 1 {figure(first.metrics.mae)}" in app.text
+        lines = {line.label: line.values for line in app.pane("estimates").chart.lines}
+        assert np.array_equal(lines["pinned run 1"], first.backtest.estimate[first.scored])
+        weights = first.seasons[-1].selection.weights
+        assert np.isclose(np.nansum(app.column("similar", "pinned")), weights.sum())
+        await app.press("5", "enter")
+        await app.press("1", "p")
+        assert app.study.exclude == () and "pinned" not in app.text
+
+
+async def test_seasons_can_be_stepped_through(opened):
+    async with opened() as app:
+        for season in reversed(app.store.result.seasons):
+            assert f"kept, {season.name}" in app.text and f"Filtered out: {season.name}" in app.text
+            assert np.isclose(
+                np.nansum(app.column("similar", "weight")), season.selection.weights.sum()
+            )
+            await app.press("<")
+
+
+async def test_a_querys_detail_says_why_it_was_kept_or_dropped(opened):
+    async with opened() as app:
+        await app.press("enter")
+        assert "Kept: its score" in app.prose and "query, rescaled" in app.text
+        assert "+ fever" in app.text and "- pizza" in app.text
+        assert all(season.name in app.text for season in app.store.result.seasons)
+        await app.press("escape", "G", "enter")
+        assert "is not above the cut-off" in app.prose
+
+
+async def test_the_cursor_traces_an_overshoot_to_its_query(tmp_path):
+    data = simulate()
+    data.values[-30, FLU.index("cough")] *= 40
+    study = data.study(tmp_path, unguarded=True, model="ols")
+    async with running(study) as app:
+        await app.press("tab", "tab", "home", "x")
+        assert f"Shares: {data.ends[-30]}" in app.text and app.column("shares")[0] == "cough"
+        await app.press("right", "+", "+")
+        assert f"Shares: {data.ends[-29]}" in app.text
+        plot = app.pane("estimates")
+        assert data.ends[-29] in plot.chart.x and len(plot.chart.x) < 45
+        assert f"truth {figure(data.truth[-29])}" in app.text
+        await app.press("0", "b")
+        assert len(plot.chart.x) == len(app.store.result.scored) and len(plot.chart.marks) == 2
+        assert plot.chart.lines[-1].label == "last known value" and plot.drawing.shaded.any()
+        await app.pilot.click(plot, offset=(2, 3))
+        assert app.store.row == app.store.result.scored[0]
+
+
+async def test_the_plots_right_edge_is_the_nowcast(tmp_path):
+    from core.nowcast import nowcast
+
+    data = simulate()
+    data.truth[-2:] = np.nan
+    study = data.study(tmp_path)
+    expected = nowcast(Engine(), study).estimates
+    async with running(study) as app:
+        chart = app.pane("estimates").chart
+        assert chart.lines[0].values[-2:].tolist() == [each.estimate for each in expected]
+        assert chart.band[1][-1] == expected[-1].upper
+        await app.press("tab", "tab", "end")
+        assert f"nowcast {figure(expected[-1].estimate)} ({figure(expected[-1].lower)}" in app.text
+        assert app.column("shares")[0] == expected[-1].drivers[0].query
+
+
+async def test_keys_that_arrive_in_one_burst_go_where_they_were_meant(opened):
+    async with opened() as app:
+        for key in [*"/flux", "backspace", "enter", "x", "c", *", cough", "enter", "s", "enter"]:
+            name = {"/": "slash", ",": "comma", " ": "space"}.get(key, key)
+            app.app.post_message(events.Key(name, key if len(key) == 1 else None))
+        await app.until(lambda: app.store.document.path)
+        assert app.study.positive == ("flu", "fever", "cough")
+        assert len(app.study.exclude) == 1 and "flu" in app.study.exclude[0]

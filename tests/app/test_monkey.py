@@ -1,0 +1,92 @@
+"""Random keys, clicks and resizes during fits. FLUTUI_MONKEY="SEED EVENTS" sets a longer run."""
+
+import json
+import os
+import random
+from pathlib import Path
+
+from textual import events
+
+from core.text import figure
+from flutui.app.main_screen import MainScreen
+from tests.app.driver import running
+
+SEED, EVENTS = map(int, os.environ.get("FLUTUI_MONKEY", "1 250").split())
+NAMED = [
+    "tab",
+    "shift+tab",
+    "enter",
+    "escape",
+    "up",
+    "down",
+    "left",
+    "right",
+    "pageup",
+    "pagedown",
+    "home",
+    "end",
+    "backspace",
+]
+KEYS = [
+    *NAMED * 3,
+    *["escape", "1", "1", "tab"] * 4,
+    *"abcdefghijklmnoprstuvwxyzEGMSTUY01234567+-[]{}<>/.,:=!? ",
+    *["ctrl+z", "ctrl+y", "ctrl+r", "ctrl+p", "ctrl+u", "ctrl+s", "f1", "é", "流"],
+]
+SIZES = [(80, 24), (120, 40), (200, 60), (109, 29), (40, 12), (10, 4)]
+
+
+async def test_after_random_use_the_screen_agrees_with_batch(study, cli, tmp_path, monkeypatch):
+    _confine(tmp_path, monkeypatch)
+    rng = random.Random(SEED)
+    async with running(study) as app:
+        monkeypatch.setattr(app.app, "exit", lambda *_: None)
+        for _ in range(EVENTS):
+            roll, (width, height) = rng.random(), app.app.size
+            spot = rng.randrange(width), rng.randrange(height)
+            if roll < 0.86:
+                await app.pilot.press(rng.choice(KEYS))
+            elif roll < 0.95:
+                await app.pilot.click(offset=spot, times=rng.choice([1, 1, 2]))
+            elif roll < 0.97:
+                wheel = rng.choice([events.MouseScrollUp, events.MouseScrollDown])
+                app.app.post_message(wheel(None, *spot, 0, 0, 0, False, False, False))
+            else:
+                await app.pilot.resize_terminal(*rng.choice(SIZES))
+            assert "Unexpected failure" not in app.store.problem + app.toast
+
+        await app.pilot.resize_terminal(120, 40)
+        await app.press("escape")
+        while not isinstance(app.app.screen, MainScreen) or app.app.focused.check_consume_key(
+            "1", "1"
+        ):
+            await app.press("escape")
+        await app.press("1", "ctrl+r")
+        while app.store.problem:
+            assert app.store.problem.split()[0] in app.text
+            await app.press("ctrl+z")
+        await app.press("ctrl+p", *"save as", "enter")
+        await app.answer("final.toml")
+        screen, metrics = app.text, app.store.result.metrics
+    batch = json.loads(cli("--batch", "final.toml", "--format", "json").out)["metrics"]
+    assert batch["mae"] == metrics.mae and f"MAE {figure(batch['mae'])}" in screen
+
+
+def _confine(folder, monkeypatch):
+    """Random paths stay inside the test's folder, and random names reach no model or cluster."""
+    from flutui.app import pickers
+    from flutui.app.form import Form
+
+    def inside(text):
+        path = Path(os.path.normpath(folder / text))
+        return path if path.is_relative_to(folder) else folder
+
+    def harmless(form, settings):
+        remote = getattr(settings, "scheduler", None)
+        name = getattr(settings, "embeddings", folder)
+        answer(form, None if remote or not name or not Path(name).exists() else settings)
+
+    answer = Form.answer
+    monkeypatch.setattr(pickers, "_expanded", inside)
+    monkeypatch.setattr(Form, "answer", harmless)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")

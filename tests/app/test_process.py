@@ -1,0 +1,47 @@
+"""The real process on a pseudo-terminal: signals, quitting and rest."""
+
+import signal
+
+import pytest
+
+from benchmarks.terminal import ESTIMATED, Terminal
+from core.drafts import abandoned_drafts
+from core.files import state_folder
+from core.study_file import save_study
+
+STUCK_FIT = """
+import time
+from core.engine import Engine
+Engine.run = lambda *_: time.sleep(600)
+"""
+
+
+@pytest.fixture
+def start(study):
+    save_study(study, "study.toml")
+    return lambda: Terminal(["study.toml"], state_folder())
+
+
+def test_a_kill_and_then_a_hang_up_lose_no_edit(start):
+    with start() as terminal:
+        terminal.wait_for(ESTIMATED)
+        terminal.send("]")
+        terminal.wait_for(r"μ \+ 0\.1σ")
+    with start() as terminal:
+        terminal.wait_for("Recover study.toml")
+        terminal.send("\r]")
+        terminal.wait_for(rf"μ \+ 0\.2σ.*{ESTIMATED}")
+        terminal.process.send_signal(signal.SIGHUP)
+        terminal.wait_for("Interrupted")
+        assert terminal.process.wait(60) == 130 and "Traceback" not in terminal.painted
+    assert [draft.read()[0].min_z for draft in abandoned_drafts()] == [0.2]
+
+
+def test_quitting_does_not_wait_for_a_fit(start, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(STUCK_FIT)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    with start() as terminal:
+        terminal.wait_for("Fitting")
+        terminal.send("]q")
+        terminal.wait_for("unsaved edits are kept")
+        assert terminal.process.wait(60) == 0

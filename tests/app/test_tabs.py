@@ -1,0 +1,134 @@
+"""The Sweep, Concepts, Models, Data and Impact tabs."""
+
+import threading
+from pathlib import Path
+
+import numpy as np
+
+from core.concept_store import all_concepts
+from core.engine import Engine
+from core.experiments.settings import SweepSettings
+from core.experiments.sweep import sweep
+from core.study import Study
+from core.study_file import sample_path, sample_study
+from core.text import figure
+from tests.app.driver import running
+from tests.simulated import simulate
+
+
+async def test_a_sweep_fills_in_row_by_row_and_enter_applies_one(opened, study, monkeypatch):
+    expected = sweep(Engine(), study, SweepSettings())
+    gate, backtest = threading.Event(), Engine.backtest
+
+    def held(engine, experiment, *rest):
+        assert experiment.study.min_r != 0.1 or gate.wait(60)
+        return backtest(engine, experiment, *rest)
+
+    async with opened() as app:
+        monkeypatch.setattr(Engine, "backtest", held)
+        await app.pilot.press("2")
+        await app.until(lambda: "1 of 2 " in app.text)
+        gate.set()
+        await app.settle()
+        assert app.column("sweep", "MAE") == [row.mae for row in expected.rows]
+        assert expected.verdict in app.prose
+        lines = app.pane("Sweep").plot.chart.lines
+        assert lines[0].values.tolist() == [row.mae for row in expected.rows[::2]]
+        await app.press("G", "enter")
+        assert app.study.min_r == 0.7 and app.store.result.metrics == expected.rows[-1].metrics
+        await app.type("tTable 2", "enter")
+        assert "MAE by min-z" in app.text and len(app.column("sweep", "MAE")) == 7
+        await app.press("=", "down")
+        await app.answer("0, 9")
+        assert np.isnan(app.column("sweep", "MAE")).tolist() == [False, True]
+
+
+async def test_concepts_are_compared_saved_used_and_deleted(opened):
+    async with opened(positive="ski, snow") as app:
+        await app.press("3")
+        assert app.column("concepts", "overlap")[0] == 100
+        assert "flu" in app.column("concepts", "most similar queries")[1]
+        await app.type("awinter", "enter")
+        assert all_concepts()["winter"].positive == ("ski", "snow")
+        errors = app.column("concepts", "MAE")
+        assert errors[-1] > errors[0]
+        await app.press("down", "enter")
+        assert app.store.result.ranking.concept.name == "C2"
+        await app.press("d")
+        assert "preset" in app.toast
+        await app.press("G", "enter", "d", "down", "enter")
+        assert "winter" not in all_concepts() and app.study.positive == ("ski", "snow")
+
+
+async def test_models_and_outside_estimates_stand_side_by_side(opened, study, monkeypatch):
+    from flutui.app.tabs import models
+
+    monkeypatch.setattr(models, "_RIVALS", ("naive",))
+    async with opened() as app:
+        await app.type("4aridge", "enter", "f")
+        await app.answer(study.truth)
+        assert app.column("models", "model") == ["elastic-net", "naive", "ridge", "truth.csv"]
+        errors = app.column("models", "MAE")
+        assert errors[0] == app.store.result.metrics.mae and errors[-1] == 0
+        assert len(app.column("seasons", "season")) == 12 and "significantly" in app.text
+        await app.press("down", "d")
+        await app.press("enter")
+        assert app.store.result.study.model == "ridge" and "naive" not in app.text
+        assert app.store.result.metrics.mae == errors[2]
+
+
+async def test_with_no_usable_data_the_app_opens_on_the_data_tab(study):
+    async with running(Study(queries=(Path("missing.csv"),), truth=study.truth)) as app:
+        assert "Files" in app.text and "missing.csv" in app.store.problem
+        await app.press("v")
+        await app.answer(study.embeddings)
+        await app.type("fdata/q", "tab", "enter")
+        for reading in app.store.dataset.readings:
+            assert all(label in app.text for label, _ in reading.facts[:2])
+        await app.press("1")
+        assert f"MAE {figure(app.store.result.metrics.mae)}" in app.text
+
+
+async def test_the_truths_column_and_region_are_chosen_from_lists(opened):
+    data = simulate()
+    rows = [
+        f"{end},{region},{scale * rate:.4f},{7 * scale * rate:.4f}"
+        for region, scale in [("North", 1), ("South", 3)]
+        for end, rate in zip(data.ends, data.truth, strict=True)
+    ]
+    Path("rates.csv").write_text("\n".join(["week ending,region,alpha,beta", *rows]))
+    async with opened() as app:
+        await app.press("6", "t")
+        await app.answer("rates.csv")
+        assert "Error" in app.text
+        for choice in ("beta", "north", "south"):
+            await app.press("c")
+            await app.type(choice, "enter")
+        assert (app.study.truth_column, app.study.where) == ("beta", ("region=South",))
+        assert np.allclose(app.store.result.dataset.truth, 21 * data.truth, atol=1e-3)
+
+
+async def test_the_samples_impact_and_the_way_from_the_sample_to_ones_own_files(study):
+    from sample_data.epidemic import PLANTED_EFFECT
+
+    async with running(sample_study()) as app:
+        await app.press("7")
+        impact = app.pane("Impact").outcome
+        assert "simulated panel" in app.text and impact.verdict in app.prose
+        assert impact.theta_lower < PLANTED_EFFECT < impact.theta_upper
+        await app.type("6f", *"data/queries.csv", "enter")
+        assert (app.study.truth, app.study.embeddings) == (None, None)
+        assert "simulated" not in app.text.split("\n")[0]
+
+
+async def test_impact_from_a_panel_that_the_user_opens(opened):
+    async with opened() as app:
+        await app.press("7", "f")
+        await app.answer(sample_path().with_name("panel.csv"))
+        assert "Error" in app.text
+        await app.press("t")
+        await app.type("alder", "enter", "=")
+        await app.answer("2023-11-01")
+        impact = app.pane("Impact").outcome
+        assert impact.treated == ("Alder",) and impact.theta < 0
+        assert impact.controls[0].name in app.text and "projected" in app.text
