@@ -1,8 +1,8 @@
 """The default model: the elastic net (Eq. 1), with the changes that help on every kind of data.
 
 It fits the square root of the truth on drift-free square roots of the queries. Recent years count
-for more and outlying periods for less, a query's penalty falls with its relevance, and the time of
-year has as much say as it earned in held-out years.
+for more and outlying periods for less, a query's penalty falls with its correlation, and the time
+of year has as much say as it earned in held-out years.
 """
 
 from dataclasses import dataclass
@@ -20,8 +20,6 @@ from core.regressors.validation import choose, huber_weights, solve_weighted
 L1_RATIO = 0.3
 PENALTY_COUNT, PENALTY_DEPTH = 6, 0.02
 HALF_LIFE_YEARS, LEAST_HALF_LIFE = 3, 48
-CONCEPT_PULL = 0.25
-"""Each standard deviation of concept score divides a query's penalty by exp(CONCEPT_PULL)."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +55,8 @@ def fit_elastic_net(history: History, rows: np.ndarray) -> NetFit:
     raw = features(history)[rows]
     inputs = Standard.of(raw)
     # Scaling a column up is the same as lowering its penalty.
-    favour = _favour(raw, roots, history.relevance)
+    favour = np.abs(correlations(raw, roots))
+    favour /= favour.max() or 1
     x, y = inputs(raw) * favour, target(roots)
     recency = 0.5 ** ((rows[-1] - rows) / max(HALF_LIFE_YEARS * history.per_year, LEAST_HALF_LIFE))
     recency /= recency.mean()
@@ -79,12 +78,6 @@ def fit_elastic_net(history: History, rows: np.ndarray) -> NetFit:
     return NetFit(
         features, inputs, coefficients, intercept, seasonality, root, weights, root.undo(held_out)
     )
-
-
-def _favour(values: np.ndarray, target: np.ndarray, relevance: np.ndarray) -> np.ndarray:
-    """The inverse of each query's penalty, from its correlation and concept score; at most 1."""
-    favour = np.abs(correlations(values, target)) * np.exp(CONCEPT_PULL * relevance)
-    return favour / (favour.max() or 1.0)
 
 
 ELASTIC_NET = Model(

@@ -18,6 +18,8 @@ TOLERANCE = 2e-4
 LONGEST_STEP = 2.0
 REACH = 14.0
 """How far a log parameter may move from its start. It keeps the noise above zero."""
+PRIOR_SPREAD = 3.0
+"""A weak normal prior on each kernel log parameter settles those that the data leaves open."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,14 +27,17 @@ class _Point:
     logs: np.ndarray
     """The kernel's log parameters, then the noise's."""
     likelihood: float
+    """With the prior, and up to a constant."""
     factor: np.ndarray
     alpha: np.ndarray
     slopes: list[np.ndarray]
 
 
 class _Evidence:
-    def __init__(self, kernel: RadialSum, x: np.ndarray, y: np.ndarray) -> None:
+    def __init__(self, kernel: RadialSum, x: np.ndarray, y: np.ndarray, noise: float) -> None:
         self._kernel, self._y = kernel, y
+        self.start = np.append(kernel.logs.values, np.log(noise))
+        self._prior = np.append(np.full(kernel.logs.size, PRIOR_SPREAD**-2), 0)
         self._distances = [_packed(matrix.T) for matrix in kernel.distances(x)]
 
     def at(self, logs: np.ndarray) -> _Point | None:
@@ -46,6 +51,7 @@ class _Evidence:
             return None
         alpha, _ = lapack.dpotrs(factor, self._y, lower=True)
         likelihood = -self._y @ alpha / 2 - np.log(factor.diagonal()).sum()
+        likelihood -= self._prior @ (logs - self.start) ** 2 / 2
         return _Point(logs, likelihood, factor, alpha, slopes)
 
     def gradient_and_curvature(self, point: _Point) -> tuple[np.ndarray, np.ndarray]:
@@ -58,20 +64,21 @@ class _Evidence:
         inverse[np.diag_indices(count)] /= 2
         half = _packed(inverse)
         traces = [*(2 * (half @ slope) for slope in point.slopes), noise_trace]
-        return (moved @ point.alpha - traces) / 2, whitened.T @ whitened / 2
+        gradient = (moved @ point.alpha - traces) / 2 - self._prior * (point.logs - self.start)
+        return gradient, whitened.T @ whitened / 2 + np.diag(self._prior)
 
 
 def maximise(kernel: RadialSum, x: np.ndarray, y: np.ndarray, noise: float) -> tuple[float, bool]:
     """Set the kernel's parameters. Returns the noise variance, and whether the search converged."""
-    evidence, start = _Evidence(kernel, x, y), np.append(kernel.logs.values, np.log(noise))
-    point = evidence.at(start)
+    evidence = _Evidence(kernel, x, y, noise)
+    point = evidence.at(evidence.start)
     if point is None:
         raise np.linalg.LinAlgError("not positive definite")
     gradient, curvature = evidence.gradient_and_curvature(point)
     damping, converged = 1.0, False
     for _ in range(MOST_STEPS):
-        free = np.sign(gradient) * (point.logs - start) < REACH
-        step = np.zeros(len(start))
+        free = np.sign(gradient) * (point.logs - evidence.start) < REACH
+        step = np.zeros(len(free))
         damped = curvature[np.ix_(free, free)] + damping * np.eye(free.sum())
         step[free] = np.linalg.solve(damped, gradient[free])
         step *= LONGEST_STEP / np.abs(step).max(initial=LONGEST_STEP)

@@ -87,13 +87,20 @@ class RadialSum(Kern):
             yield term, term.shape(distances[term.group], *logs[first : first + len(term.start)])
             first += len(term.start)
 
+    def _covariance(self, distances: Sequence[np.ndarray]) -> np.ndarray:
+        return sum(slopes[0] for _, slopes in self._by_term(distances, self.logs.values))
+
+    def _update_gradients(self, outer: np.ndarray, distances: Sequence[np.ndarray]) -> None:
+        terms = self._by_term(distances, self.logs.values)
+        self.logs.gradient = [np.vdot(outer, slope) for _, slopes in terms for slope in slopes]
+
     # GPy's interface.
 
     def K(self, X: np.ndarray, X2: np.ndarray | None = None) -> np.ndarray:
-        return self.evaluate(self.distances(X, X2), self.logs.values)[0]
+        return self._covariance(self.distances(X, X2))
 
     def Kdiag(self, X: np.ndarray) -> np.ndarray:
-        return self.evaluate([np.zeros(len(X))] * len(self.groups), self.logs.values)[0]
+        return self._covariance([np.zeros(len(X))] * len(self.groups))
 
     def update_gradients_full(
         self, dL_dK: np.ndarray, X: np.ndarray, X2: np.ndarray | None = None
@@ -102,10 +109,6 @@ class RadialSum(Kern):
 
     def update_gradients_diag(self, dL_dKdiag: np.ndarray, X: np.ndarray) -> None:
         self._update_gradients(dL_dKdiag, [np.zeros(len(X))] * len(self.groups))
-
-    def _update_gradients(self, outer: np.ndarray, distances: Sequence[np.ndarray]) -> None:
-        _, slopes = self.evaluate(distances, self.logs.values)
-        self.logs.gradient = np.array([np.vdot(outer, slope) for slope in slopes])
 
     def gradients_X(
         self, dL_dK: np.ndarray, X: np.ndarray, X2: np.ndarray | None = None

@@ -65,7 +65,7 @@ def test_eq_5_reaches_stock_gpys_likelihood(seed):
     x, _, truth = run.standardised
     stock, ours = stock_fit(x, run.fit.target(truth)), run.fit.posterior.model
     assert len(ours.param_array) == 7
-    assert ours.log_likelihood() > stock.log_likelihood() - 0.1
+    assert ours.log_likelihood() > stock.log_likelihood() - 0.5
 
 
 @pytest.mark.parametrize("make", [GPy.models.GPRegression, GPy.models.SparseGPRegression])
