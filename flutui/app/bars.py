@@ -71,21 +71,21 @@ class Header(Bar):
 
 
 class Notice(Bar):
-    """The problem with the last edit, or else the first warning."""
+    """The answer to the last key, or the problem with the last edit, or the first warning."""
 
     def text(self) -> Content:
-        store = self.store
-        problem, warnings = store.objection or store.problem, store.warnings
-        if self.screen.has_class("-apart"):
-            problem, warnings = "", []
-        misfit = bool(store.ranked and not store.ranked.ranking.fits)
-        self.set_class(bool(problem) or misfit, "long")
-        self.display = bool(problem or warnings) or self.screen.has_class("-tall")
+        store, about_study = self.store, not self.screen.has_class("-apart")
+        problem = store.objection or store.problem * about_study
+        warnings = store.warnings * about_study
+        misfit = bool(warnings and store.ranked and not store.ranked.ranking.fits)
+        self.set_class(bool(store.message or problem) or misfit, "long")
+        if store.message:
+            return plain(store.message, "$text-success")
         if problem:
             return plain("Error: " + " ".join(problem.split("\n")), "$text-error")
-        count = f"1 of {len(warnings)}: " if len(warnings) > 1 else ""
         if not warnings:
             return Content()
+        count = f"1 of {len(warnings)}: " if len(warnings) > 1 else ""
         return link(f"! {count}{warnings[0]}", "screen.warnings", "$text-warning")
 
 
@@ -144,7 +144,7 @@ class Scores(Bar):
             )
             other = estimates_on(pinned, result.dataset.ends[result.scored])
             test = difference(truth, own, other)
-            yield self._rival(f"pinned run {run.number}", score(truth, other).mae, test)
+            yield self._rival(f"pinned (run {run.number})", score(truth, other).mae, test)
         for baseline in result.baselines.values():
             yield self._rival(baseline.label, baseline.metrics.mae, baseline.difference)
 

@@ -15,7 +15,8 @@ from textual.strip import Strip
 
 from flutui.app.sheet import Column, Lens, Sheet
 
-_LEAST_TEXT, _ROOMY_TEXT = 12, 48
+# Widths for the elastic column: before the table scrolls, before columns are left out, and at most.
+_LEAST_TEXT, _ENOUGH_TEXT, _ROOMY_TEXT = 12, 18, 48
 _TONES = ("header", "cursor", "muted", "chosen", "positive", "negative")
 
 
@@ -150,7 +151,7 @@ class Grid(ScrollView, can_focus=True):
             )
 
         for column in reversed(self.sheet.columns):
-            if column.optional and spare() < least:
+            if column.optional and spare() < min(most, _ENOUGH_TEXT):
                 columns.remove(column)
         width = min(max(spare(), least), most)
         self._columns = [(each, width if each is elastic else each.width) for each in columns]

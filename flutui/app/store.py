@@ -57,7 +57,8 @@ class Store:
         self.stale = False
         self.problem = ""
         self.objection = ""
-        """What is wrong with a value that is being typed, and so is not in the study."""
+        """Why the user's last request was refused. It lasts until the next key, like `message`."""
+        self.message = ""
         self.nowcast: Nowcast | None = None
         self.nowcast_problem = ""
         self.runs = Runs()
@@ -98,6 +99,8 @@ class Store:
         elif self.result:
             found += self.result.warnings
         found += self.nowcast.warnings if self.nowcast else [self.nowcast_problem]
+        if self.nowcast and self.document.simulated:
+            found = [each for each in found if each not in self.nowcast.stale]
         return list(dict.fromkeys(filter(None, found)))
 
     @property
@@ -134,9 +137,9 @@ class Store:
         self.document.open(study, path, recovered)
         self._compute()
 
-    def object_to(self, objection: str) -> None:
-        if objection != self.objection:
-            self.objection = objection
+    def say(self, message: str = "", objection: str = "") -> None:
+        if (message, objection) != (self.message, self.objection):
+            self.message, self.objection = message, objection
             self.changed()
 
     def save(self, path: Path) -> None:

@@ -46,12 +46,10 @@ class View(Widget):
         return not same
 
     def tell(self, message: str) -> None:
-        self.app.clear_notifications()
-        self.app.notify(printable(message), markup=False, timeout=4)
+        self.store.say(message)
 
     def complain(self, message: str) -> None:
-        self.app.clear_notifications()
-        self.app.notify(printable(message), markup=False, severity="error", timeout=8)
+        self.store.say(objection=message)
 
 
 class Text(Static, View):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from textual import events
 from textual.app import App, ComposeResult
+from textual.widget import Widget
 from textual.widgets import Static
 
 from core.study import Study
@@ -19,7 +20,7 @@ from flutui.app.preferences import THEMES, Preferences
 if TYPE_CHECKING:
     from flutui.app.store import Store
 
-_CATCH_UP_SECONDS = 1
+_CATCH_UP_SECONDS = 5
 
 
 class Workbench(App[None], inherit_bindings=False):
@@ -73,11 +74,12 @@ class Workbench(App[None], inherit_bindings=False):
         """
         if isinstance(event, events.Key) and not event.is_forwarded:
             await self._open()
-            caught_up = asyncio.Event()
-            if self.focused and self.focused.call_later(caught_up.set):
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(caught_up.wait(), _CATCH_UP_SECONDS)
+            if not self.screen.is_mounted:
+                await _caught_up(self.screen)
+            if self.focused:
+                await _caught_up(self.focused)
             self.app_focus = True
+            self.store.say()
             typed = self.focused and self.focused.check_consume_key(event.key, event.character)
             bound = None if typed else self.screen.active_bindings.get(event.key)
             if bound and await self.run_action(bound.binding.action, bound.node):
@@ -87,6 +89,14 @@ class Workbench(App[None], inherit_bindings=False):
     def on_unmount(self) -> None:
         self.jobs.cancel_all()
         self.document.close()
+
+
+async def _caught_up(widget: Widget) -> None:
+    """Wait until a widget has handled all that it has been sent, or is gone."""
+    done = asyncio.Event()
+    if widget.call_later(done.set):
+        with suppress(TimeoutError):
+            await asyncio.wait_for(done.wait(), _CATCH_UP_SECONDS)
 
 
 def run_app(study: Study, path: Path | None, offer_recovery: bool) -> None:

@@ -1,6 +1,8 @@
 """Round values and calendar dates to label the axes with."""
 
 import math
+from collections.abc import Iterator
+from itertools import count
 
 import numpy as np
 
@@ -12,27 +14,26 @@ _DATE_STEPS = [(1, "D"), (7, "D"), (14, "D")] + [
 ]
 
 
-def round_step(least: float) -> float:
-    """The first of 1, 2 or 5 times a power of ten that is at least `least`."""
-    power = math.floor(math.log10(least))
-    return next(size * 10.0**power for size in (1, 2, 5, 10, 20) if size * 10.0**power >= least)
+def round_steps(least: float) -> Iterator[float]:
+    """One digit times a power of ten, rising from `least`."""
+    for power in count(math.floor(math.log10(least))):
+        yield from (step for size in (1, 2, 3, 4, 5) if (step := size * 10.0**power) >= least)
 
 
 def row_scale(low: float, high: float, rows: int) -> tuple[float, float, Ticks]:
-    """Limits around these that put round values in the middle of evenly spaced rows."""
-    scales = []
-    for spacing in (2, 3, 4, 5)[: max(1, rows // 4)]:
-        step = round_step((high - low) * spacing / max(rows - 0.5, 1))
-        while True:
+    """Tight limits around these that put round values in the middle of evenly spaced rows."""
+    rows = max(rows, 2)
+
+    def scale(spacing: int) -> tuple[float, float, float]:
+        for step in round_steps((high - low) * spacing / rows):
             unit = step / spacing
             bottom = (round(low / unit) - 0.5) * unit
-            if bottom + max(rows, 2) * unit >= high:
+            if bottom + rows * unit >= high:
                 break
-            step = round_step(1.5 * step)
-        scales.append((unit, bottom, step))
-    unit, bottom, step = min(scales)
-    top = bottom + max(rows, 2) * unit
-    return bottom, top, value_ticks(bottom, top, step)
+        return unit, bottom, step
+
+    unit, bottom, step = min(map(scale, range(2, min(max(rows // 2, 2), 5) + 1)))
+    return bottom, bottom + rows * unit, value_ticks(bottom, bottom + rows * unit, step)
 
 
 def value_ticks(low: float, high: float, step: float) -> Ticks:

@@ -5,7 +5,7 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from flutui.plots.axes import Ticks, date_ticks, round_step, row_scale, value_ticks
+from flutui.plots.axes import Ticks, date_ticks, round_steps, row_scale, value_ticks
 from flutui.plots.canvas import NO_INK, trace
 
 AXIS = -2
@@ -19,8 +19,10 @@ MARKERS = {
 }
 _KEYS = {"braille": "⠒⠒", "hd": "▀▀"}
 _LARGEST = 1e15
-# How far other lines may stretch the axis beyond the range of pen 0, in units of that range.
-_HEADROOM = 2
+# The axis ends at this multiple of the largest value of pen 0, which draws the truth.
+_REACH = 3
+# How far a band may stretch the axis beyond the lines, as a share of their range.
+_BAND_ROOM = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,29 +82,30 @@ def draw(chart: Chart, width: int, height: int, style: str) -> Drawing:
     def height_of(values: np.ndarray) -> np.ndarray:
         return (np.clip(values, low, high) - low) / (high - low)
 
-    def row_of(values: np.ndarray) -> np.ndarray:
-        return np.minimum((1 - height_of(values)) * rows // 1, rows - 1)
-
     def column_of(values: np.ndarray) -> np.ndarray:
         return left + np.minimum((values - first) / (last - first) * across, across - 1).astype(int)
 
     x = chart.x.astype(float)
     first, last = (x[0], x[-1]) if x[-1] > x[0] else (x[0] - 1, x[0] + 1)
     area = slice(0, rows), slice(left, width)
-    lines = chart.lines[::-1]
+    # Heavy glyphs would hide the truth's fine line, so among them it is drawn last.
+    distinct = len(MARKERS[style]) > 1
+    lines = sorted(chart.lines, key=lambda line: not distinct or line.pen > 0)[::-1]
     markers = [marker_for(style, line.pen) for line in lines]
     heights = [height_of(line.values) for line in lines]
     glyphs[area], drawn = trace((x - first) / (last - first), heights, markers, across, rows)
     inks[area] = np.array([*(line.pen for line in lines), NO_INK])[drawn]
     if chart.band:
         centres = first + (np.arange(across) + 0.5) / across * (last - first)
-        bottom, top = (np.interp(centres, x, row_of(edge)).round() for edge in chart.band)
-        shaded[area] = (np.arange(rows)[:, None] >= top) & (np.arange(rows)[:, None] <= bottom)
+        lower, upper = (np.interp(centres, x, height_of(edge)) for edge in chart.band)
+        middles = 1 - (np.arange(rows)[:, None] + 0.5) / rows
+        shaded[area] = (lower <= middles) & (middles <= upper)
     for column in column_of(x[list(chart.marks)]):
         empty = np.flatnonzero(inks[:rows, column] == NO_INK)
         glyphs[empty, column], inks[empty, column] = "|" if style == "ascii" else "┊", MARK
     for value, label in y_ticks:
-        glyphs[int(row_of(np.array(value))), : left - 1] = list(label.rjust(left - 1))
+        row = min(int((high - value) / (high - low) * rows), rows - 1)
+        glyphs[row, : left - 1] = list(label.rjust(left - 1))
     free = 0
     for value, label in _x_ticks(chart, first, last, across):
         start = min(int(column_of(np.array(value))) - len(label) // 2, width - len(label))
@@ -117,22 +120,23 @@ def _x_ticks(chart: Chart, first: float, last: float, width: int) -> Ticks:
         return chart.ticks
     if chart.x.dtype.kind == "M":
         return date_ticks(first, last, width)
-    return value_ticks(first, last, round_step(10 * (last - first) / width))
+    return value_ticks(first, last, next(round_steps(10 * (last - first) / width)))
 
 
 def _limits(chart: Chart) -> tuple[float, float]:
-    """The range of the y axis. One wild estimate runs off the top and does not flatten the rest."""
-    series = [line.values for line in chart.lines] + list(chart.band or ())
-    known = [np.clip(each[np.isfinite(each)], -_LARGEST, _LARGEST) for each in series]
-    anchor = [0.0] if chart.from_zero else []
-    values = np.concatenate([anchor, *known])
-    if not len(values):
-        return 0, 1
-    low, high = float(values.min()), float(values.max())
-    first = next((index for index, line in enumerate(chart.lines) if line.pen == 0), None)
-    if chart.from_zero and first is not None and len(known[first]):
-        reach = (1 + _HEADROOM) * float(np.abs(known[first]).max())
-        low, high = (max(low, -reach), min(high, reach)) if reach else (low, high)
+    """The range of the y axis. A wild estimate or interval runs off it, and flattens nothing."""
+
+    def extent(*series: np.ndarray) -> tuple[float, float]:
+        values = np.concatenate([[0.0] * chart.from_zero, *series])
+        values = np.clip(values[np.isfinite(values)], -_LARGEST, _LARGEST)
+        return (float(values.min()), float(values.max())) if len(values) else (0, 0)
+
+    low, high = extent(*(line.values for line in chart.lines))
+    reach = _REACH * max(map(abs, extent(*(line.values for line in chart.lines if not line.pen))))
+    if chart.from_zero and reach:
+        low, high = max(low, -reach), min(high, reach)
+    if chart.band:
+        high = max(high, min(extent(chart.band[1])[1], high + _BAND_ROOM * (high - low)))
     if high - low <= max(1e-9 * abs(high), 1 / _LARGEST):
-        return low, low + max(abs(low) / 10, 1 if abs(low) < 1e-6 else 0)
+        return low, low + (abs(low) / 10 if abs(low) > 1e-6 else 1)
     return low, high

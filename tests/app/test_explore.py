@@ -145,7 +145,7 @@ async def test_undo_and_redo_cover_every_edit_and_take_typing_as_one(opened):
             assert app.study == study
         assert "flu, fever  " in app.text and not app.store.document.unsaved
         await app.press("u")
-        assert "Nothing to undo" in app.toast
+        assert "Nothing to undo" in app.prose
         await app.press(*"UUUU")
         assert app.study == studies[-1] and app.store.result.study.model == "ridge"
         assert len(app.store.runs.all) == 5
@@ -158,7 +158,7 @@ async def test_history_goes_back_to_a_run_and_pins_one(opened):
         assert app.column("history", "change") == [f"out: {app.study.exclude[0]}", "start"]
         assert "optimistic score" in app.prose
         await app.press("down", "p", "1")
-        assert f"pinned run 1 {figure(first.metrics.mae)}" in app.text
+        assert f"pinned (run 1) {figure(first.metrics.mae)}" in app.text
         lines = {line.label: line.values for line in app.pane("estimates").chart.lines}
         assert np.array_equal(lines["pinned run 1"], first.backtest.estimate[first.scored])
         weights = first.seasons[-1].selection.weights

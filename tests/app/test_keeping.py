@@ -47,10 +47,10 @@ async def test_saving_asks_before_it_replaces_anything_but_its_own_file(study, s
         assert open_study(saved).min_z == 0.2
         await app.press("S")
         await app.answer(sample_path().with_name("new.toml"))
-        assert "packaged sample" in app.toast and not sample_path().with_name("new.toml").exists()
+        assert "packaged sample" in app.prose and not sample_path().with_name("new.toml").exists()
         await app.press("S")
         await app.answer(saved / "inside.toml")
-        assert "Cannot write" in app.toast
+        assert "Cannot write" in app.prose
 
 
 def test_the_sample_has_no_file_to_be_saved_over():
@@ -62,7 +62,7 @@ async def test_opening_a_study_and_a_mistyped_one(opened, study):
     Path("typo.toml").write_text("modle = 'gp'")
     async with opened() as app:
         await app.type("]oty", "tab", "enter")
-        assert "Did you mean 'model'?" in app.toast
+        assert "Did you mean 'model'?" in app.prose
         await app.type("ori", "down", "enter")
         assert app.store.result.study.model == "ridge" and "ridge.toml" in app.text
         assert [draft.read()[0].min_z for draft in abandoned_drafts()] == [0.1]
@@ -81,7 +81,7 @@ async def test_export_writes_the_tables_and_the_report_and_spares_the_inputs(ope
         before = study.truth.read_bytes()
         await app.press("E")
         await app.answer(study.truth)
-        assert "input" in app.toast and study.truth.read_bytes() == before
+        assert "input" in app.prose and study.truth.read_bytes() == before
 
 
 async def test_unsaved_edits_are_offered_until_recovered_or_discarded(study, saved):

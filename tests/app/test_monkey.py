@@ -42,18 +42,8 @@ async def test_after_random_use_the_screen_agrees_with_batch(study, cli, tmp_pat
     async with running(study) as app:
         monkeypatch.setattr(app.app, "exit", lambda *_: None)
         for _ in range(EVENTS):
-            roll, (width, height) = rng.random(), app.app.size
-            spot = rng.randrange(width), rng.randrange(height)
-            if roll < 0.86:
-                await app.pilot.press(rng.choice(KEYS))
-            elif roll < 0.95:
-                await app.pilot.click(offset=spot, times=rng.choice([1, 1, 2]))
-            elif roll < 0.97:
-                wheel = rng.choice([events.MouseScrollUp, events.MouseScrollDown])
-                app.app.post_message(wheel(None, *spot, 0, 0, 0, False, False, False))
-            else:
-                await app.pilot.resize_terminal(*rng.choice(SIZES))
-            assert "Unexpected failure" not in app.store.problem + app.toast
+            await _act(app, rng)
+            assert "Unexpected failure" not in app.store.problem + app.store.objection
 
         await app.pilot.resize_terminal(120, 40)
         await app.press("escape")
@@ -70,6 +60,22 @@ async def test_after_random_use_the_screen_agrees_with_batch(study, cli, tmp_pat
         screen, metrics = app.text, app.store.result.metrics
     batch = json.loads(cli("--batch", "final.toml", "--format", "json").out)["metrics"]
     assert batch["mae"] == metrics.mae and f"MAE {figure(batch['mae'])}" in screen
+
+
+async def _act(app, rng):
+    def mouse(kind):
+        app.app.post_message(kind(None, *spot, 0, 0, 1, False, False, False))
+
+    roll, spot = rng.random(), [rng.randrange(extent) for extent in app.app.size]
+    if roll < 0.86:
+        await app.pilot.press(rng.choice(KEYS))
+    elif roll < 0.95:
+        for kind in [events.MouseDown, events.MouseUp] * rng.choice([1, 1, 2]):
+            mouse(kind)
+    elif roll < 0.97:
+        mouse(rng.choice([events.MouseScrollUp, events.MouseScrollDown]))
+    else:
+        await app.pilot.resize_terminal(*rng.choice(SIZES))
 
 
 def _confine(folder, monkeypatch):

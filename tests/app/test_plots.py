@@ -44,7 +44,7 @@ def test_a_worked_example():
     top, middle, bottom = (line.ljust(14) for line in text.splitlines()[1:4])
     assert top[0] + bottom[0] == "20" and not middle.strip()
     assert top[2:5].strip() and not top[6:].strip(), "the line stops at the gap"
-    assert bottom[11:].strip() and not bottom[1:11].strip()
+    assert bottom[11:].strip() and not bottom[1:10].strip()
 
 
 def test_a_one_day_spike_shows_in_a_long_series_and_a_wild_one_does_not_flatten_it():

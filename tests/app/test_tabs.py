@@ -44,18 +44,18 @@ async def test_a_sweep_fills_in_row_by_row_and_enter_applies_one(opened, study, 
 
 
 async def test_concepts_are_compared_saved_used_and_deleted(opened):
-    async with opened(positive="ski, snow") as app:
+    async with opened(positive="ski, snow", negative="flu") as app:
         await app.press("3")
         assert app.column("concepts", "overlap")[0] == 100
         assert "flu" in app.column("concepts", "most similar queries")[1]
         await app.type("awinter", "enter")
         assert all_concepts()["winter"].positive == ("ski", "snow")
         errors = app.column("concepts", "MAE")
-        assert errors[-1] > errors[0]
+        assert errors[-1] > errors[0], app.text
         await app.press("down", "enter")
         assert app.store.result.ranking.concept.name == "C2"
         await app.press("d")
-        assert "preset" in app.toast
+        assert "preset" in app.prose
         await app.press("G", "enter", "d", "down", "enter")
         assert "winter" not in all_concepts() and app.study.positive == ("ski", "snow")
 

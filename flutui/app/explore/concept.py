@@ -77,7 +77,6 @@ class ConceptPane(Vertical, View):
 
     def on_descendant_blur(self) -> None:
         self.store.document.end_spell()
-        self.store.object_to("")
         for name, field in self._thresholds.items():
             if field is not self.screen.focused:
                 field.fill(setting_text(getattr(self.store.study, name)))
@@ -95,11 +94,10 @@ class ConceptPane(Vertical, View):
         try:
             study = self.store.study.changed(**{name: text.strip() or "auto"})
         except InputError as error:
-            self.store.object_to(str(error))
+            self.complain(str(error))
             return
         # What is being typed stays as it is typed.
         self.differs(name, getattr(study, name))
-        self.store.object_to("")
         self.store.edit(study, spell=name)
 
 

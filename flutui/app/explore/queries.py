@@ -124,7 +124,7 @@ class SimilarPane(QueryPane):
             Column("S", ranking.scores, ".2f" if ranking.concept.negative else ""),
         ]
         if result and season:
-            columns.append(Column("r", season.correlations, ".2f"))
+            columns.append(Column("r", season.correlations, ".2f", optional=bool(store.pinned)))
             columns.append(Column("weight", weights_of(result, season), "+"))
             if store.pinned:
                 columns.append(

@@ -42,6 +42,7 @@ class WorkTab(Tab, Generic[Outcome]):
 
     outcome: Outcome | None = None
     problem = ""
+    _finished = True
 
     def inputs(self) -> Hashable:
         """What the work depends on, or None if there is nothing to do yet."""
@@ -60,10 +61,19 @@ class WorkTab(Tab, Generic[Outcome]):
 
     def redraw(self) -> None:
         if self.differs("inputs", inputs := self.inputs()) and inputs is not None:
-            self.problem = ""
-            done, failed = partial(setattr, self, "outcome"), partial(setattr, self, "problem")
-            self.store.jobs.start(str(self.id), "Working", self.begin(), done, failed)
+            self.problem, self._finished = "", False
+            failed = partial(setattr, self, "problem")
+            self.store.jobs.start(str(self.id), "Working", self.begin(), self._finish, failed)
+        if not (self._finished or self.busy or self.problem):
+            self.problem = "Cancelled. Press ctrl+r to run again."
         self.draw()
+
+    def titled(self, title: str) -> Content:
+        """The title, marked while the outcome is that of earlier inputs."""
+        return plain(title if self._finished or self.outcome is None else f"{title} (stale)")
+
+    def _finish(self, outcome: Outcome) -> None:
+        self.outcome, self._finished = outcome, True
 
     def hidden(self) -> None:
         if self.busy:

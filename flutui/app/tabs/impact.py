@@ -61,8 +61,7 @@ class ImpactTab(WorkTab[Impact]):
     def draw(self) -> None:
         impact, panel = self.outcome, self.settings.panel
         name = "simulated panel" if panel == _SAMPLE.panel else panel.name if panel else "no panel"
-        stale = " (stale)" if impact and (self.busy or self.problem) else ""
-        self.summary.border_title = plain(f"Impact: {name}{stale}")
+        self.summary.border_title = self.titled(f"Impact: {name}")
         if impact is None:
             start = "Press f to open a panel, t for the treated areas and = for the dates."
             self.summary.show(self.status(plain(start)))

@@ -65,8 +65,7 @@ class ModelsTab(WorkTab[Comparison]):
             tables = comparison_tables(outcome)
             self.seasons.show(Sheet.of(*tables["seasons"]))
             self.table.show(Sheet.of(*tables["models"]))
-        stale = outcome and (self.busy or self.problem)
-        self.table.border_title = "Models (stale)" if stale else "Models"
+        self.table.border_title = self.titled("Models")
         notes = self.status(*warning_lines(outcome.warnings if outcome else ()))
         self.notes.show(notes)
         self.notes.display = self.notes.can_focus = bool(notes)

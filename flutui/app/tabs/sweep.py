@@ -6,7 +6,6 @@ from typing import ClassVar
 
 import numpy as np
 from textual.app import ComposeResult
-from textual.containers import Horizontal
 
 from core.experiments.settings import TABLES, SweepSettings
 from core.experiments.sweep import Sweep, SweepRow, sweep
@@ -57,7 +56,8 @@ class SweepTab(SweepingTab):
     def compose(self) -> ComposeResult:
         self.table = TablePane(id="sweep", chosen=self.action_apply, moved=self._mark_row)
         self.plot, self.verdict = ChartView("MAE"), TextPane("Verdict", "verdict")
-        yield Horizontal(self.table, self.plot, classes="beside")
+        yield self.table
+        yield self.plot
         yield self.verdict
 
     def draw(self) -> None:
