@@ -4,13 +4,13 @@ FLUTUI_REFERENCE_DIR=... python -m benchmarks.impact [--starts N]
 """
 
 import argparse
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.measuring import reference_data
 from core.data.table import Table
 from core.errors import InputError
 from core.impact.assess import assess_panel, read_areas
@@ -70,13 +70,12 @@ def _part(panel: Table, rows: slice, columns: list[int]) -> Table:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--starts", type=int, default=12, help="start dates per panel (12)")
+    parser.add_argument("--starts", type=int, default=10, help="start dates per panel (10)")
     starts = parser.parse_args().starts
-    for name, panel in panels(Path(os.environ["FLUTUI_REFERENCE_DIR"])).items():
+    for name, panel in panels(reference_data().parent).items():
         results = {
             "placebo": measure(panel, starts),
             "placebo, 10 controls": measure(panel, starts, controls=10),
-            "placebo, 5 treated": measure(panel, starts, treated=5),
             "placebo, 5 treated, 12 controls": measure(panel, starts, treated=5, controls=12),
             "bootstrap": measure(panel, starts, "bootstrap"),
         }

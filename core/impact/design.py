@@ -36,6 +36,8 @@ class Design:
 
 def design_of(panel: Table, settings: ImpactSettings) -> Design:
     treated, others = _roles(panel.names, settings)
+    if empty := [panel.names[at] for at in treated if np.isnan(panel.values[:, at]).all()]:
+        raise InputError(f"The panel has no rates for {listed(empty)}. Change --treated.")
     observed = panel.values[:, treated].astype(float).mean(axis=1)
     reported = np.isfinite(panel.values[:, others]).any(axis=1)
     fitted, affected = _periods(panel, settings, np.isfinite(observed) & reported)

@@ -206,6 +206,9 @@ def test_unusable_rates_are_explained():
     panel.values[3, 4] = -99
     with pytest.raises(InputError, match="Area 4 is below zero on 2018-01-27"):
         assessed(panel)
+    panel.values[:, 0] = np.nan
+    with pytest.raises(InputError, match="no rates for Area 0"):
+        assessed(panel)
 
 
 def test_can_be_cancelled():
