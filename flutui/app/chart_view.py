@@ -51,7 +51,7 @@ class ChartView(View, can_focus=True):
     def render_lines(self, crop: Region) -> list[Strip]:
         if self.differs("drawing", self.chart, self.size, self.marker):
             self.drawing = draw(self.chart, *self.size, self.marker) if self.chart else None
-        if self.differs("colours", self.app.theme, self.rich_style):
+        if self.differs("colours", self.app.theme, self.rich_style, self.marker):
             self._styles.clear()
         return super().render_lines(crop)
 

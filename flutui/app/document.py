@@ -1,6 +1,7 @@
 """The study being edited: its file, its undo history and its draft."""
 
 import os
+from datetime import datetime
 from pathlib import Path
 
 from core.drafts import Draft
@@ -20,15 +21,25 @@ class Document:
         """Rises with each step of the undo history, so a spell of typing has one version."""
         self.open(study, path)
 
-    def open(self, study: Study, path: Path | None, recovered: bool = False) -> None:
-        """Start on another study. Unsaved edits to this one stay behind as a draft."""
+    def open(self, study: Study, path: Path | None, drafted: datetime | None = None) -> None:
+        """Start on another study. Unsaved edits to this one stay behind as a draft.
+
+        `drafted` is when a recovered study was last edited.
+        """
         self._draft.release()
         self._draft = Draft()
         self._undo: list[Study] = []
         self._redo: list[Study] = []
         self.path = None if path and in_sample(path) else path
-        self._saved = None if recovered else study
+        self._saved = None if drafted else study
         self._on_disk = _content(self.path)
+        if (
+            drafted
+            and self.path
+            and self._on_disk
+            and self.path.stat().st_mtime > drafted.timestamp()
+        ):
+            self._on_disk = b""
         self._become(study)
 
     @property

@@ -96,7 +96,7 @@ def offer_drafts(view: View) -> None:
 
     def settle(row: int | None) -> None:
         if row is not None and row < len(drafts):
-            store.open(*drafts[row].read(), recovered=True)
+            store.open(*drafts[row].read(), drafts[row].written)
         for index, draft in enumerate(drafts):
             recovered = index == row and not document.draft_problem
             draft.discard() if recovered or row == len(drafts) + 1 else draft.release()

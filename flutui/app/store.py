@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -133,8 +134,8 @@ class Store:
     def redo(self) -> bool:
         return self.document.redo() and self._compute()
 
-    def open(self, study: Study, path: Path | None, recovered: bool = False) -> None:
-        self.document.open(study, path, recovered)
+    def open(self, study: Study, path: Path | None, drafted: datetime | None = None) -> None:
+        self.document.open(study, path, drafted)
         self._compute()
 
     def say(self, message: str = "", objection: str = "") -> None:

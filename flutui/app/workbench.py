@@ -13,9 +13,11 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from core.study import Study
+from core.text import printable
 from flutui.app.document import Document
 from flutui.app.jobs import Jobs
 from flutui.app.preferences import THEMES, Preferences
+from flutui.options import batch_command
 
 if TYPE_CHECKING:
     from flutui.app.store import Store
@@ -107,7 +109,10 @@ def run_app(study: Study, path: Path | None, offer_recovery: bool) -> None:
     try:
         app.run()
         status = app.return_code or 0
-        if app.document.unsaved and not app.document.draft_problem:
+        if app.document.draft_problem:
+            command = printable(batch_command(app.document.study))
+            print(f"flutui: your edits could not be kept. They were: {command}", file=sys.stderr)
+        elif app.document.unsaved:
             print("flutui: your unsaved edits are kept for the next start.", file=sys.stderr)
     finally:
         if not app.jobs.wind_down():

@@ -15,8 +15,8 @@ def own_folder(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
     """The driver waits for jobs and paints, so nothing need wait for the processor to idle."""
-    monkeypatch.setattr("textual.app.wait_for_idle", asyncio.sleep)
-    monkeypatch.setattr("textual.pilot.wait_for_idle", asyncio.sleep)
+    for module in ("app", "pilot"):
+        monkeypatch.setattr(f"textual.{module}.wait_for_idle", lambda *_: asyncio.sleep(0))
     monkeypatch.setattr("flutui.app.store.IDLE_PAUSE", 0)
 
 

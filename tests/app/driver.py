@@ -1,11 +1,15 @@
 """Driving the app as a user would: real keys in, the screen's text out."""
 
+import asyncio
 import threading
 import time
 from contextlib import asynccontextmanager
 
 from core.engine import Engine
 from flutui.app.workbench import Workbench
+
+PATIENCE = 60
+"""Seconds after which a wait counts as a hang."""
 
 
 class Driver:
@@ -56,7 +60,7 @@ class Driver:
         await self.settle()
 
     async def until(self, condition):
-        give_up = time.monotonic() + 60
+        give_up = time.monotonic() + PATIENCE
         while not condition():
             assert time.monotonic() < give_up, self.text
             await self.pilot.pause(0.005)
@@ -65,7 +69,9 @@ class Driver:
     async def painted(self):
         for _ in range(2):
             await self.pilot.pause(0)
-            await self.app.wait_for_refresh()
+            refreshed = asyncio.Event()
+            self.app.call_after_refresh(refreshed.set)
+            await asyncio.wait_for(refreshed.wait(), PATIENCE)
 
     async def settle(self):
         await self.pilot.pause(0)
@@ -96,7 +102,7 @@ class Gate:
                 return run(engine, study, monitor)
             monitor.step("Fitting", 0.5)
             self.entered.set()
-            self.opened.wait(60)
+            self.opened.wait(PATIENCE)
             try:
                 return run(engine, study)
             finally:

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -98,6 +99,13 @@ async def test_unsaved_edits_are_offered_until_recovered_or_discarded(study, sav
     async with running(study, saved, recover=True) as app:
         await app.type("discard", "enter")
     assert not abandoned_drafts() and open_study(saved).min_z == 0
+
+
+def test_a_recovered_study_does_not_silently_replace_a_newer_file(study, saved):
+    document = Document(study, saved)
+    for year, newer in [(1990, True), (2990, False)]:
+        document.open(study, saved, datetime(year, 1, 1))
+        assert document.unsaved and document.changed_on_disk == newer
 
 
 async def test_a_draft_of_other_data_is_left_alone(study):

@@ -28,7 +28,7 @@ def detail(result: Result, season: Season, space: QuerySpace, column: int) -> Re
 
 def _series(result: Result, column: int) -> Chart:
     """The query on the truth's scale: with its mean and its spread."""
-    truth, values = result.dataset.truth, result.dataset.values[:, column].astype(float)
+    truth, values = result.dataset.truth, result.dataset.values[:, [column]][:, 0].astype(float)
     both = np.isfinite(truth) & np.isfinite(values)
     if both.any():
         scale = truth[both].std() / (values[both].std() or 1)

@@ -1,0 +1,113 @@
+"""How the app looks, on a result written by hand so that no model's change can move it.
+
+After a deliberate change, run `pytest tests/app/test_snapshots.py --snapshot-update` and look.
+"""
+
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from core.data.table import Dataset
+from core.metrics import Difference, Metrics
+from core.study import Study
+from flutui.app.workbench import Workbench
+from tests.app.driver import Driver
+
+NAMES = ("flu", "flu symptoms", "fever", "cough", "flu jab", "heating oil", "ski", "pizza")
+SCORES = np.array([2.9, 2.8, 2.5, 2.4, 2.2, 1.6, 1.5, 1.1])
+WEEKS = np.arange(104)
+TRUTH = 1 + np.maximum(0, 7 - 0.63 * np.abs(WEEKS % 52 - 24)) * (1 + 0.31 * (WEEKS > 51))
+METRICS = Metrics(104, 0.913, 0.188, 12.2, 0.09, 0.3, 0.91)
+
+
+class Record(SimpleNamespace):
+    """Stands in for a result, with only the fields that the screen reads."""
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+
+class FixedEngine:
+    def __init__(self):
+        ends = np.datetime64("2012-08-04") + 7 * WEEKS
+        values = np.outer(TRUTH + WEEKS % 3, SCORES)
+        data = Dataset(ends, "weekly", NAMES, values, truth=TRUTH, truth_name="ILI")
+        space = Record(
+            warm=lambda: None, similarities=lambda _, words: 0.8 / (1 + np.arange(len(words)))
+        )
+        study = Study(model="elastic-net", min_r=0.3)
+        nobody = np.zeros(len(NAMES), bool)
+        ranking = Record(
+            concept=study.resolved_concept(),
+            scores=SCORES,
+            z=(SCORES - 2.1) / 0.6,
+            order=np.arange(len(NAMES)),
+            cutoff=2.0,
+            cutoff_z=-0.17,
+            rule="μ - 0.2σ",
+            on_topic=SCORES > 2,
+            forced_in=nobody,
+            forced_out=nobody,
+            missing_words=("gp",),
+            fits=True,
+            warnings=(),
+        )
+        seasons = tuple(
+            Record(
+                name=name,
+                rows=rows,
+                metrics=METRICS,
+                selection=Record(columns=np.arange(4), weights=np.array([0.41, 0.23, 0, -0.05])),
+                correlations=np.array([0.9, 0.88, 0.7, 0.6, 0.1, 0.5, 0.4, 0]),
+                filtered=(Record(column=5, query="heating oil", weight=0.162, percent=21.2),),
+            )
+            for name, rows in [("2012/13", WEEKS[:52]), ("2013/14", WEEKS[52:])]
+        )
+        estimate = 0.83 * TRUTH + 0.11
+        rival = Record(
+            label="correlation only",
+            estimate=1.21 * TRUTH,
+            metrics=Metrics(104, 0.8, 0.214, 15, 0.1, 0.4),
+            difference=Difference(-0.026, 0.21, 0.03),
+        )
+        result = Record(
+            study=study,
+            dataset=data,
+            ranking=ranking,
+            backtest=Record(estimate=estimate, lower=0.7 * estimate, upper=1.4 * estimate),
+            scored=WEEKS,
+            pending=WEEKS[:0],
+            metrics=METRICS,
+            seasons=seasons,
+            baselines={"correlation_only": rival},
+            warnings=("Left out of the concept, with no vector: 'gp'.",),
+        )
+        self.dataset, self.space, self.ranking, self.run = (
+            lambda *_, stage=stage: stage for stage in (data, space, ranking, result)
+        )
+
+
+@pytest.mark.parametrize(
+    ("size", "keys", "words"),
+    [
+        pytest.param((120, 40), [], "heating oil", id="wide"),
+        pytest.param((80, 24), ["T", "down"], "MAE 0.188", id="narrow-light"),
+        pytest.param((80, 24), ["M", "M", "M", "t"], "** elastic-net", id="ascii"),
+        pytest.param((120, 40), ["enter"], "Kept: its score", id="detail"),
+    ],
+)
+def test_screen(snap_compare, monkeypatch, size, keys, words):
+    async def use(pilot):
+        app = Driver(pilot)
+        await app.until(lambda: pilot.app.focused)
+        await app.settle()
+        await app.press(*keys)
+        shown.append(app.text)
+
+    shown = []
+    monkeypatch.setattr("flutui.app.store.Engine", FixedEngine)
+    app = Workbench(Study(queries=(Path("england.csv"),)))
+    matches = snap_compare(app, terminal_size=size, run_before=use)
+    assert words in shown[0], "a crashed app would match its own snapshot"
+    assert matches
