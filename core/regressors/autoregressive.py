@@ -14,7 +14,7 @@ import numpy as np
 from core.baselines import last_known
 from core.regressors.base import History, Model
 from core.regressors.path import alpha_grid, walk_path
-from core.regressors.transforms import Logit, Standard
+from core.regressors.transforms import Logit, Standard, share_out
 
 AR_LAGS = 3
 ARGO_LAGS = 52
@@ -96,10 +96,9 @@ class LaggedFit:
         return self.inputs.logit.undo(logits)
 
     def contributions(self, history: History, row: int) -> np.ndarray:
-        """How much lower the estimate would be with each query at its training mean."""
         (terms,) = self._terms(history, np.array([row]))
-        total, undo = self.inputs.figures.mean() + terms.sum(), self.inputs.logit.undo
-        return undo(total) - undo(total - terms[self.inputs.lags :])
+        lagged, queries = np.split(terms, [self.inputs.lags])
+        return share_out(queries, self.inputs.figures.mean() + lagged.sum(), self.inputs.logit.undo)
 
     def _terms(self, history: History, rows: np.ndarray) -> np.ndarray:
         return self.standard(self.inputs(history, rows)) * self.coefficients

@@ -4,12 +4,14 @@ import io
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from core.engine import Engine
 from core.errors import InputError
+from core.hubverse import HubSettings, hub_table
 from core.intensity import thresholds
 from core.nowcast import nowcast
 from core.regressors import MODELS
@@ -156,10 +158,18 @@ def test_nothing_pending_is_a_success_and_clears_the_last_output(cli, tmp_path):
     assert json.loads(cli("nowcast", *words, "--format", "json").out)["estimates"] == []
 
 
-@pytest.mark.parametrize("days_after_saturday", [0, 1])
-def test_hubverse_rows_end_on_saturdays(cli, tmp_path, days_after_saturday):
+@pytest.mark.parametrize("shift", range(-3, 4))
+def test_hubverse_dates_a_week_by_the_saturday_week_that_overlaps_it_most(tmp_path, shift):
+    found = run(waiting(1, stop=26), tmp_path)
+    (week,) = found.estimates
+    moved = replace(found, estimates=(replace(week, date=week.date + dt.timedelta(shift)),))
+    _, rows = hub_table(moved, HubSettings(location="US"))
+    assert {row[2:4] for row in rows} == {(0, week.date)} and f"{week.date:%a}" == "Sat"
+
+
+def test_hubverse_rows_have_the_hubs_columns_and_horizons(cli, tmp_path):
     data = waiting(years=2)
-    words = arguments(data.changed(ends=data.ends + days_after_saturday).study(tmp_path))
+    words = arguments(data.study(tmp_path))
     hub = ["--format", "hubverse", "--location", "06", "--target", "wk inc ili"]
     header, *rows = csv.reader(io.StringIO(cli("nowcast", *words, *hub).out))
     assert ",".join(header) == (
