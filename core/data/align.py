@@ -33,7 +33,9 @@ def covering_ends(tables: list[Table], like: Table) -> np.ndarray:
     return period_ends(np.arange(numbers.min(), numbers.max() + 1), like.ends[0], like.frequency)
 
 
-def on_periods(table: Table, ends: np.ndarray, frequency: Frequency) -> np.ndarray:
+def on_periods(
+    table: Table, ends: np.ndarray, frequency: Frequency, kind: type = np.float64
+) -> np.ndarray:
     """The table's values on other periods, as (len(ends), series), NaN where it has none.
 
     Shorter periods are averaged. A longer period that the table only partly spans is missing.
@@ -47,8 +49,7 @@ def on_periods(table: Table, ends: np.ndarray, frequency: Frequency) -> np.ndarr
     homes = period_numbers(middle_days(padded, table.frequency), anchor, frequency)
     starts, stops = np.searchsorted(homes, wanted), np.searchsorted(homes, wanted, "right")
     whole = np.flatnonzero((starts > 0) & (stops < len(homes)))
-    kind = np.result_type(table.values.dtype, np.float32)
-    result = np.full((len(ends), len(table.names)), np.nan, kind)
+    result: np.ndarray = np.full((len(ends), len(table.names)), np.nan, kind)
     for row in whole:
         block = table.values[starts[row] - 1 : stops[row] - 1]
         result[row] = block[0] if len(block) == 1 else known_mean(block)

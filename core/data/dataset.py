@@ -1,12 +1,14 @@
-"""Joining queries with a truth, once: the result is kept in the disk cache by content."""
+"""Queries joined with a truth, kept in the disk cache by the content of their files."""
 
-from dataclasses import astuple
-
-import numpy as np
+from dataclasses import asdict, astuple
+from pathlib import Path
 
 from core.cache import Entry, cached, file_digest
+from core.data.limits import check_bytes
+from core.data.notes import about
 from core.data.settings import DataSettings
-from core.data.table import Dataset, Reading
+from core.data.sources import table_files
+from core.data.table import Dataset, Reading, Table
 from core.errors import InputError
 from core.progress import SILENT, Monitor
 
@@ -14,9 +16,39 @@ from core.progress import SILENT, Monitor
 def load_dataset(settings: DataSettings, monitor: Monitor = SILENT) -> Dataset:
     if not settings.queries or settings.truth is None:
         raise InputError("Give one or more query files, and the official rates with --truth FILE.")
-    files = [(file, file_digest(file)) for file in (*settings.queries, settings.truth)]
-    key = [0, files, settings.truth_column, settings.where]
-    entry = cached("dataset", key, lambda: _build(settings, monitor))
+    files = table_files([*settings.queries, settings.truth])
+    for file in files:
+        with about(file):
+            check_bytes(size := file.stat().st_size, size)
+    key = [asdict(settings.part(DataSettings)), [(file, file_digest(file)) for file in files]]
+
+    def build() -> Entry:
+        from core.data.reader import read_queries
+
+        truth = _read_truth(settings, monitor)
+        queries = read_queries(query_paths(settings), settings, monitor)
+        return _entry(queries, truth)
+
+    return dataset_of(cached("dataset", key, build))
+
+
+def query_paths(settings: DataSettings) -> list[Path]:
+    """The query files and folders, less a truth file that merely lies in such a folder."""
+    truth = settings.truth and settings.truth.resolve()
+    paths = []
+    for path in settings.queries:
+        if truth and truth.is_file() and truth.parent == path.resolve():
+            paths += [file for file in table_files([path]) if file.resolve() != truth] or [path]
+        else:
+            paths.append(path)
+    return paths
+
+
+def join_truth(queries: Table, settings: DataSettings, monitor: Monitor) -> Entry:
+    return _entry(queries, _read_truth(settings, monitor))
+
+
+def dataset_of(entry: Entry) -> Dataset:
     return Dataset(
         ends=entry.arrays["ends"],
         frequency=entry.facts["frequency"],
@@ -31,19 +63,23 @@ def load_dataset(settings: DataSettings, monitor: Monitor = SILENT) -> Dataset:
     )
 
 
-def _build(settings: DataSettings, monitor: Monitor) -> Entry:
-    from core.data.align import covering_ends, on_periods
-    from core.data.reader import read_queries, read_truth
+def _read_truth(settings: DataSettings, monitor: Monitor) -> Table:
+    from core.data.reader import read_truth
 
     assert settings.truth is not None
-    truth = read_truth(settings.truth, settings, monitor)
-    queries = read_queries(settings.queries, settings, monitor)
-    ends = covering_ends([queries], truth)
-    arrays = {
-        "ends": ends,
-        "values": np.asfortranarray(on_periods(queries, ends, truth.frequency), np.float32),
-        "truth": on_periods(truth, ends, truth.frequency)[:, 0],
-    }
-    readings = [astuple(each) for each in queries.readings + truth.readings]
-    facts = {"frequency": truth.frequency, "names": queries.names, "truth_name": truth.names[0]}
-    return Entry(arrays, facts | {"readings": readings})
+    return read_truth(settings.truth, settings, monitor)
+
+
+def _entry(queries: Table, truth: Table) -> Entry:
+    from core.data.join import joined
+
+    dataset = joined(queries, truth)
+    return Entry(
+        {"ends": dataset.ends, "values": dataset.values, "truth": dataset.truth},
+        {
+            "frequency": dataset.frequency,
+            "names": dataset.names,
+            "truth_name": dataset.truth_name,
+            "readings": [astuple(reading) for reading in dataset.readings],
+        },
+    )

@@ -1,77 +1,159 @@
-"""Reading query, truth and panel files into tables."""
+"""Reading query, truth and panel files, one or many, into tables."""
 
-import gzip
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import xxhash
 
-from core.cache import file_digest
-from core.data.align import period_ends, period_numbers
+from core.data.formats import open_sheets
+from core.data.frame import Frame, read_frame
+from core.data.headings import squeezed
+from core.data.merge import merge_queries, merge_rates
+from core.data.notes import Notes, Unrelated, about, counted, listing
+from core.data.queries import query_table, without_regions
+from core.data.rates import filled_columns, panel_table, truth_table
+from core.data.series import key_labels
 from core.data.settings import DataSettings, ReadSettings
-from core.data.table import Frequency, Reading, Table
+from core.data.sheets import Request, choose_sheet, dated_sheets
+from core.data.sources import contents, table_files
+from core.data.table import PERIOD_NAMES, Reading, Role, Table
 from core.errors import InputError
 from core.progress import SILENT, Monitor
 
 
+@dataclass(frozen=True)
+class Choices:
+    """What can be chosen in a truth file. The rest is empty while a sheet is yet to be chosen."""
+
+    columns: tuple[str, ...]
+    where: dict[str, tuple[str, ...]]
+    sheets: tuple[str, ...]
+
+
 def read_queries(paths: Sequence[Path], settings: ReadSettings, monitor: Monitor = SILENT) -> Table:
-    frame = _frame(paths[0], ()).select_dtypes("number")
-    leaks = [name for name in frame.columns[:1] if "(my " in name]
-    return _table(frame.drop(columns=leaks), paths[0], "queries")
+    """Every query in the files and folders, joined on dates."""
+    notes = Notes()
+    tables = _read(paths, "queries", query_request(settings), query_table, notes, monitor)
+    return with_notes(merge_queries(without_regions(tables), notes), notes)
 
 
 def read_truth(path: Path, settings: DataSettings, monitor: Monitor = SILENT) -> Table:
-    frame = _frame(path, settings.where).select_dtypes("number").dropna(axis=1, how="all")
-    return _table(frame[[settings.truth_column or frame.columns[0]]], path, "truth")
+    """The one series that the settings choose from a file, or from a folder of its seasons."""
+
+    def shape(frame: Frame, notes: Notes) -> Table:
+        return truth_table(frame, settings.truth_column, notes)
+
+    notes = Notes()
+    tables = _read([path], "truth", Request(settings), shape, notes, monitor)
+    names = {squeezed(table.names[0]): table.names[0] for table in tables}
+    if len(names) > 1:
+        raise InputError(
+            f"{path}: its files hold different series ({listing(names.values())}). "
+            "Name one file, or choose a column that all have with --truth-column."
+        )
+    tables = [replace(table, names=tables[0].names) for table in tables]
+    return with_notes(merge_rates(tables, notes), notes)
 
 
 def read_panel(
     path: Path, settings: ReadSettings, column: str | None = None, monitor: Monitor = SILENT
 ) -> Table:
-    frame = _frame(path, settings.where).dropna(axis=1, how="all")
-    if frame.index.has_duplicates:
-        area = frame.select_dtypes(exclude="number").nunique().idxmax()
-        frame = frame.pivot(columns=area, values=column or frame.select_dtypes("number").columns[0])
-    return _table(frame.select_dtypes("number"), path, "panel")
+    """A series for each area: every column of a wide table, or `column` of a long one."""
+
+    def shape(frame: Frame, notes: Notes) -> Table:
+        return panel_table(frame, column, notes)
+
+    notes = Notes()
+    tables = _read([path], "panel", Request(settings), shape, notes, monitor)
+    return with_notes(merge_rates(tables, notes), notes)
 
 
-def _frame(path: Path, where: Sequence[str]) -> Any:
-    import pandas as pd
-    from epiweeks import Week
-
-    file_digest(path)
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as file:
-        skip, line = next((i, x) for i, x in enumerate(file) if x[0] != "#" and {",", ";"} & set(x))
-    frame = pd.read_csv(path, skiprows=skip, sep=";" if ";" in line else ",", na_values=["X"])
-    frame = frame.rename(columns=str.strip).drop(columns="Unnamed: 0", errors="ignore")
-    for name, value in (each.split("=", 1) for each in where):
-        frame = frame[frame[name].astype(str) == value]
-    named = {name.lower(): name for name in frame.columns[:8]}
-    if "year" in named and "week" in named:
-        weeks = zip(frame.pop(named["year"]), frame.pop(named["week"]), strict=True)
-        days = [Week(int(year), int(week)).enddate() for year, week in weeks]
-    else:
-        days = frame.pop(named.get("year") or named.get("week_start") or frame.columns[0]).astype(
-            str
-        )
-    try:
-        return frame.set_axis(pd.to_datetime(days))
-    except ValueError:
-        raise InputError(f"{path} has no column of dates.") from None
+def truth_choices(path: Path, settings: ReadSettings) -> Choices:
+    name, data = contents(table_files([path])[0])[0]
+    request, notes = Request(settings.changed(where=())), Notes()
+    with about(name):
+        sheets = open_sheets(data, settings, notes, SILENT)
+        names = tuple(dated_sheets(sheets, settings)) if len(sheets) > 1 else ()
+        if len(names) > 1 and not settings.sheet:
+            return Choices((), {}, names)
+        frame = read_frame(choose_sheet(sheets, request, notes), request, notes, SILENT)
+    where = {name: tuple(sorted(labels.texts)) for name, labels in key_labels(frame).items()}
+    return Choices(tuple(filled_columns(frame)), where, names)
 
 
-def _table(frame: Any, path: Path, role: Any) -> Table:
-    days = frame.index.to_numpy().astype("datetime64[D]")
-    step = np.diff(np.unique(days)).astype(int).min()
-    frequency: Frequency = (
-        "daily" if step < 7 else "weekly" if step < 28 else "monthly" if step < 365 else "yearly"
+def with_notes(table: Table, notes: Notes) -> Table:
+    """Add what concerns several files to the reading of the last."""
+    *earlier, last = table.readings
+    facts, warnings = last.facts + tuple(notes.facts), last.warnings + tuple(notes.warnings)
+    return replace(table, readings=(*earlier, replace(last, facts=facts, warnings=warnings)))
+
+
+def query_request(settings: ReadSettings) -> Request:
+    """`--where` and `--sheet` serve the queries too, unless they have their own."""
+    if not isinstance(settings, DataSettings):
+        return Request(settings)
+    own = {squeezed(condition.split("=")[0]) for condition in settings.query_where}
+    shared = tuple(each for each in settings.where if squeezed(each.split("=")[0]) not in own)
+    for_queries = settings.changed(
+        where=settings.query_where + (() if settings.truth else shared),
+        sheet=settings.query_sheet or settings.sheet,
+        week_dates=settings.query_week_dates,
     )
-    if frequency == "weekly" and days[0].item().weekday() != 5:
-        days = days + 6
-    rows = period_numbers(days, days.min(), frequency)
-    values = np.full((rows.max() + 1, frame.shape[1]), np.nan)
-    values[rows] = frame.to_numpy(float)
-    ends = period_ends(np.arange(len(values)), days.min(), frequency)
-    reading = Reading(str(path), role, file_digest(path), (("frequency", frequency),))
-    return Table(ends, frequency, tuple(frame.columns), values, (reading,))
+    return Request(for_queries, "--query-", shared if settings.truth else ())
+
+
+def _read(
+    paths: Sequence[Path],
+    role: Role,
+    request: Request,
+    shape: Callable[[Frame, Notes], Table],
+    shared: Notes,
+    monitor: Monitor,
+) -> list[Table]:
+    """A table for each file. Unrelated files in a folder or an archive are passed over."""
+    tables, passed_over = [], []
+    for file in table_files(paths):
+        members = contents(file)
+        is_named = file in paths and len(members) == 1
+        while members:
+            try:
+                tables.append(_read_one(members, role, request, shape, monitor))
+            except Unrelated as error:
+                if is_named:
+                    raise
+                passed_over.append(error)
+    if not tables:
+        raise passed_over[0] if passed_over else InputError("Name a file to read.")
+    for skipped in passed_over:
+        shared.warn("dropped", f"Passed over {skipped}")
+    return tables
+
+
+def _read_one(
+    members: list[tuple[str, bytes]],
+    role: Role,
+    request: Request,
+    shape: Callable[[Frame, Notes], Table],
+    monitor: Monitor,
+) -> Table:
+    """Take the first of `members`, so that its bytes can be freed as soon as they are cells."""
+    name, data = members.pop(0)
+    digest, notes = xxhash.xxh3_128_hexdigest(data), Notes()
+    with about(name):
+        sheets = open_sheets(data, request.settings, notes, monitor)
+        del data
+        table = shape(
+            read_frame(choose_sheet(sheets, request, notes), request, notes, monitor), notes
+        )
+    period = PERIOD_NAMES[table.frequency]
+    span = f"{counted(len(table.ends), period)}, ending {table.ends[0]} to {table.ends[-1]}"
+    notes.add("periods", span)
+    missing = np.isnan(table.values)
+    if len(gaps := table.ends[missing.all(axis=1)]):
+        notes.add("gaps", f"{counted(len(gaps), period)} with no value, first {gaps[0]}")
+    share = np.count_nonzero(missing) / missing.size
+    notes.add("series", f"{len(table.names):,}, with {share:.1%} of values missing")
+    warnings = tuple(f"{Path(name).name}: {warning}" for warning in notes.warnings)
+    return replace(table, readings=(Reading(name, role, digest, tuple(notes.facts), warnings),))

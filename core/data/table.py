@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 Frequency = Literal["daily", "weekly", "monthly", "yearly"]
+Role = Literal["queries", "truth", "panel"]
 PERIODS_PER_YEAR: dict[Frequency, float] = {
     "daily": 365.25,
     "weekly": 365.25 / 7,
@@ -25,7 +26,7 @@ class Reading:
     """How one file was read."""
 
     file: str
-    role: Literal["queries", "truth", "panel"]
+    role: Role
     digest: str
     facts: tuple[tuple[str, str], ...]
     """Labelled lines: the format, dates, frequency, gaps, and all that was assumed or dropped."""

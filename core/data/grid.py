@@ -1,0 +1,138 @@
+"""The cells of a table as text, whatever its format, held in Arrow arrays a block of rows each.
+
+Arrow's own converters to and from Python import pandas, which takes as long as reading a large
+file. The few helpers here hand buffers across instead.
+"""
+
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from core.data.limits import check_cells
+
+_BLOCK_CELLS = 2**18
+
+
+def take(cells: pa.Array, positions: np.ndarray) -> pa.Array:
+    flat = np.ascontiguousarray(positions, np.int64).ravel()
+    return cells.take(pa.Array.from_buffers(pa.int64(), flat.size, [None, pa.py_buffer(flat)]))
+
+
+def to_numpy(array: pa.Array) -> np.ndarray:
+    """A view of numbers or booleans that have no nulls."""
+    if array.type == pa.bool_():
+        return to_numpy(array.cast(pa.uint8())).view(bool)
+    return np.from_dlpack(array) if len(array) else np.empty(0, np.uint8)
+
+
+def one_string(text: str) -> pa.Array:
+    data = text.encode(errors="replace")
+    offsets = pa.py_buffer(np.array([0, len(data)], np.int32))
+    return pa.Array.from_buffers(pa.string(), 1, [None, offsets, pa.py_buffer(data)])
+
+
+def tidy(text: str) -> str:
+    """Text with composed accents and single plain spaces."""
+    return " ".join(unicodedata.normalize("NFC", text).replace("\ufeff", "").split())
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A column of text, as its distinct texts and each row's position among them."""
+
+    texts: list[str]
+    codes: np.ndarray
+
+    def each(self, parse: Callable[[str], object], kind: type | str) -> np.ndarray:
+        """`parse` of every row, called once for each distinct text."""
+        return np.array([parse(text) for text in self.texts], kind)[self.codes]
+
+    def merged(self, key: Callable[[str], str]) -> "Labels":
+        """Texts with the same key made one, under their commonest spelling."""
+        keys = [key(text) for text in self.texts]
+        counts = np.bincount(self.codes, minlength=len(keys))
+        spelling = {keys[code]: self.texts[code] for code in np.argsort(counts, kind="stable")}
+        positions = {each: code for code, each in enumerate(dict.fromkeys(keys))}
+        codes = np.array([positions[each] for each in keys], np.int32)[self.codes]
+        return Labels([spelling[each] for each in positions], codes)
+
+
+@dataclass(frozen=True)
+class Block:
+    cells: pa.Array
+    """Row after row, then one empty cell, which stands in for any past the end of its row."""
+    bounds: np.ndarray
+    """Where each row starts in `cells`, and where the last one stops."""
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[Sequence[str]]) -> Self:
+        """The cells must hold no NUL."""
+        joined = "\0".join(chain(chain.from_iterable(rows), [""]))
+        bounds = np.cumsum([0, *map(len, rows)])
+        return cls(pc.split_pattern(one_string(joined), "\0").values, bounds)
+
+    def pick(self, rows: np.ndarray, columns: np.ndarray) -> pa.Array:
+        positions = self.bounds[rows, None] + columns
+        positions[positions >= self.bounds[rows + 1, None]] = len(self.cells) - 1
+        return take(self.cells, positions)
+
+    def filled(self) -> np.ndarray:
+        """Whether each row holds any text."""
+        offsets = np.frombuffer(self.cells.buffers()[1], np.int32)
+        return np.diff(offsets[self.bounds]) > 0
+
+
+class Grid:
+    def __init__(self, blocks: list[Block], separator: str = "") -> None:
+        self.blocks = blocks or [Block.of_rows([])]
+        self.separator = separator
+        """What parts the cells, if they come from text."""
+        self.widths = np.concatenate([np.diff(block.bounds) for block in self.blocks])
+        self.width = int(self.widths.max(initial=0))
+        self.rows = np.flatnonzero(np.concatenate([block.filled() for block in self.blocks]))
+        """The rows that are not empty."""
+        self._firsts = np.cumsum([0] + [len(block.bounds) - 1 for block in self.blocks])
+        check_cells(len(self.rows), self.width, int(self.widths.sum()))
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[Sequence[str]], separator: str = "") -> Self:
+        return cls([Block.of_rows(rows)], separator)
+
+    @classmethod
+    def of_columns(cls, columns: pa.Array, count: int, separator: str = "") -> Self:
+        """From `count` columns of one length, laid end to end."""
+        height, step = len(columns) // max(count, 1), _BLOCK_CELLS // max(count, 1) + 1
+        blocks = []
+        for first in range(0, height, step):
+            rows = np.arange(first, min(first + step, height))
+            cells = take(columns, rows[:, None] + np.arange(count) * height)
+            bounds = np.arange(len(rows) + 1) * count
+            blocks.append(Block(pa.concat_arrays([cells, one_string("")]), bounds))
+        return cls(blocks, separator)
+
+    def parts(self, rows: np.ndarray, columns: Sequence[int] | np.ndarray) -> Iterator[pa.Array]:
+        """The chosen cells, row by row, a block at a time. `rows` must ascend."""
+        wanted, cuts = np.asarray(columns, np.int64), np.searchsorted(rows, self._firsts)
+        for index in np.flatnonzero(np.diff(cuts)):
+            inside = rows[cuts[index] : cuts[index + 1]] - self._firsts[index]
+            yield self.blocks[index].pick(inside, wanted)
+
+    def cells(self, rows: np.ndarray, columns: Sequence[int] | np.ndarray) -> pa.Array:
+        return pa.concat_arrays([one_string("")[:0], *self.parts(rows, columns)])
+
+    def texts(self, rows: np.ndarray, columns: Sequence[int] | np.ndarray) -> list[list[str]]:
+        flat, width = list(map(tidy, self.cells(rows, columns).to_pylist())), len(columns)
+        return [flat[row * width : (row + 1) * width] for row in range(len(rows))]
+
+    def row(self, row: int) -> list[str]:
+        return self.texts(np.array([row]), np.arange(self.width))[0]
+
+    def labels(self, rows: np.ndarray, column: int) -> Labels:
+        encoded = self.cells(rows, [column]).dictionary_encode()
+        return Labels(list(map(tidy, encoded.dictionary.to_pylist())), to_numpy(encoded.indices))

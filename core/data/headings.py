@@ -1,0 +1,74 @@
+"""Words that hint at what a column holds, in the languages that bulletins come in.
+
+A table's shape is found from its content. These only settle what content cannot.
+"""
+
+import re
+import unicodedata
+
+
+def folded(text: str) -> str:
+    """Text as it is compared with what a user typed."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
+
+
+def squeezed(text: str) -> str:
+    """Lower-case letters and digits alone, without accents: 'Année ISO' is 'anneeiso'."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+
+
+class Hint:
+    def __init__(self, pattern: str) -> None:
+        self.pattern = pattern
+
+    def __call__(self, heading: str) -> bool:
+        return re.fullmatch(self.pattern, squeezed(heading[:200])) is not None
+
+
+def _period(words: str) -> Hint:
+    kind = "(iso|mmwr|cdc|epi[a-z]*|calendar|kalender|melde|report(ing)?|start|num(ero)?(de)?)?"
+    return Hint(f"{kind}({words})(no|nr|num|number|nummer|name|ofyear|iso|epi[a-z]*)?")
+
+
+_WEEKS = "week|wk|woche|kw|semaine|semana|se|settimana|vecka|uke|uge|viikko|tydzien|tyden"
+_MONTHS = "month|mon|monat|mois|mes|mese|maand|manad"
+
+YEAR = _period("year|yr|jahr|annee|an|ano|anio|anno|jaar|ar|rok|vuosi|年")
+WEEK = _period(f"{_WEEKS}|週")
+MONTH = _period(f"{_MONTHS}|月")
+DAY = _period("day|tag|jour|dia|giorno|dag|日")
+TIME = Hint(
+    f"(.*(date|datum|fecha|time|period|week|month|year).*|data|ds|{_WEEKS}|{_MONTHS}"
+    f"|{YEAR.pattern}|{DAY.pattern})"
+)
+OF_WEEKS = Hint(f".*(week|woche|semaine|semana|settimana).*|{WEEK.pattern}")
+OF_MONTHS = Hint(f".*(month|monat).*|{MONTH.pattern}")
+WEEK_START = Hint(".*(start|begin|commenc|debut|inicio|inizio).*|sdate|from|von")
+WEEK_END = Hint(".*(ending|ended|end(date|day|of|datum)).*|.*ende?|.*fin(de.*)?|edate|to|bis")
+ISO_WEEKS = Hint(".*iso(week|year|sdate).*|.*(week|year|semaine)iso|.*kalenderwoche.*|kw")
+MMWR_WEEKS = Hint(".*(mmwr|epiweek|cdcweek|weightedili|ilitotal|semanaepi).*")
+
+INDEX = Hint(r"|unnamed\d+|index(level\d+)?|x|row|id")
+ISSUED = Hint("issue|retrieved|downloaded|release(date)?|asof|version|sample|download")
+UNFINISHED = Hint("(is)?(partial|incomplete)")
+TERM = Hint("(search)?(term|query|keyword|phrase|ngram|word|topic|article|page|title)s?(name)?")
+AREA = Hint(
+    "(sub|hhs)?(region|state|country|county|city|area|location|geo|district|province|place|dma"
+    r"|municipality|municipio|fips|nation)\d?(name|code|id|value)?"
+)
+VALUE = Hint("value|hits|views|pageviews|count|frequency|volume|interest|score")
+DENOMINATOR = Hint("totalpatients|numpatients|denominator")
+SUMMARY = Hint(
+    "(grand|sub)?(total[a-z]*|sum[a-z]*|mean|average|median|all|gesamt|insgesamt|totaal).*"
+)
+
+HEADLINE_RATES = (
+    Hint("(percent)?weightedili|wili"),
+    Hint("(percent)?unweightedili"),
+    Hint("value|rate|incidence|incidenza|incidencia|inzidenz|inc100|ili|ilirate"),
+)
+"""The column that a surveillance file is about, most telling first."""
+RATE = Hint(r".*(rate|inciden|inzidenz|per\d{3}).*")
+SUPPORTING = Hint(
+    ".*(numerator|denominator|population|cases|count|patients|providers|lower|upper|order).*"
+)

@@ -1,0 +1,48 @@
+"""`flutui inspect`: how a file was read, with all that was assumed or dropped."""
+
+import argparse
+from dataclasses import asdict
+
+from core.data.settings import DataSettings
+from core.progress import Monitor
+from core.text import csv_text
+from flutui.options import add_format, add_settings, settings_from, study_from, study_path
+from flutui.output import print_json, print_text, print_warnings, table_text
+
+EXAMPLE = """flutui inspect downloads/
+flutui inspect --truth ILINet.csv --where REGION=Texas --format csv"""
+_SERIES_SHOWN = 20
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_settings(parser, DataSettings)
+    add_format(parser)
+
+
+def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
+    from core.data.inspection import inspect, summaries
+
+    is_study = study_path(arguments) is not None
+    settings = study_from(arguments) if is_study else settings_from(arguments, DataSettings)
+    table = inspect(settings, monitor)
+    warnings = [warning for reading in table.readings for warning in reading.warnings]
+    if arguments.format == "csv":
+        print_warnings(warnings)
+        rows = ([end, *row.tolist()] for end, row in zip(table.ends, table.values, strict=True))
+        print_text(csv_text(["date", *table.names], rows))
+        return
+    series = summaries(table)
+    if arguments.format == "json":
+        span = {"first": str(table.ends[0]), "last": str(table.ends[-1])}
+        about = {"frequency": table.frequency, "periods": len(table.ends)} | span
+        files = [asdict(reading) for reading in table.readings]
+        print_json(about | {"files": files, "series": series, "warnings": warnings})
+        return
+    for reading in table.readings:
+        title = f"{reading.file} ({reading.role})"
+        print_text(table_text(title, reading.facts[0], reading.facts[1:]) + "\n")
+    shown = series[:_SERIES_SHOWN]
+    title = f"{len(series):,} {table.frequency} series, {table.ends[0]} to {table.ends[-1]}"
+    print_text(table_text(title, list(shown[0]), [list(each.values()) for each in shown]))
+    if len(series) > len(shown):
+        print_text(f"  and {len(series) - len(shown):,} more, which --format json lists\n")
