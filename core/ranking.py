@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from core.concepts import Concept, ConceptSettings
 from core.embeddings.fit import concept_fits
+from core.embeddings.source import DEFAULT_MODEL
 from core.embeddings.space import QuerySpace
 from core.embeddings.tokens import split_words
 from core.errors import InputError
@@ -16,6 +18,7 @@ from core.settings import suggestion
 GAMMA = 0.001
 GENERAL_SIGMAS = 3
 _FEWEST_GENERAL_WORDS = 200
+_NOTABLE_SHARE = 0.001
 _SUGGESTION_COUNT = 8
 _EVIDENT_QUERIES = 200
 
@@ -67,6 +70,8 @@ def rank(space: QuerySpace, settings: ConceptSettings, monitor: Monitor = SILENT
     forced_out, unknown_out = _named(space.names, settings.exclude, "--exclude")
     passed = np.ones(len(scores), bool) if settings.min_z == "off" else scores > cutoff
     unscored = [space.names[i] for i in np.flatnonzero(np.isnan(scores) & ~passed & ~forced_in)]
+    if len(unscored) < _NOTABLE_SHARE * len(scores):
+        unscored = []
     warnings = _warnings(space.name, len(positive), len(negative), missing, unscored)
     return Ranking(
         concept=concept,
@@ -168,7 +173,7 @@ def _named(
     exact = set(wanted)
     if exact:
         chosen[[i for i, name in enumerate(names) if name in exact]] = True
-    if loose := exact - {names[i] for i in np.flatnonzero(chosen)}:
+    if loose := exact - set(compress(names, chosen)):
         plain = np.array([_plain(name) for name in names], object)
         for query in sorted(loose):
             chosen |= (same := plain == _plain(query))
@@ -187,7 +192,10 @@ def _warnings(
 ) -> list[str]:
     warnings = []
     if missing:
-        warnings.append(f"Left out of the concept, with no vector in {source}: {_listed(missing)}.")
+        warnings.append(
+            f"Left out of the concept, with no vector in {source}: {_listed(missing)}. Stop words "
+            f"aside, --embeddings {DEFAULT_MODEL} has one for any word."
+        )
     if negatives >= positives:
         warnings.append(
             f"The concept has {positives} positive and {negatives} negative phrases. The paper "

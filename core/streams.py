@@ -1,6 +1,7 @@
 """Reading a file that may be compressed, or larger than memory, from start to end."""
 
 import io
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -35,7 +36,7 @@ class Stream:
 def open_stream(path: Path) -> Iterator[Stream]:
     """The compression is told by the first bytes. A zip archive must hold one file."""
     with ExitStack() as stack:
-        file = stack.enter_context(path.open("rb", buffering=_HEAD_BYTES))
+        file = stack.enter_context(io.BufferedReader(io.FileIO(path), _HEAD_BYTES))
         magic = file.peek(8)
         data: Any = file
         if module := next((m for start, m in COMPRESSORS.items() if magic.startswith(start)), None):
@@ -69,6 +70,9 @@ def output_file(path: Path, inputs: Iterable[Path | None]) -> Path:
     target = path.resolve()
     if path.is_dir():
         raise InputError(f"--out {path} is a folder. Name the file to write.")
+    folder = next(parent for parent in target.parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(f"Cannot write {path}: {folder} is no folder that you may write to.")
     for source in filter(None, inputs):
         if source.resolve() in (target, *target.parents):
             raise InputError(f"Writing {path} would change the input {source}. Name another file.")

@@ -52,7 +52,7 @@ def post_rows(
         regions = rng.integers(len(rates), size=size)
         times = (end - 6).astype("datetime64[s]") + np.sort(rng.integers(7 * 86400, size=size))
         # Far more of these posts speak of illness than real ones do, so that few are enough.
-        ill, draws = (0.004 + rates / 150)[regions], rng.random(size)
+        ill, draws = (0.004 + rates / 110)[regions], rng.random(size)
         topics = (draws > ill).astype(int) + (draws > ill + 0.02 + 0.15 * cold)
         tails = (len(rare) ** rng.uniform(0.5, 1, (size, 6))).astype(int) - 1
         for time, region, topic, tail, (pick, style, name) in zip(
@@ -96,7 +96,7 @@ def write_posts(folder: Path, count: int, seed: int = SEED) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--posts", type=int, default=300_000, help="about how many (300,000)")
+    parser.add_argument("--posts", type=int, default=500_000, help="about how many (500,000)")
     arguments = parser.parse_args()
     write_posts(arguments.folder, arguments.posts)
 

@@ -18,6 +18,7 @@ from core.progress import Monitor
 _BATCH_TOKENS = 384
 _LONGEST_WORD_TOKENS = 64
 _MOST_THREADS = 16
+_WIDEST_STATE = 8192
 _WEIGHTS_FILE = "weights.bin"
 
 
@@ -67,10 +68,17 @@ class Encoder:
 
     def _run(self, tokens: list[list[int]]) -> np.ndarray:
         ids = np.array(tokens, np.int64)
-        offered = {"attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        inputs = {name: offered.get(name, ids) for name in self._inputs}
+        offered = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+            "position_ids": np.ones_like(ids).cumsum(axis=1) - 1,
+        }
+        inputs = {name: value for name, value in offered.items() if name in self._inputs}
         try:
             states = self._session.run(None, inputs)[0].astype(np.float32, copy=False)
+            if states.shape[-1] > _WIDEST_STATE:
+                raise ValueError("it predicts words, and gives no vectors")
         except Exception as error:
             raise self._unusable(error) from error
         pooled = states.mean(axis=1) if states.ndim == 3 else states

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from core.concept_store import all_concepts
 from core.concepts import PRESETS
 from core.data.reader import read_queries
@@ -34,9 +36,8 @@ def exported_table(
     """The vectors of the words of `texts`, of the presets, of illness, and the general words."""
     presets = [phrase for each in PRESETS.values() for phrase in each.positive + each.negative]
     likely = [*presets, *word_list("health_words.txt"), *map(" ".join, TRANSLATIONS)]
-    general = source.general_words()
+    general = source.general_words(monitor)
     words = sorted(set(general).union(*content_words([*texts, *likely], language)))
     vectors = source.vectors(words, monitor)
-    known = vectors.any(axis=1)
-    kept = [word for word, is_known in zip(words, known, strict=True) if is_known]
-    return VectorTable(kept, vectors[known], general)
+    known = np.flatnonzero(vectors.any(axis=1)).tolist()
+    return VectorTable([words[row] for row in known], vectors[known], general)

@@ -41,7 +41,7 @@ class ModelVectors:
             found |= fresh
         return np.array([found[word] for word in words], np.float32)
 
-    def general_words(self) -> Sequence[str]:
+    def general_words(self, monitor: Monitor = SILENT) -> Sequence[str]:
         return word_list("general_words.txt")
 
     def warm(self) -> None:

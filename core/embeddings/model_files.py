@@ -1,6 +1,7 @@
 """Finding a model's ONNX file and tokenizer, in a folder or on the Hugging Face hub."""
 
 import os
+import re
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from core.progress import Monitor
 _GRAPHS = ("onnx/model.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS_SUFFIX = "_data"
+_COMMIT = re.compile("[0-9a-f]{40}")
 _LARGEST_BARE_GRAPH = 2**22
 
 
@@ -56,9 +58,6 @@ def hub_model(name: str, monitor: Monitor) -> ModelFiles:
 
 def _fetch_model(name: str, monitor: Monitor) -> ModelFiles:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import logging
-
-    logging.set_verbosity(logging.CRITICAL)
     repository, _, revision = name.partition("@")
     revision = revision or (DEFAULT_REVISION if repository == DEFAULT_MODEL else "main")
     tokenizer = _fetch_file(repository, revision, _TOKENIZER, monitor)
@@ -80,14 +79,18 @@ def _fetch_model(name: str, monitor: Monitor) -> ModelFiles:
 
 def _fetch_file(repository: str, revision: str, file_name: str, monitor: Monitor) -> Path | None:
     """None if the hub has no such file for us."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.constants import HF_HUB_CACHE
 
+    # A commit's files never change, and the rest of the client is slow to import.
+    snapshots = Path(HF_HUB_CACHE, "models--" + repository.replace("/", "--"), "snapshots")
+    if _COMMIT.fullmatch(revision) and (held := snapshots / revision / file_name).is_file():
+        return held
+    from huggingface_hub import hf_hub_download, logging
+
+    logging.set_verbosity(logging.CRITICAL)
     try:
-        found = try_to_load_from_cache(repository, file_name, revision=revision)
-        if not isinstance(found, str):
-            bar = _progress_bar(f"Downloading {repository}", monitor)
-            found = hf_hub_download(repository, file_name, revision=revision, tqdm_class=bar)
-        return Path(found)
+        bar = _progress_bar(f"Downloading {repository}", monitor)
+        return Path(hf_hub_download(repository, file_name, revision=revision, tqdm_class=bar))
     except Cancelled:
         raise
     except Exception as error:  # The client raises its own, its HTTP library's and the disk's.

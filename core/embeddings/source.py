@@ -34,7 +34,7 @@ class WordVectors(Protocol):
     def vectors(self, words: Sequence[str], monitor: Monitor = SILENT) -> np.ndarray:
         """A float32 row per word: zeros for a word that has no vector."""
 
-    def general_words(self) -> Sequence[str]:
+    def general_words(self, monitor: Monitor = SILENT) -> Sequence[str]:
         """Common words on no topic in particular."""
 
     def warm(self) -> None:

@@ -4,6 +4,7 @@ No query's vector is stored. Its dot product with anything is the sum of its wor
 so scoring costs one pass over the vocabulary, which is far smaller than the queries.
 """
 
+from array import array
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -99,18 +100,16 @@ def query_space(
 
 def _embed(names: Sequence[str], source: WordVectors, language: str, monitor: Monitor) -> Entry:
     monitor.step("Embedding words")
-    split = content_words(names, language)
     rows: dict[str, int] = {}
-    # Sorting makes reformulations add up in the same order, and so tie exactly.
-    places = [rows.setdefault(word, len(rows)) for words in split for word in sorted(words)]
-    query_word_count = len(rows)
-    # A file reports its progress on the first request, so that one comes before its general words.
-    vectors = [source.vectors(list(rows), monitor)] if rows else []
-    general = [rows.setdefault(word, len(rows)) for word in source.general_words()]
-    if others := list(rows)[query_word_count:]:
-        vectors.append(source.vectors(others, monitor))
-    word_vectors = np.concatenate(vectors) if vectors else np.zeros((0, 1), np.float32)
-    word_rows, counts = np.array(places, np.intp), np.array([len(words) for words in split], int)
+    places, sizes = array("q"), array("q")
+    for start in range(0, len(names), _CHUNK_QUERIES):
+        for words in content_words(names[start : start + _CHUNK_QUERIES], language):
+            # Sorting makes reformulations add up in the same order, and so tie exactly.
+            places.extend(rows.setdefault(word, len(rows)) for word in sorted(words))
+            sizes.append(len(words))
+    general = [rows.setdefault(word, len(rows)) for word in source.general_words(monitor)]
+    word_vectors = source.vectors(list(rows), monitor)
+    word_rows, counts = np.array(places), np.array(sizes)
     arrays = {
         "vectors": word_vectors,
         "general_rows": np.array(general, np.intp),

@@ -38,8 +38,8 @@ class VectorFile:
         vectors[(rows < 0) | ~np.isfinite(vectors).all(axis=1)] = 0
         return vectors
 
-    def general_words(self) -> Sequence[str]:
-        return self._loaded(SILENT).facts
+    def general_words(self, monitor: Monitor = SILENT) -> Sequence[str]:
+        return self._loaded(monitor).facts
 
     def warm(self) -> None:
         self._loaded(SILENT)

@@ -67,7 +67,7 @@ def count_posts(settings: CountSettings, monitor: Monitor = SILENT) -> Counts:
             regional = (own != pooled)[which]
             np.add.at(holding, (pooled[which], columns), counts)
             np.add.at(holding, (own[which][regional], columns[regional]), counts[regional])
-    if unseen := [name for name, n in zip(terms.values(), holding.any(0), strict=True) if not n]:
+    if unseen := [name for name, n in zip(terms.values(), holding.max(0), strict=True) if not n]:
         warnings.append(f"No post holds {listing(unseen)}.")
     return Counts(
         period=settings.period,

@@ -3,7 +3,7 @@
 import datetime as dt
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from core.cluster import ClusterSettings
 from core.concepts import ConceptSettings
@@ -111,7 +111,7 @@ class RegionSettings(ConceptSettings, DataSettings):
         "lasso (default) or ols; with --estimates, any that needs no past truth (ridge)",
         "NAME",
     )
-    min_r: float | str = setting(
+    min_r: float | Literal["auto", "off"] = setting(
         "auto",
         number(-1, 1, "off", "auto"),
         "keep terms whose training correlation exceeds R (off; 0.3 with --estimates)",

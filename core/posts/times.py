@@ -16,7 +16,9 @@ FREQUENCIES: dict[str, Frequency] = {"day": "daily", "week": "weekly", "month": 
 _WEEK_ENDS = {"mmwr": np.datetime64("1970-01-03"), "iso": np.datetime64("1970-01-04")}
 _EARLIEST, _LATEST = np.datetime64("1980-01-01"), np.datetime64("2100-01-01")
 _EITHER_ORDER = r"^(\d\d?)[-/.](\d\d?)[-/.](?:(\d{4})|(\d\d))\b,?"
-_UNIX_TIME = r"\d{9,19}(?:\.\d+)?(?:[eE]\+?\d+)?|\d\.\d+[eE]\+?\d+"
+_UNIX_TIME = r"[0-9]{9,19}(?:\.[0-9]+)?|[0-9]\.[0-9]+[eE]\+?[0-9]+"
+_SPREADSHEET_DAYS = r"[3-6][0-9]{4}(?:\.[0-9]+)?"
+_SPREADSHEET_START = np.datetime64("1899-12-30T00:00:00")
 _ZONED = r":\d\d(?:\.\d+)? ?(?:[AaPp][Mm] )?(?:Z|UTC|GMT|[+-]\d\d)"
 _SPELLINGS = ("ISO8601", "%a %b %d %H:%M:%S %z %Y", "mixed")
 
@@ -46,12 +48,16 @@ def local_times(texts: Sequence[str | None], settings: CountSettings) -> np.ndar
     written = pd.Series(distinct, dtype="string").str.strip()
     if settings.date_order:
         written = _year_first(written, settings.date_order)
+    written = written.str.replace(r"^((?:19|20)\d{6})(\d{6})$", r"\1T\2", regex=True)
     is_unix = written.str.fullmatch(_UNIX_TIME).to_numpy(bool)
     times = np.full(len(written), "NaT", "datetime64[s]")
     seconds = written[is_unix].astype(float).to_numpy().clip(0, 1e19)
     for _ in ("milliseconds", "microseconds", "nanoseconds"):
         seconds = np.where(seconds > 1e11, seconds / 1000, seconds)
     times[is_unix] = seconds.astype(np.int64)
+    is_serial = written.str.fullmatch(_SPREADSHEET_DAYS).to_numpy(bool)
+    days = written[is_serial].astype(float).to_numpy()
+    times[is_serial] = _SPREADSHEET_START + np.round(days * 86400).astype(np.int64)
     # Without a year and a day, a lenient parser would make them up.
     dated = written.str.contains(r"\d{4}.*\d\D+\d|\d\D.*\d{4}|^\d{8}").to_numpy(bool)
     for spelling in _SPELLINGS:

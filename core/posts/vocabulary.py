@@ -7,9 +7,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
+from scipy.special import bdtrc
 
 from core.data.delimited import decoded
 from core.data.notes import about, listing
@@ -24,8 +26,8 @@ from core.posts.words import Term, post_words, term_of
 from core.settings import phrases
 
 MOST_TERMS, MOST_MARKERS = 50_000, 200
-LEAST_COUNT, POSTS_PER_COUNT = 5, 10_000
-LEAST_LIFT = 2
+LEAST_COUNT, POSTS_PER_COUNT, SEEDED_POSTS_PER_COUNT = 5, 10_000, 2_000
+LEAST_LIFT, FALSE_MARKER_RISK = 2, 0.01
 _MARKUP = re.compile(r"<(script|style)\b.*?</\1>|<!--.*?-->|</?[a-z!][^<>]*>", re.DOTALL | re.I)
 _FILE_NAME = re.compile(r"[^,]*\.(txt|csv|tsv|lst)", re.IGNORECASE)
 
@@ -131,9 +133,14 @@ def _markers(corpus: Corpus, seeds: list[Term]) -> dict[Term, int]:
     """The commonest n-grams of posts with a seed, of those that are much rarer in other posts."""
     within, settings = Lexicon(seeds), corpus.settings
     seeded = sum(int(each.sum()) for each in corpus.map(partial(holding, within), "Finding seeds"))
-    near = frequent_terms(corpus, settings.min_count or LEAST_COUNT, MOST_TERMS, within).counts
+    least = settings.min_count or max(LEAST_COUNT, seeded // SEEDED_POSTS_PER_COUNT)
+    near = frequent_terms(corpus, least, MOST_TERMS, within).counts
     totals, others = _totals(corpus, list(near)), corpus.post_count - seeded
-    marked = [t for t, n in near.items() if n * others >= LEAST_LIFT * seeded * (totals[t] - n)]
+    together, anywhere = (np.array(list(each.values()), int) for each in (near, totals))
+    is_lifted = together * others >= LEAST_LIFT * seeded * (anywhere - together)
+    # Among thousands of rare words, many are lifted by chance.
+    chance = bdtrc(together - 1, anywhere, seeded / corpus.post_count) * len(near)
+    marked = compress(near, is_lifted & ((chance < FALSE_MARKER_RISK) | (others == 0)))
     best = sorted(marked, key=lambda term: (-near[term], term))
     return {term: totals[term] for term in best[: settings.max_terms or MOST_MARKERS]}
 

@@ -11,6 +11,7 @@ from core.progress import Monitor
 from core.text import printable
 from flutui.options import add_format, add_settings, settings_from
 from flutui.output import print_json, print_text, print_warnings, table_text
+from flutui.progress import clear_progress
 
 if TYPE_CHECKING:
     from core.posts.counting import Counts
@@ -54,8 +55,8 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
     elif out and arguments.format == "text":
         print_text(_text(counts, out))
     else:
-        for line in csv_lines(counts):
-            print_text(line.decode())
+        clear_progress()
+        sys.stdout.buffer.writelines(csv_lines(counts))
 
 
 def _term_totals(counts: "Counts") -> list[tuple[str, int]]:

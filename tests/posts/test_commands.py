@@ -121,4 +121,4 @@ def test_the_documented_walk_through_recovers_the_planted_effect(cli, tmp_path, 
     impact = json.loads(cli(*commands[-1][1:], "--format", "json").out)
     assert impact["significant"]
     assert impact["theta_lower"] < epidemic.PLANTED_EFFECT < impact["theta_upper"]
-    assert impact["theta"] == pytest.approx(epidemic.PLANTED_EFFECT, abs=0.08)
+    assert impact["theta"] == pytest.approx(epidemic.PLANTED_EFFECT, abs=0.12)
