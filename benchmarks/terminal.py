@@ -13,8 +13,8 @@ import time
 from collections.abc import Sequence
 
 RANKED = "on topic"
-ESTIMATED = r"^ r \S+ +MAE"
-"""The line of metrics, when nothing before it says that it is stale."""
+ESTIMATED = r"^ r \S+ +MAE(?=[^\n]*\n)(?![^\n]*stale)"
+"""The line of metrics, when it does not say that it is stale."""
 _CURSOR_MOVE = re.compile(r"\x1b\[\d+;\d+H")
 _ESCAPE = re.compile(r"\x1b\[[\d;?<>=$]*[ -/]*[@-~]")
 

@@ -1,11 +1,13 @@
 """The lines around every tab: the header, the notice, the metrics and the keys."""
 
+import math
 import time
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
 
 from textual.content import Content
+from textual.widgets import Input, TextArea
 
 from core.data.table import PERIOD_NAMES
 from core.metrics import Difference, difference, score
@@ -13,7 +15,7 @@ from core.results import Result
 from core.text import figure
 from flutui.app.keys import actions_at, keys_of
 from flutui.app.runs import estimates_on
-from flutui.app.store import QUIET_LANES
+from flutui.app.store import GLIMPSE, QUIET_LANES
 from flutui.app.tabs import TABS
 from flutui.app.view import Text, link, plain
 
@@ -80,7 +82,7 @@ class Notice(Bar):
         misfit = bool(warnings and store.ranked and not store.ranked.ranking.fits)
         self.set_class(bool(store.message or problem) or misfit, "long")
         if store.message:
-            return plain(store.message, "$text-success")
+            return plain(store.message, "$text-secondary")
         if problem:
             return plain("Error: " + " ".join(problem.split("\n")), "$text-error")
         if not warnings:
@@ -96,23 +98,19 @@ class Scores(Bar):
 
     def text(self) -> Content:
         result = None if self.screen.has_class("-apart") else self.store.result
-        progress = self._progress()
         own = list(self._own(result)) if result else []
         rivals = list(self._rivals(result)) if result else []
-        if self.store.stale:
-            own = [plain("stale", "bold $text-warning")] * bool(own) + own
-        if self.size.height > 1:
-            lines = [self.fitted(own, progress.cell_length), self.fitted(rivals)]
-        else:
-            first = 3 + self.store.stale
-            lines = [self.fitted([*own[:first], *rivals, *own[first:]], progress.cell_length)]
-        lines[0] = lines[0].truncate(max(self.size.width - len(progress), 0), pad=True) + progress
-        return Content("\n").join(lines)
+        stale = plain(" stale" if result and self.store.stale else "", "bold $text-warning")
+        status = self._progress() + stale
+        tall = self.size.height > 1
+        first = self.fitted(own if tall else [*own[:3], *rivals, *own[3:]], len(status))
+        first = first.truncate(max(self.size.width - len(status), 0), pad=True) + status
+        return Content("\n").join([first, self.fitted(rivals)]) if tall else first
 
     def _progress(self) -> Content:
         running = self.store.jobs.running
         job = next((running[lane] for lane in running if lane not in QUIET_LANES), None)
-        if job is None:
+        if job is None or time.monotonic() < job.began + GLIMPSE:
             return Content()
         done = round(_BAR_WIDTH * (job.fraction or 0))
         turn = _SPINNER[int(8 * (time.monotonic() - job.began)) % len(_SPINNER)]
@@ -153,7 +151,7 @@ class Scores(Bar):
         p = "p<.001" if test.p < 0.001 else "p=" + f"{test.p:.{2 + (test.p < 0.1)}f}".lstrip("0")
         text = Content.assemble((f"{label} ", "dim"), figure(mae))
         if not test.significant:
-            return text + plain(f" {p}" if test.p == test.p else "", "dim")
+            return text + plain(f" {p}" if math.isfinite(test.p) else "", "dim")
         won = test.mae_change < 0
         verdict = f" {'worse' if won else 'better'}, {p}"
         return text + plain(verdict, "$text-success" if won else "$text-error")
@@ -173,14 +171,19 @@ class Footer(Bar):
 
     def _entries(self) -> Iterator[tuple[str, str, str]]:
         """Each action's footer text and its first key that works here, as shown and as named."""
-        active, focused = self.screen.active_bindings, self.screen.focused
+        active, typing = (
+            self.screen.active_bindings,
+            isinstance(self.screen.focused, Input | TextArea),
+        )
         for _, binding in actions_at(self.screen):
-            for key, shown in keys_of(self, binding).items() if binding.group else ():
-                typed = focused and len(shown) == 1 and focused.check_consume_key(key, shown)
-                mine = key in active and active[key].binding.id == binding.id
-                if mine and binding.group and not (typed and shown.isascii()):
-                    yield binding.group.description, shown, key
-                    break
+            usable = (
+                (shown, key)
+                for key, shown in keys_of(self, binding).items()
+                if key in active and active[key].binding.id == binding.id
+                if not (typing and len(shown) == 1 and shown.isascii())
+            )
+            if binding.group and (first := next(usable, None)):
+                yield binding.group.description, *first
 
 
 def _labelled(label: str, value: str) -> Content:

@@ -35,7 +35,8 @@ class Field(Input):
         self.cursor_position = len(self.value)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "submit"
+        """Enter and the keys that move up and down are for the pane around it."""
+        return action not in ("submit", "scroll_up", "scroll_down", "page_up", "page_down")
 
 
 class WordsField(TextArea):

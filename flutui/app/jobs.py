@@ -28,8 +28,8 @@ _WIND_DOWN_SECONDS = 0.3
 class Job:
     number: int
     label: str
+    began: float
     fraction: float | None = None
-    began: float = field(default_factory=time.monotonic)
     stop: threading.Event = field(default_factory=threading.Event)
 
     def report(self, label: str, fraction: float | None) -> None:
@@ -59,7 +59,7 @@ class Jobs:
     ) -> None:
         """After `pause`, run `work` on a thread, then `done` or `failed` on the screen's."""
         self.cancel(lane)
-        job = Job(next(self._numbers), label)
+        job = Job(next(self._numbers), label, time.monotonic() + pause)
         lane = f"{lane} {job.number}" if lane == WRITING else lane
         self.running[lane] = job
         outcome: Future[Any] = Future()

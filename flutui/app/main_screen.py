@@ -141,20 +141,19 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
             self.app.exit()
 
     def action_rerun(self) -> None:
-        self.tab.rerun()
+        for tab in self._tabs.values():
+            tab.rerun()
         self.store.rerun()
 
     def action_undo(self) -> None:
-        if not self.store.undo():
-            self.tell("Nothing to undo.")
+        self.store.undo()
 
     def action_redo(self) -> None:
-        if not self.store.redo():
-            self.tell("Nothing to redo.")
+        self.store.redo()
 
     def action_pin(self) -> None:
         if self.store.runs.current:
-            self.store.pin(self.store.runs.current, self.complain)
+            self.store.pin(self.store.runs.current)
 
     def action_settings(self) -> None:
         ask(self, Form("Settings", self.store.study), self.store.edit)

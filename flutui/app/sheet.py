@@ -149,8 +149,7 @@ def _folded(names: Sequence[Any]) -> list[str]:
 
 def _ranks(names: Sequence[Any]) -> np.ndarray:
     folded = _folded(names)
-    rank = {name: place for place, name in enumerate(sorted(set(folded)))}
-    return np.array([rank[name] for name in folded], int)
+    return np.argsort(sorted(range(len(folded)), key=folded.__getitem__))
 
 
 def _typed(values: Sequence[Any]) -> Sequence[Any] | np.ndarray:

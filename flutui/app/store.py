@@ -31,17 +31,17 @@ T = TypeVar("T")
 
 TYPING_PAUSE = 0.08
 """Seconds from a typed letter to the start of the refit."""
-_GLIMPSE = 0.25
+IDLE_PAUSE = 0.3
+"""Seconds without an edit before work of lower priority starts."""
+GLIMPSE = 0.2
+"""Work that ends sooner than this shows no progress, which would only flicker."""
 QUIET_LANES = ("warm", "shares")
 """Work that the user is not told about."""
 _STAGES = ("read", "rank", "fit")
-IDLE_PAUSE = 0.3
-"""Seconds without an edit before work of lower priority starts."""
 
 
 @dataclass(frozen=True, eq=False)
 class Ranked:
-    study: Study
     dataset: Dataset
     space: QuerySpace
     ranking: Ranking
@@ -78,12 +78,8 @@ class Store:
     @property
     def min_r(self) -> float | str:
         """The correlation threshold in force, or 'off'."""
-        study = self.study
-        return (
-            model_named(study.model or DEFAULT_MODEL).min_r
-            if study.min_r == "auto"
-            else study.min_r
-        )
+        model = model_named(self.study.model or DEFAULT_MODEL)
+        return model.min_r if self.study.min_r == "auto" else self.study.min_r
 
     @property
     def season(self) -> Season | None:
@@ -94,20 +90,21 @@ class Store:
 
     @property
     def warnings(self) -> list[str]:
-        found = [self.document.draft_problem]
+        result, nowcast, found = self.result, self.nowcast, [self.document.draft_problem]
         if self.ranked and self.stale:
             found += self.ranked.ranking.warnings
-        elif self.result:
-            found += self.result.warnings
-        found += self.nowcast.warnings if self.nowcast else [self.nowcast_problem]
-        if self.nowcast and self.document.simulated:
-            found = [each for each in found if each not in self.nowcast.stale]
+        # What was said of a stale result's words is out of date, and the sample is always old.
+        moot = [*result.ranking.warnings] if result and self.stale else []
+        moot += nowcast.stale if nowcast and self.document.simulated else ()
+        for source in filter(None, [result, nowcast]):
+            found += [each for each in source.warnings if each not in moot]
+        found.append(self.nowcast_problem)
         return list(dict.fromkeys(filter(None, found)))
 
     @property
     def lagging(self) -> bool:
         """Whether the result has been stale for long enough to notice."""
-        return self.stale and (bool(self.problem) or time.monotonic() > self._edited + _GLIMPSE)
+        return self.stale and (bool(self.problem) or time.monotonic() > self._edited + GLIMPSE)
 
     @property
     def busy(self) -> bool:
@@ -128,11 +125,17 @@ class Store:
             self.document.edit(study, spell)
             self._compute(TYPING_PAUSE if spell else 0)
 
-    def undo(self) -> bool:
-        return self.document.undo() and self._compute()
+    def undo(self) -> None:
+        if self.document.undo():
+            self._compute()
+        else:
+            self.say("Nothing to undo.")
 
-    def redo(self) -> bool:
-        return self.document.redo() and self._compute()
+    def redo(self) -> None:
+        if self.document.redo():
+            self._compute()
+        else:
+            self.say("Nothing to redo.")
 
     def open(self, study: Study, path: Path | None, drafted: datetime | None = None) -> None:
         self.document.open(study, path, drafted)
@@ -142,6 +145,9 @@ class Store:
         if (message, objection) != (self.message, self.objection):
             self.message, self.objection = message, objection
             self.changed()
+
+    def refuse(self, objection: str) -> None:
+        self.say(objection=objection)
 
     def save(self, path: Path) -> None:
         self.document.save(path)
@@ -171,7 +177,7 @@ class Store:
             season = seasons[(seasons.index(self.season) + step) % len(seasons)]
             self.move_to(worst_rows(self.result, season.rows)[0])
 
-    def pin(self, run: Run, failed: Callable[[str], object]) -> None:
+    def pin(self, run: Run) -> None:
         """Compare against a run from now on, or stop if it is the pinned one."""
         if self.pinned and self.pinned[0].study == run.study:
             self.pinned = None
@@ -182,10 +188,11 @@ class Store:
             def keep(result: Result) -> None:
                 self.pinned = run, result
 
-            self.jobs.start("pin", "Pinning", partial(self.engine.run, run.study), keep, failed)
+            work = partial(self.engine.run, run.study)
+            self.jobs.start("pin", "Pinning", work, keep, self.refuse)
         self.changed()
 
-    def _compute(self, pause: float = 0) -> bool:
+    def _compute(self, pause: float = 0) -> None:
         study, self._edited = self.study, time.monotonic()
         self.stale, self.problem, self.objection = True, "", ""
         self.jobs.cancel("rank", "fit", "nowcast")
@@ -198,7 +205,6 @@ class Store:
             self._stage("read", "Reading", partial(self.engine.dataset, study), self._embed)
         self.document.back_up()
         self.changed()
-        return True
 
     def _stage(
         self,
@@ -223,7 +229,7 @@ class Store:
 
         def work(monitor: Monitor) -> Ranked:
             dataset, space = engine.dataset(study, monitor), engine.space(study, monitor)
-            return Ranked(study, dataset, space, engine.ranking(study, monitor))
+            return Ranked(dataset, space, engine.ranking(study, monitor))
 
         def done(ranked: Ranked) -> None:
             self.ranked, self.dataset = ranked, ranked.dataset

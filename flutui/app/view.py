@@ -49,7 +49,7 @@ class View(Widget):
         self.store.say(message)
 
     def complain(self, message: str) -> None:
-        self.store.say(objection=message)
+        self.store.refuse(message)
 
 
 class Text(Static, View):

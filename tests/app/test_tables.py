@@ -58,7 +58,7 @@ async def test_the_cursor_stays_on_its_query_when_the_order_changes(opened):
     async with opened() as app:
         await app.press("G")
         query = app.pane("similar").query_text
-        await app.type("c", "ctrl+u", *"ski", "enter")
+        await app.type("n", "ctrl+u", *"flu", "enter")
         assert app.pane("similar").query_text == query != app.column("similar")[-1]
 
 

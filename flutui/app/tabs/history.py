@@ -81,7 +81,7 @@ class RunsPane(TablePane):
 
     def action_pin(self) -> None:
         if run := self.selected:
-            self.store.pin(run, self.complain)
+            self.store.pin(run)
 
 
 _PIN = {"True": "p", "False": " "}

@@ -1,5 +1,6 @@
 """The paper's tables of thresholds, filled in row by row."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 from functools import partial
 from typing import ClassVar
@@ -11,6 +12,7 @@ from core.experiments.settings import TABLES, SweepSettings
 from core.experiments.sweep import Sweep, SweepRow, sweep
 from core.export.tables import sweep_table
 from core.progress import Monitor
+from core.text import printable
 from flutui.app.chart_view import ChartView
 from flutui.app.fields import setting_text
 from flutui.app.form import Form
@@ -22,12 +24,14 @@ from flutui.app.tabs.base import TextPane, WorkTab, warning_lines
 from flutui.app.view import plain
 from flutui.plots.chart import Chart, Line
 
+_AXES = {"similarity": "min_z", "hybrid": "min_r", "gp": "min_r", "concepts": "concept"}
+
 
 class SweepingTab(WorkTab[Sweep]):
     """A tab whose work is a sweep. `rows` grows while it runs."""
 
     settings = SweepSettings()
-    _tables: list[tuple[SweepRow, ...]] = [()]  # noqa: RUF012
+    _tables: list[tuple[SweepRow, ...]]
 
     @property
     def rows(self) -> tuple[SweepRow, ...]:
@@ -107,12 +111,9 @@ class SweepTab(SweepingTab):
         row, chart = self.table.grid.row, self.plot.chart
         if chart and chart.ticks and row is not None and row < len(self.rows):
             labels = [label for _, label in chart.ticks]
-            label = setting_text(self.rows[row].settings[_AXES[self.settings.table]])
+            label = _tick(self.rows[row].settings[_AXES[self.settings.table]])
             self.plot.cursor = labels.index(label) if label in labels else None
             self.plot.refresh()
-
-
-_AXES = {"similarity": "min_z", "hybrid": "min_r", "gp": "min_r", "concepts": "concept"}
 
 
 def _chart(rows: tuple[SweepRow, ...], table: str) -> tuple[Chart | None, str]:
@@ -121,17 +122,18 @@ def _chart(rows: tuple[SweepRow, ...], table: str) -> tuple[Chart | None, str]:
     values = list(dict.fromkeys(row.settings[axis] for row in rows))
     if axis != "concept":
         values.sort(key=lambda value: {"off": -np.inf, "auto": np.inf}.get(value, value))
-    errors: dict[str, np.ndarray] = {}
-    for row in rows:
-        name = "" if axis == "concept" else SweepRow(row.settings | {axis: "off"}).label
-        line = errors.setdefault(
-            name if axis == "min_r" else name.replace("no concept", ""),
-            np.full(len(values), np.nan),
-        )
-        line[values.index(row.settings[axis])] = row.mae if row.metrics else np.nan
-    lines = tuple(Line(name.strip(", "), errors[name], pen) for pen, name in enumerate(errors, 1))
-    ticks = tuple(
-        (float(place), plain(setting_text(value)).plain) for place, value in enumerate(values)
-    )
+    shown = [name for name in ("min_r", "min_z", "preselect") if name != axis != "concept"]
+    varied = [name for name in shown if len({row.settings.get(name) for row in rows}) > 1]
+    errors: dict[str, np.ndarray] = defaultdict(lambda: np.full(len(values), np.nan))
+    for row in (row for row in rows if row.metrics):
+        label = ", ".join(f"{name} {setting_text(row.settings[name])}" for name in varied)
+        errors[label.replace("_", "-")][values.index(row.settings[axis])] = row.mae
+    lines = tuple(Line(label, errors[label], pen) for pen, label in enumerate(errors, 1))
+    ticks = tuple(enumerate(map(_tick, values)))
     chart = Chart(np.arange(len(values)), lines, ticks=ticks, from_zero=False)
-    return chart if rows else None, f"MAE by {axis.replace('_', '-')}"
+    return chart if lines else None, f"MAE by {axis.replace('_', '-')}"
+
+
+def _tick(value: float | str) -> str:
+    """An axis has one cell for each character."""
+    return printable(setting_text(value)).encode("ascii", "replace").decode()
