@@ -54,7 +54,8 @@ def same_counts(ours: Path, stock: Path) -> bool:
 
     expected = pd.read_parquet(stock)
     found = pd.read_parquet(ours).query("region != 'all'").set_index(["week_ending", "region"])
-    found = found.rename(columns=lambda term: " ".join(map(stemmer("english"), term.split())))
+    stem = stemmer("english")
+    found.columns = [" ".join(map(stem, term.removeprefix("the ").split())) for term in found]
     return sorted(found) == sorted(expected) and np.array_equal(
         found[expected.columns].to_numpy(), expected.to_numpy(np.float32)
     )

@@ -7,6 +7,7 @@ from itertools import compress
 import numpy as np
 
 from core.concepts import Concept, ConceptSettings
+from core.data.notes import listing
 from core.embeddings.fit import concept_fits
 from core.embeddings.source import DEFAULT_MODEL
 from core.embeddings.space import QuerySpace
@@ -132,7 +133,7 @@ def _concept_vectors(
     )
     if not len(positive):
         raise InputError(
-            f"None of the positive words ({_listed(concept.positive)}) has a vector in "
+            f"None of the positive words ({listing(concept.positive)}) has a vector in "
             f"{space.name}; stop words have none. Use other words, or other --embeddings."
         )
     return positive, negative, missing
@@ -193,7 +194,7 @@ def _warnings(
     warnings = []
     if missing:
         warnings.append(
-            f"Left out of the concept, with no vector in {source}: {_listed(missing)}. Stop words "
+            f"Left out of the concept, with no vector in {source}: {listing(missing)}. Stop words "
             f"aside, --embeddings {DEFAULT_MODEL} has one for any word."
         )
     if negatives >= positives:
@@ -203,12 +204,7 @@ def _warnings(
         )
     if unscored:
         warnings.append(
-            f"Filtered out, since none of their words has a vector: {_listed(unscored)}. "
+            f"Filtered out, since none of their words has a vector: {listing(unscored)}. "
             "--include keeps a query."
         )
     return warnings
-
-
-def _listed(texts: Sequence[str], shown: int = 5) -> str:
-    rest = f" and {len(texts) - shown:,} more" if len(texts) > shown else ""
-    return ", ".join(map(repr, texts[:shown])) + rest

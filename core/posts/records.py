@@ -3,8 +3,9 @@
 import csv
 import io
 import itertools
+import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,7 +23,8 @@ Row = tuple[Any, ...] | None
 Chooser = Callable[[Sequence[str]], Sequence[str]]
 """From a file's column names to those wanted. It raises `InputError` if they are not there."""
 
-MOST_ROW_CHARACTERS = 2**20
+MOST_ROW_CHARACTERS, MOST_ARRAY_CHARACTERS = 2**20, 2**27
+_JSON_ARRAY = re.compile(r"\s*\[\s*\{")
 _MOST_LINES_IN_A_ROW = 200
 _SAMPLED_LINES = 100
 _PLAIN_TEXT_COLUMN = "text"
@@ -92,8 +94,15 @@ def _text_rows(
     rest = iter(lambda: text.readline(MOST_ROW_CHARACTERS), "")
     sample = list(itertools.islice(filter(str.strip, rest), _SAMPLED_LINES))
     lines = itertools.chain(sample, rest)
-    if sum(map(bool, map(_json_record, sample))) * 2 > len(sample) or _json_record(sample[0]):
-        return _json(sample, lines, choose)
+    if _JSON_ARRAY.match("".join(sample[:2])):
+        document = "".join(sample) + text.read(MOST_ARRAY_CHARACTERS)
+        if text.read(1):
+            raise InputError("it is a JSON array too large to hold. Convert it to JSON lines.")
+        return _json(iter(orjson.loads(document)), choose)
+    if sum(bool(_json_record(line)) for line in sample) * 2 > len(sample) or _json_record(
+        sample[0]
+    ):
+        return _json(map(_json_record, filter(str.strip, lines)), choose)
     try:
         return _delimited(sample, lines, choose)
     except InputError:
@@ -118,13 +127,12 @@ def _parquet(path: Path, choose: Chooser) -> Records:
     return Records(columns, rows(), lambda: done / (file.metadata.num_rows or 1))
 
 
-def _json(
-    sample: list[str], lines: Iterable[str], choose: Chooser
-) -> tuple[Sequence[str], Iterator[Row]]:
-    names = (name for record in map(_json_record, sample) for name in _field_names(record))
-    columns = choose(list(dict.fromkeys(names)))
-    records = (_json_record(line) for line in lines if line.strip("[] \n"))
-    return columns, (tuple(_field(each, c) for c in columns) if each else None for each in records)
+def _json(records: Iterator[Any], choose: Chooser) -> tuple[Sequence[str], Iterator[Row]]:
+    records = (each if isinstance(each, dict) else {} for each in records)
+    sample = list(itertools.islice(records, _SAMPLED_LINES))
+    columns = choose(list(dict.fromkeys(name for each in sample for name in _field_names(each))))
+    every = itertools.chain(sample, records)
+    return columns, (tuple(_field(each, c) for c in columns) if each else None for each in every)
 
 
 def _json_record(line: str) -> dict[str, Any]:
@@ -155,8 +163,8 @@ def _delimited(
     sample: list[str], lines: Iterator[str], choose: Chooser
 ) -> tuple[Sequence[str], Iterator[Row]]:
     """The header is the first line, past any title, that has the columns wanted."""
-    if sample[0].lstrip().startswith(("[\n", "[{", "{\n")):
-        raise InputError("it is one JSON document. Convert it to JSON lines, a post on each.")
+    if sample[0].strip() == "{":
+        raise InputError("it is one JSON object. Convert it to JSON lines, a post on each.")
     failures = []
     for skipped, line in enumerate(sample[:20]):
         separator = max(",\t;|", key=line.count)

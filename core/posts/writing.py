@@ -13,6 +13,10 @@ from core.posts.counting import Counts
 from core.text import csv_text
 
 _DATE_HEADINGS = {"day": "date", "week": "week_ending", "month": "month_ending"}
+_LABEL_HINTS = (
+    *(headings.AREA, headings.TERM, headings.ISSUED, headings.UNFINISHED),
+    *(headings.YEAR, headings.MONTH, headings.WEEK, headings.DAY),
+)
 
 
 def csv_lines(counts: Counts) -> Iterator[bytes]:
@@ -48,6 +52,10 @@ def _labels(counts: Counts) -> dict[str, list[str]]:
 
 
 def _term_headings(counts: Counts) -> list[str]:
-    """A term such as 'region' or 'date' would be read back as a label, and not as a series."""
+    """A term such as 'city' would be read back as a label. A stop word changes no score."""
     taken = {headings.squeezed(label) for label in _labels(counts)}
-    return [f"the {term}" if headings.squeezed(term) in taken else term for term in counts.terms]
+
+    def is_label(term: str) -> bool:
+        return headings.squeezed(term) in taken or any(hint(term) for hint in _LABEL_HINTS)
+
+    return [f"the {term}" if is_label(term) else term for term in counts.terms]

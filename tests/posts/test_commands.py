@@ -12,6 +12,9 @@ from benchmarks.posts import same_counts, stock_count
 from core.data.reader import read_queries
 from core.data.settings import ReadSettings
 from core.posts.cross_region import PENALTY_COUNT, PENALTY_DEPTH
+from core.posts.regional import read_regional
+from core.posts.settings import RegionSettings
+from core.progress import SILENT
 from core.text import csv_text
 from sample_data import epidemic, posts
 
@@ -52,6 +55,8 @@ def test_the_table_reads_back_whatever_its_terms(cli, tmp_path, name, period):
     table = read_queries([tmp_path / name], ReadSettings(where="region=South"))
     assert table.values.shape[1] == 15
     assert (table.values == 0.5).all()
+    stacked = read_regional(RegionSettings(queries=tmp_path / name), table, SILENT)
+    assert (len(stacked.series), stacked.terms) == (3, table.names)
     assert table.ends[0] == np.datetime64(
         {"day": "2024-01-01", "week": "2024-01-06"}.get(period, "2024-01-31")
     )

@@ -40,9 +40,21 @@ def parquet():
         .encode("utf-8-sig"),
         'Date;Tweet\n10/01/2024 10:00;fièvre, flu\n17/01/2024 10:00;"flu'.encode(),
         "\n".join(map(json.dumps, RECORDS)).encode(),
+        json.dumps(RECORDS, indent=2).encode(),
         parquet(),
     ],
-    ids=["csv", "gzip", "zstd", "utf-16", "cp1252", "titled", "semicolons", "json", "parquet"],
+    ids=[
+        "csv",
+        "gzip",
+        "zstd",
+        "utf-16",
+        "cp1252",
+        "titled",
+        "semicolons",
+        "lines",
+        "array",
+        "parquet",
+    ],
 )
 def test_every_form_gives_the_same_counts(count, content):
     counts = count(content, keywords="flu, fièvre")
@@ -108,7 +120,7 @@ def test_a_period_is_dated_by_its_last_day(count, chosen, end):
         (b"time,words\n2024-01-10,flu\n", "'time', 'words'.*--text-column"),
         (b"time,text\nsoon,flu\n", "A time reads 'soon'"),
         (b"time,text\n01/02/2024,flu\n", "--date-order"),
-        (b'[\n {\n  "text": "flu"\n }\n]', "JSON lines"),
+        (b'{\n  "posts": []\n}', "JSON lines"),
         (gzip.compress(CSV.encode())[:-15], "not a sound"),
     ],
 )
