@@ -12,7 +12,7 @@ from core.regressors import model_named
 from core.regressors.base import Fit, History, Model
 from core.results import Backtest, GuardAction, Selection
 from core.seasons import Fold, Schedule
-from core.selectors import Topic, background
+from core.selectors import Topic, background_columns
 from core.study import Study
 
 _PRESELECTOR = "paper-elastic-net"
@@ -87,7 +87,7 @@ class Experiment:
             relevance=self.topic.relevance[columns],
             delay=fold.delay,
             penalty_choice=self.study.penalty_choice,
-            background=background(dataset)[:stop],
+            background=dataset.values[:stop, background_columns(dataset)],
         )
         fit = model.fit(history.until(fold.training.stop), rows)
         acted = tuple(

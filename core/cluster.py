@@ -1,6 +1,5 @@
 """Running one function over many tasks, here or on a Dask cluster."""
 
-import logging
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
@@ -98,6 +97,8 @@ def _awaited(future: Any, client: Any, address: str, report: Callable[[], None])
 @contextmanager
 def _connected(address: str) -> Iterator[Any]:
     """A Dask client whose failures become one message each."""
+    import logging
+
     try:
         from distributed import Client, KilledWorker
         from distributed.client import FutureCancelledError

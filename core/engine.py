@@ -23,8 +23,10 @@ from core.progress import SILENT, Monitor
 from core.ranking import Ranking, rank
 from core.regressors import model_named
 from core.results import Backtest, Result, Share
+from core.screening.dataset import screened_dataset
+from core.screening.survivors import hold_survivors, screen
 from core.seasons import MIN_TRAINING, schedule, with_test_range
-from core.selectors import Topic, correlations
+from core.selectors import Topic
 from core.study import DEFAULT_MODEL, Study
 
 
@@ -51,7 +53,12 @@ class Engine:
     def dataset(self, study: Study, monitor: Monitor = SILENT) -> Dataset:
         settings = study.part(DataSettings)
         key = settings.absolute(), _stamps(*study.queries, study.truth)
-        return self._datasets.get(key, lambda: load_dataset(settings, monitor))
+
+        def load() -> Dataset:
+            screened = screened_dataset(settings, self.scheduler, monitor)
+            return screened or load_dataset(settings, monitor)
+
+        return self._datasets.get(key, load)
 
     def space(self, study: Study, monitor: Monitor = SILENT) -> QuerySpace:
         dataset = self.dataset(study, monitor)
@@ -91,6 +98,7 @@ class Engine:
         self, experiment: Experiment, monitor: Monitor = SILENT, label: str = "Fitting"
     ) -> Backtest:
         def run() -> Backtest:
+            hold_survivors(experiment, monitor)
             with threadpool_limits(1, "blas"):
                 return experiment.run(monitor, label)
 
@@ -123,7 +131,7 @@ class Engine:
         trainings, guarded = tuple(fold.training for fold in planned.folds), not study.unguarded
         r = self._correlations.get(
             (dataset, trainings, guarded),
-            lambda: correlations(dataset.values, dataset.truth, trainings, guarded, monitor),
+            lambda: screen(dataset, trainings, guarded, monitor),
         )
         return Experiment(study, dataset, planned, r, topic)
 

@@ -65,10 +65,10 @@ def correlations(
 
 
 @lru_cache(maxsize=2)
-def background(dataset: Dataset) -> np.ndarray:
-    """The series of a sample of the queries, drawn by name so that the files' order has no say."""
+def background_columns(dataset: Dataset) -> np.ndarray:
+    """A sample of the queries, drawn by name so that the files' order has no say."""
     draws = np.fromiter((crc32(name.encode(errors="replace")) for name in dataset.names), int)
-    return dataset.values[:, np.sort(draws.argsort(kind="stable")[:_BACKGROUND_QUERIES])]
+    return np.sort(draws.argsort(kind="stable")[:_BACKGROUND_QUERIES])
 
 
 def correlated(r: np.ndarray, min_r: float | Literal["auto", "off"]) -> np.ndarray:
