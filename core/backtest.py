@@ -84,7 +84,6 @@ class Experiment:
             queries=queries,
             truth=truth,
             names=tuple(dataset.names[column] for column in columns.tolist()),
-            relevance=self.topic.relevance[columns],
             delay=fold.delay,
             penalty_choice=self.study.penalty_choice,
             background=dataset.values[:stop, background_columns(dataset)],

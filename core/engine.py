@@ -7,7 +7,6 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import xxhash
 from threadpoolctl import threadpool_limits
 
 from core import diagnostics
@@ -163,11 +162,10 @@ def _with_model_defaults(study: Study, dataset: Dataset) -> Study:
 
 def _fingerprint(experiment: Experiment) -> Hashable:
     """Equal for experiments that must give the same backtest, however their concept is worded."""
-    study, topic, digest = experiment.study, experiment.topic, xxhash.xxh3_128()
-    for array in (topic.on_topic, topic.forced_in, topic.relevance.astype(float)):
-        digest.update(array.tobytes())
+    topic = experiment.topic
+    kept = np.packbits([topic.on_topic, topic.forced_in]).tobytes()
     files = tuple(reading.digest for reading in experiment.dataset.readings)
-    return files, study.without(ConceptSettings), digest.hexdigest()
+    return files, experiment.study.without(ConceptSettings), kept
 
 
 def _stamps(*paths: Path | str | None) -> Hashable:

@@ -181,7 +181,6 @@ class _Regressor(RegressorMixin, _QueryEstimator):
             queries=guard.prepare(values, np.arange(len(truth)), self.guarded)[0],
             truth=np.concatenate([truth, np.full(len(later), np.nan)]),
             names=tuple(getattr(self, "feature_names_in_", map(str, range(width)))),
-            relevance=np.zeros(width),
             penalty_choice=getattr(self, "penalty_choice", "years"),
         )
 

@@ -81,16 +81,14 @@ class Topic:
 
     on_topic: np.ndarray
     forced_in: np.ndarray
-    relevance: np.ndarray
 
     @classmethod
     def of(cls, ranking: Ranking) -> "Topic":
-        relevance = np.nan_to_num(ranking.z) * np.isfinite(ranking.cutoff)
-        return cls(ranking.on_topic, ranking.forced_in & ranking.on_topic, relevance + 0.0)
+        return cls(ranking.on_topic, ranking.forced_in)
 
     @classmethod
     def everything(cls, count: int) -> "Topic":
-        return cls(np.ones(count, dtype=bool), np.zeros(count, dtype=bool), np.zeros(count))
+        return cls(np.ones(count, dtype=bool), np.zeros(count, dtype=bool))
 
     def select(self, r: np.ndarray, min_r: float | Literal["auto", "off"]) -> np.ndarray:
         """The columns that pass both filters, or are forced in and can be used at all."""

@@ -61,10 +61,16 @@ def compare(
     ranking, base = engine.ranking(study, monitor), engine.experiment(study, monitor)
     warnings = list(input_warnings(base, ranking))
     outside = _outside(base, settings, warnings, monitor)
-    estimates = {}
+    estimates: dict[str, np.ndarray] = {}
     for name in settings.models:
-        experiment = engine.experiment(study.changed(model=name), monitor)
-        require_queries(experiment, ranking)
+        try:
+            experiment = engine.experiment(study.changed(model=name), monitor)
+            require_queries(experiment, ranking)
+        except InputError as error:
+            if not estimates:
+                raise
+            warnings.append(f"{name} is left out. {error}")
+            continue
         backtest = engine.backtest(experiment, monitor, f"Fitting {name}")
         estimates[name] = backtest.estimate
         warnings += [f"{name}: {warning}" for warning in backtest.warnings]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
@@ -12,7 +13,7 @@ import numpy as np
 from core.assessment import measure
 from core.backtest import Experiment
 from core.cluster import map_tasks
-from core.concept_store import all_concepts
+from core.concept_store import all_concepts, find_concept
 from core.diagnostics import input_warnings, require_queries
 from core.engine import Engine
 from core.errors import InputError
@@ -107,8 +108,12 @@ def sweep(
     best = min(rows, key=lambda row: row.mae)
     if best.problem:
         raise InputError(f"No row of the sweep could be fitted. {rows[0].problem}")
-    warnings = input_warnings(base, engine.ranking(study, monitor))
-    return Sweep(settings.table, _shown(rows, settings.table), best, _honest(base, rows), warnings)
+    shown = _shown(rows, settings.table)
+    warnings = (
+        *input_warnings(base, engine.ranking(study, monitor)),
+        *(f"{row.label}: {row.problem}" for row in shown if row.problem),
+    )
+    return Sweep(settings.table, shown, best, _honest(base, rows), warnings)
 
 
 def _grid(study: Study, settings: SweepSettings) -> list[dict[str, Any]]:
@@ -118,7 +123,7 @@ def _grid(study: Study, settings: SweepSettings) -> list[dict[str, Any]]:
     filters = settings.z_grid or ("auto" if study.min_z == "off" else study.min_z,)
     paper_r = _PAPER_R[1:-1] if settings.table == "gp" else _PAPER_R
     if settings.table == "concepts":
-        names = settings.concepts or tuple(all_concepts())
+        names = [find_concept(name).name for name in settings.concepts or all_concepts()]
         return [
             {"concept": name, "positive": None, "negative": None, "min_r": r, "min_z": z}
             for name, r, z in product(names, settings.r_grid or paper_r, filters)
@@ -143,8 +148,8 @@ def _evaluate(
     settings: dict[str, Any],
 ) -> SweepRow:
     study = study.changed(**settings)
-    experiment = engine.experiment(study, monitor)
     try:
+        experiment = engine.experiment(study, monitor)
         require_queries(experiment, engine.ranking(study, monitor))
     except InputError as error:
         return SweepRow(settings, problem=str(error))
@@ -164,9 +169,11 @@ def _evaluate(
         r_train = [_aggregate_correlation(experiment, folds[name]) for name in seasons]
         return replace(row, r_train=float(np.mean(r_train)))
     if table == "concepts":
-        reference = engine.ranking(study.changed(concept=first["concept"]), monitor).on_topic
         kept = np.concatenate([experiment.columns(folds[name]) for name in seasons])
-        return replace(row, overlap=float(100 * reference[kept].mean()) if len(kept) else math.nan)
+        # If the first concept cannot be scored, its own row says why.
+        with suppress(InputError):
+            reference = engine.ranking(study.changed(concept=first["concept"]), monitor).on_topic
+            return replace(row, overlap=100 * int(reference[kept].sum()) / max(len(kept), 1))
     return row
 
 

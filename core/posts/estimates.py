@@ -67,7 +67,6 @@ def regional_estimates(settings: RegionSettings, monitor: Monitor = SILENT) -> R
         queries=guard.prepare(pooled[:, columns], rows, True)[0],
         truth=truth,
         names=tuple(regional.terms[column] for column in columns),
-        relevance=topic.relevance[columns],
     )
     monitor.step("Fitting")
     fit = model.fit(history.until(rows[-1] + 1), rows)

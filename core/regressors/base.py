@@ -19,8 +19,6 @@ class History:
     truth: np.ndarray
     """NaN where there is no figure, or where it is not yet known."""
     names: tuple[str, ...]
-    relevance: np.ndarray
-    """Each query's concept z-score; zeros when the concept filter is off."""
     delay: int = 1
     """The estimate for period t may use the truth up to t - delay, and queries up to t."""
     penalty_choice: Literal["years", "subset"] = "years"

@@ -37,12 +37,13 @@ def test_table_5_fits_the_gp_with_and_without_the_elastic_nets_choice(simulated_
 
 
 def test_table_6_has_each_concepts_best_row_and_its_overlap(simulated_study):
-    settings = SweepSettings(table="concepts", concepts="C1, C2", r_grid="0.3, 0.999")
+    settings = SweepSettings(table="concepts", concepts="c1, C2, C5", r_grid="0.3, 0.999")
     rows = sweep(Engine(), simulated_study, settings).rows
-    assert [(row.label, row.overlap) for row in rows] == [
+    assert [(row.label, row.overlap) for row in rows[:2]] == [
         ("C1, r > 0.3, S > μ + 0σ", 100),
         ("C2, r > 0.3, S > μ + 0σ", 100),
     ]
+    assert "None of the positive words" in rows[2].problem
 
 
 def test_the_honest_score_picks_on_earlier_seasons_only(simulated_study):

@@ -29,6 +29,6 @@ def test_a_constant_query_is_never_usable_and_a_nearly_empty_one_only_unguarded(
 
 def test_the_hybrid_keeps_what_passes_both_filters_or_is_forced_in():
     on_topic, forced_in = np.array([[1, 1, 0, 1, 1], [0, 0, 0, 1, 1]], dtype=bool)
-    topic, r = Topic(on_topic, forced_in, np.zeros(5)), np.array([0.9, 0.3, 0.9, -0.2, np.nan])
+    topic, r = Topic(on_topic, forced_in), np.array([0.9, 0.3, 0.9, -0.2, np.nan])
     assert topic.select(r, 0.3).tolist() == [0, 3]
     assert topic.select(r, "off").tolist() == [0, 1, 3]

@@ -34,7 +34,7 @@ def history_of(data, train, guarded=True, **fields):
     truth = np.full(len(data.ends), np.nan)
     truth[train] = data.truth[train]
     width = data.values.shape[1]
-    given = {"relevance": np.zeros(width), "background": data.values} | fields
+    given = {"background": data.values} | fields
     return History(
         ends=data.ends,
         per_year=365.25 / np.diff(data.ends).astype(int).mean(),

@@ -22,9 +22,8 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 def history_of(frequency="weekly", years=6, **changes):
     data = simulate(years=years, frequency=frequency)
-    relevance = np.zeros(len(data.names))
     per_year = PERIODS_PER_YEAR[frequency]
-    history = History(data.ends, per_year, data.values, data.truth, data.names, relevance)
+    history = History(data.ends, per_year, data.values, data.truth, data.names)
     return replace(history, **changes)
 
 
