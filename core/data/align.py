@@ -36,7 +36,7 @@ def covering_ends(tables: list[Table], like: Table) -> np.ndarray:
 def on_periods(
     table: Table, ends: np.ndarray, frequency: Frequency, kind: type = np.float64
 ) -> np.ndarray:
-    """The table's values on other periods, as (len(ends), series), NaN where it has none.
+    """The table's values on other periods, as (len(ends), series) in Fortran order.
 
     Shorter periods are averaged. A longer period that the table only partly spans is missing.
     """
@@ -49,10 +49,16 @@ def on_periods(
     homes = period_numbers(middle_days(padded, table.frequency), anchor, frequency)
     starts, stops = np.searchsorted(homes, wanted), np.searchsorted(homes, wanted, "right")
     whole = np.flatnonzero((starts > 0) & (stops < len(homes)))
-    result: np.ndarray = np.full((len(ends), len(table.names)), np.nan, kind)
-    for row in whole:
-        block = table.values[starts[row] - 1 : stops[row] - 1]
-        result[row] = block[0] if len(block) == 1 else known_mean(block)
+    result: np.ndarray = np.empty((len(ends), len(table.names)), kind, "F")
+    result[np.setdiff1d(np.arange(len(ends)), whole)] = np.nan
+    if table.frequency != frequency:
+        for row in whole:
+            result[row] = known_mean(table.values[starts[row] - 1 : stops[row] - 1])
+        return result
+    # A strip at a time, so that turning rows into columns stays in the processor's cache.
+    for first in range(0, len(table.names), 256):
+        strip = slice(first, first + 256)
+        result[whole, strip] = table.values[starts[whole] - 1, strip]
     return result
 
 

@@ -4,10 +4,9 @@ from dataclasses import asdict, astuple
 from pathlib import Path
 
 from core.cache import Entry, cached, file_digest
-from core.data.limits import check_bytes
 from core.data.notes import about
 from core.data.settings import DataSettings
-from core.data.sources import table_files
+from core.data.sources import checked_size, table_files
 from core.data.table import Dataset, Reading, Table
 from core.errors import InputError
 from core.progress import SILENT, Monitor
@@ -19,7 +18,7 @@ def load_dataset(settings: DataSettings, monitor: Monitor = SILENT) -> Dataset:
     files = table_files([*settings.queries, settings.truth])
     for file in files:
         with about(file):
-            check_bytes(size := file.stat().st_size, size)
+            checked_size(file)
     key = [asdict(settings.part(DataSettings)), [(file, file_digest(file)) for file in files]]
 
     def build() -> Entry:

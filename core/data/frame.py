@@ -99,7 +99,9 @@ def _is_label(layout: Layout, column: int, repeats: int) -> bool:
     heading = layout.headings[column]
     if layout.kinds[column] in ("word", "date") or hints.UNFINISHED(heading):
         return True
-    return repeats > 1 and (hints.AREA(heading) or hints.TERM(heading) or hints.ISSUED(heading))
+    if hints.AREA(heading):
+        return repeats > 1 or len(layout.labels(column).texts) == 1
+    return repeats > 1 and (hints.TERM(heading) or hints.ISSUED(heading))
 
 
 def _calendar_columns(layout: Layout, dates: Dates, days: np.ndarray) -> list[int]:

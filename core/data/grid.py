@@ -38,8 +38,10 @@ def one_string(text: str) -> pa.Array:
 
 
 def tidy(text: str) -> str:
-    """Text with composed accents and single plain spaces."""
-    return " ".join(unicodedata.normalize("NFC", text).replace("\ufeff", "").split())
+    """Trimmed text on one line, with composed accents and plain spaces."""
+    if not (text.isascii() and text.isprintable()):
+        text = " ".join(unicodedata.normalize("NFC", text).replace("\ufeff", "").split())
+    return text.strip()
 
 
 @dataclass(frozen=True)

@@ -77,6 +77,7 @@ def find_layout(grid: Grid) -> Layout:
         return Layout(
             grid, [""] * grid.width, None, "", grid.rows, dict(zip(columns, kinds, strict=True))
         )
+    header = texts.index(texts[header])
     kinds = _column_kinds(cells[header + 1 :]) if cells[header + 1 :] else kinds
     neighbours = [row for row in (header - 1, header + 1) if row in above]
     by_column = dict(zip(columns, kinds, strict=True))
@@ -117,6 +118,12 @@ def _score(row: list[str]) -> float:
 def _headings(grid: Grid, header: int, neighbours: np.ndarray, kinds: dict[int, Kind]) -> list[str]:
     """The header's cells, completed from the rows next to it where it spans two."""
     headings = grid.row(header)
+    if len(set(headings)) < len(headings):
+        # Queries that differ only in their spaces are still two queries.
+        written = grid.cells(np.array([header]), np.arange(grid.width)).to_pylist()
+        counts = Counter(headings)
+        pairs = zip(written, headings, strict=True)
+        headings = [raw.strip(" ") if text and counts[text] > 1 else text for raw, text in pairs]
     dates = [column for column, kind in kinds.items() if kind == "date"]
     # R leaves out the heading of its row names, so that the others stand one column too early.
     if dates and dates[0] and grid.widths[header] == grid.width - 1:
@@ -126,11 +133,13 @@ def _headings(grid: Grid, header: int, neighbours: np.ndarray, kinds: dict[int, 
     for row in neighbours:
         if abs(row - header) > 1 or grid.widths[row] < grid.widths[header]:
             continue
-        counts, group = Counter(headings), ""
-        for column, text in enumerate(grid.row(row)):
+        counts, group, texts = Counter(headings), "", grid.row(row)
+        unnamed = [c for c, kind in kinds.items() if c and kind == "number" and not headings[c]]
+        names_more = row > header and any(not is_missing(texts[c]) for c in unnamed)
+        for column, text in enumerate(texts):
             group = text or group
-            if not headings[column]:
-                headings[column] = text if hints.TIME(text) else ""
+            if not headings[column] or (names_more and text):
+                headings[column] = text if column or hints.TIME(text) else ""
             elif row < header and counts[headings[column]] > 1:
                 headings[column] = f"{group} {headings[column]}".strip()
     return headings

@@ -18,6 +18,7 @@ _MISSING = re.compile(
     r"[-–—.…:*?/_ ]*|x|n[./]?[adr]\.?|nan|null|none|missing|s/?d|k\.a\.|\[[a-z]\]|<na>|\\n"
     r"|#[a-z/0]+[!?]?|no data|not (available|reported)|suppressed|insufficient data"
 )
+_ACCOUNTING = re.compile(r"^\(([\d.,]+)\)$|^([\d.,]+)-$")
 _GROUPED = r"[1-9]\d{0,2}(?:[%s '’]\d{3})+"
 _NUMBER = {
     mark: re.compile(
@@ -44,7 +45,7 @@ def is_number(text: str) -> bool:
 def number(text: str, mark: str) -> float:
     """One cell. '<1' is half its bound."""
     text = unicodedata.normalize("NFKC", text).strip().lower().replace("−", "-")
-    match = _NUMBER[mark].fullmatch(text)
+    match = _NUMBER[mark].fullmatch(_ACCOUNTING.sub(r"-\1\2", text))
     if not match:
         return math.nan if is_missing(text) else math.inf
     value = float(re.sub(rf"[^-+\de{mark}]", "", match[2]).replace(mark, "."))

@@ -22,7 +22,8 @@ def query_table(frame: Frame, notes: Notes) -> Table:
         raise InputError("it has no header row. Add one that names each query.")
     frame = _without_target(frame, notes)
     keys = key_labels(frame)
-    amounts = [position for position, name in enumerate(frame.names) if hints.VALUE(name)]
+    few = frame.names if frame.labels else []
+    amounts = [position for position, name in enumerate(few) if hints.VALUE(name)]
     term = next((name for name in (*keys, *frame.labels) if hints.TERM(name)), None)
     others = [name for name in keys if not hints.AREA(name)]
     if term is None and len(others) == 1 and 1 in (len(frame.names), len(amounts)):
@@ -92,14 +93,22 @@ def _outages(values: np.ndarray) -> np.ndarray:
     sparse queries stand, and later data changes nothing.
     """
     suspects = np.flatnonzero(np.nan_to_num(values[:, :50]).any(axis=1) == 0)
-    empty = [row for row in suspects if not np.nan_to_num(values[row]).any()]
-    live = np.setdiff1d(np.arange(len(values)), empty, assume_unique=True)
+    empty = [row for row in suspects.tolist() if not np.nan_to_num(values[row]).any()]
+    if not empty:
+        return np.array([], np.int64)
+    evidence = ~np.isnan(np.fmax.reduce(values, axis=1))
+    first = np.setdiff1d(np.arange(len(values)), empty)[:1].sum()
+    evidence[:first] = False
     outages = []
-    for row in empty if len(live) >= _STEADY_PERIODS else ():
-        stop = max(int(np.searchsorted(live, row)), _STEADY_PERIODS)
-        floors = values[live[stop - _STEADY_PERIODS : stop]].min(axis=0)
+    for row in (row for row in empty if (values[row] == 0).any()):
+        others = np.flatnonzero(evidence)
+        others = others[others != row]
+        if len(others) < _STEADY_PERIODS:
+            break
+        stop = max(int(np.searchsorted(others, row)), _STEADY_PERIODS)
+        floors = values[others[stop - _STEADY_PERIODS : stop]].min(axis=0)
         steady = floors[floors > 0]
-        is_clear = len(steady) >= 10 or (len(steady) >= 3 and np.median(steady) >= 10)
-        if is_clear and (values[row] == 0).any():
+        if len(steady) >= 10 or (len(steady) >= 3 and np.median(steady) >= 10):
             outages.append(row)
+            evidence[row] = False
     return np.array(outages, np.int64)

@@ -73,7 +73,7 @@ def _evident_column(frame: Frame, filled: list[str], option: str, notes: Notes) 
         return fitting[0]
     choices = [list(filter(hint, fitting)) for hint in hints.HEADLINE_RATES]
     main = [name for name in fitting if hints.RATE(name) or not hints.SUPPORTING(name)]
-    for names in (*choices, main):
+    for names in (*choices, main if all(map(hints.RATE, main)) else []):
         if len(names) == 1:
             notes.add("assumed", f"{quoted(names[0])} is the series wanted (see {option}).")
             return names[0]

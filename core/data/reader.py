@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import xxhash
 
 from core.data.formats import open_sheets
@@ -144,9 +145,10 @@ def _read_one(
     with about(name):
         sheets = open_sheets(data, request.settings, notes, monitor)
         del data
-        table = shape(
-            read_frame(choose_sheet(sheets, request, notes), request, notes, monitor), notes
-        )
+        frame = read_frame(choose_sheet(sheets, request, notes), request, notes, monitor)
+        del sheets
+        pa.default_memory_pool().release_unused()
+        table = shape(frame, notes)
     period = PERIOD_NAMES[table.frequency]
     span = f"{counted(len(table.ends), period)}, ending {table.ends[0]} to {table.ends[-1]}"
     notes.add("periods", span)

@@ -6,8 +6,8 @@ import re
 import numpy as np
 
 from core.data import headings as hints
-from core.data.grid import Grid, tidy
-from core.data.layout import HEAD_ROWS, Layout, edge_columns, find_layout
+from core.data.grid import Grid
+from core.data.layout import HEAD_ROWS, Kind, Layout, edge_columns, find_layout
 from core.data.notes import Notes, counted
 from core.data.numbers import is_missing
 from core.data.settings import ReadSettings
@@ -19,7 +19,7 @@ Cell = tuple[int, int, str, str]
 
 
 def transposed(layout: Layout, notes: Notes) -> Layout | None:
-    """A table whose dates run along a row. The text that starts each row names its series."""
+    """A table whose dates run along a row. The text at the edge of each row names its series."""
     grid = layout.grid
     head, edges = grid.rows[:HEAD_ROWS], edge_columns(grid.width)
     position = next((i for i, row in enumerate(grid.texts(head, edges)) if _are_dates(row)), None)
@@ -27,8 +27,8 @@ def transposed(layout: Layout, notes: Notes) -> Layout | None:
         return None
     header, rows = grid.row(head[position]), grid.rows[position:]
     dated = [column for column, text in enumerate(header) if stamp(text) or bare_stamp(text)]
-    labels = grid.texts(rows[1:], range(dated[0]))
-    names = _row_names(header[: dated[0]], labels)
+    beside = [column for column in edges if not dated[0] <= column <= dated[-1]]
+    names = _row_names([header[column] for column in beside], grid.texts(rows[1:], beside))
     turned = Grid.of_columns(grid.cells(rows, dated), len(rows), grid.separator)
     notes.add("layout", "transposed: a column for each date")
     corner = next((text for text in header[: dated[0]] if hints.TIME(text)), "date")
@@ -64,7 +64,7 @@ def _are_dates(row: list[str]) -> bool:
 
 def _row_names(headings: list[str], labels: list[list[str]]) -> list[str]:
     """The one column that tells the rows apart, or else all that vary."""
-    columns = [column for column in zip(*labels, strict=True)]
+    columns = list(zip(*labels, strict=True))
     named = [c for c, text in zip(columns, headings, strict=True) if not hints.INDEX(text)]
     for column in named + columns[::-1]:
         if len(set(column)) == len(column):
@@ -85,7 +85,7 @@ def _month_cells(layout: Layout, years: int, months: dict[int, int]) -> list[Cel
 def _season_cells(layout: Layout, column: int, settings: ReadSettings, notes: Notes) -> list[Cell]:
     """Rows run on through New Year from the year in each heading, or else in the title."""
     rows = layout.grid.texts(layout.rows, range(layout.grid.width))
-    numbers = [ordinal(row[column]) or 0 for row in rows]
+    numbers = [n if (n := ordinal(row[column]) or 0) <= 53 else 0 for row in rows]
     start = next(row for row, number in enumerate(numbers) if number)
     stop = next((row for row in range(start, len(rows)) if not numbers[row]), len(rows))
     if any(numbers[stop:]):
@@ -95,21 +95,24 @@ def _season_cells(layout: Layout, column: int, settings: ReadSettings, notes: No
     if (steps == 0).any() or (steps < 0).sum() > (steps > 0).sum():
         raise InputError("its rows have no year and do not run in order. Add a column of years.")
     later = np.cumsum([0, *(steps < 0)]).tolist()
+    series = {
+        position: _heading_year(heading)
+        for position, heading in enumerate(layout.headings)
+        if position != column and layout.kinds.get(position, "number") == "number"
+    }
+    undated = [position for position, (year, _) in series.items() if year is None]
+    first_year = settings.first_year or 0
+    if undated and not first_year:
+        filled = [i for i, row in enumerate(rows) if not all(is_missing(row[c]) for c in undated)]
+        last = max(filled, default=-1)
+        first_year = _title_year(layout.preamble, numbers[last], later[last], later[-1] > 0)
+        notes.warn("assumed", f"By the title, the first row is in {first_year} (see --first-year).")
     cells: list[Cell] = []
-    undated = []
-    for position, heading in enumerate(layout.headings):
-        if position == column or layout.kinds.get(position, "number") != "number":
-            continue
-        year, name = _heading_year(heading)
-        if year is None:
-            year = settings.first_year or _title_year(layout.preamble, numbers[-1], later[-1])
-            undated.append(year)
-        name = tidy(name).strip("-_,: ") or "value"
+    for position, (year, name) in series.items():
+        name = " ".join(name.split()).strip("-_,: ") or "value"
         for row, number, offset in zip(rows, numbers, later, strict=True):
-            cells.append((year + offset, number, name, row[position]))
-    if undated and not settings.first_year:
-        notes.warn("assumed", f"By the title, the first row is in {undated[0]} (see --first-year).")
-    if seasons := len(cells) // len(rows) - len(undated):
+            cells.append(((year or first_year) + offset, number, name, row[position]))
+    if seasons := len(series) - len(undated):
         notes.add("layout", f"{counted(seasons, 'column')} of seasons or years, put end to end")
     return cells
 
@@ -121,10 +124,10 @@ def _heading_year(heading: str) -> tuple[int | None, str]:
     return (int(year[0]), heading.replace(year[0], "")) if year else (None, heading)
 
 
-def _title_year(title: str, last_week: int, years_on: int) -> int:
+def _title_year(title: str, last_week: int, years_on: int, spans_new_year: bool) -> int:
     """The first row's year, from a season or from the date of a report on the weeks before it."""
     if found := season(title):
-        return found[0] + (years_on == 0 and last_week < 27)
+        return found[0] + (not spans_new_year and last_week < 27)
     for text in re.findall(r"\d\d? \w+ \d{4}|\d{4}-\d\d-\d\d", title):
         if (day := stamp(text)) and 1 <= day.first <= 12 and day.year > 1:
             week = dt.date(day.year, day.first, 1).timetuple().tm_yday // 7 + day.second // 7 + 1
@@ -150,5 +153,5 @@ def _long_layout(layout: Layout, heading: str, cells: list[Cell]) -> Layout:
         for (year, number), texts in sorted(periods.items())
     ]
     grid = Grid.of_rows([["year", heading, *names], *rows], layout.grid.separator)
-    kinds = dict.fromkeys(edge_columns(grid.width), "number")
-    return Layout(grid, grid.row(0), 0, layout.preamble, grid.rows[1:], kinds)  # type: ignore[arg-type]
+    kinds: dict[int, Kind] = dict.fromkeys(edge_columns(grid.width), "number")
+    return Layout(grid, grid.row(0), 0, layout.preamble, grid.rows[1:], kinds)

@@ -56,7 +56,9 @@ def dated_sheets(sheets: Sheets, settings: ReadSettings) -> list[str]:
     names = []
     for name, grid in sheets.items():
         try:
-            by_date(find_layout(grid()), settings, Notes())
+            found = date_candidates(by_date(find_layout(grid()), settings, Notes()))
+            if not found or found[0].distinct() < 2:
+                continue
         except Unrelated:
             continue
         except InputError:

@@ -10,13 +10,13 @@ from pathlib import Path, PurePath
 from core.data.limits import check_bytes
 from core.data.notes import about
 from core.errors import Cancelled, FlutuiError, InputError
+from core.streams import COMPRESSORS
 
 TABLE_SUFFIXES = (
     *(".csv", ".tsv", ".tab", ".txt", ".dat", ".json", ".parquet", ".xlsx", ".xlsm", ".xls"),
     *(".ods", ".zip", ".gz", ".bz2", ".xz"),
 )
 ZIP_MAGIC = b"PK\x03\x04"
-_COMPRESSORS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
 _WORKBOOK_PARTS = {"[Content_Types].xml", "META-INF/manifest.xml"}
 
 
@@ -41,8 +41,7 @@ def table_files(paths: Sequence[Path]) -> list[Path]:
 def contents(file: Path) -> list[tuple[str, bytes]]:
     """The name and unpacked bytes of the file, or of each table in a zip archive."""
     with about(file):
-        check_bytes(size := file.stat().st_size, size)
-        data = _decompressed(file.read_bytes())
+        data = _decompressed(checked_size(file).read_bytes())
         if not data.startswith(ZIP_MAGIC):
             return [(str(file), data)]
         import zipfile
@@ -55,6 +54,11 @@ def contents(file: Path) -> list[tuple[str, bytes]]:
             if not names:
                 raise InputError("the archive holds no table, such as a .csv or .xlsx file.")
             return [(f"{file}/{name}", _decompressed(archive.read(name))) for name in names]
+
+
+def checked_size(file: Path) -> Path:
+    check_bytes(size := file.stat().st_size, size)
+    return file
 
 
 def check_unpacked(archive: bytes) -> None:
@@ -81,7 +85,7 @@ def _is_table(path: PurePath) -> bool:
 
 
 def _decompressed(data: bytes) -> bytes:
-    module = next((name for magic, name in _COMPRESSORS.items() if data.startswith(magic)), None)
+    module = next((name for magic, name in COMPRESSORS.items() if data.startswith(magic)), None)
     if module is None:
         return data
     packed, unpacked = io.BytesIO(data), io.BytesIO()

@@ -23,7 +23,7 @@ def workbook_sheets(data: bytes) -> dict[str, Callable[[], Grid]]:
     with undamaged("workbook"):
         if data.startswith(ZIP_MAGIC):
             _check_extents(data)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
 
     def grid(name: str) -> Grid:
         with undamaged("workbook"):
