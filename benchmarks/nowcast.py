@@ -1,22 +1,16 @@
-"""The nowcast models on real data, and `fusion`'s speed beside ARGO scripted on scikit-learn.
+"""The nowcast models on real data.
 
-Usage: python -m benchmarks.nowcast [--no-speed]
+Usage: python -m benchmarks.nowcast
 """
 
-import sys
-import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import Lasso, LassoCV
-from threadpoolctl import threadpool_limits
 
-from benchmarks.measuring import reference_data, timed
+from benchmarks.measuring import reference_data
 from core import Engine, Study, intervals
 from core.backtest import Experiment
 from core.metrics import score
@@ -104,50 +98,16 @@ def _intervals(weeks: pd.DataFrame) -> dict[str, float]:
     }
 
 
-def scripted_argo(queries: np.ndarray, rate: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """ARGO as an analyst would write it, with the paper's one-standard-error rule."""
-    scaled = 100 * (queries - queries.min(axis=0)) / np.ptp(queries, axis=0)
-    y = logit(rate / 100)
-    x = np.column_stack([*(np.roll(y, lag) for lag in range(1, 53)), np.log((scaled + 0.5) / 100)])
-    estimates = []
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        for row in rows:
-            past = slice(row - 104, row)
-            z = (x - x[past].mean(axis=0)) / np.maximum(x[past].std(axis=0), 1e-9)
-            search = LassoCV(cv=10).fit(z[past], y[past])
-            errors, spread = search.mse_path_.mean(axis=1), search.mse_path_.std(axis=1, ddof=1)
-            limit = errors.min() + spread[errors.argmin()] / np.sqrt(10)
-            model = Lasso(search.alphas_[errors <= limit].max()).fit(z[past], y[past])
-            estimates.append(model.predict(z[[row]])[0])
-    return 100 * expit(estimates)
-
-
-def speed(data: Path) -> dict[str, float]:
-    """A whole `fusion` run, its baseline without the concept included, on one thread."""
-    study = national_study(data).changed(model="fusion")
-    ours, result = timed(lambda: Engine().run(study))
-    queries, truth, rows = result.dataset.values.astype(float), result.dataset.truth, result.scored
-    with threadpool_limits(1):
-        theirs, estimates = timed(lambda: scripted_argo(queries, truth, rows))
-    return {
-        "fusion_seconds": ours,
-        "scripted_seconds": theirs,
-        "times_faster": theirs / ours,
-        "scripted_rmse": score(truth[rows], estimates).rmse,
-    }
-
-
-def measure(with_speed: bool = True) -> dict[str, Any]:
+def measure() -> dict[str, Any]:
     data, engine = reference_data(), Engine()
-    figures = {
+    return {
         "national": {model: national(engine, data, model) for model in MODELS},
         "states": {model: states(engine, data, model) for model in MODELS},
     }
-    return figures | ({"speed": {"national": speed(data)}} if with_speed else {})
 
 
 def main() -> None:
-    for title, table in measure("--no-speed" not in sys.argv[1:]).items():
+    for title, table in measure().items():
         print(f"{title}\n{pd.DataFrame(table).T.round(3).to_string()}\n")
 
 
