@@ -10,6 +10,7 @@ is the half of it that an edit changes.
 """
 
 import json
+import re
 import statistics
 import sys
 import tempfile
@@ -23,12 +24,13 @@ import pandas as pd
 
 from benchmarks import stock
 from benchmarks.measuring import timed
-from benchmarks.terminal import ESTIMATED, RANKED, Terminal
+from benchmarks.terminal import ESTIMATED, Terminal
 from core.engine import Engine
 from core.results import Result
 from core.study import Study
 
 _STARTS = 5
+_ON_TOPIC = re.compile(r"([\d,]+) on topic")
 
 
 def measure(folder: Path) -> dict[str, float]:
@@ -52,16 +54,18 @@ def measure(folder: Path) -> dict[str, float]:
 
 
 def _edits(terminal: Terminal) -> Iterator[tuple[str, float]]:
-    """Every edit gives a study that has not been run before."""
+    """Every edit gives a study that has not been run before, and a new count of queries."""
     # Each is its kind, the keys that lead up to it, and the key that is timed.
     edits = [("threshold", "", "]")] * 5 + [("steer", "j" * 7, "+")] * 5
     edits += [("letter", "" if at else "c, ", letter) for at, letter in enumerate("cough")]
     terminal.rest(3)
+    count = _ON_TOPIC.findall(terminal.painted)[-1]
     for kind, lead, key in edits:
         terminal.send(lead)
         terminal.rest(0.5)
         terminal.send(key)
-        yield f"{kind}_to_ranking", terminal.wait_for(RANKED)
+        yield f"{kind}_to_ranking", terminal.wait_for(rf" (?!{count} ){_ON_TOPIC.pattern}")
+        count = _ON_TOPIC.findall(terminal.painted)[-1]
         yield f"{kind}_to_estimates", terminal.wait_for(f"stale.*{ESTIMATED}")
     terminal.rest(0.5)
     yield "idle_bytes", terminal.rest(3)

@@ -12,7 +12,6 @@ import termios
 import time
 from collections.abc import Sequence
 
-RANKED = "on topic"
 ESTIMATED = r"^ r \S+ +MAE(?=[^\n]*\n)(?![^\n]*stale)"
 """The line of metrics, when it does not say that it is stale."""
 _CURSOR_MOVE = re.compile(r"\x1b\[\d+;\d+H")

@@ -3,3 +3,8 @@
 Panes tell the `Store` what the user wants. It alone changes the state, runs the engine through
 `Jobs`, and has the panes redraw from it.
 """
+
+import os
+
+# Textual reads this on import. At its default of 60, a new ranking waits 16 ms to be painted.
+os.environ.setdefault("TEXTUAL_FPS", "250")

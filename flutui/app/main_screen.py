@@ -89,6 +89,7 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
             self._has_had_data = True
             if store.dataset is None:
                 self.app.call_later(self.action_tab, "Data")
+        self.set_class(not self.tab.shows_result(), "-apart")
         self.app.set_class(self.marker == "ascii", "-ascii")
         for view in [self.tab, *self.tab.walk_children(View), *self._bars]:
             view.redraw()
@@ -105,7 +106,6 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
             await self._body.mount(tab)
             self._tabs[name] = tab
         self._header.tab = name
-        self.set_class(not self.tab.ABOUT_STUDY, "-apart")
         for other, tab in self._tabs.items():
             tab.display = other == name
         if self.focused is None:

@@ -37,6 +37,8 @@ GLIMPSE = 0.2
 """Work that ends sooner than this shows no progress, which would only flicker."""
 QUIET_LANES = ("warm", "shares")
 """Work that the user is not told about."""
+_PAINT_PAUSE = 0.015
+"""A fit holds the interpreter's lock, so a new ranking gets this long to be painted first."""
 _STAGES = ("read", "rank", "fit")
 
 
@@ -233,7 +235,7 @@ class Store:
 
         def done(ranked: Ranked) -> None:
             self.ranked, self.dataset = ranked, ranked.dataset
-            left = max(0, self._edited + pause - time.monotonic())
+            left = max(_PAINT_PAUSE, self._edited + pause - time.monotonic())
             self._stage("fit", "Fitting", partial(engine.run, study), self._show, left)
 
         self._stage("rank", "Ranking", work, done)

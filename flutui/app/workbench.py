@@ -1,6 +1,7 @@
 """The app: it paints a first frame, then imports NumPy and the engine and opens the main screen."""
 
 import asyncio
+import gc
 import os
 import sys
 from contextlib import suppress
@@ -102,8 +103,9 @@ async def _caught_up(widget: Widget) -> None:
 
 
 def run_app(study: Study, path: Path | None, offer_recovery: bool) -> None:
-    # The screen waits less for the interpreter's lock while a fit is running.
+    # The screen waits less for a running fit, and is seldom held up by a full garbage collection.
     sys.setswitchinterval(0.001)
+    gc.set_threshold(20_000)
     app = Workbench(study, path, offer_recovery)
     status = 130
     try:

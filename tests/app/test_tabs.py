@@ -79,7 +79,7 @@ async def test_models_and_outside_estimates_stand_side_by_side(opened, study, mo
 
 async def test_with_no_usable_data_the_app_opens_on_the_data_tab(study):
     async with running(Study(queries=(Path("missing.csv"),), truth=study.truth)) as app:
-        assert "Files" in app.text and "missing.csv" in app.store.problem
+        assert "Files" in app.text and "Error" in app.text and "missing.csv" in app.store.problem
         await app.press("v")
         await app.answer(study.embeddings)
         await app.type("fdata/q", "tab", "enter")

@@ -18,9 +18,11 @@ _NARROWEST = 20
 
 
 class Tab(Container, View):
-    ABOUT_STUDY = True
-    """Whether the study's metrics and warnings are shown below it."""
     last_focused: Widget | None = None
+
+    def shows_result(self) -> bool:
+        """Whether the study's metrics, warnings and problem go below this tab."""
+        return True
 
     def stops(self) -> list[Widget]:
         """What the Tab key visits."""

@@ -42,21 +42,21 @@ class DataTab(Tab):
         yield self.readings
         yield self.plot
 
+    def shows_result(self) -> bool:
+        return self.store.dataset is not None
+
     def redraw(self) -> None:
         study, dataset = self.store.study, self.store.dataset
         if not self.differs("state", study, dataset, self.store.problem):
             return
         lines = self._sources(study)
         if dataset is None and self.store.problem:
-            lines += [
-                Content(),
-                *(plain(line, "$text-error") for line in self.store.problem.splitlines()),
-            ]
+            error = f"Error: {self.store.problem}".splitlines()
+            lines += [Content(), plain("Press a key above, or = for every option.", "bold")]
+            lines += [plain(line, "$text-error") for line in error]
         for reading in dataset.readings if dataset else ():
-            lines += [
-                Content(),
-                plain(f"{reading.role}: {Path(reading.file).name}", "bold $secondary"),
-            ]
+            heading = f"{reading.role}: {Path(reading.file).name}"
+            lines += [Content(), plain(heading, "bold $secondary")]
             lines += labelled(reading.facts)
             lines += warning_lines(reading.warnings)
         self.readings.show(lines)

@@ -32,7 +32,6 @@ _SAMPLE = ImpactSettings(
 
 
 class ImpactTab(WorkTab[Impact]):
-    ABOUT_STUDY = False
     HELP = """Impact
     From a table of rates by area: controls are chosen before the intervention and project what
     would have happened. δ is the mean difference from that projection, and θ is δ as a share."""
@@ -51,6 +50,9 @@ class ImpactTab(WorkTab[Impact]):
         self.plot = ChartView("Treated areas")
         yield Horizontal(self.summary, self.controls, classes="beside")
         yield self.plot
+
+    def shows_result(self) -> bool:
+        return False
 
     def inputs(self) -> Hashable:
         return self.settings if self.settings.panel else None
