@@ -17,6 +17,7 @@ from core.data.weeks import SYSTEMS, week_ends, week_system, weekdays
 from core.errors import InputError
 
 NO_DAY = np.datetime64("NaT", "D")
+_MONTH_STARTS = np.arange(f"{FIRST_YEAR}-01", f"{LAST_YEAR + 1}-02", dtype="M8[M]").astype("M8[D]")
 _STEPS: dict[Frequency, range] = {
     "daily": range(1, 2),
     "weekly": range(6, 9),
@@ -50,6 +51,7 @@ def read_dates(layout: Layout, found: list[Stamps], settings: ReadSettings, note
     # Of two columns, the earlier is the period's start or the day reported on.
     for other in found[1:2]:
         if other.form in ("day", "either"):
+            _check_years(layout, other)
             others = _days(layout, other, settings, Notes())
             lags = (others - days)[~np.isnat(others - days)].astype(int)
             if len(lags) and np.median(lags) < 0:
@@ -94,10 +96,10 @@ def to_periods(
 
 def calendar_days(years: np.ndarray, months: np.ndarray, days: np.ndarray) -> np.ndarray:
     """NaT where there is no such day."""
-    starts = ((years - 1970) * 12 + months - 1).astype("datetime64[M]")
-    result = starts.astype("datetime64[D]") + (days - 1)
-    real = (years > 0) & (months >= 1) & (months <= 12) & (result.astype(starts.dtype) == starts)
-    return np.where(real, result, NO_DAY)
+    real = (years > 0) & (months >= 1) & (months <= 12) & (days >= 1)
+    positions = ((years - FIRST_YEAR) * 12 + months - 1) * real
+    result = _MONTH_STARTS[positions] + (days - 1)
+    return np.where(real & (result < _MONTH_STARTS[positions + 1]), result, NO_DAY)
 
 
 def _check_years(layout: Layout, stamps: Stamps) -> None:

@@ -46,7 +46,7 @@ class Fetched:
 
 def fetch_example(settings: ExampleSettings, monitor: Monitor = SILENT) -> Fetched:
     """Google Correlate's queries and CDC's ILINet, as the ARGO package ships them, with a study."""
-    files = {}
+    files: dict[Path, bytes] = {}
     with Service(settings.base_url, monitor) as service, tempfile.TemporaryDirectory() as trial:
         for name, remote in _EXAMPLE_FILES.items():
             monitor.step(f"Fetching {name}", len(files) / len(_EXAMPLE_FILES))

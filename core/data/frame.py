@@ -135,7 +135,7 @@ def _sort_columns(
     """Which columns turn out to be labels, and which are empty or row numbers with no name."""
     wordy, idle = np.zeros((2, len(columns)), bool)
     highest, lowest = np.fmax.reduce(values), np.fmin.reduce(values)
-    for position in np.flatnonzero((highest > _LARGEST) | (lowest < -_LARGEST)):
+    for position in np.flatnonzero((highest > _LARGEST) | (lowest < -_LARGEST)).tolist():
         unreadable = np.abs(values[:, position]) > _LARGEST
         wordy[position] = unreadable.sum() > (np.abs(values[:, position]) <= _LARGEST).sum()
         if not wordy[position]:

@@ -8,7 +8,7 @@ from core.data.reader import with_notes
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Dataset, Table
 from core.errors import InputError
 
-_COMPARED_PERIODS = 52
+COMPARED_PERIODS = 52
 _COPY_CORRELATION = 0.99999
 
 
@@ -37,8 +37,8 @@ def joined(queries: Table, truth: Table, kind: type = np.float32) -> Dataset:
         )
     notes.add("joined", f"{counted(len(shared), period)} with both queries and a truth")
 
-    early = shared[:_COMPARED_PERIODS]
-    leaks = _copies(values[early], rates[early])
+    early = shared[:COMPARED_PERIODS]
+    leaks = copies(values[early], rates[early])
     if {each.digest for each in queries.readings} & {each.digest for each in truth.readings}:
         leaks |= np.isin(queries.names, truth.names)
     names = queries.names
@@ -63,7 +63,7 @@ def joined(queries: Table, truth: Table, kind: type = np.float32) -> Dataset:
     )
 
 
-def _copies(values: np.ndarray, truth: np.ndarray) -> np.ndarray:
+def copies(values: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """The queries that are the truth on another scale.
 
     Only the first periods are compared, so that later data cannot change the answer.

@@ -23,11 +23,13 @@ def workbook_sheets(data: bytes) -> dict[str, Callable[[], Grid]]:
     with undamaged("workbook"):
         if data.startswith(ZIP_MAGIC):
             _check_extents(data)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
 
     def grid(name: str) -> Grid:
         with undamaged("workbook"):
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
         return Grid.of_rows([list(map(cell_text, row)) for row in rows])
 
     return {name: partial(grid, name) for name in book.sheet_names}

@@ -8,7 +8,7 @@ import numpy as np
 
 from core.cache import file_digest
 from core.data.align import on_periods
-from core.data.join import _COMPARED_PERIODS, _copies
+from core.data.join import COMPARED_PERIODS, copies
 from core.data.merge import merge_queries
 from core.data.notes import Notes, Unrelated
 from core.data.settings import DataSettings
@@ -74,8 +74,8 @@ def correlate(
 ) -> np.ndarray:
     """A copy of the truth gets no correlation, which keeps it out of every fit."""
     r = correlations(values, truth, trainings, guarded)
-    early = np.flatnonzero(np.isfinite(truth))[:_COMPARED_PERIODS]
-    r[:, _copies(values[early], truth[early])] = np.nan
+    early = np.flatnonzero(np.isfinite(truth))[:COMPARED_PERIODS]
+    r[:, copies(values[early], truth[early])] = np.nan
     return r
 
 

@@ -2,7 +2,12 @@
 
 import argparse
 
-from core.data.fetch_settings import ExampleSettings, IlinetSettings, WikipediaSettings
+from core.data.fetch_settings import (
+    ExampleSettings,
+    FetchSettings,
+    IlinetSettings,
+    WikipediaSettings,
+)
 from core.progress import Monitor
 from core.text import printable
 from flutui.options import add_settings, settings_from
@@ -28,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
     from core.data import fetch
 
-    settings = settings_from(arguments, _SOURCES[arguments.source][0])
+    settings: FetchSettings = settings_from(arguments, _SOURCES[arguments.source][0])
     fetched = getattr(fetch, f"fetch_{arguments.source}")(settings, monitor)
     print_warnings(fetched.warnings)
     print_text(printable(f"Wrote {fetched.path}: {fetched.summary}.") + "\n")

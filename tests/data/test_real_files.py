@@ -11,8 +11,12 @@ from core.data.settings import DataSettings
 from core.errors import InputError
 
 
-def open_book(path):
-    return CalamineWorkbook.from_path(path, load_merged_cells=False)
+def sheet_rows(path, name):
+    return (
+        CalamineWorkbook.from_path(path)
+        .get_sheet_by_name(name, load_merged_cells=False)
+        .to_python()
+    )
 
 
 def assert_agrees(table, ends, expected):
@@ -39,7 +43,8 @@ def assert_agrees(table, ends, expected):
     ],
 )
 def test_wide_files(reference, pattern, skipped, first_column, to_end):
-    assert (paths := list(reference.glob(pattern)))
+    paths = list(reference.glob(pattern))
+    assert paths
     for path in paths:
         frame = pd.read_csv(path, skiprows=skipped, index_col=0, skipinitialspace=True, dtype=str)
         shift = pd.offsets.MonthEnd(0) if to_end == "month" else pd.Timedelta(days=to_end)
@@ -111,12 +116,12 @@ def test_ukhsa_workbooks(reference):
     with pytest.raises(InputError, match="--sheet"):
         read_truth(path, DataSettings())
     table = read_truth(path, DataSettings(sheet="primary care", truth_column="ILI rate"))
-    rows = open_book(path).get_sheet_by_name(sheet).to_python()[7:]
+    rows = sheet_rows(path, sheet)[7:]
     ends = [(Week(2022, 4, "iso") + step).enddate() for step in range(52)]
     assert_agrees(table, ends, [row[1] for row in rows])
 
     path = reference / "formats/truth/phe_2018-19_strict.xlsx"
-    rows = open_book(path).get_sheet_by_name("RCGP").to_python()[8:]
+    rows = sheet_rows(path, "RCGP")[8:]
     rates = {
         Week(year + (row[0] < 40), int(row[0]), "iso").enddate(): row[column]
         for column, year in enumerate((2010, 2018, 2019), 1)
