@@ -212,11 +212,11 @@ def _frequency(distinct: np.ndarray, named: Frequency | None) -> Frequency:
             f"its dates jump from {distinct[widest]} to {distinct[widest + 1]}. "
             "Correct the one that is mistyped."
         )
-    if named:
+    if named and len(steps) < 6:
         return named
     usual = int(np.sort(steps)[len(steps) // 3])
     for frequency, span in _STEPS.items():
-        if usual in span:
+        if usual in span and named in (None, frequency):
             return frequency
     raise InputError(
         f"its dates are about {usual} days apart. Give daily, weekly, monthly or yearly values."

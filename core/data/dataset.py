@@ -24,9 +24,7 @@ def load_dataset(settings: DataSettings, monitor: Monitor = SILENT) -> Dataset:
     def build() -> Entry:
         from core.data.reader import read_queries
 
-        truth = _read_truth(settings, monitor)
-        queries = read_queries(query_paths(settings), settings, monitor)
-        return _entry(queries, truth)
+        return join_truth(read_queries(query_paths(settings), settings, monitor), settings, monitor)
 
     return dataset_of(cached("dataset", key, build))
 
@@ -44,7 +42,20 @@ def query_paths(settings: DataSettings) -> list[Path]:
 
 
 def join_truth(queries: Table, settings: DataSettings, monitor: Monitor) -> Entry:
-    return _entry(queries, _read_truth(settings, monitor))
+    from core.data.join import joined
+    from core.data.reader import read_truth
+
+    assert settings.truth is not None
+    dataset = joined(queries, read_truth(settings.truth, settings, monitor, queries))
+    return Entry(
+        {"ends": dataset.ends, "values": dataset.values, "truth": dataset.truth},
+        {
+            "frequency": dataset.frequency,
+            "names": dataset.names,
+            "truth_name": dataset.truth_name,
+            "readings": [astuple(reading) for reading in dataset.readings],
+        },
+    )
 
 
 def dataset_of(entry: Entry) -> Dataset:
@@ -59,26 +70,4 @@ def dataset_of(entry: Entry) -> Dataset:
         ),
         truth=entry.arrays["truth"],
         truth_name=entry.facts["truth_name"],
-    )
-
-
-def _read_truth(settings: DataSettings, monitor: Monitor) -> Table:
-    from core.data.reader import read_truth
-
-    assert settings.truth is not None
-    return read_truth(settings.truth, settings, monitor)
-
-
-def _entry(queries: Table, truth: Table) -> Entry:
-    from core.data.join import joined
-
-    dataset = joined(queries, truth)
-    return Entry(
-        {"ends": dataset.ends, "values": dataset.values, "truth": dataset.truth},
-        {
-            "frequency": dataset.frequency,
-            "names": dataset.names,
-            "truth_name": dataset.truth_name,
-            "readings": [astuple(reading) for reading in dataset.readings],
-        },
     )

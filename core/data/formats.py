@@ -31,6 +31,7 @@ def parquet_sheets(data: bytes) -> Sheets:
         groups = map(layout.row_group, range(layout.num_row_groups))
         check_bytes(sum(group.total_byte_size for group in groups), len(data))
         table = file.read()
+        table.validate(full=True)
         pieces = []
         for name, column in zip(table.column_names, table.columns, strict=True):
             if not pa.types.is_nested(column.type):

@@ -46,7 +46,8 @@ def read_frame(layout: Layout, request: Request, notes: Notes, monitor: Monitor)
     layout = by_date(layout, settings, notes)
     label_names = [layout.headings[column] for column in layout.kinds]
     loose = [c for c in request.loose_where if find_name(c.split("=")[0], label_names) is not None]
-    layout = matching_rows(layout, [*settings.where, *loose], f"{request.prefix}where", notes)
+    conditions = [*settings.where, *loose]
+    layout = matching_rows(layout, conditions, f"{request.prefix}where", notes)
     if not (candidates := date_candidates(layout)):
         raise Unrelated("it has no dated rows. Export it again.")
     dates = read_dates(layout, candidates, settings, notes)
@@ -61,7 +62,7 @@ def read_frame(layout: Layout, request: Request, notes: Notes, monitor: Monitor)
 
     repeats = int(np.bincount(periods).max())
     texts = [c for c in layout.kinds if c not in dates.columns and _is_label(layout, c, repeats)]
-    chosen = [find_name(each.split("=")[0], layout.headings) for each in settings.where]
+    chosen = [find_name(each.split("=")[0], layout.headings) for each in conditions]
     others = {*dates.columns, *texts, *chosen, *_calendar_columns(layout, dates, days)}
     columns = np.array([c for c in range(layout.grid.width) if c not in others], np.int64)
     values = read_numbers(layout.grid, layout.rows, columns, settings.decimal, notes, monitor)
@@ -151,6 +152,7 @@ def _sort_columns(
             idle[position] = True
         elif column in layout.kinds and not wordy[position] and (series % 1 == 0).all():
             is_counter = hints.INDEX(heading) and len(np.unique(series)) == len(series)
+            is_counter &= not heading or bool((np.diff(series) > 0).all())
             idle[position] = is_counter and len(columns) > 1 and layout.header_row is not None
             if repeats > 1 and len(columns) > 1:
                 # A code for each series, such as an area's number, comes once in every period.

@@ -24,7 +24,7 @@ def inspect(settings: DataSettings, monitor: Monitor = SILENT) -> Table:
     queries = with_notes(queries, _idle_series(queries))
     if settings.truth is None:
         return queries
-    truth = read_truth(settings.truth, settings, monitor)
+    truth = read_truth(settings.truth, settings, monitor, queries)
     both = joined(queries, truth, np.float64)
     values = np.column_stack([both.truth, both.values])
     return Table(both.ends, both.frequency, truth.names + both.names, values, both.readings)

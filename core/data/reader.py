@@ -40,14 +40,22 @@ def read_queries(paths: Sequence[Path], settings: ReadSettings, monitor: Monitor
     return with_notes(merge_queries(without_regions(tables), notes), notes)
 
 
-def read_truth(path: Path, settings: DataSettings, monitor: Monitor = SILENT) -> Table:
-    """The one series that the settings choose from a file, or from a folder of its seasons."""
+def read_truth(
+    path: Path, settings: DataSettings, monitor: Monitor = SILENT, queries: Table | None = None
+) -> Table:
+    """The one series that the settings choose from a file, or from a folder of its seasons.
+
+    A `--where` that has served the `queries` need not name a column of the truth.
+    """
 
     def shape(frame: Frame, notes: Notes) -> Table:
         return truth_table(frame, settings.truth_column, notes)
 
     notes = Notes()
-    tables = _read([path], "truth", Request(settings), shape, notes, monitor)
+    facts = {fact for reading in (queries.readings if queries else ()) for fact in reading.facts}
+    served = tuple(each for each in settings.where if ("where", each) in facts)
+    own = settings.changed(where=[each for each in settings.where if each not in served])
+    tables = _read([path], "truth", Request(own, loose_where=served), shape, notes, monitor)
     names = {squeezed(table.names[0]): table.names[0] for table in tables}
     if len(names) > 1:
         raise InputError(

@@ -39,6 +39,7 @@ def matching_rows(layout: Layout, conditions: Sequence[str], option: str, notes:
                 f"Its columns are {listing(known, 25)}."
             )
         wanted.setdefault(column, []).append(value)
+        notes.add("where", condition)
     for column, values in wanted.items():
         labels, heading = layout.labels(column), layout.headings[column]
         present = set(map(hints.folded, labels.texts))
@@ -51,7 +52,6 @@ def matching_rows(layout: Layout, conditions: Sequence[str], option: str, notes:
                 )
         chosen = set(map(hints.folded, values))
         layout = layout.keeping(labels.each(lambda text: hints.folded(text) in chosen, bool))  # noqa: B023
-        notes.add("rows", f"those where {heading} is {listing(values)}")
     return layout
 
 

@@ -52,7 +52,9 @@ _SPELLINGS: tuple[tuple[Form, re.Pattern[str]], ...] = (
     ("numbered", re.compile(rf"{_YEAR}[-/_ ]{_FIRST}")),
     ("numbered", re.compile(rf"{_FIRST}[-/_]{_YEAR}")),
 )
-_CLOCK_OR_RANGE = re.compile(r"(?<=\d)(?:t|,? )\d\d?:\d\d.*|(?: [-–] | to |/(?=\d{4}-\d\d-))\w.*")
+_CLOCK_OR_RANGE = re.compile(
+    r"(?<=\d)(?:t\d\d|,? \d\d?:\d\d).*|(?: [-–] | to |/(?=\d{4}-\d\d-))\w.*"
+)
 _FILLER = re.compile(r"\b(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|de|of)\b|(?<=\d)(?:st|nd|rd|th)")
 _SEASON = re.compile(r"(?<!\d)((?:19|20)\d\d) ?(?:[-/–_]|to) ?((?:19|20)?\d\d)(?!\d)")
 

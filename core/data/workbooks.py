@@ -27,9 +27,8 @@ def workbook_sheets(data: bytes) -> dict[str, Callable[[], Grid]]:
 
     def grid(name: str) -> Grid:
         with undamaged("workbook"):
-            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            rows = sheet.to_python(skip_empty_area=False)
         return Grid.of_rows([list(map(cell_text, row)) for row in rows])
 
     return {name: partial(grid, name) for name in book.sheet_names}

@@ -105,6 +105,12 @@ def test_a_week_53_that_no_system_has_is_left_out_with_a_warning(truth):
     assert "Week 53" in table.readings[0].warnings[0]
 
 
+def test_days_with_no_year_are_not_taken_for_months(truth):
+    days = (dt.date(2020, 1, 5) + dt.timedelta(7 * week) for week in range(52))
+    with pytest.raises(InputError, match="days apart"):
+        truth(rows("date", *(f"{day:%d-%b}" for day in days)))
+
+
 def test_a_column_for_each_season(truth):
     table = truth("Week number,Rate,\n,2017-18,2018-19\n51,1,4\n52,2,5\n1,3,\n")
     known = ~np.isnan(table.values[:, 0])

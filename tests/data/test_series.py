@@ -146,6 +146,14 @@ def test_a_truth_in_the_folder_of_queries_is_no_query(write):
     assert load_dataset(DataSettings(queries=path.parent, truth=path)).names == ("flu",)
 
 
+def test_where_may_serve_the_queries_alone(write):
+    rates = write(weekly("2020-01-04", ili=[1, 2, 4]), "truth.csv")
+    settings = DataSettings(queries=write(LONG), truth=rates, where=["region=South", "age=total"])
+    assert load_dataset(settings).values[:, 0].tolist() == [104, 111, 118]
+    with pytest.raises(InputError, match="no column 'sex'"):
+        load_dataset(settings.changed(where=[*settings.where, "sex=f"]))
+
+
 def test_later_rows_change_nothing_earlier(write):
     columns = {
         "a": noise(1),
