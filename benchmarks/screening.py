@@ -22,6 +22,7 @@ _FLU_EVERY = 500
 
 def write_set(folder: Path, queries: int, layout: str) -> None:
     """Noise around a yearly wave. One query in `_FLU_EVERY` has flu words and follows the rate."""
+    (folder / "queries").mkdir(parents=True, exist_ok=True)
     random, weeks = np.random.default_rng(0), np.arange(WEEKS)
     dates = pd.date_range("2007-01-06", periods=WEEKS, freq="7D", name="week_ending")
     peaks = zip(
@@ -35,7 +36,6 @@ def write_set(folder: Path, queries: int, layout: str) -> None:
 
     words = _words()
     texts = (" ".join(each) for each in itertools.combinations(words, 3))
-    (folder / "queries").mkdir()
     for first in range(0, queries, FILE_QUERIES):
         names = list(itertools.islice(texts, min(FILE_QUERIES, queries - first)))
         values = random.normal(0, 0.2, (WEEKS, len(names)))

@@ -57,15 +57,19 @@ class QueryFile:
             sample = next(self._frames(first, len(first)))
             before = np.isnan(spread(sample, None, True, Notes())).all(axis=1)
             after = np.isnan(query_table(sample, self._notes).values).all(axis=1)
-            self._outages = after & ~before
+            self._empty, self._outages = after, after & ~before
         pa.default_memory_pool().release_unused()
 
     def outline(self, digest: str) -> Table:
-        """The file's periods and how it was read, with one series that is 1 where it has rows."""
+        """The file's periods and how it was read, with one series that is 1 where it has values."""
         warnings = tuple(f"{self._path.name}: {warning}" for warning in self._notes.warnings)
         reading = Reading(str(self._path), "queries", digest, tuple(self._notes.facts), warnings)
-        values = np.full((len(self._frame.ends), 1), np.nan)
-        values[self._frame.periods] = 1
+        empty = self._empty
+        if empty[0] or empty[-1]:
+            # The first and last periods with values bound a study, so a sample may not decide them.
+            for table in self.tables(np.arange(len(self.names))):
+                empty = empty & np.isnan(table.values).all(axis=1)
+        values = np.where(empty, np.nan, 1.0)[:, None]
         return Table(self._frame.ends, self._frame.frequency, (reading.file,), values, (reading,))
 
     def tables(self, positions: np.ndarray) -> Iterator[Table]:

@@ -1,10 +1,13 @@
 """A set screened in chunks gives what the same files give in memory."""
 
+import itertools
 import json
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import core.screening.dataset
 import core.screening.jobs
@@ -12,6 +15,7 @@ import core.screening.query_file
 from core.engine import Engine
 from core.errors import InputError
 from core.progress import Monitor
+from core.screening.jobs import Piece, plan
 from core.screening.values import ChunkedValues
 from tests.simulated import NOISE, arguments, simulate
 
@@ -83,6 +87,12 @@ def with_outage(frame):
     return frame
 
 
+def with_empty_ends(frame):
+    frame = frame.copy()
+    frame.iloc[-4:], frame.iloc[:3], frame.iloc[:9, :250] = np.nan, np.nan, np.nan
+    return frame
+
+
 LAYOUTS = {
     "many wide": by_query,
     "one wide": lambda frame: [frame],
@@ -91,6 +101,7 @@ LAYOUTS = {
     "text dates": lambda frame: [frame.set_axis(frame.index.strftime("%d/%m/%Y")).reset_index()],
     "daily": lambda frame: by_query(frame.resample("D").bfill()),
     "an outage": lambda frame: by_query(with_outage(frame)),
+    "empty ends": lambda frame: [with_empty_ends(frame)],
     "split by time": lambda frame: [frame.iloc[:150], frame.iloc[140:] * 2],
     "a query twice": lambda frame: [frame.iloc[:, :200], frame.iloc[:, 199:]],
     "a stray file": lambda frame: [pd.DataFrame({"note": list("abc")}), frame],
@@ -135,6 +146,20 @@ def test_refitting_each_step_equals_the_run_in_memory(frame, study_of, chunked):
     whole = Engine().run(study)
     chunked()
     assert_same(Engine().run(study), whole)
+
+
+@given(st.lists(st.lists(st.integers(0, 9), max_size=8), min_size=1), st.sets(st.integers(0, 9)))
+def test_jobs_cover_every_copy_of_each_wanted_query_once(files, wanted):
+    places = {query: place for place, query in enumerate(dict.fromkeys(itertools.chain(*files)))}
+    pieces = [
+        Piece(number, "", np.arange(len(file)), np.array([places[query] for query in file], int))
+        for number, file in enumerate(files)
+    ]
+    jobs = plan(pieces, np.isin(list(places), list(wanted)), periods=2_000_000)
+    planned = [column for job in jobs for column in job.columns]
+    assert sorted(planned) == sorted(places[query] for query in wanted & set(places))
+    read = [files[p.path][at] for job in jobs for p in job.pieces for at in p.positions]
+    assert sorted(read) == sorted(query for query in itertools.chain(*files) if query in wanted)
 
 
 def passes(study):
