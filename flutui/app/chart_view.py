@@ -34,9 +34,6 @@ class ChartView(View, can_focus=True):
         self._draw_legend()
         self.refresh()
 
-    def on_mount(self) -> None:
-        self._draw_legend()
-
     def redraw(self) -> None:
         if self.differs("marker", self.marker):
             self.show(self.chart)

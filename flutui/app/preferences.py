@@ -65,7 +65,10 @@ class Preferences:
         """The defaults stand in for a file that is missing or cannot be read."""
         with suppress(OSError, ValueError, TypeError):
             stored = cls(**tomllib.loads(_file().read_text()))
-            keys = {name: str(key) for name, key in dict(stored.keys).items() if key}
+            typed = {name: str(keys) for name, keys in dict(stored.keys).items()}
+            keys = {
+                name: keys for name, keys in typed.items() if all(map(str.strip, keys.split(",")))
+            }
             return cls(str(stored.theme), str(stored.marker), keys)
         return cls()
 

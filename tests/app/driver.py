@@ -5,6 +5,9 @@ import threading
 import time
 from contextlib import asynccontextmanager
 
+from textual.events import Key
+from textual.keys import _character_to_key
+
 from core.engine import Engine
 from flutui.app.workbench import Workbench
 
@@ -47,6 +50,12 @@ class Driver:
 
     async def type(self, text, *keys):
         await self.press(*text, *keys)
+
+    def burst(self, keys):
+        """Send keys all at once, as a slow link delivers them."""
+        for key in keys:
+            single = len(key) == 1
+            self.app.post_message(Key(_character_to_key(key), key) if single else Key(key, None))
 
     async def answer(self, text):
         """Replace the text of the focused field, and accept it."""

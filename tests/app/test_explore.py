@@ -1,7 +1,6 @@
 """What-if edits on the main tab."""
 
 import numpy as np
-from textual import events
 
 from core.engine import Engine
 from core.study_file import sample_study
@@ -225,9 +224,7 @@ async def test_the_plots_right_edge_is_the_nowcast(tmp_path):
 
 async def test_keys_that_arrive_in_one_burst_go_where_they_were_meant(opened):
     async with opened() as app:
-        for key in [*"/flux", "backspace", "enter", "x", "c", *", cough", "enter", "s", "enter"]:
-            name = {"/": "slash", ",": "comma", " ": "space"}.get(key, key)
-            app.app.post_message(events.Key(name, key if len(key) == 1 else None))
+        app.burst([*"/flux", "backspace", "enter", *"xc, cough", "enter", "s", "enter"])
         await app.until(lambda: app.store.document.path)
         assert app.study.positive == ("flu", "fever", "cough")
         assert len(app.study.exclude) == 1 and "flu" in app.study.exclude[0]

@@ -67,7 +67,9 @@ async def _act(app, rng):
         app.app.post_message(kind(None, *spot, 0, 0, 1, False, False, False))
 
     roll, spot = rng.random(), [rng.randrange(extent) for extent in app.app.size]
-    if roll < 0.86:
+    if roll < 0.03:
+        app.burst(rng.choices(KEYS, k=6))
+    elif roll < 0.86:
         await app.pilot.press(rng.choice(KEYS))
     elif roll < 0.95:
         for kind in [events.MouseDown, events.MouseUp] * rng.choice([1, 1, 2]):
@@ -79,7 +81,7 @@ async def _act(app, rng):
 
 
 def _confine(folder, monkeypatch):
-    """Random paths stay inside the test's folder, and random names reach no model or cluster."""
+    """Random paths stay inside the test's folder, and random names reach no hub."""
     from flutui.app import pickers
     from flutui.app.form import Form
 
@@ -88,9 +90,8 @@ def _confine(folder, monkeypatch):
         return path if path.is_relative_to(folder) else folder
 
     def harmless(form, settings):
-        remote = getattr(settings, "scheduler", None)
         name = getattr(settings, "embeddings", folder)
-        answer(form, None if remote or not name or not Path(name).exists() else settings)
+        answer(form, None if not name or not Path(name).exists() else settings)
 
     answer = Form.answer
     monkeypatch.setattr(pickers, "_expanded", inside)

@@ -95,7 +95,7 @@ async def test_without_colour_the_lines_have_their_own_glyphs(opened, monkeypatc
 
 
 async def test_keys_can_be_remapped(study):
-    write_text(state_folder() / "preferences.toml", '[keys]\nforce_out = "d"\n')
+    write_text(state_folder() / "preferences.toml", '[keys]\nforce_out = "d"\nundo = ","\n')
     async with running(study) as app:
         assert "i d in/out" in app.text
         await app.press("x", "d")

@@ -11,24 +11,29 @@ from core.results import Result, Season
 from core.text import figure
 from flutui.app.chart_view import ChartView
 from flutui.app.dialog import Reader
-from flutui.app.view import plain
+from flutui.app.view import View, plain
 from flutui.plots.chart import Chart, Line
 
 _BAR_WIDTH = 10
 _WORD_WIDTH = 14
 
 
-def detail(result: Result, season: Season, space: QuerySpace, column: int) -> Reader:
+def show_detail(view: View, result: Result, season: Season, space: QuerySpace, column: int) -> None:
     plot = ChartView("Series")
-    plot.can_focus, plot.chart = False, _series(result, column)
+    plot.can_focus = False
+    # A screened dataset reads the series from disk.
+    view.store.jobs.start(
+        "detail", "Reading", lambda _: _series(result, column), plot.show, view.complain
+    )
     why = plain(f"{season.name}  ", "bold") + plain(reason(result, season, column))
     figures = Static(_similarities(result, space, column)), Static(_seasons(result, column))
-    return Reader(result.dataset.names[column], why, plot, Horizontal(*figures, classes="figures"))
+    name = result.dataset.names[column]
+    view.app.push_screen(Reader(name, why, plot, Horizontal(*figures, classes="figures")))
 
 
 def _series(result: Result, column: int) -> Chart:
     """The query on the truth's scale: with its mean and its spread."""
-    truth, values = result.dataset.truth, result.dataset.values[:, [column]][:, 0].astype(float)
+    truth, values = result.dataset.truth, result.dataset.values[:, column].astype(float)
     both = np.isfinite(truth) & np.isfinite(values)
     if both.any():
         scale = truth[both].std() / (values[both].std() or 1)

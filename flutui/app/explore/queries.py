@@ -11,7 +11,7 @@ from core.data.table import Dataset
 from core.edits import Forcing, Side, forced, steered
 from core.explain import Fate, fates, weights_of
 from core.results import Result, Share
-from flutui.app.explore.detail import detail
+from flutui.app.explore.detail import show_detail
 from flutui.app.keys import action
 from flutui.app.sheet import Column, Sheet
 from flutui.app.table import TablePane
@@ -78,7 +78,7 @@ class QueryPane(TablePane):
         if column is None or not (ranked and result and season):
             return
         if self.dataset is ranked.dataset is result.dataset:
-            self.app.push_screen(detail(result, season, ranked.space, column))
+            show_detail(self, result, season, ranked.space, column)
 
     def action_fold(self) -> None:
         self._folding = not self._folding
