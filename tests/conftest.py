@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from core.errors import InputError
 from flutui.main import main
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -34,6 +35,16 @@ def simulated_study(tmp_path):
     from tests.simulated import simulate
 
     return simulate().study(tmp_path / "simulated")
+
+
+@pytest.fixture
+def default_model():
+    from core.embeddings.source import open_vectors
+
+    try:
+        return open_vectors(None)
+    except InputError as error:
+        pytest.skip(str(error))
 
 
 @dataclass

@@ -31,10 +31,14 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
         return
     if arguments.format != "text" or arguments.out or arguments.save or "scheduler" in arguments:
         raise InputError("--format, --out, --save and --scheduler need --batch.")
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not has_terminal():
         raise InputError(
             "The app needs a terminal. Use ssh -t, or add --batch to print the result."
         )
     from flutui.app.workbench import run_app
 
     run_app(study, study_path(arguments), offer_recovery=True)
+
+
+def has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
