@@ -4,13 +4,17 @@ Usage: python docs/screenshot.py. It needs rsvg-convert, and looks best with the
 """
 
 import asyncio
+import html
 import os
+import re
 import subprocess
 import tempfile
 from pathlib import Path
 
 from core.study_file import sample_study
 from flutui.app.workbench import Workbench
+
+RUN = re.compile(r'<text class="(\S+)" x="(\S+)" y="(\S+)" textLength="(\S+)"[^>]*>([^<]+)</text>')
 
 
 async def screen() -> str:
@@ -23,9 +27,19 @@ async def screen() -> str:
         return app.export_screenshot()
 
 
+def on_cells(run: re.Match[str]) -> str:
+    """Place each character by itself, since rsvg-convert ignores a run's width."""
+    style, left, top, width, characters = *run.groups()[:4], html.unescape(run[5])
+    step = float(width) / len(characters)
+    return "".join(
+        f'<text class="{style}" x="{float(left) + at * step}" y="{top}">{html.escape(each)}</text>'
+        for at, each in enumerate(characters)
+    )
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as state:
         os.environ["FLUTUI_STATE_DIR"] = state
-        svg = asyncio.run(screen()).replace("<svg ", '<svg xml:space="preserve" ', 1)
+        svg = RUN.sub(on_cells, asyncio.run(screen()))
     image = Path(__file__).with_name("screenshot.png")
     subprocess.run(["rsvg-convert", "--output", image], input=svg.encode(), check=True)
