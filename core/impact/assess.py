@@ -13,6 +13,8 @@ from core.impact.settings import ImpactSettings
 from core.metrics import pearson
 from core.progress import SILENT, Monitor
 
+_LEAST_PROJECTION = 1e-3
+
 
 def read_areas(settings: ImpactSettings, monitor: Monitor = SILENT) -> Table:
     if settings.panel is None:
@@ -44,6 +46,11 @@ def assess_panel(panel: Table, settings: ImpactSettings, monitor: Monitor = SILE
             )
 
     earlier, fit = design.observed[design.fitted], estimate.projected[design.fitted]
+    if estimate.projected[design.affected].mean() < _LEAST_PROJECTION * earlier.mean():
+        raise InputError(
+            "The controls project a rate of about zero, so there is no relative effect. "
+            "Check that their zeros from --start on are real, or measure more periods."
+        )
     fit_r = pearson(earlier, fit)
     if not fit_r >= MIN_R:
         warnings.append(f"The controls follow the treated rate poorly (r = {fit_r:.2f}).")

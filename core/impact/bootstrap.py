@@ -63,4 +63,4 @@ def _resampled_thetas(
     earlier = line[fitted, None] + resampled((design.observed - line)[fitted])
     slopes, intercepts = np.polyfit(control[fitted], earlier, 1)
     projected = slopes * resampled(control[affected]).mean(axis=0) + intercepts
-    return resampled(design.observed[affected]).mean(axis=0) / projected - 1
+    return resampled(design.observed[affected]).mean(axis=0) / projected.clip(min=1e-100) - 1

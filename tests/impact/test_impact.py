@@ -211,6 +211,15 @@ def test_unusable_rates_are_explained():
         assessed(panel)
 
 
+@pytest.mark.parametrize("method", ["placebo", "bootstrap"])
+def test_a_projection_of_zero_is_refused(method):
+    panel = simulated()
+    panel.values[:] = panel.values[:, :1]
+    panel.values[BEFORE:, 1:] = 0
+    with pytest.raises(InputError, match="about zero"):
+        assessed(panel, method=method)
+
+
 def test_can_be_cancelled():
     settings = ImpactSettings(treated="Area 0", start=2020)
     with pytest.raises(Cancelled):
