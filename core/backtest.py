@@ -70,10 +70,8 @@ class Experiment:
     def _fit(self, model: Model, fold: Fold, columns: np.ndarray) -> FittedFold:
         dataset, stop = self.dataset, fold.rows.stop
         rows = fold.training_rows(dataset.truth)
-        queries, actions = np.zeros((stop, 0)), []
-        if len(columns):
-            raw = dataset.values[:stop, columns]
-            queries, actions = guard.prepare(raw, rows, not self.study.unguarded)
+        raw = dataset.values[:stop, columns]
+        queries, actions = guard.prepare(raw, rows, not self.study.unguarded)
         # What a model may not see is not passed to it.
         visible = slice(0, stop - fold.delay) if model.uses_truth else rows
         truth = np.full(stop, np.nan)

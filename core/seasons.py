@@ -174,5 +174,4 @@ def _too_little_history(study: Study, dataset: Dataset, count: int, row: int) ->
 
 
 def _day(end: np.datetime64) -> dt.date:
-    day: dt.date = end.item()
-    return day
+    return dt.date.fromisoformat(str(end))

@@ -82,4 +82,4 @@ def _fail(message: str, code: int) -> int:
 def _discard_stdout() -> None:
     """Stop Python from failing again when it flushes stdout on exit."""
     if sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -77,7 +77,7 @@ def compare(
     estimates |= outside
 
     truth = base.dataset.truth
-    shared = np.isfinite(list(estimates.values())).all(axis=0)
+    shared = np.isfinite(np.sum(list(estimates.values()), axis=0))
     scored = base.schedule.scored[shared[base.schedule.scored]]
     if left_out := len(base.schedule.scored) - len(scored):
         warnings.append(f"{left_out} test periods have no outside estimate and are not scored.")

@@ -129,7 +129,7 @@ def _grid(study: Study, settings: SweepSettings) -> list[dict[str, Any]]:
             for name, r, z in product(names, settings.r_grid or paper_r, filters)
         ]
     pairs = product(settings.r_grid or paper_r, dict.fromkeys(["off", *filters]))
-    grid = [{"min_r": r, "min_z": z} for r, z in pairs]
+    grid: list[dict[str, Any]] = [{"min_r": r, "min_z": z} for r, z in pairs]
     if settings.table == "hybrid":
         return grid
     return [

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, fields
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -144,7 +145,7 @@ def comparison_tables(comparison: "Comparison") -> dict[str, Rows]:
     against = f"against {comparison.entries[0].name}"
     return {
         "models": (["model", *scores, *peaks, "p", against], overall),
-        "seasons": (["season", "model", *scores, *peaks], sorted(seasons, key=lambda row: row[0])),
+        "seasons": (["season", "model", *scores, *peaks], sorted(seasons, key=itemgetter(0))),
         "estimates": _by_column(series, comparison.scored),
     }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from GPy import Param
@@ -77,7 +78,8 @@ class RadialSum(Kern):
     ) -> tuple[np.ndarray, list[np.ndarray]]:
         """The covariance, and its slope in each of `logs`, for distances of any shape."""
         parts = [slopes for _, slopes in self._by_term(distances, logs)]
-        return sum(slopes[0] for slopes in parts), [each for slopes in parts for each in slopes]
+        covariance = reduce(np.add, (slopes[0] for slopes in parts))
+        return covariance, [each for slopes in parts for each in slopes]
 
     def _by_term(
         self, distances: Sequence[np.ndarray], logs: np.ndarray
@@ -88,7 +90,7 @@ class RadialSum(Kern):
             first += len(term.start)
 
     def _covariance(self, distances: Sequence[np.ndarray]) -> np.ndarray:
-        return sum(slopes[0] for _, slopes in self._by_term(distances, self.logs.values))
+        return self.evaluate(distances, self.logs.values)[0]
 
     def _update_gradients(self, outer: np.ndarray, distances: Sequence[np.ndarray]) -> None:
         terms = self._by_term(distances, self.logs.values)
