@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,11 @@ import numpy as np
 import orjson
 import xxhash
 
-from core import __version__
 from core.errors import InputError
 
 MAX_BYTES = 8 * 2**30
 _ABANDONED_SECONDS = 3600
+_CODE = (".py", ".txt")
 
 
 @dataclass(frozen=True)
@@ -66,11 +67,13 @@ def load(kind: str, key: Any) -> Entry | None:
     if not folder.is_dir():
         return None
     try:
-        if _folder_digest(folder) != (folder / "digest").read_text():
-            raise ValueError("damaged entry")
+        digest = (folder / "digest").read_text()
         arrays = {file.stem: np.asarray(np.load(file, "r")) for file in folder.glob("*.npy")}
         entry = Entry(arrays, orjson.loads((folder / "facts.json").read_bytes()))
-    except (OSError, ValueError):
+        # Checked last, which also catches another run replacing the entry meanwhile.
+        if len(arrays) + 1 != len(digest.split()) or _folder_digest(folder) != digest:
+            raise ValueError("damaged entry")
+    except Exception:  # NumPy fails on a damaged header in many ways.
         shutil.rmtree(folder, ignore_errors=True)
         return None
     with suppress(OSError):
@@ -98,8 +101,15 @@ def store(kind: str, key: Any, entry: Entry) -> None:
 
 
 def _entry_folder(kind: str, key: Any) -> Path:
-    name = xxhash.xxh3_128_hexdigest(orjson.dumps([__version__, key], default=str))
+    name = xxhash.xxh3_128_hexdigest(orjson.dumps([_code_digest(), key], default=str))
     return cache_folder() / "entries" / f"{kind}-{name}"
+
+
+@cache
+def _code_digest() -> str:
+    """Stands for the version: it also tells apart two installs from different commits."""
+    files = sorted(file for file in Path(__file__).parent.rglob("*") if file.suffix in _CODE)
+    return xxhash.xxh3_128_hexdigest(b"".join(file.read_bytes() for file in files))
 
 
 def _folder_digest(folder: Path) -> str:

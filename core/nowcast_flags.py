@@ -73,9 +73,7 @@ def _fault(result: Result, row: int) -> str | None:
     missing = np.count_nonzero(np.isnan(now))
     if missing > len(now) / 4:
         return f"{missing:,} of the {len(now):,} in use have no value"
-    # Sparse or coarse series can be all zero, or stand still, with nothing wrong.
-    if not now.any() and np.count_nonzero(before, axis=1).min() >= 3:
-        return "all are zero"
+    # Sparse or coarse series can stand still with nothing wrong.
     if (now == before[-1]).all() and np.count_nonzero(np.diff(before, axis=0), axis=1).min() >= 3:
         return "all repeat the period before"
     return None

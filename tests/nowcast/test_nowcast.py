@@ -103,15 +103,23 @@ def test_old_queries_and_old_figures_are_flagged(tmp_path):
     assert "15 days ago" in queries and "4 weeks before the queries" in figures
 
 
-@pytest.mark.parametrize("fault", ["no value", "all are zero", "repeat the period before"])
+@pytest.mark.parametrize("fault", ["no value", "repeat the period before"])
 def test_a_broken_last_download_is_flagged(tmp_path, fault):
     data = waiting(1, years=2)
     if fault == "no value":
         data.values[-1, 1:] = np.nan
     else:
-        data.values[-1] = data.values[-2] * (fault != "all are zero")
+        data.values[-1] = data.values[-2]
     (warning,) = run(data, tmp_path).stale
     assert fault in warning and str(data.ends[-1]) in warning
+
+
+def test_a_last_period_of_zeros_is_an_outage_and_gets_no_estimate(tmp_path):
+    data = waiting(2, years=2)
+    data.values[-1] = 0
+    found = run(data, tmp_path)
+    assert [each.date for each in found.estimates] == [data.ends[-2]]
+    assert "outage" in " ".join(found.warnings)
 
 
 @pytest.mark.parametrize("model", ["fusion", "elastic-net"])
