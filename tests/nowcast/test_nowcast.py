@@ -119,7 +119,7 @@ def test_a_last_period_of_zeros_is_an_outage_and_gets_no_estimate(tmp_path):
     data.values[-1] = 0
     found = run(data, tmp_path)
     assert [each.date for each in found.estimates] == [data.ends[-2]]
-    assert "outage" in " ".join(found.warnings)
+    assert "read as missing" in " ".join(found.warnings)
 
 
 @pytest.mark.parametrize("model", ["fusion", "elastic-net"])
