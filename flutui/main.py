@@ -5,8 +5,9 @@ import os
 import signal
 import sys
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from core import __version__
 from core.errors import Cancelled, FlutuiError, InputError
@@ -16,6 +17,13 @@ from flutui.commands import COMMANDS
 from flutui.progress import stderr_monitor
 
 SUMMARY = "Estimate disease rates from search queries. With no file, it opens a simulated sample."
+
+
+class Formatter(argparse.RawDescriptionHelpFormatter):
+    def add_usage(self, usage: Any, actions: Any, groups: Any, prefix: Any = None) -> None:
+        """Only what must be given: the options are listed just below."""
+        needed = [action for action in actions if action.required or not action.option_strings]
+        super().add_usage(usage, needed, [], prefix)
 
 
 class Parser(argparse.ArgumentParser):
@@ -56,6 +64,9 @@ def main(argv: list[str] | None = None) -> int:
 
 def _parse(words: list[str]) -> tuple[ModuleType, argparse.Namespace]:
     name = words[0] if words and words[0] in COMMANDS else ""
+    if words and not name and words[0].isalpha() and not Path(words[0]).exists():
+        hint = suggestion(words[0], COMMANDS) or " See 'flutui --help'."
+        raise InputError(f"{words[0]!r} is neither a command nor a file.{hint}")
     command = import_module(f"flutui.commands.{name or 'explore'}")
     listing = "".join(f"  {other:<9}{summary}\n" for other, summary in COMMANDS.items())
     example = "".join(f"  {line}\n" for line in command.EXAMPLE.splitlines())
@@ -63,7 +74,7 @@ def _parse(words: list[str]) -> tuple[ModuleType, argparse.Namespace]:
         prog=f"flutui {name}".strip(),
         description=COMMANDS[name][0].upper() + COMMANDS[name][1:] + "." if name else SUMMARY,
         epilog=("" if name else f"commands:\n{listing}\n") + f"examples:\n{example}",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        formatter_class=Formatter,
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"flutui {__version__}")

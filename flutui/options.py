@@ -3,10 +3,13 @@
 import argparse
 import shlex
 from dataclasses import fields
+from inspect import get_annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from core.cluster import ClusterSettings
+from core.concepts import ConceptSettings
+from core.data.settings import DataSettings, ReadSettings
 from core.errors import InputError
 from core.settings import Settings, SettingsT, flag, option_name
 from core.study import Study
@@ -14,19 +17,31 @@ from core.study import Study
 if TYPE_CHECKING:
     from core.engine import Engine
 
+# The headings in --help, in order, for the settings that several commands share.
+_HEADINGS = {
+    DataSettings: "data",
+    ConceptSettings: "concept",
+    Study: "model and backtest",
+    ReadSettings: "reading files (most are needed only when a message asks for them)",
+}
+
 
 def add_settings(parser: argparse.ArgumentParser, kind: type[Settings]) -> None:
+    groups: dict[str, Any] = {}
+    for base, heading in _HEADINGS.items():
+        if issubclass(kind, base):
+            groups |= dict.fromkeys(get_annotations(base), parser.add_argument_group(heading))
     for declared in fields(kind):
-        about = declared.metadata
+        about, name = declared.metadata, option_name(declared.name)
+        add = groups.get(declared.name, parser).add_argument
         shared = {"help": about["help"].replace("%", "%%"), "default": argparse.SUPPRESS}
         if about["positional"]:
-            parser.add_argument(declared.name, nargs="*", metavar=about["metavar"], **shared)
+            add(declared.name, nargs="*", metavar=about["metavar"], **shared)
         elif about["parse"] is flag:
-            parser.add_argument(option_name(declared.name), action="store_true", **shared)
+            add(name, action="store_true", **shared)
         else:
             action = "append" if about["repeats"] else "store"
-            name = option_name(declared.name)
-            parser.add_argument(name, action=action, metavar=about["metavar"], **shared)
+            add(name, action=action, metavar=about["metavar"], **shared)
 
 
 def add_format(parser: argparse.ArgumentParser, *extra: str) -> None:

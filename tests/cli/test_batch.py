@@ -109,6 +109,10 @@ def test_bad_input_gives_one_message_and_exit_code_2(cli, simulated_study, extra
     assert cause in outcome.err
 
 
+def test_a_mistyped_command_gets_a_suggestion(cli):
+    assert "Did you mean 'nowcast'?" in cli("nowcats", "study.toml").err
+
+
 def test_the_app_says_when_it_has_no_terminal(cli):
     outcome = cli()
     assert (outcome.code, "--batch" in outcome.err) == (2, True)
