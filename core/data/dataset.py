@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, astuple
 from pathlib import Path
+from typing import Any
 
 from core.cache import Entry, cached, file_digest
 from core.data.notes import about
@@ -64,10 +65,12 @@ def dataset_of(entry: Entry) -> Dataset:
         frequency=entry.facts["frequency"],
         names=tuple(entry.facts["names"]),
         values=entry.arrays["values"],
-        readings=tuple(
-            Reading(file, role, digest, tuple(map(tuple, facts)), tuple(warnings))
-            for file, role, digest, facts, warnings in entry.facts["readings"]
-        ),
+        readings=tuple(Reading(*_tuples(each)) for each in entry.facts["readings"]),
         truth=entry.arrays["truth"],
         truth_name=entry.facts["truth_name"],
     )
+
+
+def _tuples(stored: Any) -> Any:
+    """The cache gives tuples back as lists."""
+    return tuple(map(_tuples, stored)) if isinstance(stored, list | tuple) else stored

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 import charset_normalizer
 import pyarrow.compute as pc
@@ -18,8 +19,7 @@ _BLOCK_CHARACTERS = 2**20
 _FIGURE = re.compile(r"[-<\s]*\d[-\d\s.,/:%TWZ]*(?<!,)")
 
 
-def decoded(data: bytes, encoding: str | None) -> tuple[str, str]:
-    """The text and the name of its encoding."""
+def encoding_of(data: bytes, encoding: str | None) -> str:
     # Figures give no clue to the language, so one code page alone is offered beside Unicode.
     match = charset_normalizer.from_bytes(
         data, cp_isolation=[*_UNICODE, encoding or "cp1252"], threshold=10
@@ -29,30 +29,28 @@ def decoded(data: bytes, encoding: str | None) -> tuple[str, str]:
             "it is not a table in a known format or encoding. Save it as CSV, xlsx or Parquet, "
             "or name its encoding with --encoding."
         )
-    return str(match), match.encoding.replace("_", "-")
+    return match.encoding.replace("_", "-")
 
 
-def text_grid(text: str, monitor: Monitor) -> Grid:
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = text.replace("\0", "")
-    separator = _separator(text)
-    blocks = []
-    for start, stop in _spans(text):
-        monitor.step("Reading", stop / len(text) / 2)
-        lines = text[start:stop] + "\n"
+def decoded(data: bytes, encoding: str | None) -> str:
+    return data.decode(encoding_of(data, encoding), "replace").removeprefix("\ufeff")
+
+
+def text_grid(data: bytes, encoding: str, monitor: Monitor) -> Grid:
+    """Decoded a block at a time, so that the whole text is never held beside its cells."""
+    source, blocks, separator = io.BytesIO(data), [], ""
+    text = io.TextIOWrapper(source, encoding, "replace")
+    for lines in _runs(text):
+        monitor.step("Reading", source.tell() / len(data) / 2)
+        separator = separator or _separator(lines)
         simple = separator != " " and '"' not in lines
         blocks.append(_split(lines, separator) if simple else _parsed(lines, separator))
-    return Grid(blocks, separator)
+    return Grid(blocks, separator or ",")
 
 
-def _separator(text: str) -> str:
+def _separator(lines: str) -> str:
     """The one that cuts the most whole numbers and dates out of the first lines."""
-    sample, start = [], 0
-    for _ in range(200):
-        stop = text.find("\n", start) % (len(text) + 1)
-        sample.append(text[start : min(stop, start + 500)].replace('"', ""))
-        start = stop + 1
+    sample = [line[:500].replace('"', "") for line in lines.split("\n", 200)[:200]]
 
     def figures(separator: str) -> int:
         cells = (cell for line in sample if separator in line for cell in line.split(separator))
@@ -65,17 +63,22 @@ def _separator(text: str) -> str:
     return best if counts[best] else ","
 
 
-def _spans(text: str) -> Iterator[tuple[int, int]]:
-    """Runs of whole lines that do not end inside quotes."""
-    start = 0
-    while start < len(text):
-        stop, quotes = start, 0
-        while stop < len(text) and (stop == start or quotes % 2):
-            counted, stop = stop, text.find("\n", stop + _BLOCK_CHARACTERS) % (len(text) + 1)
-            if text.find('"', counted, stop) >= 0:
-                quotes += text.count('"', counted, stop)
-        yield start, stop
-        start = stop + 1
+def _runs(text: io.TextIOWrapper) -> Iterator[str]:
+    """Runs of whole lines that do not end inside quotes. The first has a few lines at least."""
+    run = [text.readline().removeprefix("\ufeff"), *islice(text, 3)]
+    quotes = sum(line.count('"') for line in run)
+    while piece := text.read(_BLOCK_CHARACTERS) + text.readline():
+        run.append(piece)
+        quotes += piece.count('"')
+        if quotes % 2 == 0:
+            yield _ended(run)
+            run = []
+    if any(run):
+        yield _ended(run)
+
+
+def _ended(run: list[str]) -> str:
+    return "".join(run).replace("\0", "").removesuffix("\n") + "\n"
 
 
 def _split(lines: str, separator: str) -> Block:

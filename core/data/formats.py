@@ -3,22 +3,25 @@
 A format gives the grid of each sheet on demand, by name. Most have one sheet, with no name.
 """
 
+import re
 from collections.abc import Callable
 
 import orjson
 import pyarrow as pa
 
-from core.data.delimited import SEPARATORS, decoded, text_grid
+from core.data.delimited import SEPARATORS, encoding_of, text_grid
 from core.data.grid import Block, Grid, one_string
 from core.data.limits import check_bytes, check_cells
 from core.data.notes import Notes
 from core.data.settings import ReadSettings
-from core.data.sources import ZIP_MAGIC, undamaged
+from core.data.sources import undamaged
 from core.data.workbooks import cell_text, workbook_sheets
 from core.errors import InputError
 from core.progress import Monitor
+from core.streams import ZIP_MAGIC
 
 Sheets = dict[str, Callable[[], Grid]]
+_WEB_PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 
 
 def parquet_sheets(data: bytes) -> Sheets:
@@ -67,9 +70,9 @@ def open_sheets(data: bytes, settings: ReadSettings, notes: Notes, monitor: Moni
         if data.startswith(starts):
             notes.add("format", name)
             return reader(data)
-    text, encoding = decoded(data, settings.encoding)
-    if text[:200].lstrip().lower().startswith(("<!doctype", "<html", "<?xml")):
+    if _WEB_PAGE.match(data):
         raise InputError("it is a web page, not a table. Download the data again as CSV.")
-    grid = text_grid(text, monitor)
+    encoding = encoding_of(data, settings.encoding)
+    grid = text_grid(data, encoding, monitor)
     notes.add("format", f"{encoding} text separated by {SEPARATORS[grid.separator]}")
     return {"": lambda: grid}

@@ -5,20 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.data import headings as hints
-from core.data.calendars import Dates, read_dates, to_periods
-from core.data.date_columns import date_candidates
+from core.data.dates.calendars import Dates, read_dates, to_periods
+from core.data.dates.columns import date_candidates
 from core.data.grid import Labels
 from core.data.layout import Layout
 from core.data.notes import Notes, Unrelated, listing, quoted
-from core.data.numbers import read_numbers
+from core.data.numbers import is_missing, read_numbers
 from core.data.rows import check_widths, data_rows, find_name, matching_rows
 from core.data.sheets import Request, by_date
-from core.data.stamps import bare_stamp, ordinal
+from core.data.stamps import bare_stamp, ordinal, stamp
 from core.data.table import Frequency
 from core.errors import InputError
 from core.progress import Monitor
 
 _LARGEST = 1e30
+_NO_NUMBERS = "it has dates, but no column of numbers beside them."
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ def read_frame(layout: Layout, request: Request, notes: Notes, monitor: Monitor)
     layout = matching_rows(layout, conditions, f"{request.prefix}where", notes)
     if not (candidates := date_candidates(layout)):
         raise Unrelated("it has no dated rows. Export it again.")
+    if not layout.columns("number", "blank"):
+        raise Unrelated(_NO_NUMBERS)
     dates = read_dates(layout, candidates, settings, notes)
     notes.add("dates", f"from {listing(_heading(layout, column) for column in dates.columns)}")
     keep = data_rows(layout, dates, notes)
@@ -71,8 +74,8 @@ def read_frame(layout: Layout, request: Request, notes: Notes, monitor: Monitor)
         texts += columns[wordy].tolist()
         columns, values = columns[~(wordy | idle)], values[:, ~(wordy | idle)]
     if not len(columns):
-        raise Unrelated("it has dates, but no column of numbers beside them.")
-    issued = [c for c in texts if layout.kinds.get(c) == "date" or hints.ISSUED(layout.headings[c])]
+        raise Unrelated(_NO_NUMBERS)
+    issued = [column for column in texts if _dates_reports(layout, column)]
     return Frame(
         ends=ends,
         frequency=frequency,
@@ -96,6 +99,13 @@ def _heading(layout: Layout, column: int) -> str:
     return layout.headings[column] or f"column {column + 1}"
 
 
+def _dates_reports(layout: Layout, column: int) -> bool:
+    """Queries such as 'may' look like dates too, but they tell series apart."""
+    if layout.kinds.get(column) == "date":
+        return all(stamp(text) or is_missing(text) for text in layout.labels(column).texts)
+    return hints.ISSUED(layout.headings[column])
+
+
 def _is_label(layout: Layout, column: int, repeats: int) -> bool:
     heading = layout.headings[column]
     if layout.kinds[column] in ("word", "date") or hints.UNFINISHED(heading):
@@ -110,8 +120,8 @@ def _calendar_columns(layout: Layout, dates: Dates, days: np.ndarray) -> list[in
     days, found = days[:100], []
     years = days.astype("datetime64[Y]")
     expected = (
-        (hints.WEEK, (days - years).astype(int) // 7 + 1, 52),
-        (hints.MONTH, (days.astype("datetime64[M]") - years).astype(int) + 1, 12),
+        (hints.OF_WEEKS, (days - years).astype(int) // 7 + 1, 52),
+        (hints.OF_MONTHS, (days.astype("datetime64[M]") - years).astype(int) + 1, 12),
         (hints.DAY, (days - days.astype("datetime64[M]")).astype(int) + 1, 31),
     )
     for column in layout.columns("number"):
@@ -123,7 +133,9 @@ def _calendar_columns(layout: Layout, dates: Dates, days: np.ndarray) -> list[in
         numbers = np.array([min(ordinal(text) or 0, 99) for text in texts])
         close = [np.abs(written - 1970 - years.astype(int)) <= 1]
         close += [
-            (numbers - usual + 2) % cycle <= 4 for hint, usual, cycle in expected if hint(heading)
+            (numbers > 0) & ((numbers - usual + 2) % cycle <= 4)
+            for hint, usual, cycle in expected
+            if hint(heading)
         ]
         if any(each.mean() > 0.9 for each in close):
             found.append(column)

@@ -17,6 +17,8 @@ import pyarrow.compute as pc
 from core.data.limits import check_cells
 
 _BLOCK_CELLS = 2**18
+_UNSEEN = dict.fromkeys(map(ord, "\ufeff\u200e\u200f\u061c\u202a\u202b\u202c"))
+"""Marks of byte order and of writing direction."""
 
 
 def take(cells: pa.Array, positions: np.ndarray) -> pa.Array:
@@ -40,7 +42,7 @@ def one_string(text: str) -> pa.Array:
 def tidy(text: str) -> str:
     """Trimmed text on one line, with composed accents and plain spaces."""
     if not (text.isascii() and text.isprintable()):
-        text = " ".join(unicodedata.normalize("NFC", text).replace("\ufeff", "").split())
+        text = " ".join(unicodedata.normalize("NFC", text).translate(_UNSEEN).split())
     return text.strip()
 
 

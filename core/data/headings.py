@@ -19,38 +19,41 @@ def squeezed(text: str) -> str:
 
 class Hint:
     def __init__(self, pattern: str) -> None:
-        self.pattern = pattern
+        self.pattern = unicodedata.normalize("NFKD", pattern)
 
     def __call__(self, heading: str) -> bool:
         return re.fullmatch(self.pattern, squeezed(heading[:200])) is not None
 
 
 def _period(words: str) -> Hint:
-    kind = "(iso|mmwr|cdc|epi[a-z]*|calendar|kalender|melde|report(ing)?|start|num(ero)?(de)?)?"
+    kind = (
+        "(iso|mmwr|cdc|epi[a-z]*|calendar|kalender|melde|report(ing)?|surveillance|start"
+        "|num(ero)?(de)?)?"
+    )
     return Hint(f"{kind}({words})(no|nr|num|number|nummer|name|ofyear|iso|epi[a-z]*)?")
 
 
 _WEEKS = "week|wk|woche|kw|semaine|semana|se|settimana|vecka|uke|uge|viikko|tydzien|tyden"
 _MONTHS = "month|mon|monat|mois|mes|mese|maand|manad"
 
-YEAR = _period("year|yr|jahr|annee|an|ano|anio|anno|jaar|ar|rok|vuosi|年")
-WEEK = _period(f"{_WEEKS}|週")
-MONTH = _period(f"{_MONTHS}|月")
+YEAR = _period("year|yr|jahr|annee|an|ano|anio|anno|jaar|ar|rok|vuosi|yıl|год|年|연도|년")
+WEEK = _period(f"{_WEEKS}|hafta|неделя|週|周|주")
+MONTH = _period(f"{_MONTHS}|месяц|月|월")
 DAY = _period("day|tag|jour|dia|giorno|dag|日")
 TIME = Hint(
-    f"(.*(date|datum|fecha|time|period|week|month|year).*|data|ds|{_WEEKS}|{_MONTHS}"
-    f"|{YEAR.pattern}|{DAY.pattern})"
+    f"(.*(date|datum|fecha|time|period|week|month|year).*|data|ds"
+    f"|{YEAR.pattern}|{MONTH.pattern}|{WEEK.pattern}|{DAY.pattern})"
 )
 OF_WEEKS = Hint(f".*(week|woche|semaine|semana|settimana).*|{WEEK.pattern}")
 OF_MONTHS = Hint(f".*(month|monat).*|{MONTH.pattern}")
-WEEK_START = Hint(".*(start|begin|commenc|debut|inicio|inizio).*|sdate|from|von")
-WEEK_END = Hint(".*(ending|ended|end(date|day|of|datum)).*|.*ende?|.*fin(de.*)?|edate|to|bis")
+WEEK_START = Hint(".*(start|begin|commenc|debut|inicio|inizio).*|sdate|from|von|wc")
+WEEK_END = Hint(".*(ending|ended|end(date|day|of|datum)).*|.*ende?|.*fin(de.*)?|edate|to|bis|we")
 ISO_WEEKS = Hint(".*iso(week|year|sdate).*|.*(week|year|semaine)iso|.*kalenderwoche.*|kw")
-MMWR_WEEKS = Hint(".*(mmwr|epiweek|cdcweek|weightedili|ilitotal|semanaepi).*")
+MMWR_WEEKS = Hint(".*(mmwr|epiweek|cdcweek|weightedili|ilitotal|regiontype|semanaepi).*")
 
 INDEX = Hint(r"|unnamed\d+|index(level\d+)?|x|row|id")
 ISSUED = Hint("issue|retrieved|downloaded|release(date)?|asof|version|sample|download")
-UNFINISHED = Hint("(is)?(partial|incomplete)")
+UNFINISHED = Hint("(is)?(partial|incomplete)[xy\\d]*")
 TERM = Hint("(search)?(term|query|keyword|phrase|ngram|word|topic|article|page|title)s?(name)?")
 AREA = Hint(
     "(sub|hhs)?(region|state|country|county|city|area|location|geo|district|province|place|dma"
@@ -69,6 +72,9 @@ HEADLINE_RATES = (
 )
 """The column that a surveillance file is about, most telling first."""
 RATE = Hint(r".*(rate|inciden|inzidenz|per\d{3}).*")
-SUPPORTING = Hint(
-    ".*(numerator|denominator|population|cases|count|patients|providers|lower|upper|order).*"
+SUPPORTING = Hint(".*(numerator|denominator|population|cases|count|patients|providers|order).*")
+REFERENCE = Hint(
+    r".*(low|lower|(?<!gro)up|upper|high|[lu]c[il])(bound|limit|c[il]|conf.*|rate|\d)*"
+    "|.*(threshold|baseline).*|(total)?pop(ulation)?"
 )
+"""An end of a confidence interval, or a figure that the series is compared with."""

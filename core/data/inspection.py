@@ -1,6 +1,9 @@
 """How files were read, for a user to check."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 
@@ -9,7 +12,7 @@ from core.data.join import joined
 from core.data.notes import Notes, listing
 from core.data.reader import read_queries, read_truth, with_notes
 from core.data.settings import DataSettings
-from core.data.table import Table
+from core.data.table import Reading, Table
 from core.errors import InputError
 from core.progress import SILENT, Monitor
 
@@ -28,6 +31,22 @@ def inspect(settings: DataSettings, monitor: Monitor = SILENT) -> Table:
     both = joined(queries, truth, np.float64)
     values = np.column_stack([both.truth, both.values])
     return Table(both.ends, both.frequency, truth.names + both.names, values, both.readings)
+
+
+def grouped_facts(readings: Sequence[Reading]) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    """Titled lists of facts. What several files of one role have in common is said once."""
+    for role, group in groupby(readings, lambda reading: reading.role):
+        first, *others = files = list(group)
+        common = [fact for fact in first.facts if all(fact in each.facts for each in others)]
+        if common:
+            yield f"{f'Each of {len(files)} files' if others else first.file} ({role})", common
+        alike = defaultdict(list)
+        for each in files:
+            own = tuple(fact for fact in each.facts if fact not in common)
+            alike[own].append(Path(each.file).name)
+        yield from ((listing(names, 3), list(own)) for own, names in alike.items() if own)
+        if files[-1].overall:
+            yield f"The {len(files)} files together ({role})", list(files[-1].overall)
 
 
 def summaries(table: Table) -> list[dict[str, object]]:

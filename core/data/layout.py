@@ -16,6 +16,7 @@ from core.data.stamps import month_number, stamp
 Kind = Literal["blank", "date", "number", "word"]
 HEAD_ROWS = 150
 _EDGE_COLUMNS = 24
+_PLAINLY_DATED = 8
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,9 @@ def _column_kinds(cells: list[list[Kind]]) -> list[Kind]:
     rows = [
         row for row in cells if row.count("blank") < len(row) - 1 and {"number", "date"} & {*row}
     ]
-    rows = rows or cells
+    # Longer tables without dates may follow, as in old exports from Google Trends.
+    dated = [row for row in rows if row[0] == "date"]
+    rows = dated if len(dated) >= _PLAINLY_DATED else rows or cells
     counts = [
         Counter(k for k in column[::-1] if k != "blank") for column in zip(*rows, strict=True)
     ]

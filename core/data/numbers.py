@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from core.data.grid import Grid, take, to_numpy
+from core.data.grid import Grid, take, tidy, to_numpy
 from core.data.notes import Notes, listing, quoted
 from core.errors import InputError
 from core.progress import Monitor
@@ -19,10 +19,12 @@ _MISSING = re.compile(
     r"|#[a-z/0]+[!?]?|no data|not (available|reported)|suppressed|insufficient data"
 )
 _ACCOUNTING = re.compile(r"^\(([\d.,]+)\)$|^([\d.,]+)-$")
+# Google Trends spells out '<1' in some languages.
+_BELOW = re.compile(r"^(?:≤|less than|menos de|أقل من)(.+)|(.+?) ?(?:未満|미만)$")
 _GROUPED = r"[1-9]\d{0,2}(?:[%s '’]\d{3})+"
 _NUMBER = {
     mark: re.compile(
-        rf"([<≤]?) ?([-+]?(?:(?:{_GROUPED % other}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d+)?)"
+        rf"(<?) ?([-+]?(?:(?:{_GROUPED % other}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d+)?)"
         r" ?%?\*{0,3}"
     )
     for mark, other in (".,", ",.")
@@ -44,12 +46,17 @@ def is_number(text: str) -> bool:
 
 def number(text: str, mark: str) -> float:
     """One cell. '<1' is half its bound."""
-    text = unicodedata.normalize("NFKC", text).strip().lower().replace("−", "-")
+    text = _plain(text)
     match = _NUMBER[mark].fullmatch(_ACCOUNTING.sub(r"-\1\2", text))
     if not match:
         return math.nan if is_missing(text) else math.inf
     value = float(re.sub(rf"[^-+\de{mark}]", "", match[2]).replace(mark, "."))
     return value / 2 if match[1] else value
+
+
+def _plain(text: str) -> str:
+    text = tidy(unicodedata.normalize("NFKC", text)).lower().replace("−", "-")
+    return _BELOW.sub(r"<\1\2", text)
 
 
 def read_numbers(
@@ -70,7 +77,7 @@ def read_numbers(
         done += len(cells)
     if markers := [text for text, value in unusual.items() if math.isnan(value) and text]:
         notes.add("values", f"{listing(markers)} read as missing")
-    if bounded := [text for text in unusual if text.startswith(("<", "≤")) and is_number(text)]:
+    if bounded := [text for text in unusual if _plain(text).startswith("<") and is_number(text)]:
         notes.add("values", f"{listing(bounded)} read as half the bound")
     if any(text.endswith("%") for text in unusual):
         notes.add("values", "percent signs dropped: 5% is 5")

@@ -65,15 +65,16 @@ def _one_column(frame: Frame, wanted: str | None, option: str, notes: Notes) -> 
 
 
 def _evident_column(frame: Frame, filled: list[str], option: str, notes: Notes) -> str:
-    """The only column that varies and is no flag, or the one rate among supporting counts."""
+    """The only column that varies and is no flag, or the one rate among bounds and counts."""
     highest, lowest = np.fmax.reduce(frame.values), np.fmin.reduce(frame.values)
     is_flag = ((frame.values == 0) | (frame.values == 1) | np.isnan(frame.values)).all(axis=0)
     fitting = [frame.names[p] for p in np.flatnonzero((highest > lowest) & ~is_flag)] or filled
     if len(fitting) == 1:
         return fitting[0]
-    choices = [list(filter(hint, fitting)) for hint in hints.HEADLINE_RATES]
-    main = [name for name in fitting if hints.RATE(name) or not hints.SUPPORTING(name)]
-    for names in (*choices, main if all(map(hints.RATE, main)) else []):
+    central = [name for name in fitting if not hints.REFERENCE(name)]
+    choices = [list(filter(hint, central)) for hint in hints.HEADLINE_RATES]
+    main = [name for name in central if hints.RATE(name) or not hints.SUPPORTING(name)]
+    for names in (central, *choices, main if all(map(hints.RATE, main)) else []):
         if len(names) == 1:
             notes.add("assumed", f"{quoted(names[0])} is the series wanted (see {option}).")
             return names[0]

@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 import xxhash
 
-from core.data.formats import open_sheets
+from core.data.formats import Sheets, open_sheets
 from core.data.frame import Frame, read_frame
 from core.data.headings import squeezed
+from core.data.layout import Layout
 from core.data.merge import merge_queries, merge_rates
 from core.data.notes import Notes, Unrelated, about, counted, listing
 from core.data.queries import query_table, without_regions
@@ -19,6 +20,7 @@ from core.data.series import key_labels
 from core.data.settings import DataSettings, ReadSettings
 from core.data.sheets import Request, choose_sheet, dated_sheets
 from core.data.sources import contents, table_files
+from core.data.stamps import season
 from core.data.table import PERIOD_NAMES, Reading, Role, Table
 from core.errors import InputError
 from core.progress import SILENT, Monitor
@@ -87,16 +89,20 @@ def truth_choices(path: Path, settings: ReadSettings) -> Choices:
         names = tuple(dated_sheets(sheets, settings)) if len(sheets) > 1 else ()
         if len(names) > 1 and not settings.sheet:
             return Choices((), {}, names)
-        frame = read_frame(choose_sheet(sheets, request, notes), request, notes, SILENT)
+        frame = read_frame(_titled(sheets, name, request, notes), request, notes, SILENT)
     where = {name: tuple(sorted(labels.texts)) for name, labels in key_labels(frame).items()}
     return Choices(tuple(filled_columns(frame)), where, names)
 
 
 def with_notes(table: Table, notes: Notes) -> Table:
-    """Add what concerns several files to the reading of the last."""
+    """Add what was found about the table as a whole. The last file's reading carries it."""
     *earlier, last = table.readings
-    facts, warnings = last.facts + tuple(notes.facts), last.warnings + tuple(notes.warnings)
-    return replace(table, readings=(*earlier, replace(last, facts=facts, warnings=warnings)))
+    last = replace(last, warnings=(*last.warnings, *notes.warnings))
+    if earlier:
+        last = replace(last, overall=(*last.overall, *notes.facts))
+    else:
+        last = replace(last, facts=(*last.facts, *notes.facts))
+    return replace(table, readings=(*earlier, last))
 
 
 def query_request(settings: ReadSettings) -> Request:
@@ -111,6 +117,14 @@ def query_request(settings: ReadSettings) -> Request:
         week_dates=settings.query_week_dates,
     )
     return Request(for_queries, "--query-", shared if settings.truth else ())
+
+
+def _titled(sheets: Sheets, file: str, request: Request, notes: Notes) -> Layout:
+    """The chosen sheet. A season in its file's name serves as one in its title would."""
+    layout = choose_sheet(sheets, request, notes)
+    if found := season(Path(file).stem):
+        return replace(layout, preamble=f"{layout.preamble}\n{found[0]}-{found[0] + 1}")
+    return layout
 
 
 def _read(
@@ -153,7 +167,7 @@ def _read_one(
     with about(name):
         sheets = open_sheets(data, request.settings, notes, monitor)
         del data
-        frame = read_frame(choose_sheet(sheets, request, notes), request, notes, monitor)
+        frame = read_frame(_titled(sheets, name, request, notes), request, notes, monitor)
         del sheets
         pa.default_memory_pool().release_unused()
         table = shape(frame, notes)

@@ -106,7 +106,8 @@ def _season_cells(layout: Layout, column: int, settings: ReadSettings, notes: No
         filled = [i for i, row in enumerate(rows) if not all(is_missing(row[c]) for c in undated)]
         last = max(filled, default=-1)
         first_year = _title_year(layout.preamble, numbers[last], later[last], later[-1] > 0)
-        notes.warn("assumed", f"By the title, the first row is in {first_year} (see --first-year).")
+        fact = f"By its title or name, the first row is in {first_year} (see --first-year)."
+        notes.warn("assumed", fact)
     cells: list[Cell] = []
     for position, (year, name) in series.items():
         name = " ".join(name.split()).strip("-_,: ") or "value"

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from core.data import headings as hints
-from core.data.calendars import Dates
+from core.data.dates.calendars import Dates
 from core.data.layout import Layout, kind_of
 from core.data.notes import Notes, Unrelated, counted, listing, quoted
 from core.errors import InputError
@@ -61,6 +61,7 @@ def data_rows(layout: Layout, dates: Dates, notes: Notes) -> np.ndarray:
     undated = np.flatnonzero(~keep if dates.lost is None else ~keep & ~dates.lost)
     last = len(keep) - 1 - int(keep[::-1].argmax()) if keep.any() else -1
     edges, skipped = list(layout.kinds), []
+    has_ended = False
     header = [hints.folded(layout.headings[column]) for column in edges]
     if len(undated) > _MOST_UNDATED:
         raise InputError(f"{len(undated):,} of its rows have no readable date. Remove them.")
@@ -76,7 +77,10 @@ def data_rows(layout: Layout, dates: Dates, notes: Notes) -> np.ndarray:
             keep[row:] = False
             break
         is_summary = any(hints.SUMMARY(text) for text in texts if text)
-        is_footer = row > last >= 0 and not any(map(str.isdigit, written))
+        # Below a note or a title at the table's foot, other tables may follow.
+        is_below = bool(row > last >= 0)
+        has_ended = has_ended or (is_below and "number" not in values)
+        is_footer = has_ended or (is_below and not any(map(str.isdigit, written)))
         if "number" in values and not is_summary and not is_footer:
             raise InputError(
                 f"row {layout.rows[row] + 1} has values, but "

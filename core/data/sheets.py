@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.data import headings as hints
-from core.data.date_columns import date_candidates
+from core.data.dates.columns import date_candidates
 from core.data.formats import Sheets
 from core.data.layout import Layout, find_layout
 from core.data.notes import Notes, Unrelated, listing, quoted
@@ -27,7 +27,7 @@ class Request:
 
 
 def choose_sheet(sheets: Sheets, request: Request, notes: Notes) -> Layout:
-    """The sheet that was asked for, or the only one with dates."""
+    """The sheet that was asked for, or the only one with dates and numbers."""
     names, wanted = list(sheets), request.settings.sheet
     if len(names) > 1 and wanted:
         position = find_name(wanted, names)
@@ -56,8 +56,9 @@ def dated_sheets(sheets: Sheets, settings: ReadSettings) -> list[str]:
     names = []
     for name, grid in sheets.items():
         try:
-            found = date_candidates(by_date(find_layout(grid()), settings, Notes()))
-            if not found or found[0].distinct() < 2:
+            layout = by_date(find_layout(grid()), settings, Notes())
+            found = date_candidates(layout)
+            if not found or found[0].distinct() < 2 or not layout.columns("number"):
                 continue
         except Unrelated:
             continue

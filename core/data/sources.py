@@ -4,19 +4,17 @@ import io
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path, PurePath
 
 from core.data.limits import check_bytes
 from core.data.notes import about
 from core.errors import Cancelled, FlutuiError, InputError
-from core.streams import COMPRESSORS
+from core.streams import ZIP_MAGIC, decompressing
 
 TABLE_SUFFIXES = (
     *(".csv", ".tsv", ".tab", ".txt", ".dat", ".json", ".parquet", ".xlsx", ".xlsm", ".xls"),
-    *(".ods", ".zip", ".gz", ".bz2", ".xz"),
+    *(".ods", ".zip", ".gz", ".bz2", ".xz", ".zst"),
 )
-ZIP_MAGIC = b"PK\x03\x04"
 _WORKBOOK_PARTS = {"[Content_Types].xml", "META-INF/manifest.xml"}
 
 
@@ -85,11 +83,10 @@ def _is_table(path: PurePath) -> bool:
 
 
 def _decompressed(data: bytes) -> bytes:
-    module = next((name for magic, name in COMPRESSORS.items() if data.startswith(magic)), None)
-    if module is None:
-        return data
-    packed, unpacked = io.BytesIO(data), io.BytesIO()
-    with undamaged("compressed file"), import_module(module).open(packed) as stream:
+    packed, unpacked = io.BufferedReader(io.BytesIO(data)), io.BytesIO()
+    with undamaged("compressed file"), decompressing(packed) as stream:
+        if stream is packed:
+            return data
         while block := stream.read(2**22):
             unpacked.write(block)
             check_bytes(unpacked.tell(), packed.tell())

@@ -27,7 +27,7 @@ _MONTH_NAMES = (
     "april avril abril aprile",
     "may mai mayo maio maggio mei",
     "june juni juin junio junho giugno",
-    "july juli juillet julio julho luglio",
+    "july juli juillet juill julio julho luglio",
     "august aout agosto augustus",
     "september septembre septiembre setiembre setembro settembre",
     "october oktober octobre octubre outubro ottobre",
@@ -38,24 +38,25 @@ _MONTHS = {
     spelling: number
     for number, names in enumerate(_MONTH_NAMES, 1)
     for name in names.split()
-    for spelling in (name, name[:3], name[:4], name[:5])
+    for spelling in (name, name[:3], name[:4])
     if spelling != "jui"
 }
 _YEAR, _FIRST, _SECOND = r"(?P<year>\d{4})", r"(?P<first>\d\d?)", r"(?P<second>\d\d?)"
-_WEEK = r"(?:w|wk|week|kw|s|se|ew|semana|semaine)[-_. ]?"
+_WEEK = r"(?:[wsuv第]|wk|week|kw|se|ew|semana|semaine)[-_. ]?"
 _SPELLINGS: tuple[tuple[Form, re.Pattern[str]], ...] = (
     ("day", re.compile(rf"{_YEAR}[-/._年] ?{_FIRST}[-/._月] ?{_SECOND}[.日]?")),
     ("either", re.compile(rf"{_FIRST}[-/.] ?{_SECOND}[-/.] ?(?P<year>\d{{4}}|\d\d)")),
-    ("week", re.compile(rf"{_YEAR}[-/_, ]*{_WEEK}{_FIRST}(?:-\d)?")),
+    ("week", re.compile(rf"{_YEAR}[-/_, 年]*{_WEEK}{_FIRST}(?:-\d|[週周])?")),
     ("week", re.compile(rf"{_WEEK}{_FIRST}[-/_, ]+{_YEAR}")),
     ("month", re.compile(rf"{_YEAR}[- ]?[m年]{_FIRST}月?")),
     ("numbered", re.compile(rf"{_YEAR}[-/_ ]{_FIRST}")),
     ("numbered", re.compile(rf"{_FIRST}[-/_]{_YEAR}")),
 )
-_CLOCK_OR_RANGE = re.compile(
-    r"(?<=\d)(?:t\d\d|,? \d\d?:\d\d).*|(?: [-–] | to |/(?=\d{4}-\d\d-))\w.*"
-)
-_FILLER = re.compile(r"\b(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|de|of)\b|(?<=\d)(?:st|nd|rd|th)")
+_WEEKDAY = r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b"
+RANGE_END = re.compile(r"(?: [-–~] | to |/(?=\d{4}-\d\d-)|[-–~](?=\d+[/.]\d+[/.]\d))\w.*")
+"""The rest of a range such as '2004-01-04 - 2004-01-10', which is read as its first day."""
+_AROUND = re.compile(rf"^{_WEEKDAY}[., ]+|(?<=\d)(?:t\d\d|,? \d\d?:\d\d).*|{RANGE_END.pattern}")
+_FILLER = re.compile(rf"{_WEEKDAY}|\b(?:de|of)\b|(?<=\d)(?:st|nd|rd|th)")
 _SEASON = re.compile(r"(?<!\d)((?:19|20)\d\d) ?(?:[-/–_]|to) ?((?:19|20)?\d\d)(?!\d)")
 
 
@@ -63,7 +64,7 @@ def stamp(text: str) -> Stamp | None:
     """A spelling that cannot be mistaken for a number."""
     if not 5 <= len(text) <= 60:
         return None
-    text = _CLOCK_OR_RANGE.sub("", unicodedata.normalize("NFKC", text).lower())
+    text = _AROUND.sub("", unicodedata.normalize("NFKC", text).lower())
     for form, spelling in _SPELLINGS:
         if match := spelling.fullmatch(text):
             year, first = _full_year(match["year"]), int(match["first"])

@@ -32,6 +32,8 @@ class Reading:
     """Labelled lines: the format, dates, frequency, gaps, and all that was assumed or dropped."""
     warnings: tuple[str, ...] = ()
     """The few facts that a user should see on every run."""
+    overall: tuple[tuple[str, str], ...] = ()
+    """In the last of several files, the facts about them all together."""
 
 
 @dataclass(frozen=True, eq=False)

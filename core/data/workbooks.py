@@ -9,8 +9,9 @@ from typing import Any
 
 from core.data.grid import Grid
 from core.data.limits import MAX_SHEET_CELLS
-from core.data.sources import ZIP_MAGIC, check_unpacked, undamaged
+from core.data.sources import check_unpacked, undamaged
 from core.errors import InputError
+from core.streams import ZIP_MAGIC
 
 _XLSX_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 _ODS_PART = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)((?: [^>]*)?)>")

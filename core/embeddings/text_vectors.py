@@ -1,4 +1,4 @@
-"""Word vectors as text: a row per word, with spaces, tabs or commas between the numbers.
+"""Word vectors as text: a row per word, with spaces, tabs, commas or semicolons in between.
 
 gensim's own parser reads no CSV, stops at the first broken row, and takes several times as long.
 """
@@ -21,9 +21,12 @@ def text_blocks(data: IO[bytes]) -> Iterator[tuple[list[str], np.ndarray]]:
     separator, width = "", 0
     while lines := data.readlines(_BLOCK_BYTES):
         text = b"".join(lines).decode("utf-8-sig", "replace").replace("\t", " ")
-        if rows := [row for line in text.split("\n") if (row := line.rstrip(" \r"))]:
+        text = re.sub("  +", " ", text) if "  " in text else text
+        if rows := [
+            row for line in text.replace("\r", "\n").split("\n") if (row := line.rstrip(" ,;"))
+        ]:
             if not width:
-                width, separator = max((_width(rows, each), each) for each in " ,")
+                width, separator = max((_width(rows, each), each) for each in " ,;")
             if width < 2:
                 raise InputError(
                     "it is not a word2vec, fastText or GloVe file, nor one made by "
@@ -46,6 +49,8 @@ def _parse(rows: list[str], separator: str, width: int) -> tuple[list[str], np.n
     # A word may itself hold the separator, so the numbers are counted from the right.
     cut = [row.split(separator, max(row.count(separator) + 1 - width, 0)) for row in rows]
     words = [separator.join(parts[:-1]) for parts in cut]
+    if separator != " ":
+        words = [word[1:-1] if re.fullmatch('".*"', word) else word for word in words]
     return words, _numbers([parts[-1] for parts in cut], separator, width)
 
 
@@ -53,6 +58,7 @@ def _numbers(rows: list[str], separator: str, width: int) -> np.ndarray:
     """Halving a block that fails finds its broken rows."""
     try:
         block = np.loadtxt(rows, np.float32, None, separator, ndmin=2)
+        block[~np.isfinite(block).all(axis=1)] = np.nan
         return block.reshape(len(rows), width)
     except ValueError:
         if len(rows) == 1:

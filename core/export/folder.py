@@ -5,7 +5,7 @@ from pathlib import Path
 
 from core.errors import InputError
 from core.export.tables import Rows, result_tables
-from core.files import write_text
+from core.files import spare_inputs, write_text
 from core.results import Result
 from core.text import csv_text
 
@@ -33,10 +33,7 @@ def _write(files: dict[str, str], folder: Path, inputs: Iterable[Path | None]) -
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder to write to.")
     paths = [folder / name for name in files]
-    touched = {folder.resolve(), *(path.resolve() for path in paths)}
-    for source in filter(None, inputs):
-        if source.resolve() in touched:
-            raise InputError(f"Writing to {folder} would change the input {source}. Name another.")
+    spare_inputs(folder, [folder, *paths], inputs)
     for path in paths:
         write_text(path, files[path.name])
     return paths

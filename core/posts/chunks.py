@@ -59,6 +59,8 @@ class Tokenised:
     """Equal for posts that repeat each other; zero for one that cannot be a repeat."""
     skipped: Counter[str]
     unreadable_time: str | None
+    garbled: int
+    """The posts with bytes that are no text in the file's encoding."""
 
 
 def tokenise(batch: Batch) -> Tokenised:
@@ -88,7 +90,8 @@ def tokenise(batch: Batch) -> Tokenised:
     # Dropping a chunk's own repeats here keeps a viral post from filling one file on disk.
     first = ~pd.Index(identities).duplicated() | (identities == 0)
     skipped[REPEATS] = int((~first).sum())
-    return Tokenised(chunk.keeping(first), identities[first], skipped, unreadable_time)
+    garbled = sum("\ufffd" in row[0] for row in rows)
+    return Tokenised(chunk.keeping(first), identities[first], skipped, unreadable_time, garbled)
 
 
 def _chunk(posts: list[list[str]], periods: np.ndarray, places: list[str], language: str) -> Chunk:

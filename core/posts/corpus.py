@@ -33,6 +33,7 @@ class Corpus:
         self.settings, self.monitor = settings, monitor
         self.skipped: Counter[str] = Counter()
         self.unreadable_time: str | None = None
+        self.garbled = 0
         self.columns: tuple[str, ...] = ()
         self._file, self._chunk_count, self._size, self._fraction = file, 0, 0, 0.0
         self._repeated: np.ndarray = np.zeros(0, bool)
@@ -67,6 +68,7 @@ class Corpus:
             self._chunk_count += 1
             self._size += len(done.identities)
             self.skipped += done.skipped
+            self.garbled += done.garbled
             self.unreadable_time = self.unreadable_time or done.unreadable_time
         self._repeated = np.memmap(flags, bool, "w+", shape=self._size or 1)
         for pairs in pair_groups(identities):

@@ -67,6 +67,11 @@ def count_posts(settings: CountSettings, monitor: Monitor = SILENT) -> Counts:
             regional = (own != pooled)[which]
             np.add.at(holding, (pooled[which], columns), counts)
             np.add.at(holding, (own[which][regional], columns[regional]), counts[regional])
+    if corpus.garbled:
+        warnings.append(
+            f"Some characters could not be read in {counted(corpus.garbled, 'post')}. "
+            "If the file is not UTF-8, name its encoding, as in --encoding cp1252."
+        )
     if unseen := [name for name, n in zip(terms.values(), holding.max(0), strict=True) if not n]:
         warnings.append(f"No post holds {listing(unseen)}.")
     return Counts(

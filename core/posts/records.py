@@ -3,17 +3,18 @@
 import csv
 import io
 import itertools
+import json
 import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
 import orjson
 
-from core.data.delimited import decoded
+from core.data.delimited import encoding_of
 from core.data.notes import about
 from core.data.sources import undamaged
 from core.errors import InputError
@@ -84,7 +85,7 @@ def _as_text(stream: Stream, encoding: str | None) -> IO[str]:
     text = head.decode(errors="replace")
     is_utf8 = "\0" not in text[:200] and text[:-1].count("\ufffd") <= len(text) // 2000
     if not encoding and not is_utf8:
-        encoding = decoded(head[: len(head) // 4 * 4], None)[1]
+        encoding = encoding_of(head[: len(head) // 4 * 4], None)
     return io.TextIOWrapper(stream.data, encoding or "utf-8-sig", "replace")
 
 
@@ -128,19 +129,32 @@ def _parquet(path: Path, choose: Chooser) -> Records:
 
 
 def _json(records: Iterator[Any], choose: Chooser) -> tuple[Sequence[str], Iterator[Row]]:
-    records = (each if isinstance(each, dict) else {} for each in records)
+    records = itertools.chain.from_iterable(map(_posts, records))
     sample = list(itertools.islice(records, _SAMPLED_LINES))
     columns = choose(list(dict.fromkeys(name for each in sample for name in _field_names(each))))
     every = itertools.chain(sample, records)
     return columns, (tuple(_field(each, c) for c in columns) if each else None for each in every)
 
 
+def _posts(record: Any) -> Iterator[dict[str, Any]]:
+    """Twitter's API gives pages of posts under 'data', and a long post's whole text apart."""
+    page = record.get("data") if isinstance(record, dict) else None
+    for post in page if isinstance(page, list) and "text" not in record else [record]:
+        if not isinstance(post, dict):
+            yield {}
+        elif "extended_tweet" in post and (whole := _field(post, "extended_tweet.full_text")):
+            yield post | {"text": whole}
+        else:
+            yield post
+
+
 def _json_record(line: str) -> dict[str, Any]:
-    try:
-        record = orjson.loads(line.rstrip(", \n"))
-    except orjson.JSONDecodeError:
-        return {}
-    return record if isinstance(record, dict) else {}
+    # orjson is the faster, but refuses NaN, and the half of an emoji that ends a shortened post.
+    for loads in (orjson.loads, json.loads):
+        with suppress(ValueError, RecursionError):
+            record = loads(line.rstrip(", \n"))
+            return record if isinstance(record, dict) else {}
+    return {}
 
 
 def _field_names(record: dict[str, Any], prefix: str = "") -> Iterator[str]:
@@ -154,7 +168,9 @@ def _field_names(record: dict[str, Any], prefix: str = "") -> Iterator[str]:
 def _field(record: Any, name: str) -> str | None:
     if name in record:
         value = record[name]
-        return None if value is None or isinstance(value, dict | list) else str(value)
+        if value is None or isinstance(value, dict | list):
+            return None
+        return str(value).encode(errors="replace").decode()
     outer, _, inner = name.partition(".")
     return _field(record[outer], inner) if isinstance(record.get(outer), dict) else None
 
@@ -168,7 +184,9 @@ def _delimited(
     failures = []
     for skipped, line in enumerate(sample[:20]):
         separator = max(",\t;|", key=line.count)
-        header = [name.strip("\ufeff \n") for name in next(csv.reader([line], delimiter=separator))]
+        header = [
+            name.strip('\ufeff \n"') for name in next(csv.reader([line], delimiter=separator))
+        ]
         try:
             columns = choose(header)
         except InputError as error:
@@ -176,12 +194,14 @@ def _delimited(
             continue
         deque(itertools.islice(lines, skipped + 1), 0)
         places = [header.index(name) for name in columns]
-        rows = _csv_rows(lines, separator, header)
+        rows = _csv_rows(lines, separator, header, places)
         return columns, (cells and tuple(map(cells.__getitem__, places)) for cells in rows)
     raise failures[0]
 
 
-def _csv_rows(lines: Iterator[str], separator: str, header: list[str]) -> Iterator[Any]:
+def _csv_rows(
+    lines: Iterator[str], separator: str, header: list[str], places: list[int]
+) -> Iterator[Any]:
     """A stray quotation mark costs at most its own line: those that it swallowed are read again."""
     waiting: deque[str] = deque()
     taken: list[str] = []
@@ -194,17 +214,27 @@ def _csv_rows(lines: Iterator[str], separator: str, header: list[str]) -> Iterat
             taken.append(line)
         return line
 
+    def fits(cells: list[str]) -> bool:
+        """One line may stop after the cells that are wanted, or run on with empty ones."""
+        return len(cells) > max(places) and not any(map(str.strip, cells[len(header) :]))
+
+    # Text in the last column needs no quotes around its separators.
+    most_cuts = places[0] if places[0] == len(header) - 1 else -1
     while True:
         try:
-            for cells in csv.reader(iter(next_line, None), delimiter=separator, strict=True):
-                if len(cells) != len(header) and any(map(str.strip, cells)):
+            source = iter(next_line, None)
+            for cells in csv.reader(
+                source, delimiter=separator, strict=True, skipinitialspace=True
+            ):
+                is_blank = not any(map(str.strip, cells))
+                if not (len(cells) == len(header) or is_blank or (len(taken) == 1 and fits(cells))):
                     raise csv.Error
                 taken.clear()
-                if cells != header and any(map(str.strip, cells)):
+                if cells != header and not is_blank:
                     yield cells
             return
         except csv.Error:
-            cells = taken[0].rstrip("\n").split(separator)
+            cells = [cell.strip('"') for cell in taken[0].rstrip("\n").split(separator, most_cuts)]
             waiting.extendleft(reversed(taken[1:]))
             taken.clear()
-            yield cells if len(cells) == len(header) else None
+            yield cells if fits(cells) else None

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -17,9 +17,23 @@ _WEEK_ENDS = {"mmwr": np.datetime64("1970-01-03"), "iso": np.datetime64("1970-01
 _EARLIEST, _LATEST = np.datetime64("1980-01-01"), np.datetime64("2100-01-01")
 _EITHER_ORDER = r"^(\d\d?)[-/.](\d\d?)[-/.](?:(\d{4})|(\d\d))\b,?"
 _UNIX_TIME = r"[0-9]{9,19}(?:\.[0-9]+)?|[0-9]\.[0-9]+[eE]\+?[0-9]+"
+_WITH_YEAR_AND_DAY = r"\d{4}.*\d\D+\d|\d\D.*\d{4}|^\d{8}|^\d\d?-\w{3}-\d\d"
 _SPREADSHEET_DAYS = r"[3-6][0-9]{4}(?:\.[0-9]+)?"
 _SPREADSHEET_START = np.datetime64("1899-12-30T00:00:00")
 _ZONED = r":\d\d(?:\.\d+)? ?(?:[AaPp][Mm] )?(?:Z|UTC|GMT|[+-]\d\d)"
+_ZONE_OFFSETS = {
+    **{"EST": "-0500", "EDT": "-0400", "CST": "-0600", "CDT": "-0500", "MST": "-0700"},
+    **{"MDT": "-0600", "PST": "-0800", "PDT": "-0700", "BST": "+0100", "CET": "+0100"},
+    **{"CEST": "+0200", "JST": "+0900"},
+}
+# What pandas cannot parse, or parses wrongly: it takes GMT+2 to be two hours behind.
+_REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
+    (r"(?:GMT|UTC)(?=[-+]\d)| \(.*\)$| [·-](?= )| at(?= )|[日\[\]]", ""),
+    (r"[年月]", "-"),
+    (r"(?<=/\d{4}):", " "),
+    (r"(?<= [-+])(\d)\b", r"0\1"),
+    (rf"\b({'|'.join(_ZONE_OFFSETS)})\b", lambda match: _ZONE_OFFSETS[match[0]]),
+)
 _SPELLINGS = ("ISO8601", "%a %b %d %H:%M:%S %z %Y", "mixed")
 
 
@@ -48,7 +62,7 @@ def local_times(texts: Sequence[str | None], settings: CountSettings) -> np.ndar
     written = pd.Series(distinct, dtype="string").str.strip()
     if settings.date_order:
         written = _year_first(written, settings.date_order)
-    written = written.str.replace(r"^((?:19|20)\d{6})(\d{6})$", r"\1T\2", regex=True)
+    written = written.str.replace(r"^((?:19|20)\d{6})((?:\d\d){1,3})$", r"\1T\2", regex=True)
     is_unix = written.str.fullmatch(_UNIX_TIME).to_numpy(bool)
     times = np.full(len(written), "NaT", "datetime64[s]")
     seconds = written[is_unix].astype(float).to_numpy().clip(0, 1e19)
@@ -59,9 +73,11 @@ def local_times(texts: Sequence[str | None], settings: CountSettings) -> np.ndar
     days = written[is_serial].astype(float).to_numpy()
     times[is_serial] = _SPREADSHEET_START + np.round(days * 86400).astype(np.int64)
     # Without a year and a day, a lenient parser would make them up.
-    dated = written.str.contains(r"\d{4}.*\d\D+\d|\d\D.*\d{4}|^\d{8}").to_numpy(bool)
+    dated = written.str.contains(_WITH_YEAR_AND_DAY).to_numpy(bool)
     for spelling in _SPELLINGS:
         if (left := np.isnat(times) & dated).any():
+            for pattern, plainer in _REWRITES if spelling == "mixed" else ():
+                written[left] = written[left].str.replace(re.compile(pattern), plainer, regex=True)
             with warnings.catch_warnings(action="ignore"):
                 parsed = pd.to_datetime(written[left], format=spelling, utc=True, errors="coerce")
             times[left] = parsed.dt.tz_localize(None).to_numpy("datetime64[s]")

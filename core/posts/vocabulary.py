@@ -95,7 +95,7 @@ def choose_terms(
 def _text(path: Path, settings: CountSettings) -> str:
     members = contents(path)
     with about(path):
-        return "\n".join(decoded(data, settings.encoding)[0] for _, data in members)
+        return "\n".join(decoded(data, settings.encoding) for _, data in members)
 
 
 def _named_terms(names: Sequence[str], language: str, warnings: list[str]) -> dict[Term, str]:

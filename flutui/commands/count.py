@@ -35,10 +35,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
+    from core.files import output_file
     from core.posts.counting import count_posts
     from core.posts.vocabulary import keyword_file
     from core.posts.writing import csv_lines, write_counts
-    from core.streams import output_file
 
     settings, out = settings_from(arguments, CountSettings), arguments.out
     if out:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from core.data.fetch_settings import (
+from core.data.online.settings import (
     ExampleSettings,
     FetchSettings,
     IlinetSettings,
@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
-    from core.data import fetch
+    from core.data.online import fetch
 
     settings: FetchSettings = settings_from(arguments, _SOURCES[arguments.source][0])
     fetched = getattr(fetch, f"fetch_{arguments.source}")(settings, monitor)

@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
-    from core.data.inspection import inspect, summaries
+    from core.data.inspection import grouped_facts, inspect, summaries
 
     is_study = study_path(arguments) is not None
     settings = study_from(arguments) if is_study else settings_from(arguments, DataSettings)
@@ -36,11 +36,12 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
         span = {"first": str(table.ends[0]), "last": str(table.ends[-1])}
         about = {"frequency": table.frequency, "periods": len(table.ends)} | span
         files = [asdict(reading) for reading in table.readings]
-        print_json(about | {"files": files, "series": series, "warnings": warnings})
+        overall = [fact for file in files for fact in file.pop("overall")]
+        read = {"files": files, "facts": overall}
+        print_json(about | read | {"series": series, "warnings": warnings})
         return
-    for reading in table.readings:
-        title = f"{reading.file} ({reading.role})"
-        print_text(table_text(title, reading.facts[0], reading.facts[1:]) + "\n")
+    for title, facts in grouped_facts(table.readings):
+        print_text(table_text(title, facts[0], facts[1:]) + "\n")
     shown = series[:_SERIES_SHOWN]
     title = f"{len(series):,} {table.frequency} series, {table.ends[0]} to {table.ends[-1]}"
     print_text(table_text(title, list(shown[0]), [list(each.values()) for each in shown]))

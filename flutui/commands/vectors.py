@@ -56,7 +56,7 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
 
 def _train(arguments: argparse.Namespace, monitor: Monitor) -> str:
     from core.embeddings.training import train_vectors
-    from core.streams import output_file
+    from core.files import output_file
 
     settings = settings_from(arguments, TrainSettings)
     trained = train_vectors(settings, output_file(arguments.out, settings.posts), monitor)
@@ -70,7 +70,7 @@ def _train(arguments: argparse.Namespace, monitor: Monitor) -> str:
 
 def _export(arguments: argparse.Namespace, monitor: Monitor) -> str:
     from core.embeddings.export import export_study
-    from core.streams import output_file
+    from core.files import output_file
 
     study = study_from(arguments)
     if not study.queries:

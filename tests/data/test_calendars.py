@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.data.align import on_periods
+from core.data.dates.weeks import week_ends
 from core.data.table import Table
-from core.data.weeks import week_ends
 from core.errors import InputError
 
 SYSTEMS = {"iso": "iso", "mmwr": "cdc"}

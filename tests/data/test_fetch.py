@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from core.data import download
 from core.data.dataset import load_dataset
+from core.data.online import download
 from core.study_file import open_study
 
 HEADER = "signal,report_time,geo_type,geo_value,fill_method,reference_time,value,age_group\n"

@@ -18,6 +18,8 @@ RECORDS = [
     {"id": 1, "created_at": "Wed Jan 10 10:00:00 +0000 2024", "record": {"text": "fièvre flu"}},
     {"id": 2, "created_at": 1705485600, "record": {"text": "flu"}, "user": {"location": "bed"}},
 ]
+LAST_LINE = json.dumps(RECORDS[1]).encode()
+SHORTENED = {"time": "2024-01-10", "text": "fi…", "extended_tweet": {"full_text": "fièvre flu"}}
 
 
 def parquet():
@@ -42,6 +44,12 @@ def parquet():
         "\n".join(map(json.dumps, RECORDS)).encode(),
         json.dumps(RECORDS, indent=2).encode(),
         parquet(),
+        b"Query\tTime\tURL\nfi\xc3\xa8vre flu\t2024-01-10\nflu\t2024-01-17\ta.org\t\n",
+        "time,text\n2024-01-10,fièvre, flu\n2024-01-17,flu,\n".encode(),
+        "\n".join(json.dumps(each | {"lat": float("nan")}) for each in RECORDS).encode(),
+        json.dumps(RECORDS[0]).replace("flu", r"flu \ud83d").encode() + b"\n" + LAST_LINE,
+        json.dumps({"data": RECORDS, "meta": {}}).encode(),
+        json.dumps(SHORTENED).encode() + b'\n{"time": "2024-01-17", "text": "flu"}',
     ],
     ids=[
         "csv",
@@ -54,6 +62,12 @@ def parquet():
         "lines",
         "array",
         "parquet",
+        "ragged",
+        "unquoted",
+        "nan",
+        "half an emoji",
+        "page",
+        "extended",
     ],
 )
 def test_every_form_gives_the_same_counts(count, content):
@@ -69,6 +83,7 @@ def test_unreadable_rows_are_counted_and_cost_no_others(count):
     assert counts.holding[0].tolist() == [751]
     assert list(counts.skipped.values()) == [2, 1, 1]
     assert "4 rows could not be read" in counts.warnings[0]
+    assert "in 1 post. If the file is not UTF-8" in counts.warnings[1]
     lines = b'{"time": "2024-01-10", "text": "flu"}\n' * 3 + b'{"time\n[1]\n{"text": "flu"}\n'
     assert count(lines).skipped == {"broken rows": 2, "rows with no readable time": 1}
 
@@ -89,6 +104,14 @@ def test_unreadable_rows_are_counted_and_cost_no_others(count):
         ("Wed, 10 Jan 2024 23:00:00 -0200", {}, "2024-01-11T01:00:00"),
         ("1/2/24 3:04 PM", {"date_order": "mdy"}, "2024-01-02T15:04:00"),
         ("1.2.2024", {"date_order": "dmy"}, "2024-02-01T00:00:00"),
+        ("Wed Jan 10 10:00:00 PST 2024", {}, "2024-01-10T18:00:00"),
+        ("2024-01-10 20:00:00 GMT+2", {}, "2024-01-10T18:00:00"),
+        ("Wed Jan 10 2024 19:00:00 GMT+0100 (Central European Time)", {}, "2024-01-10T18:00:00"),
+        ("[10/Jan/2024:19:00:00 +0100]", {}, "2024-01-10T18:00:00"),
+        ("Jan 10, 2024 · 6:00 PM UTC", {}, "2024-01-10T18:00:00"),
+        ("2024年1月10日 18:00", {}, "2024-01-10T18:00:00"),
+        ("10-Jan-24 18:00", {}, "2024-01-10T18:00:00"),
+        ("2024011018", {}, "2024-01-10T18:00:00"),
         ("45301.75", {}, "2024-01-10T18:00:00"),
         ("20240110180000", {}, "2024-01-10T18:00:00"),
         ("20240110", {}, "2024-01-10T00:00:00"),

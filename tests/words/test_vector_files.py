@@ -51,10 +51,24 @@ def opened(tmp_path, content, name="vectors"):
         text(),
         text("\t"),
         text(","),
+        text(";", end=";\r"),
+        text("   "),
+        b'"","V1","V2","V3"\n' + text(",", [f'"{word}"' for word in WORDS]),
         binary(),
         binary(b""),
     ],
-    ids=["word2vec", "windows", "glove", "tabs", "csv", "binary", "binary-unbroken"],
+    ids=[
+        "word2vec",
+        "windows",
+        "glove",
+        "tabs",
+        "csv",
+        "semicolons",
+        "padded",
+        "R",
+        "binary",
+        "binary-unbroken",
+    ],
 )
 def test_every_form_gives_the_same_vectors(tmp_path, content, pack):
     assert np.array_equal(opened(tmp_path, pack(content)).vectors(WORDS), VECTORS)

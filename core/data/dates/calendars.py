@@ -7,13 +7,14 @@ import numpy as np
 
 from core.data import headings as hints
 from core.data.align import period_ends, period_numbers
-from core.data.date_columns import Stamps, ordinals, part_column
+from core.data.dates.columns import Stamps, ordinals, part_column
+from core.data.dates.weeks import SYSTEMS, week_ends, week_system, weekdays
 from core.data.layout import Layout
 from core.data.limits import FIRST_YEAR, LAST_YEAR
 from core.data.notes import Notes, listing, quoted
 from core.data.settings import ReadSettings
+from core.data.stamps import RANGE_END
 from core.data.table import PERIOD_NAMES, Frequency
-from core.data.weeks import SYSTEMS, week_ends, week_system, weekdays
 from core.errors import InputError
 
 NO_DAY = np.datetime64("NaT", "D")
@@ -49,16 +50,22 @@ def read_dates(layout: Layout, found: list[Stamps], settings: ReadSettings, note
         return _numbered_dates(layout, stamps, settings, notes)
     days = _days(layout, stamps, settings, notes)
     # Of two columns, the earlier is the period's start or the day reported on.
+    heading = layout.headings[stamps.columns[0]]
     for other in found[1:2]:
         if other.form in ("day", "either"):
             _check_years(layout, other)
             others = _days(layout, other, settings, Notes())
             lags = (others - days)[~np.isnat(others - days)].astype(int)
-            if len(lags) and np.median(lags) < 0:
+            if lags.any() and heading and heading == layout.headings[other.columns[0]]:
+                raise InputError(
+                    f"its two columns named {quoted(heading)} hold different dates. "
+                    "Give each table a file of its own."
+                )
+            if len(lags) and np.median(lags) < 0 and not hints.WEEK_START(heading):
                 stamps, days = other, others
             place = "start" if len(lags) and abs(np.median(lags)) == 6 else None
     heading = layout.headings[stamps.columns[0]]
-    if hints.WEEK_START(heading):
+    if hints.WEEK_START(heading) or all(map(RANGE_END.search, layout.sample(stamps.columns[0]))):
         place = "start"
     elif hints.WEEK_END(heading) or (not place and _end_iso_weeks(layout, days)):
         place = "end"

@@ -14,10 +14,10 @@ from urllib.parse import quote
 import orjson
 
 from core.data.delimited import decoded
-from core.data.download import Service
-from core.data.fetch_settings import ExampleSettings, IlinetSettings, WikipediaSettings
 from core.data.inspection import inspect
 from core.data.notes import about, counted, listing
+from core.data.online.download import Service
+from core.data.online.settings import ExampleSettings, IlinetSettings, WikipediaSettings
 from core.data.sources import checked_size
 from core.errors import FlutuiError, InputError
 from core.files import atomic_writer, write_text
@@ -198,7 +198,7 @@ def _titles(settings: WikipediaSettings) -> list[str]:
     lines = list(settings.titles)
     if file := settings.titles_file:
         with about(file):
-            lines += decoded(checked_size(file).read_bytes(), None)[0].splitlines()
+            lines += decoded(checked_size(file).read_bytes(), None).splitlines()
     titles = ("_".join(line.split()) for line in lines if line.strip(". \t"))
     if not (distinct := list(dict.fromkeys(titles))):
         raise InputError("Name one or more articles, or a file of titles with --titles-file.")

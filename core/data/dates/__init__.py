@@ -1,0 +1,1 @@
+"""From the cells that date a table to its periods."""

@@ -1,0 +1,1 @@
+"""The online sources behind `flutui fetch`."""
