@@ -90,6 +90,20 @@ def states(engine: Engine, data: Path, model: str) -> dict[str, float]:
     return {"weeks": len(pooled)} | ratio | _intervals(pooled)
 
 
+def regions(engine: Engine, data: Path, model: str) -> dict[str, float]:
+    """The ten HHS regions from national Trends queries. No default was chosen on these."""
+    study = Study().changed(
+        queries=data / "us-national/trends.csv",
+        truth=data.parent / "formats/truth/ILINet_hhs.csv.gz",
+        test_from="2012-08-01",
+        test_to="2015-07-31",
+    )
+    studies = (study.changed(where=f"REGION=Region {number}") for number in range(1, 11))
+    frames = [backtest(engine, each, model) for each in studies]
+    errors = [score(each["truth"].to_numpy(), each["estimate"].to_numpy()).rmse for each in frames]
+    return {"rmse": float(np.exp(np.log(errors).mean()))} | _intervals(pd.concat(frames))
+
+
 def _intervals(weeks: pd.DataFrame) -> dict[str, float]:
     return {
         "coverage": float(weeks["inside"].mean()),
@@ -102,6 +116,7 @@ def measure() -> dict[str, Any]:
     data, engine = reference_data(), Engine()
     return {
         "national": {model: national(engine, data, model) for model in MODELS},
+        "regions": {model: regions(engine, data, model) for model in MODELS},
         "states": {model: states(engine, data, model) for model in MODELS},
     }
 
