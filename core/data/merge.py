@@ -36,11 +36,19 @@ def merge_queries(tables: list[Table], notes: Notes) -> Table:
                     "with a value above zero, so they cannot be joined. Download overlapping "
                     "ranges, or one range that covers both."
                 )
-    if twice := [name for name, copies in downloads.items() if len(copies) > 1]:
+    twice = {name: copies for name, copies in downloads.items() if len(copies) > 1}
+    overlapping = [
+        name
+        for name, copies in twice.items()
+        if np.isfinite([series for series, _ in copies]).sum(axis=0).max() > 1
+    ]
+    if in_parts := len(twice) - len(overlapping):
+        notes.add("repeats", f"{in_parts:,} of the series came in parts, put end to end")
+    if overlapping:
         notes.warn(
             "repeats",
-            f"{listing(twice, 3)} came more than once. The download that starts first stands. "
-            "The others fill its gaps, rescaled to it on any earlier dates that they share.",
+            f"{listing(overlapping, 3)} came more than once. The download that starts first "
+            "stands. The others fill its gaps, rescaled to it on any earlier dates that they share.",
         )
     return replace(blank, names=tuple(downloads), values=merged)
 

@@ -7,7 +7,7 @@ import openpyxl
 import pyarrow as pa
 import pytest
 
-from core.data.reader import read_truth
+from core.data.reader import read_queries, read_truth
 from core.data.settings import DataSettings
 from core.errors import InputError
 
@@ -93,6 +93,13 @@ def test_a_contents_sheet_is_no_table_and_merged_headings_are_joined(tmp_path):
         sheet.append([sunday, 1, 2, 3, value])
     book.save(path := tmp_path / "report.xlsx")
     assert read_truth(path, DataSettings(truth_column="Wales Rate")).values[:, 0].tolist() == VALUES
+
+
+def test_a_file_for_each_year_needs_no_warning(write):
+    years = {2017: "2017-51,4\n2017-52,5\n", 2018: "2018-01,6\n2018-02,7\n"}
+    files = [write("Week,Febbre\n" + rows, f"{year}.csv") for year, rows in years.items()]
+    read = read_queries(files, DataSettings())
+    assert (read.values[:, 0].tolist(), read.readings[-1].warnings) == ([4, 5, 6, 7], ())
 
 
 def test_zstd_is_unpacked(queries):
