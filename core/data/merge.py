@@ -48,7 +48,8 @@ def merge_queries(tables: list[Table], notes: Notes) -> Table:
         notes.warn(
             "repeats",
             f"{listing(overlapping, 3)} came more than once. The download that starts first "
-            "stands. The others fill its gaps, rescaled to it on any earlier dates that they share.",
+            "stands. The others fill its gaps, rescaled to it on any earlier dates that "
+            "they share.",
         )
     return replace(blank, names=tuple(downloads), values=merged)
 
