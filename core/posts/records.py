@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import IO, Any
 
 import orjson
+from charset_normalizer.utils import identify_sig_or_bom
 
-from core.data.delimited import encoding_of
 from core.data.notes import about
 from core.data.sources import undamaged
 from core.errors import InputError
@@ -80,13 +80,9 @@ def _guarded(rows: Iterator[Row], path: Path) -> Iterator[Row]:
 
 
 def _as_text(stream: Stream, encoding: str | None) -> IO[str]:
-    head = stream.head
-    # UTF-8 with a few bad bytes is still UTF-8, and its first part may be all ASCII.
-    text = head.decode(errors="replace")
-    is_utf8 = "\0" not in text[:200] and text[:-1].count("\ufffd") <= len(text) // 2000
-    if not encoding and not is_utf8:
-        encoding = encoding_of(head[: len(head) // 4 * 4], None)
-    return io.TextIOWrapper(stream.data, encoding or "utf-8-sig", "replace")
+    """UTF-8, unless the user or a byte-order mark says otherwise. A bad byte harms one post."""
+    marked = (identify_sig_or_bom(stream.head)[0] or "utf_8").replace("utf_8", "utf_8_sig")
+    return io.TextIOWrapper(stream.data, encoding or marked, "replace")
 
 
 def _text_rows(

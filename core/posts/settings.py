@@ -50,7 +50,7 @@ class PostSettings(Settings):
     )
     text_column: str | None = setting(None, text, "the column of texts", "NAME")
     encoding: str | None = setting(
-        None, text_encoding, "the encoding of text that is not Unicode (cp1252)", "NAME"
+        None, text_encoding, "the encoding of text that is not Unicode, such as cp1252", "NAME"
     )
 
 

@@ -36,7 +36,6 @@ def parquet():
         gzip.compress(CSV.encode()),
         pa.compress(CSV.encode(), "zstd", asbytes=True),
         CSV.encode("utf-16"),
-        CSV.encode("cp1252"),
         ("My export, 2024\n\n" + CSV + ",\n\ntime,text\n")
         .replace("\n", "\r\n")
         .encode("utf-8-sig"),
@@ -56,7 +55,6 @@ def parquet():
         "gzip",
         "zstd",
         "utf-16",
-        "cp1252",
         "titled",
         "semicolons",
         "lines",
@@ -74,6 +72,12 @@ def test_every_form_gives_the_same_counts(count, content):
     counts = count(content, keywords="flu, fièvre")
     assert counts.ends.astype(str).tolist() == ["2024-01-13", "2024-01-20"]
     assert (counts.holding.tolist(), counts.skipped) == ([[1, 1], [1, 0]], {})
+
+
+def test_a_code_page_is_asked_for_and_then_read(count):
+    content = CSV.encode("cp1252")
+    assert "--encoding cp1252" in " ".join(count(content, keywords="fièvre").warnings)
+    assert count(content, keywords="fièvre", encoding="cp1252").holding.tolist() == [[1], [0]]
 
 
 def test_unreadable_rows_are_counted_and_cost_no_others(count):
