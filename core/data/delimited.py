@@ -14,7 +14,7 @@ from core.errors import InputError
 from core.progress import Monitor
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-_UNICODE = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_UNICODE = ["ascii", "utf_8", "utf_16", "utf_32"]
 _BLOCK_CHARACTERS = 2**20
 _FIGURE = re.compile(r"[-<\s]*\d[-\d\s.,/:%TWZ]*(?<!,)")
 

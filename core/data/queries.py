@@ -9,7 +9,7 @@ import numpy as np
 from core.data import headings as hints
 from core.data.frame import Frame
 from core.data.notes import Notes, counted, listing, quoted
-from core.data.series import key_labels, refuse_several, spread, with_columns
+from core.data.series import correlate_target, key_labels, refuse_several, spread, with_columns
 from core.data.table import PERIOD_NAMES, Table
 from core.errors import InputError
 
@@ -70,15 +70,9 @@ def without_prefix(names: list[str], notes: Notes) -> tuple[str, ...]:
 
 
 def _without_target(frame: Frame, notes: Notes) -> Frame:
-    """Google Correlate puts the series it was given next to the dates.
-
-    Without the preamble it shows as the one column of z-scores that stops early.
-    """
-    target = len(frame.names) - 1 if frame.dates_last else 0
-    if "google correlate" not in frame.preamble.lower():
-        blank = np.flatnonzero(np.isnan(frame.values[frame.periods.argmax()])).tolist()
-        if blank != [target] or len(frame.names) < 3 or not (frame.values < 0).any(axis=0).all():
-            return frame
+    target = correlate_target(frame)
+    if target is None:
+        return frame
     if len(frame.names) == 1:
         raise InputError("it holds Google Correlate's target, but no query. Export it again.")
     name = quoted(frame.names[target])

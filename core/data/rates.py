@@ -6,7 +6,7 @@ from core.data import headings as hints
 from core.data.frame import Frame
 from core.data.notes import Notes, listing, quoted, typed
 from core.data.rows import MOST_LISTED, find_name
-from core.data.series import key_labels, refuse_several, spread, with_columns
+from core.data.series import correlate_target, key_labels, refuse_several, spread, with_columns
 from core.data.table import Table
 from core.errors import InputError
 from core.settings import suggestion
@@ -74,6 +74,8 @@ def _evident_column(frame: Frame, filled: list[str], option: str, notes: Notes) 
     central = [name for name in fitting if not hints.REFERENCE(name)]
     choices = [list(filter(hint, central)) for hint in hints.HEADLINE_RATES]
     main = [name for name in central if hints.RATE(name) or not hints.SUPPORTING(name)]
+    if (target := correlate_target(frame)) is not None:
+        choices.insert(0, [frame.names[target]])
     for names in (central, *choices, main if all(map(hints.RATE, main)) else []):
         if len(names) == 1:
             notes.add("assumed", f"{quoted(names[0])} is the series wanted (see {option}).")

@@ -120,3 +120,16 @@ def _ranks(issued: Labels) -> np.ndarray:
     )
     ranks = {text: rank for rank, (_, text) in enumerate(ordered, 1)}
     return issued.each(lambda text: ranks.get(text, 0), int)
+
+
+def correlate_target(frame: Frame) -> int | None:
+    """The column next to the dates, where Google Correlate puts the series that it was given.
+
+    Without the preamble it shows as the one column of z-scores that stops early.
+    """
+    target = len(frame.names) - 1 if frame.dates_last else 0
+    if "google correlate" in frame.preamble.lower():
+        return target
+    blank = np.flatnonzero(np.isnan(frame.values[frame.periods.argmax()])).tolist()
+    standardised = len(frame.names) > 2 and (frame.values < 0).any(axis=0).all()
+    return target if blank == [target] and standardised else None

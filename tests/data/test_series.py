@@ -140,6 +140,12 @@ def test_the_target_of_correlate_is_dropped(queries, preamble):
     assert table.names == ("a", "b")
 
 
+def test_the_target_of_correlate_is_its_truth(write):
+    path = write("# Google Correlate\n" + weekly(target=noise(0), a=noise(1), b=noise(2)))
+    dataset = load_dataset(DataSettings(queries=path, truth=path))
+    assert (dataset.truth_name, dataset.names) == ("target", ("a", "b"))
+
+
 def test_a_truth_in_the_folder_of_queries_is_no_query(write):
     write(weekly(flu=noise(1)), "all/flu.csv")
     path = write(weekly(rate=noise(0), numerator=noise(2)), "all/ili.csv")
