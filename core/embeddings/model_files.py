@@ -85,12 +85,16 @@ def _fetch_file(repository: str, revision: str, file_name: str, monitor: Monitor
     snapshots = Path(HF_HUB_CACHE, "models--" + repository.replace("/", "--"), "snapshots")
     if _COMMIT.fullmatch(revision) and (held := snapshots / revision / file_name).is_file():
         return held
-    from huggingface_hub import hf_hub_download, logging
+    import huggingface_hub as hub
 
-    logging.set_verbosity(logging.CRITICAL)
+    if isinstance(known := hub.try_to_load_from_cache(repository, file_name, None, revision), str):
+        return Path(known)
+    hub.logging.set_verbosity(hub.logging.CRITICAL)
     try:
+        # With no network this fails at once, where the download would retry for half a minute.
+        hub.get_hf_file_metadata(hub.hf_hub_url(repository, file_name, revision=revision))
         bar = _progress_bar(f"Downloading {repository}", monitor)
-        return Path(hf_hub_download(repository, file_name, revision=revision, tqdm_class=bar))
+        return Path(hub.hf_hub_download(repository, file_name, revision=revision, tqdm_class=bar))
     except Cancelled:
         raise
     except Exception as error:  # The client raises its own, its HTTP library's and the disk's.

@@ -3,9 +3,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from core.embeddings.source import open_vectors
-from core.errors import InputError
-
 
 @pytest.fixture
 def vector_file(tmp_path):
@@ -18,14 +15,6 @@ def vector_file(tmp_path):
         return str(tmp_path / name)
 
     return write
-
-
-@pytest.fixture
-def default_model():
-    try:
-        return open_vectors(None)
-    except InputError as error:
-        pytest.skip(str(error))
 
 
 @pytest.fixture

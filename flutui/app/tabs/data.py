@@ -57,7 +57,7 @@ class DataTab(Tab):
         for reading in dataset.readings if dataset else ():
             heading = f"{reading.role}: {Path(reading.file).name}"
             lines += [Content(), plain(heading, "bold $secondary")]
-            lines += labelled(reading.facts)
+            lines += labelled(reading.facts + reading.overall)
             lines += warning_lines(reading.warnings)
         self.readings.show(lines)
         self.plot.display = self.plot.can_focus = dataset is not None
