@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 import charset_normalizer
 import pyarrow.compute as pc
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from core.data.grid import Block, Grid, one_string, to_numpy
 from core.errors import InputError
 from core.progress import Monitor
+from core.threads import map_threads
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _UNICODE = ["ascii", "utf_8", "utf_16", "utf_32"]
@@ -38,14 +39,20 @@ def decoded(data: bytes, encoding: str | None) -> str:
 
 def text_grid(data: bytes, encoding: str, monitor: Monitor) -> Grid:
     """Decoded a block at a time, so that the whole text is never held beside its cells."""
-    source, blocks, separator = io.BytesIO(data), [], ""
+    source, blocks = io.BytesIO(data), []
     text = io.TextIOWrapper(source, encoding, "replace")
-    for lines in _runs(text):
-        monitor.step("Reading", source.tell() / len(data) / 2)
-        separator = separator or _separator(lines)
+    runs = _runs(text)
+    first = list(islice(runs, 1))
+    separator = _separator("".join(first))
+
+    def cut(lines: str) -> Block:
         simple = separator != " " and '"' not in lines
-        blocks.append(_split(lines, separator) if simple else _parsed(lines, separator))
-    return Grid(blocks, separator or ",")
+        return _split(lines, separator) if simple else _parsed(lines, separator)
+
+    for block in map_threads(cut, chain(first, runs)):
+        monitor.step("Reading", source.tell() / len(data) / 2)
+        blocks.append(block)
+    return Grid(blocks, separator)
 
 
 def _separator(lines: str) -> str:

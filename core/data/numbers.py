@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,7 @@ from core.data.grid import Grid, take, tidy, to_numpy
 from core.data.notes import Notes, listing, quoted
 from core.errors import InputError
 from core.progress import Monitor
+from core.threads import map_threads
 
 _MISSING = re.compile(
     r"[-–—.…:*?/_ ]*|x|n[./]?[adr]\.?|nan|null|none|missing|s/?d|k\.a\.|\[[a-z]\]|<na>|\\n"
@@ -71,10 +73,12 @@ def read_numbers(
     mark = _decimal_mark(grid, rows, columns, decimal, notes)
     values, done = np.empty(len(rows) * len(columns)), 0
     unusual: dict[str, float] = {}
-    for cells in grid.parts(rows, columns):
+    for numbers, parsed in map_threads(partial(_block_numbers, mark), grid.parts(rows, columns)):
         monitor.step("Reading", 0.5 + done / max(values.size, 1) / 2)
-        values[done : done + len(cells)] = _block_numbers(cells, mark, unusual)
-        done += len(cells)
+        values[done : done + len(numbers)] = numbers
+        done += len(numbers)
+        if len(unusual) < 1000:
+            unusual.update(parsed)
     if markers := [text for text, value in unusual.items() if math.isnan(value) and text]:
         notes.add("values", f"{listing(markers)} read as missing")
     if bounded := [text for text in unusual if _plain(text).startswith("<") and is_number(text)]:
@@ -84,11 +88,11 @@ def read_numbers(
     return values.reshape(len(rows), len(columns))
 
 
-def _block_numbers(cells: pa.Array, mark: str, unusual: dict[str, float]) -> np.ndarray:
-    """Arrow converts the plain cells, and `number` each distinct one of the rest."""
+def _block_numbers(mark: str, cells: pa.Array) -> tuple[np.ndarray, dict[str, float]]:
+    """Arrow converts the plain cells, and `number` each distinct one of the rest, given too."""
     if mark == "." and pc.min(pc.binary_length(cells)).as_py():
         with suppress(pa.ArrowInvalid):
-            return to_numpy(cells.cast(pa.float64()))
+            return to_numpy(cells.cast(pa.float64())), {}
     values = np.full(len(cells), np.nan)
     filled = np.flatnonzero(to_numpy(pc.binary_length(cells)))
     cells = pc.ascii_trim_whitespace(take(cells, filled))
@@ -99,9 +103,7 @@ def _block_numbers(cells: pa.Array, mark: str, unusual: dict[str, float]) -> np.
     rest = cells.filter(pc.invert(is_plain)).dictionary_encode()
     parsed = {text: number(text, mark) for text in rest.dictionary.to_pylist()}
     values[filled[~to_numpy(is_plain)]] = np.array([*parsed.values()])[to_numpy(rest.indices)]
-    if len(unusual) < 1000:
-        unusual.update(parsed)
-    return values
+    return values, parsed
 
 
 def _decimal_mark(

@@ -4,7 +4,6 @@ import os
 import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +13,10 @@ from core.cache import Entry, cached
 from core.embeddings.model_files import ModelFiles
 from core.errors import InputError
 from core.progress import Monitor
+from core.threads import map_threads
 
 _BATCH_TOKENS = 384
 _LONGEST_WORD_TOKENS = 64
-_MOST_THREADS = 16
 _WIDEST_STATE = 8192
 _WEIGHTS_FILE = "weights.bin"
 
@@ -57,13 +56,10 @@ class Encoder:
             for start in range(0, len(indices), _BATCH_TOKENS // length)
         ]
         # A batch per core is faster than all cores on each small batch.
-        pool, blocks = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)), []
-        try:
-            for block in pool.map(lambda batch: self._run([tokens[i] for i in batch]), batches):
-                blocks.append(block)
-                monitor.step("Embedding words", len(blocks) / len(batches))
-        finally:
-            pool.shutdown(cancel_futures=True)
+        blocks = []
+        for block in map_threads(self._run, ([tokens[i] for i in batch] for batch in batches)):
+            blocks.append(block)
+            monitor.step("Embedding words", len(blocks) / len(batches))
         return np.concatenate(blocks)[np.argsort(np.concatenate(batches))]
 
     def _run(self, tokens: list[list[int]]) -> np.ndarray:
