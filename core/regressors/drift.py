@@ -20,6 +20,8 @@ FLOORS_A_YEAR = 13
 STEADY, UNSTEADY = 0.3, 0.45
 """The spread of the truth's yearly troughs, over its whole spread, that allows or stops drift
 removal. A disease whose own trough wanders would lose its signal with the drift."""
+HARMLESS, HARMFUL = 2.0, 3.0
+"""The same, for how many times over the removal multiplies what the queries leave unexplained."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +78,15 @@ class Features:
             fits = [correlations(each(history)[rows], truth) for each in (features, divided)]
             if np.mean(fits[1] ** 4) > np.mean(fits[0] ** 4):
                 features = divided
-        return replace(features, drift_removal=_steadiness(truth, rows, history.per_year))
+        removal = _steadiness(truth, rows, history.per_year)
+        if removal:
+            # Troughs can be small beside the peaks and still foretell them, as in dengue.
+            kept, removed = (
+                _unexplained(each(history)[rows], truth)
+                for each in (features, replace(features, drift_removal=removal))
+            )
+            removal *= float(np.interp(removed / kept, [HARMLESS, HARMFUL], [1, 0]))
+        return replace(features, drift_removal=removal)
 
     def __call__(self, history: History) -> np.ndarray:
         values = np.maximum(history.queries - self.zero, 0) / self.unit
@@ -105,6 +115,13 @@ def trailing_floor(values: np.ndarray, observed: np.ndarray, year: int) -> np.nd
         ordered = np.sort(window[seen] if seen.any() else window, axis=0)
         floors.append(ordered[: -(-len(ordered) // 2)].mean(axis=0))
     return np.array(floors)[np.maximum(np.arange(len(values)) - year + 1, 0) // stride]
+
+
+def _unexplained(features: np.ndarray, truth: np.ndarray) -> float:
+    """The share of variance in the truth's root that a pool of the best queries leaves."""
+    roots = np.sqrt(truth - min(truth.min(), 0))
+    pool = Standard.of(features)(features) @ np.maximum(correlations(features, roots), 0) ** 4
+    return max(1 - float(correlations(pool[:, None], roots)[0]) ** 2, 1e-9)
 
 
 def _steadiness(truth: np.ndarray, rows: np.ndarray, per_year: float) -> float:

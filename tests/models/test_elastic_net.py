@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import signal
 from sklearn.linear_model import ElasticNet
 
 from benchmarks.page_views import page_views, winters_only
@@ -62,6 +63,15 @@ def test_a_disease_that_grows_for_years_is_followed():
     run = fitted("elastic-net", data)
     assert run.fit.features.drift_removal == 0
     assert error(run, data) < 0.1 * truth[run.test].mean()
+
+
+def test_troughs_that_foretell_their_peaks_are_not_taken_for_drift():
+    data, rng = simulate(years=9, frequency="monthly"), np.random.default_rng(2)
+    wandering = signal.lfilter([1], [1, -0.85], rng.normal(0, 0.35, 108))
+    truth = np.exp(6 + wandering + 1.3 * np.sin(np.arange(108) * np.pi / 6))
+    values = truth[:, None] ** 0.6 * rng.lognormal(0, 0.1, data.values.shape)
+    run = fitted("elastic-net", data.changed(truth=truth, values=values))
+    assert run.fit.features.drift_removal == 0
 
 
 def test_shared_traffic_and_an_outage_are_divided_out():
