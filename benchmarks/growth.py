@@ -25,7 +25,7 @@ def write(folder: Path, frequency: str, periods: int, queries: int) -> None:
 
     rng = np.random.default_rng(0)
     days = np.arange(periods) * (7 if frequency == "weekly" else 1)
-    dates, years = (np.datetime64("2010-08-07") + days).astype(str), days / 365.25
+    dates, years = (np.datetime64("2010-08-07") + days.astype("m8[D]")).astype(str), days / 365.25
     heights, peaks = rng.uniform(5, 40, 13), np.arange(13) + rng.normal(0.45, 0.06, 13)
     truth = 2 + np.exp(-0.5 * ((years[:, None] - peaks) / 0.07) ** 2) @ heights
     names = [f"{WORDS[at % 10]} {at // 250} {at % 250}" for at in range(queries)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Dataset
+from core.data.table import DAY, PERIOD_NAMES, PERIODS_PER_YEAR, Dataset
 from core.errors import InputError
 from core.study import Study
 
@@ -52,7 +52,7 @@ def season_years(ends: np.ndarray, start: str) -> np.ndarray:
     """The year in which each period's season began."""
     years = ends.astype("M8[Y]")
     month, day = map(int, start.split("-"))
-    openings = (years.astype("M8[M]") + month - 1).astype("M8[D]") + day - 1
+    openings = (years + np.timedelta64(month - 1, "M")).astype("M8[D]") + (day - 1) * DAY
     return years.astype(int) + 1970 - (ends < openings)
 
 

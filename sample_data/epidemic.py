@@ -4,6 +4,8 @@ import datetime as dt
 
 import numpy as np
 
+from core.data.table import DAY
+
 REGIONS = (
     *("Alder", "Birch", "Cedar", "Elm", "Fir", "Hazel", "Holly", "Juniper"),
     *("Larch", "Maple", "Oak", "Pine", "Rowan", "Spruce", "Willow", "Yew"),
@@ -16,7 +18,7 @@ YEAR = 365.25
 
 def week_ends(first: str, last: str) -> np.ndarray:
     """Saturdays from `first`, which is one, to `last`."""
-    return np.arange(np.datetime64(first), np.datetime64(last) + 1, 7)
+    return np.arange(np.datetime64(first), np.datetime64(last) + DAY, 7 * DAY)
 
 
 def drift(rng: np.random.Generator, shape: tuple[int, ...], memory: float) -> np.ndarray:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from core.data.table import DAY
 from core.files import atomic_writer
 from sample_data import epidemic
 from sample_data.generate import write_series
@@ -50,7 +51,7 @@ def post_rows(
     for end, rates, cold in zip(ends, illness, epidemic.yearly(ends, 5, 45), strict=True):
         size = rng.poisson(count / len(ends))
         regions = rng.integers(len(rates), size=size)
-        times = (end - 6).astype("datetime64[s]") + np.sort(rng.integers(7 * 86400, size=size))
+        times = end - 6 * DAY + np.sort(rng.integers(7 * 86400, size=size)).astype("m8[s]")
         # Far more of these posts speak of illness than real ones do, so that few are enough.
         ill, draws = (0.004 + rates / 110)[regions], rng.random(size)
         topics = (draws > ill).astype(int) + (draws > ill + 0.02 + 0.15 * cold)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from core.data.table import DAY
 from core.study import Study
 from flutui.options import batch_command
 
@@ -48,9 +49,10 @@ def simulate(seed=0, years=6, frequency="weekly") -> Simulated:
     """Winter epidemics, queries that follow them, queries that follow the winter, and noise."""
     rng = np.random.default_rng(seed)
     if frequency == "monthly":
-        ends = (np.datetime64("2010-09") + np.arange(12 * years)).astype("M8[D]") - 1
+        months = np.datetime64("2010-09") + np.arange(12 * years).astype("m8[M]")
+        ends = months.astype("M8[D]") - DAY
     else:
-        ends = np.datetime64("2010-08-07") + np.arange(0, int(years * 364), _DAYS[frequency])
+        ends = np.datetime64("2010-08-07") + DAY * np.arange(0, int(years * 364), _DAYS[frequency])
     time = (ends - np.datetime64("2010-08-01")).astype(int) / 365.25
     truth = np.ones(len(ends))
     for year in range(int(years) + 1):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.data.table import PERIODS_PER_YEAR, Frequency, Table
+from core.data.table import DAY, PERIODS_PER_YEAR, Frequency, Table
 from core.errors import InputError
 
 _UNITS = {"daily": "D", "weekly": "D", "monthly": "M", "yearly": "Y"}
@@ -18,12 +18,13 @@ def period_numbers(days: np.ndarray, end: np.datetime64, frequency: Frequency) -
 def period_ends(numbers: np.ndarray, end: np.datetime64, frequency: Frequency) -> np.ndarray:
     """The last day of each numbered period: the inverse of `period_numbers`."""
     steps = numbers * 7 if frequency == "weekly" else numbers
-    following = end.astype(f"datetime64[{_UNITS[frequency]}]") + steps + 1
-    return following.astype("datetime64[D]") - 1
+    unit = _UNITS[frequency]
+    following = end.astype(f"datetime64[{unit}]") + (steps + 1).astype(f"timedelta64[{unit}]")
+    return following.astype("datetime64[D]") - DAY
 
 
 def middle_days(ends: np.ndarray, frequency: Frequency) -> np.ndarray:
-    return ends - int(365.25 / PERIODS_PER_YEAR[frequency] / 2)
+    return ends - DAY * int(365.25 / PERIODS_PER_YEAR[frequency] / 2)
 
 
 def covering_ends(tables: list[Table], like: Table) -> np.ndarray:

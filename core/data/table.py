@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+DAY = np.timedelta64(1, "D")
 Frequency = Literal["daily", "weekly", "monthly", "yearly"]
 Role = Literal["queries", "truth", "panel"]
 PERIODS_PER_YEAR: dict[Frequency, float] = {

@@ -42,7 +42,7 @@ class Lexicon:
     def _walk(self, chunk: Chunk) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """For each length in turn, where a node of that length starts, and which it is."""
         stems = np.append(self._stems.get_indexer(chunk.stems)[chunk.tokens], -1)
-        owners = np.append(chunk.owners, -1)
+        owners = np.pad(chunk.owners, (0, 1), constant_values=-1)
         starts = np.flatnonzero(stems >= 0)
         nodes = np.full(len(starts), -1)
         for length in range(self._depth):

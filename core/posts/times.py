@@ -71,7 +71,7 @@ def local_times(texts: Sequence[str | None], settings: CountSettings) -> np.ndar
     times[is_unix] = seconds.astype(np.int64)
     is_serial = written.str.fullmatch(_SPREADSHEET_DAYS).to_numpy(bool)
     days = written[is_serial].astype(float).to_numpy()
-    times[is_serial] = _SPREADSHEET_START + np.round(days * 86400).astype(np.int64)
+    times[is_serial] = _SPREADSHEET_START + np.round(days * 86400).astype("timedelta64[s]")
     # Without a year and a day, a lenient parser would make them up.
     dated = written.str.contains(_WITH_YEAR_AND_DAY).to_numpy(bool)
     for spelling in _SPELLINGS:
@@ -81,7 +81,7 @@ def local_times(texts: Sequence[str | None], settings: CountSettings) -> np.ndar
             with warnings.catch_warnings(action="ignore"):
                 parsed = pd.to_datetime(written[left], format=spelling, utc=True, errors="coerce")
             times[left] = parsed.dt.tz_localize(None).to_numpy("datetime64[s]")
-    times[(times < _EARLIEST) | (times >= _LATEST)] = np.datetime64("NaT")
+    times[(times < _EARLIEST) | (times >= _LATEST)] = np.datetime64("NaT", "s")
 
     zoned = is_unix | written.str.contains(_ZONED).to_numpy(bool)
     times[zoned] = _moved(times[zoned], "UTC", settings.timezone)

@@ -51,6 +51,7 @@ def date_ticks(first: float, last: float, width: int) -> Ticks:
         days = size * (1 if unit == "D" else 30.4)
         if days / (last - first) * width >= len(f"{start.item():{form}}") + 3:
             break
-    steps = np.arange(start.astype(f"datetime64[{unit}]"), stop.astype(f"datetime64[{unit}]") + 1)
-    dates = steps[steps.astype(int) % size == 0].astype("datetime64[D]")
+    low, high = np.array([start, stop], f"datetime64[{unit}]").astype(int)
+    steps = np.arange(low, high + 1)
+    dates = steps[steps % size == 0].astype(f"datetime64[{unit}]").astype("datetime64[D]")
     return tuple((float(day.astype(int)), f"{day.item():{form}}") for day in dates[dates >= start])

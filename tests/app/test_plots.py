@@ -27,7 +27,7 @@ for count, size, style in itertools.product([0, 1, 2, 40, 3000], sizes, MARKERS)
         spoiled = rng.random(count) < rng.choice([0.05, 0.5, 1])
         values[spoiled] = rng.choice(rng.choice(odd, rng.integers(1, 4)), spoiled.sum())
     lines = Line("a", series[0], 0), Line("b", series[1], 1)
-    x = np.datetime64("2010-01-02") + 7 * np.arange(count)
+    x = np.datetime64("2010-01-02") + np.timedelta64(7, "D") * np.arange(count)
     chart = Chart(x, lines, tuple(series[2:]), (0,) * bool(count), from_zero=rng.random() < 0.5)
     assert draw(chart, *size, style).glyphs.shape == size[::-1]
 print("survived")

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from core.data.table import Dataset
+from core.data.table import DAY, Dataset
 from core.metrics import Difference, Metrics
 from core.study import Study
 from flutui.app.workbench import Workbench
@@ -30,7 +30,7 @@ class Record(SimpleNamespace):
 
 class FixedEngine:
     def __init__(self):
-        ends = np.datetime64("2012-08-04") + 7 * WEEKS
+        ends = np.datetime64("2012-08-04") + 7 * DAY * WEEKS
         values = np.outer(TRUTH + WEEKS % 3, SCORES)
         data = Dataset(ends, "weekly", NAMES, values, truth=TRUTH, truth_name="ILI")
         space = Record(

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from core.data.align import on_periods
 from core.data.dates.weeks import week_ends
-from core.data.table import Table
+from core.data.table import DAY, Table
 from core.errors import InputError
 
 SYSTEMS = {"iso": "iso", "mmwr": "cdc"}
@@ -44,8 +44,8 @@ def test_weeks_join_by_greatest_overlap(year):
 
 @given(st.dates(dt.date(1997, 1, 1), dt.date(2040, 12, 31)), st.integers(14, 60))
 def test_days_are_averaged_over_whole_weeks_only(first, count):
-    days = np.datetime64(first) + np.arange(count)
-    saturdays = np.datetime64(Week.fromdate(first).enddate()) + 7 * np.arange(10)
+    days = np.datetime64(first) + DAY * np.arange(count)
+    saturdays = np.datetime64(Week.fromdate(first).enddate()) + 7 * DAY * np.arange(10)
     joined = on_periods(Table(days, "daily", ("a",), np.c_[: float(count)]), saturdays, "weekly")
     last = (saturdays - days[0]).astype(int)
     expected = np.where((last >= 6) & (last < count), last - 3, np.nan)

@@ -12,6 +12,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from core.data.table import DAY
 from core.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -107,7 +108,7 @@ BOMBS = {
     "years": lambda: "date,a\n0999-01-01,1\n0999-01-02,1\n9999-01-01,2\n",
     "sparse": lambda: (
         "date,term,value\n"
-        + "".join(f"{np.datetime64('1900-01-01') + i // 2},q{i},1\n" for i in range(60_000))
+        + "".join(f"{np.datetime64('1900-01-01') + i // 2 * DAY},q{i},1\n" for i in range(60_000))
     ),
 }
 

@@ -3,6 +3,7 @@ import datetime as dt
 import numpy as np
 import pytest
 
+from core.data.table import DAY
 from core.engine import Engine
 from core.errors import Cancelled, InputError
 from core.progress import Monitor
@@ -88,7 +89,7 @@ def test_a_season_that_keeps_no_query_falls_back_and_says_so(tmp_path):
 
 @pytest.mark.parametrize(("peak_month", "start"), [(1, "07-01"), (7, "01-01")])
 def test_seasons_start_opposite_the_peak(peak_month, start):
-    ends = np.arange(np.datetime64("2010-01-02"), np.datetime64("2014-01-01"), 7)
+    ends = np.arange(np.datetime64("2010-01-02"), np.datetime64("2014-01-01"), 7 * DAY)
     phase = (ends - np.datetime64(dt.date(2010, peak_month, 1))).astype(int) / 365.25
     truth = np.cos(2 * np.pi * phase)
     assert off_season(ends, truth) == start

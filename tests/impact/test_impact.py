@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import linregress
 
-from core.data.table import Table
+from core.data.table import DAY, Table
 from core.errors import Cancelled, InputError
 from core.impact.areas import find_areas
 from core.impact.assess import assess_panel
@@ -29,7 +29,7 @@ def simulated(areas=30, effect=0.0, seed=0, before=BEFORE, after=30, treated=1):
     values = epidemic[:, None] * np.exp(0.04 * noise[0] + 0.005 * noise[1].cumsum(axis=0))
     values *= random.uniform(1, 10, areas)
     values[before:, :treated] *= 1 + effect
-    ends = np.datetime64("2020-01-04") + 7 * (weeks - before)
+    ends = np.datetime64("2020-01-04") + 7 * DAY * (weeks - before)
     return Table(ends, "weekly", tuple(f"Area {area}" for area in range(areas)), values)
 
 

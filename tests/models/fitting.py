@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core import guard
+from core.data.table import DAY
 from core.regressors import MODELS, model_named
 from core.regressors.base import Fit, History
 
@@ -46,7 +47,7 @@ def history_of(data, train, guarded=True, **fields):
 
 
 def fitted(model, data, stop=None, **fields):
-    stop = stop or int(np.searchsorted(data.ends, data.ends[-1] - 363))
+    stop = stop or int(np.searchsorted(data.ends, data.ends[-1] - 363 * DAY))
     known = np.flatnonzero(np.isfinite(data.truth))
     train, test = known[known < stop], known[known >= stop]
     history = history_of(data, train, **fields)

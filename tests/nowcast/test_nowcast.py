@@ -188,7 +188,9 @@ def test_hubverse_rows_have_the_hubs_columns_and_horizons(cli, tmp_path):
     assert rows[0][:7] == [last, "wk inc ili", "-1", before, "06", "quantile", "0.01"]
     assert rows[-1][:7] == [last, "wk inc ili", "0", last, "06", "quantile", "0.99"]
     assert (np.diff([float(row[7]) for row in rows[:23]]) > 0).all()
-    later = cli("nowcast", *words, *hub, "--reference-date", data.ends[-1] + 7).out
+    later = cli(
+        "nowcast", *words, *hub, "--reference-date", data.ends[-1] + np.timedelta64(7, "D")
+    ).out
     assert {row["horizon"] for row in csv.DictReader(io.StringIO(later))} == {"-2", "-1"}
 
 

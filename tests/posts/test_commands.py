@@ -11,6 +11,7 @@ from sklearn.linear_model import lasso_path
 from benchmarks.posts import same_counts, stock_count
 from core.data.reader import read_queries
 from core.data.settings import ReadSettings
+from core.data.table import DAY
 from core.posts.cross_region import PENALTY_COUNT, PENALTY_DEPTH
 from core.posts.regional import read_regional
 from core.posts.settings import RegionSettings
@@ -47,7 +48,7 @@ def test_a_cluster_gives_the_same_table(cli, few_posts):
 @pytest.mark.parametrize("period", ["day", "week", "month"])
 def test_the_table_reads_back_whatever_its_terms(cli, tmp_path, name, period):
     words = "region date week year month day state id value total query partial version time"
-    days = np.datetime64("2024-01-01") + np.arange(100)
+    days = np.datetime64("2024-01-01") + DAY * np.arange(100)
     rows = [(d, t, r) for d in days for t in (words, "flu") for r in ("=North, upper", "South")]
     (file := tmp_path / "posts.csv").write_text(csv_text(["time", "text", "area"], rows))
     options = ["--period", period, "--max-words", 1, "--keep-repeats", "--out", tmp_path / name]

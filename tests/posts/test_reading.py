@@ -33,7 +33,7 @@ def parquet():
     "content",
     [
         CSV.encode(),
-        gzip.compress(CSV.encode()),
+        gzip.compress(CSV.encode(), mtime=0),
         pa.compress(CSV.encode(), "zstd", asbytes=True),
         CSV.encode("utf-16"),
         ("My export, 2024\n\n" + CSV + ",\n\ntime,text\n")
@@ -148,7 +148,7 @@ def test_a_period_is_dated_by_its_last_day(count, chosen, end):
         (b"time,text\nsoon,flu\n", "A time reads 'soon'"),
         (b"time,text\n01/02/2024,flu\n", "--date-order"),
         (b'{\n  "posts": []\n}', "JSON lines"),
-        (gzip.compress(CSV.encode())[:-15], "not a sound"),
+        (gzip.compress(CSV.encode(), mtime=0)[:-15], "not a sound"),
     ],
 )
 def test_unusable_files_name_the_cause(count, content, message):

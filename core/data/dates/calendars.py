@@ -14,7 +14,7 @@ from core.data.limits import FIRST_YEAR, LAST_YEAR
 from core.data.notes import Notes, listing, quoted
 from core.data.settings import ReadSettings
 from core.data.stamps import RANGE_END
-from core.data.table import PERIOD_NAMES, Frequency
+from core.data.table import DAY, PERIOD_NAMES, Frequency
 from core.errors import InputError
 
 NO_DAY = np.datetime64("NaT", "D")
@@ -78,17 +78,17 @@ def to_periods(
     """Each day's period, and the last days of all periods from the first to the last."""
     first = days.min()
     offsets = (days - first).astype(np.int64)
-    distinct = first + np.flatnonzero(np.bincount(offsets))
+    distinct = first + DAY * np.flatnonzero(np.bincount(offsets))
     frequency = _frequency(distinct, dates.frequency)
     inside, anchor = distinct, first
     if frequency == "weekly":
         weekday = int(np.bincount(weekdays(distinct)).argmax())
         if dates.frequency is None:
-            inside = distinct + _days_to_end(weekday, place or dates.place, option, notes)
+            inside = distinct + DAY * _days_to_end(weekday, place or dates.place, option, notes)
         anchor = inside[weekdays(distinct) == weekday][0]
         if (weekdays(distinct) != weekday).any():
             notes.warn("assumed", "Weeks dated on other weekdays went to the nearest week.")
-        inside = inside - 3
+        inside = inside - 3 * DAY
     numbers = period_numbers(inside, anchor, frequency)
     if len(clashes := np.flatnonzero(np.diff(numbers) == 0)):
         raise InputError(
@@ -105,7 +105,7 @@ def calendar_days(years: np.ndarray, months: np.ndarray, days: np.ndarray) -> np
     """NaT where there is no such day."""
     real = (years > 0) & (months >= 1) & (months <= 12) & (days >= 1)
     positions = ((years - FIRST_YEAR) * 12 + months - 1) * real
-    result = _MONTH_STARTS[positions] + (days - 1)
+    result = _MONTH_STARTS[positions] + DAY * (days - 1)
     return np.where(real & (result < _MONTH_STARTS[positions + 1]), result, NO_DAY)
 
 
@@ -156,7 +156,7 @@ def _end_iso_weeks(layout: Layout, days: np.ndarray) -> bool:
     if column is None or (weekdays(days[dated]) != calendar.SUNDAY).any():
         return False
     sundays, weeks = days[dated], ordinals(layout, column)[dated]
-    years = (sundays - 3).astype("datetime64[Y]").astype(int) + 1970
+    years = (sundays - 3 * DAY).astype("datetime64[Y]").astype(int) + 1970
     ending = (week_ends(years, weeks, "iso") == sundays).mean()
     return bool(ending > 0.9)
 

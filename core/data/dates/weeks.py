@@ -10,6 +10,7 @@ import numpy as np
 
 from core.data import headings as hints
 from core.data.notes import Notes
+from core.data.table import DAY
 from core.errors import InputError
 
 SYSTEMS = {"iso": "ISO", "mmwr": "MMWR"}
@@ -24,7 +25,7 @@ def weekdays(days: np.ndarray) -> np.ndarray:
 def week_ends(years: np.ndarray, weeks: np.ndarray, system: str) -> np.ndarray:
     """The last day of each week, or NaT where the year has no such week."""
     first, following = _first_end(years, system), _first_end(years + 1, system)
-    ends = first + 7 * (weeks - 1)
+    ends = first + 7 * DAY * (weeks - 1)
     return np.where((weeks >= 1) & (ends < following), ends, np.datetime64("NaT", "D"))
 
 
@@ -66,5 +67,5 @@ def week_system(
 
 
 def _first_end(years: np.ndarray, system: str) -> np.ndarray:
-    fourth = (years - 1970).astype("datetime64[Y]").astype("datetime64[D]") + 3
-    return fourth + (_LAST_WEEKDAY[system] - weekdays(fourth)) % 7
+    fourth = (years - 1970).astype("datetime64[Y]").astype("datetime64[D]") + 3 * DAY
+    return fourth + (_LAST_WEEKDAY[system] - weekdays(fourth)) % 7 * DAY
