@@ -40,7 +40,7 @@ def write_set(folder: Path, queries: int, layout: str) -> None:
         names = list(itertools.islice(texts, min(FILE_QUERIES, queries - first)))
         values = random.normal(0, 0.2, (WEEKS, len(names)))
         values = 20 * np.exp(values + np.outer(wave, random.normal(0, 0.06, len(names))))
-        values[:, ::_FLU_EVERY] *= np.sqrt(rate)[:, None]
+        values[:, ::_FLU_EVERY] *= np.sqrt(rate).reshape(-1, 1)
         names[::_FLU_EVERY] = map(" ".join, zip(itertools.cycle(_FLU), names[::_FLU_EVERY]))
         frame = pd.DataFrame(values.astype(np.float32), dates, pd.Index(names, name="query"))
         if layout == "rows":

@@ -80,7 +80,7 @@ def with_test_range(study: Study, dataset: Dataset) -> Study:
     _check_range(study, dataset, known)
     if study.test_to:
         known = known[ends[known] <= np.datetime64(study.test_to)]
-    first, last = known[0], known[-1]
+    first, last = int(known[0]), int(known[-1])
 
     def start_before(stop: int) -> str:
         rows = slice(first, max(stop, first + 1))
@@ -90,7 +90,7 @@ def with_test_range(study: Study, dataset: Dataset) -> Study:
         opening = int(np.searchsorted(ends, np.datetime64(study.test_from)))
         start = start_before(opening)
     else:
-        enough = known[:MIN_TRAINING][-1] + study.truth_delay
+        enough = int(known[:MIN_TRAINING][-1]) + study.truth_delay
         earliest = max(first + round(_LEAST_HISTORY * per_year), enough)
         start = start_before(max(earliest, last - round((_TEST_SEASONS + 1) * per_year)))
         years = season_years(ends[: last + 1], start)
@@ -98,10 +98,10 @@ def with_test_range(study: Study, dataset: Dataset) -> Study:
         openings = np.array([row for row in openings if years[row] in years[known]], dtype=int)
         if len(openings) and last - openings[-1] < _LEAST_SEASON * per_year:
             if len(openings) > 1 and openings[-2] >= earliest and last == len(ends) - 1:
-                last = openings[-1] - 1
+                last = int(openings[-1]) - 1
             openings = openings[:-1]
         openings = openings[openings >= earliest][-_TEST_SEASONS:]
-        opening = openings[0] if len(openings) else known[2 * len(known) // 3]
+        opening = int(openings[0] if len(openings) else known[2 * len(known) // 3])
         if not len(openings):
             start = start_before(opening)
     return study.changed(

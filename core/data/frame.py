@@ -87,7 +87,7 @@ def read_frame(layout: Layout, request: Request, notes: Notes, monitor: Monitor)
             map(layout.labels, issued), key=lambda each: _spread(each, periods), default=None
         ),
         preamble=layout.preamble,
-        dates_last=dates.columns[0] > columns[-1],
+        dates_last=bool(dates.columns[0] > columns[-1]),
     )
 
 

@@ -82,7 +82,7 @@ def find_layout(grid: Grid) -> Layout:
     kinds = _column_kinds(cells[header + 1 :]) if cells[header + 1 :] else kinds
     neighbours = [row for row in (header - 1, header + 1) if row in above]
     by_column = dict(zip(columns, kinds, strict=True))
-    headings = _headings(grid, rows[header], rows[neighbours], by_column)
+    headings = _headings(grid, int(rows[header]), rows[neighbours], by_column)
     preamble = "\n".join(" ".join(filter(None, row)) for row in texts[:header])
     return Layout(grid, headings, int(rows[header]), preamble, grid.rows[header + 1 :], by_column)
 

@@ -25,7 +25,7 @@ def transposed(layout: Layout, notes: Notes) -> Layout | None:
     position = next((i for i, row in enumerate(grid.texts(head, edges)) if _are_dates(row)), None)
     if position is None or position + 1 == len(grid.rows):
         return None
-    header, rows = grid.row(head[position]), grid.rows[position:]
+    header, rows = grid.row(int(head[position])), grid.rows[position:]
     dated = [column for column, text in enumerate(header) if stamp(text) or bare_stamp(text)]
     beside = [column for column in edges if not dated[0] <= column <= dated[-1]]
     names = _row_names([header[column] for column in beside], grid.texts(rows[1:], beside))

@@ -61,7 +61,7 @@ def time_chart(
     scaled = np.concatenate([*list(lines.values())[:2], *band])
     low, high = min(0.0, np.nanmin(scaled)), np.nanmax(scaled)
     rows = np.arange(len(ends))
-    frame = _Frame((0, max(rows[-1], 1)), (low, high if high > low else low + 1), 340)
+    frame = _Frame((0, max(len(rows) - 1, 1)), (low, high if high > low else low + 1), 340)
     x = frame.x(rows)
 
     def points(run: np.ndarray, values: np.ndarray) -> str:
@@ -90,7 +90,7 @@ def time_chart(
 
 def histogram(scores: np.ndarray, cutoff: float, rule: str) -> str:
     counts, edges = np.histogram(scores[np.isfinite(scores)], bins=60)
-    frame = _Frame((edges[0], edges[-1]), (0, max(counts.max(), 1)), 190)
+    frame = _Frame((edges[0], edges[-1]), (0, int(counts.max(initial=1))), 190)
     x, y, floor = frame.x(edges), frame.y(counts), frame.y(0)
     parts = [
         f'<rect class="{"kept" if edges[at + 1] > cutoff else "dropped"}" x="{x[at]}" y="{y[at]}" '

@@ -69,7 +69,7 @@ def regional_estimates(settings: RegionSettings, monitor: Monitor = SILENT) -> R
         names=tuple(regional.terms[column] for column in columns),
     )
     monitor.step("Fitting")
-    fit = model.fit(history.until(rows[-1] + 1), rows)
+    fit = model.fit(history.until(int(rows[-1]) + 1), rows)
 
     estimates = np.full((len(truth), len(series)), np.nan)
     for position, values in enumerate(series.values()):

@@ -124,7 +124,9 @@ class RadialSum(Kern):
             pulls[term.group] += slopes[1]
         for group, pull, matrix in zip(self.groups, pulls, distances, strict=True):
             pull *= dL_dK / np.maximum(matrix, 1e-9) ** 2
-            gradients[:, group] += pull @ X2[:, group] - pull.sum(axis=1)[:, None] * X[:, group]
+            gradients[:, group] += (
+                pull @ X2[:, group] - pull.sum(axis=1, keepdims=True) * X[:, group]
+            )
         return gradients
 
 

@@ -27,7 +27,11 @@ _STEPS: dict[Frequency, range] = {
 }
 _ORDERS = {"dmy": "day first", "mdy": "month first"}
 _DAYS_TO_END = {"start": 6, "middle": 3, "end": 0}
-_USUAL_PLACE = {calendar.SUNDAY: "start", calendar.MONDAY: "start", calendar.SATURDAY: "end"}
+_USUAL_PLACE: dict[int, str] = {
+    calendar.SUNDAY: "start",
+    calendar.MONDAY: "start",
+    calendar.SATURDAY: "end",
+}
 
 
 @dataclass(frozen=True)
@@ -113,8 +117,8 @@ def _check_years(layout: Layout, stamps: Stamps) -> None:
     years = stamps.years
     for row in np.flatnonzero((years > 0) & ((years < FIRST_YEAR) | (years > LAST_YEAR)))[:1]:
         raise InputError(
-            f"row {layout.rows[row] + 1} is dated {_written(layout, stamps, row)}, outside the "
-            f"limit of the years {FIRST_YEAR} to {LAST_YEAR}. Correct it."
+            f"row {layout.rows[row] + 1} is dated {_written(layout, stamps, int(row))}, outside "
+            f"the limit of the years {FIRST_YEAR} to {LAST_YEAR}. Correct it."
         )
 
 
