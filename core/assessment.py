@@ -18,25 +18,11 @@ def assess(
     ranking: Ranking,
     embeddings: tuple[str, str],
     backtest: Backtest,
-    unfiltered: Backtest,
+    unfiltered: Backtest | None = None,
 ) -> Result:
+    """`unfiltered` is the run without the concept. Without it there are no baselines."""
     dataset, scored = experiment.dataset, experiment.schedule.scored
-    truth, delay = dataset.truth, experiment.study.truth_delay
-    per_year = PERIODS_PER_YEAR[dataset.frequency]
-    rivals = {
-        "correlation_only": ("correlation only", unfiltered.estimate),
-        "naive": ("last known value", last_known(truth, delay)),
-        "seasonal": ("seasonal average", seasonal_average(truth, per_year, delay)),
-    }
-    baselines = {
-        name: Baseline(
-            label,
-            np.where(np.isfinite(backtest.estimate), estimate, np.nan),
-            score(truth[scored], estimate[scored]),
-            difference(truth[scored], backtest.estimate[scored], estimate[scored]),
-        )
-        for name, (label, estimate) in rivals.items()
-    }
+    truth, rival_selections = dataset.truth, unfiltered.selections if unfiltered else {}
     last_folds = experiment.schedule.last_folds()
     seasons = tuple(
         Season(
@@ -46,7 +32,7 @@ def assess(
             len(experiment.columns(last_folds[name])),
             backtest.selections[name],
             experiment.correlations[last_folds[name]],
-            filtered_queries(unfiltered.selections.get(name), ranking.on_topic, dataset.names),
+            filtered_queries(rival_selections.get(name), ranking.on_topic, dataset.names),
         )
         for name, rows in experiment.schedule.scored_by_season().items()
     )
@@ -60,9 +46,31 @@ def assess(
         pending=experiment.schedule.pending,
         metrics=measure(truth, backtest, scored),
         seasons=seasons,
-        baselines=baselines,
+        baselines=_baselines(experiment, backtest, unfiltered) if unfiltered else {},
         warnings=diagnostics.warnings(experiment, ranking, backtest),
     )
+
+
+def _baselines(
+    experiment: Experiment, backtest: Backtest, unfiltered: Backtest
+) -> dict[str, Baseline]:
+    dataset, scored = experiment.dataset, experiment.schedule.scored
+    truth, delay = dataset.truth, experiment.study.truth_delay
+    per_year = PERIODS_PER_YEAR[dataset.frequency]
+    rivals = {
+        "correlation_only": ("correlation only", unfiltered.estimate),
+        "naive": ("last known value", last_known(truth, delay)),
+        "seasonal": ("seasonal average", seasonal_average(truth, per_year, delay)),
+    }
+    return {
+        name: Baseline(
+            label,
+            np.where(np.isfinite(backtest.estimate), estimate, np.nan),
+            score(truth[scored], estimate[scored]),
+            difference(truth[scored], backtest.estimate[scored], estimate[scored]),
+        )
+        for name, (label, estimate) in rivals.items()
+    }
 
 
 def measure(truth: np.ndarray, backtest: Backtest, rows: np.ndarray) -> Metrics:

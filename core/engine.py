@@ -154,7 +154,7 @@ def _with_model_defaults(study: Study, dataset: Dataset) -> Study:
     window = max(MIN_TRAINING, round(years * per_year)) if years else "all"
     return study.changed(
         model=name,
-        min_r=model.min_r if study.min_r == "auto" else study.min_r,
+        min_r=model.threshold(study.min_r),
         refit=study.refit or model.refit,
         window=study.window or window,
     )

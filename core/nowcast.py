@@ -118,8 +118,7 @@ def _run(engine: Engine, study: Study, monitor: Monitor) -> Result:
     pending = experiment.schedule.pending
     actions = tuple(action for action in backtest.guard_actions if action.row in pending)
     backtest = replace(backtest, guard_actions=actions)
-    result = assess(experiment, ranking, (space.name, space.revision), backtest, backtest)
-    return replace(result, baselines={})
+    return assess(experiment, ranking, (space.name, space.revision), backtest)
 
 
 def _estimate(result: Result, row: int, shares: list[Share]) -> Estimate:

@@ -73,3 +73,7 @@ class Model:
     uses_queries: bool = True
     uses_truth: bool = False
     """Whether an estimate reads recent official figures."""
+
+    def threshold(self, min_r: float | Literal["auto", "off"]) -> float | Literal["off"]:
+        """The correlation threshold in force: the one chosen, or this model's own."""
+        return self.min_r if min_r == "auto" else min_r

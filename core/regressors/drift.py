@@ -78,11 +78,12 @@ class Features:
             fits = [correlations(each(history)[rows], truth) for each in (features, divided)]
             if np.mean(fits[1] ** 4) > np.mean(fits[0] ** 4):
                 features = divided
-        removal = _steadiness(truth, rows, history.per_year)
+        roots = np.sqrt(truth - min(truth.min(), 0))
+        removal = _steadiness(roots, rows, history.per_year)
         if removal:
             # Troughs can be small beside the peaks and still foretell them, as in dengue.
             kept, removed = (
-                _unexplained(each(history)[rows], truth)
+                _unexplained(each(history)[rows], roots)
                 for each in (features, replace(features, drift_removal=removal))
             )
             removal *= float(np.interp(removed / kept, [HARMLESS, HARMFUL], [1, 0]))
@@ -117,16 +118,15 @@ def trailing_floor(values: np.ndarray, observed: np.ndarray, year: int) -> np.nd
     return np.array(floors)[np.maximum(np.arange(len(values)) - year + 1, 0) // stride]
 
 
-def _unexplained(features: np.ndarray, truth: np.ndarray) -> float:
+def _unexplained(features: np.ndarray, roots: np.ndarray) -> float:
     """The share of variance in the truth's root that a pool of the best queries leaves."""
-    roots = np.sqrt(truth - min(truth.min(), 0))
     pool = Standard.of(features)(features) @ np.maximum(correlations(features, roots), 0) ** 4
     return max(1 - float(correlations(pool[:, None], roots)[0]) ** 2, 1e-9)
 
 
-def _steadiness(truth: np.ndarray, rows: np.ndarray, per_year: float) -> float:
+def _steadiness(roots: np.ndarray, rows: np.ndarray, per_year: float) -> float:
     """1 if the truth returns to the same trough each year; 0 if not, or if it is too short."""
-    years, roots = years_back(rows, per_year), np.sqrt(truth - min(truth.min(), 0))
+    years = years_back(rows, per_year)
     if not years.any() or not roots.std():
         return 0.0
     by_year = np.split(roots, np.flatnonzero(np.diff(years)) + 1)

@@ -80,8 +80,7 @@ class Store:
     @property
     def min_r(self) -> float | str:
         """The correlation threshold in force, or 'off'."""
-        model = model_named(self.study.model or DEFAULT_MODEL)
-        return model.min_r if self.study.min_r == "auto" else self.study.min_r
+        return model_named(self.study.model or DEFAULT_MODEL).threshold(self.study.min_r)
 
     @property
     def season(self) -> Season | None:
