@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measuring import Process, run_module
-from core.text import figure
+from core.support.text import figure
 
 Row = tuple[str, float, float | None, str, str]
 """The job, our seconds, the peer's, peak memory and accuracy."""

@@ -15,9 +15,9 @@ import pandas as pd
 from benchmarks.measuring import reference_data
 from benchmarks.page_views import PAGES, page_views, winters_only
 from core import Engine, Study
-from core.baselines import seasonal_average
-from core.metrics import score
+from core.metrics.scores import score
 from core.regressors import MODELS, model_named
+from core.regressors.baselines import seasonal_average
 
 SEASONAL = "seasonal average"
 SIMULATIONS = 4

@@ -25,9 +25,9 @@ import pandas as pd
 from benchmarks import stock
 from benchmarks.measuring import timed
 from benchmarks.terminal import ESTIMATED, Terminal
+from core.backtest.results import Result
 from core.engine import Engine
-from core.results import Result
-from core.study import Study
+from core.study.settings import Study
 
 _STARTS = 5
 _ON_TOPIC = re.compile(r"([\d,]+) on topic")

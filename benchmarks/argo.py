@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measuring import reference_data, timed
 from benchmarks.nowcast import national_study
 from core import Engine
-from core.metrics import score
+from core.metrics.scores import score
 
 
 def scripted_argo(queries: np.ndarray, rate: np.ndarray, rows: np.ndarray) -> np.ndarray:

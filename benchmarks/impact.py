@@ -12,9 +12,9 @@ import numpy as np
 
 from benchmarks.measuring import reference_data
 from core.data.table import Table
-from core.errors import InputError
 from core.impact.assess import assess_panel, read_areas
 from core.impact.settings import ImpactSettings
+from core.support.errors import InputError
 from flutui.output import table_text
 
 BEFORE, AFTER, DROP = 104, 30, 0.3

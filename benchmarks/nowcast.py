@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measuring import reference_data
-from core import Engine, Study, intervals
-from core.backtest import Experiment
-from core.metrics import score
+from core import Engine, Study
+from core.backtest.experiment import Experiment
+from core.metrics import intervals
+from core.metrics.scores import score
 from core.regressors.base import Model
 
 WITHOUT_QUERIES = "fusion without queries"

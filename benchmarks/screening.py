@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measuring import run_module
-from core.study_file import sample_study
+from core.study.file import sample_study
 
 WEEKS, FILE_QUERIES = 449, 10_000
 _FLU = ["flu", "fever", "flu symptoms", "cough"]

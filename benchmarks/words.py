@@ -17,14 +17,14 @@ from typing import Any
 import numpy as np
 
 from benchmarks.measuring import timed
-from core.concepts import ConceptSettings
+from core.concepts.ranking import rank
+from core.concepts.settings import ConceptSettings
 from core.embeddings.model import ModelVectors
 from core.embeddings.model_files import hub_model
-from core.embeddings.source import DEFAULT_MODEL
+from core.embeddings.settings import DEFAULT_EMBEDDINGS
 from core.embeddings.space import query_space
 from core.embeddings.table import VectorFile
-from core.progress import SILENT
-from core.ranking import rank
+from core.support.progress import SILENT
 
 FILE_WORDS, FILE_DIMENSIONS = 200_000, 100
 
@@ -51,7 +51,7 @@ def reopening_seconds(folder: Path, binary: bool) -> dict[str, float]:
 
 
 def measure(names: list[str]) -> dict[str, Any]:
-    files = hub_model(DEFAULT_MODEL, SILENT)
+    files = hub_model(DEFAULT_EMBEDDINGS, SILENT)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["FLUTUI_CACHE_DIR"] = folder
         seconds: dict[str, Any] = {}

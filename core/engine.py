@@ -9,24 +9,24 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from core import diagnostics
-from core.assessment import assess
-from core.backtest import Experiment, FittedFold
-from core.concepts import ConceptSettings
-from core.data.dataset import load_dataset
+from core.backtest import diagnostics
+from core.backtest.assessment import assess
+from core.backtest.experiment import Experiment, FittedFold
+from core.backtest.results import Backtest, Result, Share
+from core.backtest.seasons import MIN_TRAINING, schedule, with_test_range
+from core.backtest.survivors import hold_survivors, screen
+from core.concepts.ranking import Ranking, rank
+from core.concepts.settings import ConceptSettings
+from core.data.series.dataset import load_dataset
 from core.data.settings import DataSettings
 from core.data.table import PERIODS_PER_YEAR, Dataset
 from core.embeddings.space import QuerySpace, query_space
-from core.memo import Memo
-from core.progress import SILENT, Monitor
-from core.ranking import Ranking, rank
 from core.regressors import model_named
-from core.results import Backtest, Result, Share
-from core.screening.dataset import screened_dataset
-from core.screening.survivors import hold_survivors, screen
-from core.seasons import MIN_TRAINING, schedule, with_test_range
-from core.selectors import Topic
-from core.study import DEFAULT_MODEL, Study
+from core.selectors.hybrid import Topic
+from core.selectors.screening.dataset import screened_dataset
+from core.study.settings import DEFAULT_MODEL, Study
+from core.support.memo import Memo
+from core.support.progress import SILENT, Monitor
 
 
 class Engine:

@@ -14,17 +14,17 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from core import guard
-from core.concepts import ConceptSettings
+from core.concepts.ranking import Ranking, rank
+from core.concepts.settings import ConceptSettings
 from core.data.table import PERIODS_PER_YEAR, Frequency
 from core.embeddings.space import query_space
-from core.errors import InputError
-from core.ranking import Ranking, rank
 from core.regressors import model_named
 from core.regressors.base import History, Model
 from core.regressors.gaussian_process import GP, GaussianFit, fit_gaussian_process
-from core.selectors import correlated, correlations
-from core.study import DEFAULT_MODEL, Study
+from core.selectors import guard
+from core.selectors.correlation import correlated, correlations
+from core.study.settings import DEFAULT_MODEL, Study
+from core.support.errors import InputError
 
 Words = str | Sequence[str] | None
 MinR = float | Literal["off"]

@@ -11,7 +11,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from core.study_file import sample_study
+from core.study.file import sample_study
 from flutui.app.workbench import Workbench
 
 RUN = re.compile(r'<text class="(\S+)" x="(\S+)" y="(\S+)" textLength="(\S+)"[^>]*>([^<]+)</text>')

@@ -3,16 +3,16 @@
 import shutil
 from argparse import Namespace
 
+from core.backtest.results import Result
 from core.engine import Engine
 from core.export import tables
 from core.export.documents import result_document
 from core.export.folder import export_run
 from core.export.summary import summary
-from core.progress import Monitor
-from core.results import Result
-from core.study import Study
-from core.study_file import save_study
-from core.text import csv_text, printable
+from core.study.file import save_study
+from core.study.settings import Study
+from core.support.progress import Monitor
+from core.support.text import csv_text, printable
 from flutui.output import print_json, print_text, print_warnings, table_text
 
 _PLOT_HEIGHT = 18

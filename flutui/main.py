@@ -10,9 +10,9 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from core import __version__
-from core.errors import Cancelled, FlutuiError, InputError
-from core.settings import suggestion
-from core.text import printable
+from core.support.errors import Cancelled, FlutuiError, InputError
+from core.support.settings import suggestion
+from core.support.text import printable
 from flutui.commands import COMMANDS
 from flutui.progress import stderr_monitor
 

@@ -7,12 +7,13 @@ from inspect import get_annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from core.cluster import ClusterSettings
-from core.concepts import ConceptSettings
+from core.concepts.settings import ConceptSettings
 from core.data.settings import DataSettings, ReadSettings
-from core.errors import InputError
-from core.settings import Settings, SettingsT, flag, option_name
-from core.study import Study
+from core.embeddings.settings import EmbeddingSettings
+from core.study.settings import Study
+from core.support.cluster import ClusterSettings
+from core.support.errors import InputError
+from core.support.settings import Settings, SettingsT, flag, option_name
 
 if TYPE_CHECKING:
     from core.engine import Engine
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 _HEADINGS = {
     DataSettings: "data",
     ConceptSettings: "concept",
+    EmbeddingSettings: "word vectors",
     Study: "model and backtest",
     ReadSettings: "reading files (most are needed only when a message asks for them)",
 }
@@ -79,7 +81,7 @@ def study_path(arguments: argparse.Namespace) -> Path | None:
 
 def study_from(arguments: argparse.Namespace) -> Study:
     """Flags beat the study file, which beats the defaults. With no file at all: the sample."""
-    from core.study_file import open_study, sample_study
+    from core.study.file import open_study, sample_study
 
     typed = typed_settings(arguments, Study)
     if file := study_path(arguments):

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from core.text import cell_text, printable
+from core.support.text import cell_text, printable
 from flutui.progress import clear_progress
 
 JSON_FORMAT = 1

@@ -5,8 +5,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from core.progress import SILENT, Monitor
-from core.text import printable
+from core.support.progress import SILENT, Monitor
+from core.support.text import printable
 
 _QUIET_SECONDS = 0.4
 _REDRAW_SECONDS = 0.1

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from core.embeddings.export import exported_table
 from core.embeddings.formats import VectorTable, write_exported
 from core.embeddings.model_files import hub_model
-from core.embeddings.source import DEFAULT_MODEL, open_vectors
-from core.files import atomic_writer
-from core.progress import SILENT
-from core.text import csv_text
+from core.embeddings.settings import DEFAULT_EMBEDDINGS
+from core.embeddings.source import open_vectors
+from core.export.vectors import exported_table
+from core.support.files import atomic_writer
+from core.support.progress import SILENT
+from core.support.text import csv_text
 from sample_data import epidemic, searches
 
 SEED = 2017
@@ -62,9 +63,9 @@ def write_tables(folder: Path) -> None:
 
 def write_vectors(folder: Path) -> None:
     """What `flutui vectors export` would write, plus common words, at one byte a number."""
-    source, texts = open_vectors(DEFAULT_MODEL), list(searches.query_groups())
+    source, texts = open_vectors(DEFAULT_EMBEDDINGS), list(searches.query_groups())
     needed = set(exported_table(source, texts, "english").words)
-    tokenizer = json.loads(Path(hub_model(DEFAULT_MODEL, SILENT).tokenizer).read_bytes())
+    tokenizer = json.loads(Path(hub_model(DEFAULT_EMBEDDINGS, SILENT).tokenizer).read_bytes())
     pieces = tokenizer["model"]["vocab"]
     plain = (word for word in pieces if word.isascii() and word.isalpha() and len(word) > 2)
     common = sorted(set(plain) - needed, key=pieces.get)[: _VECTOR_COUNT - len(needed)]

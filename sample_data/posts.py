@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from core.data.table import DAY
-from core.files import atomic_writer
+from core.support.files import atomic_writer
 from sample_data import epidemic
 from sample_data.generate import write_series
 from sample_data.searches import expand

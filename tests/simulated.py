@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from core.data.table import DAY
-from core.study import Study
+from core.study.settings import Study
 from flutui.options import batch_command
 
 FLU = ["flu", "fever", "flu symptoms", "cough", "flu medicine", "chills", "fever cough", "tamiflu"]

@@ -1,1 +1,1 @@
-"""Reading tables, calendars, alignment and online sources."""
+"""From the files that users bring to a `Dataset`."""

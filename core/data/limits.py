@@ -1,6 +1,6 @@
 """The sizes past which an input is refused, before memory is spent on it."""
 
-from core.errors import InputError
+from core.support.errors import InputError
 
 MAX_BYTES = 2 * 2**30
 MAX_CELLS = 400_000_000

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from core.errors import InputError
+from core.support.errors import InputError
 
 
 class Unrelated(InputError):

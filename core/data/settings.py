@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from core.settings import Settings, choice, many, path, setting, text, whole
+from core.support.settings import Settings, choice, many, path, setting, text, whole
 
 
 def condition(value: Any) -> str:

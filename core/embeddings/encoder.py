@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from core.cache import Entry, cached
 from core.embeddings.model_files import ModelFiles
-from core.errors import InputError
-from core.progress import Monitor
-from core.threads import map_threads
+from core.support.cache import Entry, cached
+from core.support.errors import InputError
+from core.support.progress import Monitor
+from core.support.threads import map_threads
 
 _BATCH_TOKENS = 384
 _LONGEST_WORD_TOKENS = 64

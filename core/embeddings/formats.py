@@ -12,13 +12,13 @@ from pathlib import Path
 
 import numpy as np
 
+from core.data.files.sources import undamaged
 from core.data.notes import about
-from core.data.sources import undamaged
 from core.embeddings.text_vectors import text_blocks
-from core.errors import InputError
-from core.files import atomic_writer
-from core.progress import Monitor
-from core.streams import Stream, open_stream
+from core.support.errors import InputError
+from core.support.files import atomic_writer
+from core.support.progress import Monitor
+from core.support.streams import Stream, open_stream
 
 EXPORT_FORMAT = 1
 MOST_NUMBERS = 1_500_000_000

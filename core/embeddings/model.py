@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from core import cache
 from core.embeddings.model_files import ModelFiles
 from core.embeddings.tokens import word_list
-from core.progress import SILENT, Monitor
+from core.support import cache
+from core.support.progress import SILENT, Monitor
 
 if TYPE_CHECKING:
     from core.embeddings.encoder import Encoder

@@ -6,10 +6,11 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
 
-from core import cache
-from core.embeddings.source import DEFAULT_MODEL, DEFAULT_REVISION, remembered_digest
-from core.errors import Cancelled, InputError
-from core.progress import Monitor
+from core.embeddings.settings import DEFAULT_EMBEDDINGS
+from core.support import cache
+from core.support.cache import remembered_digest
+from core.support.errors import Cancelled, InputError
+from core.support.progress import Monitor
 
 # Quantised files are passed over: their output for one word depends on the rest of the batch.
 _GRAPHS = ("onnx/model.onnx", "model.onnx")
@@ -17,6 +18,8 @@ _TOKENIZER = "tokenizer.json"
 _WEIGHTS_SUFFIX = "_data"
 _COMMIT = re.compile("[0-9a-f]{40}")
 _LARGEST_BARE_GRAPH = 2**22
+
+DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ def hub_model(name: str, monitor: Monitor) -> ModelFiles:
 def _fetch_model(name: str, monitor: Monitor) -> ModelFiles:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     repository, _, revision = name.partition("@")
-    revision = revision or (DEFAULT_REVISION if repository == DEFAULT_MODEL else "main")
+    revision = revision or (DEFAULT_REVISION if repository == DEFAULT_EMBEDDINGS else "main")
     tokenizer = _fetch_file(repository, revision, _TOKENIZER, monitor)
     if tokenizer is None:
         raise InputError(
@@ -73,7 +76,7 @@ def _fetch_model(name: str, monitor: Monitor) -> ModelFiles:
             return ModelFiles(repository, commit, str(graph), str(tokenizer))
     raise InputError(
         f"The model {name} has no {' or '.join(_GRAPHS)}. Choose one with an ONNX file, such as "
-        f"{DEFAULT_MODEL}."
+        f"{DEFAULT_EMBEDDINGS}."
     )
 
 

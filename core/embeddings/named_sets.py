@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from core.cache import cache_folder
-from core.errors import InputError
-from core.files import atomic_writer
-from core.progress import Monitor
+from core.support.cache import cache_folder
+from core.support.errors import InputError
+from core.support.files import atomic_writer
+from core.support.progress import Monitor
 
 NAMED_SETS = (
     *(f"glove-twitter-{size}" for size in (25, 50, 100, 200)),

@@ -1,20 +1,18 @@
-"""The settings of `flutui vectors train`."""
+"""The settings that choose the word vectors."""
 
 from dataclasses import dataclass
 
-from core.posts.settings import PostSettings
-from core.settings import setting, whole
+from core.embeddings.tokens import language
+from core.support.settings import Settings, setting, text
+
+DEFAULT_EMBEDDINGS = "Xenova/all-MiniLM-L6-v2"
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainSettings(PostSettings):
-    """The defaults are the paper's."""
-
-    dimensions: int = setting(512, whole(2), "the length of a vector (512)", "N")
-    min_count: int | None = setting(
-        None, whole(1), "drop words seen fewer than N times (default: to suit the corpus)", "N"
+class EmbeddingSettings(Settings):
+    embeddings: str | None = setting(
+        None, text, "a hub model, a model folder or a word-vector file", "NAME|PATH"
     )
-    window: int | None = setting(
-        None, whole(1), "the words of context on each side (default: the whole post)", "N"
+    language: str = setting(
+        "english", language, "the language of the stop words, or none (english)", "NAME"
     )
-    epochs: int = setting(5, whole(1), "the passes over the corpus (5)", "N")

@@ -3,26 +3,21 @@
 import os
 import re
 import threading
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
-from core.cache import Entry, cache_folder, cached, file_digest
 from core.embeddings.named_sets import NAMED_SETS
-from core.errors import InputError
-from core.progress import SILENT, Monitor
-from core.settings import suggestion
-
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-GENERAL_WORD_COUNT = 2000
+from core.embeddings.settings import DEFAULT_EMBEDDINGS
+from core.support.cache import cache_folder
+from core.support.errors import InputError
+from core.support.progress import SILENT, Monitor
+from core.support.settings import suggestion
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[\w./-]+)?")
 _FILE_SUFFIX = re.compile(r"\.(npz|vec|bin|txt|csv|gz|bz2|xz|zip|kv|model|onnx)$", re.IGNORECASE)
-_SETTLED_SECONDS = 2
 _KEPT_OPEN = 4
 
 
@@ -47,7 +42,7 @@ _opened_lock = threading.Lock()
 
 def open_vectors(embeddings: str | None, monitor: Monitor = SILENT) -> WordVectors:
     """The vectors that a setting names. Little is loaded until a word is asked for."""
-    source = _locate(embeddings or DEFAULT_MODEL, monitor)
+    source = _locate(embeddings or DEFAULT_EMBEDDINGS, monitor)
     with _opened_lock:
         key = (cache_folder(), source.name, source.revision)
         _opened[key] = source = _opened.pop(key, source)
@@ -77,16 +72,5 @@ def _locate(name: str, monitor: Monitor) -> WordVectors:
     raise InputError(
         f"--embeddings {name!r}: there is no such file or folder. Give a word-vector file, a model "
         f"folder, a hub model as OWNER/NAME, or a named set such as glove-twitter-100."
-        + suggestion(name, [DEFAULT_MODEL, *NAMED_SETS])
+        + suggestion(name, [DEFAULT_EMBEDDINGS, *NAMED_SETS])
     )
-
-
-def remembered_digest(path: Path) -> str:
-    """`file_digest`, not repeated for gigabytes that the file system says are untouched."""
-    status = path.stat()
-    # A second write within one tick of the file system's clock would leave no trace.
-    if status.st_size < 2**24 or time.time() - status.st_ctime < _SETTLED_SECONDS:
-        return file_digest(path)
-    stamp = [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-    key = [str(path.resolve()), str(stamp)]
-    return cached("digest", key, lambda: Entry(facts=file_digest(path))).facts

@@ -10,11 +10,11 @@ from functools import cached_property
 
 import numpy as np
 
-from core.cache import Entry, cached
-from core.concepts import ConceptSettings
+from core.embeddings.settings import EmbeddingSettings
 from core.embeddings.source import WordVectors, open_vectors
 from core.embeddings.tokens import content_words
-from core.progress import SILENT, Monitor
+from core.support.cache import Entry, cached
+from core.support.progress import SILENT, Monitor
 
 _CHUNK_QUERIES = 2048
 
@@ -90,7 +90,7 @@ class QuerySpace:
 
 
 def query_space(
-    names: tuple[str, ...], settings: ConceptSettings, monitor: Monitor = SILENT
+    names: tuple[str, ...], settings: EmbeddingSettings, monitor: Monitor = SILENT
 ) -> QuerySpace:
     source, language = open_vectors(settings.embeddings, monitor), settings.language
     key = [source.revision, language, names]

@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 import xxhash
 
-from core.cache import Entry, cached
 from core.embeddings.formats import companion_files, read_vectors
-from core.embeddings.source import GENERAL_WORD_COUNT, remembered_digest
 from core.embeddings.tokens import LANGUAGES, stop_words, without_accents
-from core.progress import SILENT, Monitor
+from core.support.cache import Entry, cached, remembered_digest
+from core.support.progress import SILENT, Monitor
+
+GENERAL_WORD_COUNT = 2000
 
 
 class VectorFile:

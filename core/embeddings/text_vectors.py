@@ -10,7 +10,7 @@ from typing import IO
 
 import numpy as np
 
-from core.errors import InputError
+from core.support.errors import InputError
 
 _BLOCK_BYTES = 2**22
 _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")

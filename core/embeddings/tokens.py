@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from core.settings import choice, text
+from core.support.settings import choice, text
 
 LANGUAGES = {
     "da": "danish",

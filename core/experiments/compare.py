@@ -5,15 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.backtest import Experiment
+from core.backtest.diagnostics import input_warnings, require_queries
+from core.backtest.experiment import Experiment
 from core.data.settings import DataSettings
-from core.diagnostics import input_warnings, require_queries
 from core.engine import Engine
-from core.errors import InputError
 from core.experiments.settings import CompareSettings
-from core.metrics import Difference, Metrics, difference, score
-from core.progress import SILENT, Monitor
-from core.study import Study
+from core.metrics.scores import Metrics, score
+from core.metrics.significance import Difference, difference
+from core.study.settings import Study
+from core.support.errors import InputError
+from core.support.progress import SILENT, Monitor
 
 
 @dataclass(frozen=True)
@@ -109,8 +110,8 @@ def _outside(
     file, dataset = settings.outside, experiment.dataset
     if file is None:
         return {}
-    from core.data.align import on_periods
-    from core.data.reader import read_truth
+    from core.data.dates.periods import on_periods
+    from core.data.series.reader import read_truth
 
     reading = experiment.study.part(DataSettings).changed(
         truth_column=settings.outside_column, where=settings.outside_where

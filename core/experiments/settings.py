@@ -5,7 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from core.regressors import MODELS
-from core.settings import Parser, Settings, choice, many, number, path, phrases, setting, text
+from core.support.settings import (
+    Parser,
+    Settings,
+    choice,
+    many,
+    number,
+    path,
+    phrases,
+    setting,
+    text,
+)
 
 TABLES = {
     "similarity": "Table 2: the concept threshold alone",

@@ -10,18 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from core.assessment import measure
-from core.backtest import Experiment
-from core.cluster import map_tasks
-from core.concept_store import all_concepts, find_concept
-from core.diagnostics import input_warnings, require_queries
+from core.backtest.assessment import measure
+from core.backtest.diagnostics import input_warnings, require_queries
+from core.backtest.experiment import Experiment
+from core.concepts.store import all_concepts, find_concept
 from core.engine import Engine
-from core.errors import InputError
 from core.experiments.settings import SweepSettings
-from core.metrics import Metrics, pearson, score
-from core.progress import SILENT, Monitor
-from core.study import Study
-from core.text import figure
+from core.metrics.scores import Metrics, pearson, score
+from core.study.settings import Study
+from core.support.cluster import map_tasks
+from core.support.errors import InputError
+from core.support.progress import SILENT, Monitor
+from core.support.text import figure
 
 _PAPER_Z = (0.0, 1.0, 2.0, 2.5, 3.0, 3.5, "off")
 _PAPER_R = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7)

@@ -7,7 +7,7 @@ from html import escape
 
 import numpy as np
 
-from core.text import figure
+from core.support.text import figure
 
 _WIDTH, _LEFT, _RIGHT, _TOP, _BOTTOM = 960, 56, 16, 22, 26
 

@@ -4,15 +4,10 @@ from dataclasses import asdict, fields
 from typing import TYPE_CHECKING, Any
 
 from core import __version__
-from core.export.tables import (
-    Rows,
-    estimates_table,
-    guard_table,
-    season_weights,
-    unscored_rows,
-)
-from core.metrics import Difference
-from core.results import Result
+from core.backtest.results import Result
+from core.export.tables import estimates_table, guard_table, season_weights, unscored_rows
+from core.metrics.significance import Difference
+from core.support.text import Rows
 
 if TYPE_CHECKING:
     from core.experiments.compare import Comparison

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from core.errors import InputError
-from core.export.tables import Rows, result_tables
-from core.files import spare_inputs, write_text
-from core.results import Result
-from core.text import csv_text
+from core.backtest.results import Result
+from core.export.tables import result_tables
+from core.support.errors import InputError
+from core.support.files import spare_inputs, write_text
+from core.support.text import Rows, csv_text
 
 
 def export_run(result: Result, folder: Path) -> list[Path]:

@@ -4,8 +4,8 @@ from dataclasses import asdict
 from typing import Any
 
 from core.export.documents import records, study_document
-from core.export.tables import Rows
 from core.nowcast import Nowcast
+from core.support.text import Rows
 
 _AFTER_TRUTH = "estimate", "lower", "upper", "change", "intensity", "spiking_query"
 

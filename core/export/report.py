@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from core import __version__
+from core.backtest.results import Result
 from core.export import charts, tables
 from core.export.summary import summary
-from core.results import Result
-from core.text import cell_text, figure, printable
+from core.support.text import cell_text, figure, printable
 
 _MAX_ROWS = 1000
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"

@@ -1,8 +1,8 @@
 """A run's settings in a few labelled lines, for the top of the text output and the report."""
 
+from core.backtest.results import Result
 from core.data.table import PERIOD_NAMES
-from core.results import Result
-from core.text import figure
+from core.support.text import figure
 
 
 def summary(result: Result) -> list[tuple[str, str]]:

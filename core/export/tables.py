@@ -3,19 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, fields
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from core.metrics import Metrics
-from core.results import Result, Season
+from core.backtest.results import Result, Season
+from core.metrics.scores import Metrics
+from core.support.text import Rows
 
 if TYPE_CHECKING:
     from core.experiments.compare import Comparison
     from core.experiments.sweep import SweepRow
-
-Rows = tuple[Sequence[str], Sequence[Sequence[Any]]]
-"""A header and its rows."""
 
 _METRICS = [each.name for each in fields(Metrics)]
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from core.errors import InputError
-from core.settings import suggestion
+from core.support.errors import InputError
+from core.support.settings import suggestion
 
 _LISTED = 6
 

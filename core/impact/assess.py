@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from core.data.reader import read_panel
+from core.data.series.reader import read_panel
 from core.data.table import PERIOD_NAMES, Table
-from core.errors import InputError
 from core.impact.bootstrap import MIN_R, bootstrap_estimate
 from core.impact.design import design_of
 from core.impact.placebo import MIN_CONTROLS, placebo_estimate
 from core.impact.result import Control, Impact
 from core.impact.settings import ImpactSettings
-from core.metrics import pearson
-from core.progress import SILENT, Monitor
+from core.metrics.scores import pearson
+from core.support.errors import InputError
+from core.support.progress import SILENT, Monitor
 
 _LEAST_PROJECTION = 1e-3
 

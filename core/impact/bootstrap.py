@@ -4,11 +4,12 @@ from statistics import NormalDist
 
 import numpy as np
 
-from core.errors import InputError
 from core.impact.design import Design
 from core.impact.result import POWER, Estimate
-from core.metrics import SIGNIFICANCE, pearson
-from core.progress import Monitor
+from core.metrics.scores import pearson
+from core.metrics.significance import SIGNIFICANCE
+from core.support.errors import InputError
+from core.support.progress import Monitor
 
 MIN_R = 0.6
 _BATCHES, _BATCH = 9, 1111

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Table
-from core.errors import InputError
 from core.impact.areas import find_areas, listed
 from core.impact.settings import ImpactSettings
+from core.support.errors import InputError
 
 MIN_FITTED = 8
 _FIT_YEARS = 3

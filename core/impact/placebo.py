@@ -7,8 +7,8 @@ import numpy as np
 from core.impact.design import Design
 from core.impact.result import POWER, Estimate, relative_effect
 from core.impact.synthetic import Projection, Projector
-from core.metrics import SIGNIFICANCE
-from core.progress import Monitor
+from core.metrics.significance import SIGNIFICANCE
+from core.support.progress import Monitor
 
 MIN_CONTROLS = 10
 _MOST_PLACEBOS = 200

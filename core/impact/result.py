@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from core.export.tables import Rows
 from core.impact.areas import listed
-from core.metrics import SIGNIFICANCE
-from core.text import figure
+from core.metrics.significance import SIGNIFICANCE
+from core.support.text import Rows, figure
 
 POWER = 0.8
 

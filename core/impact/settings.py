@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from core.data.settings import ReadSettings
-from core.settings import Parser, choice, date, many, path, setting, text
+from core.support.settings import Parser, choice, date, many, path, setting, text
 
 
 def _one_path(value: Any) -> Path:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from core.data.headings import squeezed
 from core.data.notes import listing
-from core.data.rows import find_name
-from core.errors import InputError
+from core.data.tables.rows import find_name
 from core.posts.settings import CountSettings
-from core.settings import suggestion
+from core.support.errors import InputError
+from core.support.settings import suggestion
 
 _QUERY_NAMES = "query querytext searchquery search searchterm q keyword"
 # Most telling first.

@@ -12,15 +12,15 @@ from typing import IO, TypeVar
 
 import numpy as np
 
-from core.cluster import map_tasks
-from core.errors import InputError
 from core.posts.chunks import REPEATS, Batch, Chunk, tokenise
 from core.posts.columns import holds_queries, post_columns
 from core.posts.records import Row, open_records, post_files
 from core.posts.settings import CountSettings
 from core.posts.spill import pair_groups, write_pairs
 from core.posts.times import settled_order
-from core.progress import Monitor
+from core.support.cluster import map_tasks
+from core.support.errors import InputError
+from core.support.progress import Monitor
 
 Outcome = TypeVar("Outcome")
 

@@ -9,14 +9,14 @@ import pandas as pd
 
 from core.data.headings import folded
 from core.data.notes import counted, listing
-from core.errors import InputError
 from core.posts.chunks import BROKEN, NO_TEXT, NO_TIME, Chunk
 from core.posts.corpus import Corpus, read_corpus
 from core.posts.lexicon import Lexicon, pack, unpack
 from core.posts.settings import POOLED, CountSettings
 from core.posts.times import ends_of
 from core.posts.vocabulary import choose_terms, read_given
-from core.progress import SILENT, Monitor
+from core.support.errors import InputError
+from core.support.progress import SILENT, Monitor
 
 MOST_REGIONS = 5_000
 MOST_CELLS = 250_000_000

@@ -4,20 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from core.backtest.seasons import MIN_TRAINING
+from core.concepts.ranking import rank
 from core.data.headings import folded
 from core.data.notes import listing
-from core.data.reader import read_panel
+from core.data.series.reader import read_panel
 from core.embeddings.space import query_space
-from core.errors import InputError
-from core.guard import carry_forward
 from core.posts.regional import read_regional
 from core.posts.settings import POOLED, RegionSettings
-from core.progress import SILENT, Monitor
-from core.ranking import rank
 from core.regressors.path import alpha_grid, elastic_net_path
 from core.regressors.transforms import Standard
-from core.seasons import MIN_TRAINING
-from core.selectors import correlated, correlations
+from core.selectors.correlation import correlated, correlations
+from core.selectors.guard import carry_forward
+from core.support.errors import InputError
+from core.support.progress import SILENT, Monitor
 
 PENALTY_COUNT, PENALTY_DEPTH = 25, 0.02
 

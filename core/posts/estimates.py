@@ -4,23 +4,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core import guard
-from core.data.align import known_mean
-from core.data.reader import read_truth
+from core.backtest.seasons import MIN_TRAINING
+from core.concepts.ranking import rank
+from core.data.dates.periods import known_mean
+from core.data.series.reader import read_truth
 from core.data.table import PERIODS_PER_YEAR, Table
 from core.embeddings.space import query_space
-from core.errors import InputError
-from core.metrics import Metrics, score
+from core.metrics.scores import Metrics, score
 from core.posts.regional import read_regional
 from core.posts.settings import POOLED, RegionSettings
-from core.progress import SILENT, Monitor
-from core.ranking import rank
 from core.regressors import model_named
 from core.regressors.base import History
-from core.seasons import MIN_TRAINING
-from core.selectors import Topic, correlations
+from core.selectors import guard
+from core.selectors.correlation import correlations
+from core.selectors.hybrid import Topic
+from core.support.errors import InputError
+from core.support.progress import SILENT, Monitor
 
-DEFAULT_MODEL = "ridge"
+REGIONAL_MODEL = "ridge"
 """Linear and with no seasonal part, so that a region's change reaches its estimate undiminished."""
 
 
@@ -36,12 +37,12 @@ class RegionalEstimates:
 
 
 def regional_estimates(settings: RegionSettings, monitor: Monitor = SILENT) -> RegionalEstimates:
-    name = settings.model or DEFAULT_MODEL
+    name = settings.model or REGIONAL_MODEL
     model = model_named(name)
     if model.uses_truth:
         raise InputError(
             f"--model {name} needs each region's past rates. Choose one that uses the terms "
-            f"alone, such as {DEFAULT_MODEL}."
+            f"alone, such as {REGIONAL_MODEL}."
         )
     assert settings.truth
     truth_table = read_truth(settings.truth, settings, monitor)

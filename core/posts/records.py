@@ -15,10 +15,10 @@ from typing import IO, Any
 import orjson
 from charset_normalizer.utils import identify_sig_or_bom
 
+from core.data.files.sources import undamaged
 from core.data.notes import about
-from core.data.sources import undamaged
-from core.errors import InputError
-from core.streams import Stream, open_stream
+from core.support.errors import InputError
+from core.support.streams import Stream, open_stream
 
 Row = tuple[Any, ...] | None
 Chooser = Callable[[Sequence[str]], Sequence[str]]

@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from core.data import headings
-from core.data.align import covering_ends, on_periods
-from core.data.formats import open_sheets
-from core.data.frame import Frame, read_frame
+from core.data.dates.periods import covering_ends, on_periods
+from core.data.files.formats import open_sheets
+from core.data.files.sources import contents, table_files
 from core.data.notes import Notes, about
-from core.data.queries import query_table
-from core.data.series import key_labels
-from core.data.sheets import Request, choose_sheet
-from core.data.sources import contents, table_files
+from core.data.series.labels import key_labels
+from core.data.series.queries import query_table
 from core.data.table import Table
-from core.errors import InputError
+from core.data.tables.frame import Frame, read_frame
+from core.data.tables.sheets import Request, choose_sheet
 from core.posts.settings import RegionSettings
-from core.progress import Monitor
+from core.support.errors import InputError
+from core.support.progress import Monitor
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from core.cluster import ClusterSettings
-from core.concepts import ConceptSettings
+from core.concepts.settings import ConceptSettings
 from core.data.settings import DataSettings, text_encoding
 from core.embeddings.tokens import language
 from core.regressors import MODELS
-from core.settings import (
+from core.support.cluster import ClusterSettings
+from core.support.settings import (
     Settings,
     choice,
     date,

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from core.data.align import period_ends, period_numbers
+from core.data.dates.periods import period_ends, period_numbers
 from core.data.table import Frequency
-from core.errors import InputError
 from core.posts.settings import CountSettings
+from core.support.errors import InputError
 
 FREQUENCIES: dict[str, Frequency] = {"day": "daily", "week": "weekly", "month": "monthly"}
 _WEEK_ENDS = {"mmwr": np.datetime64("1970-01-03"), "iso": np.datetime64("1970-01-04")}

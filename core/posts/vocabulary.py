@@ -13,17 +13,17 @@ from pathlib import Path
 import numpy as np
 from scipy.special import bdtrc
 
-from core.data.delimited import decoded
+from core.data.files.delimited import decoded
+from core.data.files.sources import contents
 from core.data.notes import about, listing
-from core.data.sources import contents
-from core.errors import InputError
 from core.posts.chunks import Chunk
 from core.posts.corpus import Corpus
 from core.posts.lexicon import Lexicon
 from core.posts.mining import frequent_terms, holding
 from core.posts.settings import CountSettings
 from core.posts.words import Term, post_words, term_of
-from core.settings import phrases
+from core.support.errors import InputError
+from core.support.settings import phrases
 
 MOST_TERMS, MOST_MARKERS = 50_000, 200
 LEAST_COUNT, POSTS_PER_COUNT, SEEDED_POSTS_PER_COUNT = 5, 10_000, 2_000

@@ -8,9 +8,9 @@ import numpy as np
 import orjson
 
 from core.data import headings
-from core.files import atomic_writer
 from core.posts.counting import Counts
-from core.text import csv_text
+from core.support.files import atomic_writer
+from core.support.text import csv_text
 
 _DATE_HEADINGS = {"day": "date", "week": "week_ending", "month": "month_ending"}
 _LABEL_HINTS = (

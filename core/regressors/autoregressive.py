@@ -11,8 +11,8 @@ from typing import Self
 
 import numpy as np
 
-from core.baselines import last_known
 from core.regressors.base import History, Model
+from core.regressors.baselines import last_known
 from core.regressors.path import alpha_grid, walk_path
 from core.regressors.transforms import Logit, Standard, share_out
 

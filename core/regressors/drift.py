@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from core.guard import carry_forward, column_quantiles
 from core.regressors.base import History
 from core.regressors.transforms import Standard, correlations
 from core.regressors.validation import years_back
+from core.selectors.guard import carry_forward, column_quantiles
 
 LEAST_BACKGROUND = 20
 """Fewer steady queries than this say nothing about the traffic."""

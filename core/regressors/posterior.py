@@ -7,10 +7,10 @@ from GPy.kern import Kern
 from GPy.models import GPRegression, SparseGPRegression
 from threadpoolctl import threadpool_limits
 
-from core.errors import FlutuiError
 from core.regressors.evidence import maximise
 from core.regressors.kernels import RadialSum
 from core.regressors.validation import year_folds
+from core.support.errors import FlutuiError
 
 MOST_EXACT = 1000
 """The exact GP is cubic in the periods. Longer series get a sparse one."""

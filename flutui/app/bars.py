@@ -9,10 +9,11 @@ from operator import itemgetter
 from textual.content import Content
 from textual.widgets import Input, TextArea
 
+from core.backtest.results import Result
 from core.data.table import PERIOD_NAMES
-from core.metrics import Difference, difference, score
-from core.results import Result
-from core.text import figure
+from core.metrics.scores import score
+from core.metrics.significance import Difference, difference
+from core.support.text import figure
 from flutui.app.keys import actions_at, keys_of
 from flutui.app.runs import estimates_on
 from flutui.app.store import GLIMPSE, QUIET_LANES

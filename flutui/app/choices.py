@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from core.regressors import MODELS, model_named
-from core.study import DEFAULT_MODEL
+from core.study.settings import DEFAULT_MODEL
 from flutui.app.pickers import Picker, ask
 from flutui.app.sheet import Sheet
 from flutui.app.view import View

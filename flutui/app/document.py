@@ -4,11 +4,11 @@ import os
 from datetime import datetime
 from pathlib import Path
 
-from core.drafts import Draft
-from core.errors import FlutuiError
-from core.study import Study
-from core.study_file import sample_path, save_study
-from core.text import printable
+from core.study.drafts import Draft
+from core.study.file import sample_path, save_study
+from core.study.settings import Study
+from core.support.errors import FlutuiError
+from core.support.text import printable
 
 _SAMPLE_FOLDER = sample_path().parent.resolve()
 

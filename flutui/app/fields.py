@@ -9,8 +9,8 @@ from typing import Any
 from rich.text import Text
 from textual.widgets import Input, TextArea
 
-from core.settings import flag, phrases
-from core.text import printable
+from core.support.settings import flag, phrases
+from core.support.text import printable
 
 _YES, _NO = ("yes", "y", "true", "on"), ("no", "n", "false", "off")
 

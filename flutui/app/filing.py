@@ -4,11 +4,11 @@ import os
 from functools import partial
 from pathlib import Path
 
-from core.drafts import Draft, abandoned_drafts
-from core.edits import describe_change
-from core.errors import FlutuiError
 from core.export.folder import export_run
-from core.study_file import open_study
+from core.study.drafts import Draft, abandoned_drafts
+from core.study.edits import describe_change
+from core.study.file import open_study
+from core.support.errors import FlutuiError
 from flutui.app.document import in_sample, title_of
 from flutui.app.jobs import WRITING
 from flutui.app.pickers import PathPicker, Picker, ask, ask_target, confirm

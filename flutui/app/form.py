@@ -11,8 +11,8 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.widget import Widget
 from textual.widgets import Label, Static
 
-from core.errors import InputError
-from core.settings import Settings
+from core.support.errors import InputError
+from core.support.settings import Settings
 from flutui.app.dialog import Dialog
 from flutui.app.fields import Field, setting_text, setting_value
 from flutui.app.view import plain

@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 
 from textual.app import App
 
-from core.errors import Cancelled, FlutuiError
-from core.progress import Monitor
+from core.support.errors import Cancelled, FlutuiError
+from core.support.progress import Monitor
 
 T = TypeVar("T")
 

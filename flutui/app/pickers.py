@@ -10,7 +10,7 @@ from textual.binding import Binding
 from textual.widget import Widget
 from textual.widgets import Static
 
-from core.text import printable
+from core.support.text import printable
 from flutui.app.dialog import Dialog
 from flutui.app.fields import Field
 from flutui.app.grid import Grid

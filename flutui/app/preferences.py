@@ -7,8 +7,8 @@ from pathlib import Path
 
 from textual.theme import BUILTIN_THEMES, Theme
 
-from core.errors import FlutuiError
-from core.files import state_folder, write_text
+from core.support.errors import FlutuiError
+from core.support.files import state_folder, write_text
 
 _ANSI = {"primary": "ansi_cyan", "secondary": "ansi_blue", "accent": "ansi_magenta"}
 THEMES = (

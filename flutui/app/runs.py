@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.edits import describe_change
-from core.metrics import Metrics
-from core.results import Result
-from core.study import Study
+from core.backtest.results import Result
+from core.metrics.scores import Metrics
+from core.study.edits import describe_change
+from core.study.settings import Study
 
 OPTIMISM = (
     "A setting picked by watching the test seasons has an optimistic score. "

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from rich.cells import cell_len
 
-from core.text import printable
+from core.support.text import printable
 
 _MEASURED_ROWS = 200
 _INITIALS = ("mae", "mape", "rmse")

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from core.backtest.results import Result, Season
+from core.concepts.ranking import Ranking
 from core.data.settings import DataSettings
 from core.data.table import Dataset
 from core.embeddings.space import QuerySpace
 from core.engine import Engine
-from core.progress import Monitor
-from core.ranking import Ranking
 from core.regressors import model_named
-from core.results import Result, Season
-from core.study import DEFAULT_MODEL, Study
+from core.study.settings import DEFAULT_MODEL, Study
+from core.support.progress import Monitor
 from flutui.app.document import Document
 from flutui.app.jobs import Jobs
 from flutui.app.runs import Run, Runs, worst_rows

@@ -10,8 +10,8 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
 
-from core.files import write_text
-from core.text import csv_text
+from core.support.files import write_text
+from core.support.text import csv_text
 from flutui.app.fields import Field
 from flutui.app.grid import Grid
 from flutui.app.jobs import WRITING

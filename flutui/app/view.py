@@ -8,7 +8,7 @@ from textual.style import Style
 from textual.widget import Widget
 from textual.widgets import Static
 
-from core.text import printable
+from core.support.text import printable
 from flutui.plots.chart import MARKERS
 
 if TYPE_CHECKING:

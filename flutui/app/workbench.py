@@ -13,8 +13,8 @@ from textual.app import App, ComposeResult
 from textual.widget import Widget
 from textual.widgets import Static
 
-from core.study import Study
-from core.text import printable
+from core.study.settings import Study
+from core.support.text import printable
 from flutui.app.document import Document
 from flutui.app.jobs import Jobs
 from flutui.app.preferences import THEMES, Preferences

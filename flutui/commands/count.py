@@ -5,10 +5,10 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from core.errors import InputError
 from core.posts.settings import CountSettings
-from core.progress import Monitor
-from core.text import printable
+from core.support.errors import InputError
+from core.support.progress import Monitor
+from core.support.text import printable
 from flutui.options import add_format, add_settings, settings_from
 from flutui.output import print_json, print_text, print_warnings, table_text
 from flutui.progress import clear_progress
@@ -35,10 +35,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
-    from core.files import output_file
     from core.posts.counting import count_posts
     from core.posts.vocabulary import keyword_file
     from core.posts.writing import csv_lines, write_counts
+    from core.support.files import output_file
 
     settings, out = settings_from(arguments, CountSettings), arguments.out
     if out:

@@ -4,8 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from core.errors import InputError
-from core.progress import Monitor
+from core.support.errors import InputError
+from core.support.progress import Monitor
 from flutui.options import add_format, add_out, add_study, engine_from, study_from, study_path
 
 EXAMPLE = """\

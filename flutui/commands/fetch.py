@@ -2,14 +2,14 @@
 
 import argparse
 
-from core.data.online.settings import (
+from core.online.settings import (
     ExampleSettings,
     FetchSettings,
     IlinetSettings,
     WikipediaSettings,
 )
-from core.progress import Monitor
-from core.text import printable
+from core.support.progress import Monitor
+from core.support.text import printable
 from flutui.options import add_settings, settings_from
 from flutui.output import print_text, print_warnings
 
@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
-    from core.data.online import fetch
+    from core.online import fetch
 
     settings: FetchSettings = settings_from(arguments, _SOURCES[arguments.source][0])
     fetched = getattr(fetch, f"fetch_{arguments.source}")(settings, monitor)

@@ -6,8 +6,8 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from core.impact.settings import ImpactSettings
-from core.progress import Monitor
-from core.text import csv_text, printable
+from core.support.progress import Monitor
+from core.support.text import csv_text, printable
 from flutui.options import add_format, add_out, add_settings, settings_from
 from flutui.output import paragraph, print_json, print_text, print_warnings, table_text
 

@@ -4,8 +4,8 @@ import argparse
 from dataclasses import asdict
 
 from core.data.settings import DataSettings
-from core.progress import Monitor
-from core.text import csv_text
+from core.support.progress import Monitor
+from core.support.text import csv_text
 from flutui.options import add_format, add_settings, settings_from, study_from, study_path
 from flutui.output import print_json, print_text, print_warnings, table_text
 
@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
-    from core.data.inspection import grouped_facts, inspect, summaries
+    from core.data.series.inspection import grouped_facts, inspect, summaries
 
     is_study = study_path(arguments) is not None
     settings = study_from(arguments) if is_study else settings_from(arguments, DataSettings)

@@ -3,9 +3,9 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from core.hubverse import HubSettings, hub_name, hub_table
-from core.progress import Monitor
-from core.text import csv_text, figure
+from core.export.hubverse import HubSettings, hub_name, hub_table
+from core.support.progress import Monitor
+from core.support.text import csv_text, figure
 from flutui.options import (
     add_format,
     add_out,

@@ -4,15 +4,15 @@ import argparse
 from dataclasses import asdict, fields
 from typing import TYPE_CHECKING, Any
 
-from core.errors import InputError
 from core.posts.settings import RegionSettings
-from core.progress import Monitor
-from core.text import csv_text, figure
+from core.support.errors import InputError
+from core.support.progress import Monitor
+from core.support.text import csv_text, figure
 from flutui.options import add_format, add_out, add_settings, study_path, typed_settings
 from flutui.output import paragraph, print_json, print_text, print_warnings, table_text
 
 if TYPE_CHECKING:
-    from core.export.tables import Rows
+    from core.support.text import Rows
 
 EXAMPLE = """\
 flutui regions counts.csv --truth regional-ili.csv
@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
 
 def _settings(arguments: argparse.Namespace) -> RegionSettings:
     """A study file gives its files, concept, model and filters, and flags beat it."""
-    from core.study_file import open_study
+    from core.study.file import open_study
 
     typed = typed_settings(arguments, RegionSettings)
     if not (file := study_path(arguments)):

@@ -3,8 +3,8 @@
 import argparse
 
 from core.experiments.settings import TABLES, SweepSettings
-from core.progress import Monitor
-from core.text import csv_text
+from core.support.progress import Monitor
+from core.support.text import csv_text
 from flutui.options import (
     add_format,
     add_out,

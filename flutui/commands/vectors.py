@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
-from core.embeddings.settings import TrainSettings
-from core.errors import InputError
-from core.progress import Monitor
-from core.settings import phrases
-from core.study import Study
+from core.posts.training_settings import TrainSettings
+from core.study.settings import Study
+from core.support.errors import InputError
+from core.support.progress import Monitor
+from core.support.settings import phrases
 from flutui.options import add_settings, settings_from, study_from
 from flutui.output import paragraph, print_text
 
@@ -55,8 +55,8 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
 
 
 def _train(arguments: argparse.Namespace, monitor: Monitor) -> str:
-    from core.embeddings.training import train_vectors
-    from core.files import output_file
+    from core.posts.training import train_vectors
+    from core.support.files import output_file
 
     settings = settings_from(arguments, TrainSettings)
     trained = train_vectors(settings, output_file(arguments.out, settings.posts), monitor)
@@ -69,8 +69,8 @@ def _train(arguments: argparse.Namespace, monitor: Monitor) -> str:
 
 
 def _export(arguments: argparse.Namespace, monitor: Monitor) -> str:
-    from core.embeddings.export import export_study
-    from core.files import output_file
+    from core.export.vectors import export_study
+    from core.support.files import output_file
 
     study = study_from(arguments)
     if not study.queries:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from core.results import Result
-from core.text import printable
+from core.backtest.results import Result
+from core.support.text import printable
 from flutui.plots.chart import Chart, Line, draw, legend_key
 
 _STYLE = "glyphs"

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from core.concepts import PRESETS
-from core.edits import describe_change, nudged, steered, with_words
+from core.backtest.explain import Fate, fates, reason
+from core.concepts.concept import PRESETS
 from core.engine import Engine
-from core.explain import Fate, fates, reason
-from core.study import Study
+from core.study.edits import describe_change, nudged, steered, with_words
+from core.study.settings import Study
 from tests.simulated import NAMES, simulate
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from core.engine import Engine
-from core.study_file import sample_study
-from core.text import figure
+from core.study.file import sample_study
+from core.support.text import figure
 from tests.app.driver import Gate, running
 from tests.simulated import FLU, simulate
 

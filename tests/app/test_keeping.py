@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from core.drafts import Draft, abandoned_drafts
-from core.study_file import open_study, sample_path, sample_study, save_study
-from core.text import figure
+from core.study.drafts import Draft, abandoned_drafts
+from core.study.file import open_study, sample_path, sample_study, save_study
+from core.support.text import figure
 from flutui.app.document import Document
 from tests.app.driver import running
 

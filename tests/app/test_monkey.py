@@ -7,7 +7,7 @@ from pathlib import Path
 
 from textual import events
 
-from core.text import figure
+from core.support.text import figure
 from flutui.app.main_screen import MainScreen
 from tests.app.driver import running
 

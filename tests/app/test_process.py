@@ -5,9 +5,9 @@ import signal
 import pytest
 
 from benchmarks.terminal import ESTIMATED, Terminal
-from core.drafts import abandoned_drafts
-from core.files import state_folder
-from core.study_file import save_study
+from core.study.drafts import abandoned_drafts
+from core.study.file import save_study
+from core.support.files import state_folder
 
 STUCK_FIT = """
 import time

@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 from core.data.table import DAY, Dataset
-from core.metrics import Difference, Metrics
-from core.study import Study
+from core.metrics.scores import Metrics
+from core.metrics.significance import Difference
+from core.study.settings import Study
 from flutui.app.workbench import Workbench
 from tests.app.driver import Driver
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from core.concept_store import all_concepts
+from core.concepts.store import all_concepts
 from core.engine import Engine
 from core.experiments.settings import SweepSettings
 from core.experiments.sweep import sweep
-from core.study import Study
-from core.study_file import sample_path, sample_study
-from core.text import figure
+from core.study.file import sample_path, sample_study
+from core.study.settings import Study
+from core.support.text import figure
 from tests.app.driver import running
 from tests.simulated import simulate
 

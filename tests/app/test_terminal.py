@@ -4,8 +4,8 @@ import subprocess
 import sys
 from dataclasses import fields
 
-from core.files import state_folder, write_text
-from core.study import Study
+from core.study.settings import Study
+from core.support.files import state_folder, write_text
 from flutui.app.tabs import TABS
 from tests.app.driver import running
 

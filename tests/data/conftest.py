@@ -1,6 +1,6 @@
 import pytest
 
-from core.data.reader import read_panel, read_queries, read_truth
+from core.data.series.reader import read_panel, read_queries, read_truth
 from core.data.settings import DataSettings
 
 

@@ -7,9 +7,9 @@ import openpyxl
 import pyarrow as pa
 import pytest
 
-from core.data.reader import read_queries, read_truth
+from core.data.series.reader import read_queries, read_truth
 from core.data.settings import DataSettings
-from core.errors import InputError
+from core.support.errors import InputError
 
 SUNDAYS = [dt.date(2023, 1, 1) + dt.timedelta(weeks=week) for week in range(10)]
 VALUES = [12, 40, 7, 33, 100, 61, 18, 25, 90, 3]

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from core.data.table import DAY
-from core.errors import InputError
+from core.support.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -117,7 +117,7 @@ BOMBS = {
 @pytest.mark.parametrize("bomb", BOMBS)
 def test_input_past_a_limit_is_refused_under_a_memory_cap(write, bomb):
     script = (
-        "import resource, sys; from flutui.main import main; import core.data.reader;"
+        "import resource, sys; from flutui.main import main; import core.data.series.reader;"
         "resource.setrlimit(resource.RLIMIT_DATA, (3 << 29, 3 << 29)); sys.exit(main(sys.argv[1:]))"
     )
     command = [sys.executable, "-c", script, "inspect", write(BOMBS[bomb]())]

@@ -6,9 +6,9 @@ import pytest
 from epiweeks import Week
 from python_calamine import CalamineWorkbook
 
-from core.data.reader import read_panel, read_queries, read_truth
+from core.data.series.reader import read_panel, read_queries, read_truth
 from core.data.settings import DataSettings
-from core.errors import InputError
+from core.support.errors import InputError
 
 
 def sheet_rows(path, name):

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from core.data.dataset import load_dataset
-from core.data.reader import read_queries, read_truth, truth_choices
+from core.data.series.dataset import load_dataset
+from core.data.series.reader import read_queries, read_truth, truth_choices
 from core.data.settings import DataSettings
-from core.errors import InputError
+from core.support.errors import InputError
 
 LONG = "region,age,date,cases,deaths\n" + "".join(
     f"{region},{age},2020-01-{day:02},{day + bonus},{day % 3}\n"
@@ -191,7 +191,7 @@ def test_no_overlap_names_both_ranges(write):
 def test_a_first_load_needs_no_pandas_and_a_second_no_arrow(write):
     files = str(write(weekly(a=noise(1)))), str(write(weekly(ili=noise(0)), "truth.csv"))
     script = (
-        "import sys; from core.data.dataset import DataSettings, load_dataset;"
+        "import sys; from core.data.series.dataset import DataSettings, load_dataset;"
         "load_dataset(DataSettings(queries=sys.argv[1], truth=sys.argv[2]));"
         "print(*sorted({'pandas', 'pyarrow'} & set(sys.modules)))"
     )

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from core.errors import InputError
+from core.support.errors import InputError
 
 NAMES = ("fièvre", "flu shot")
 ROWS = [("2020-01-05", 1.5, 1200), ("2020-01-12", 2.25, 30), ("2020-01-19", 3, 4)]

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from scipy.stats import linregress
 
 from core.data.table import DAY, Table
-from core.errors import Cancelled, InputError
 from core.impact.areas import find_areas
 from core.impact.assess import assess_panel
 from core.impact.placebo import critical_score, p_value
 from core.impact.settings import ImpactSettings
-from core.progress import Monitor
+from core.support.errors import Cancelled, InputError
+from core.support.progress import Monitor
 
 BEFORE = 104
 

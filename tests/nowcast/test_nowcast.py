@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 from core.engine import Engine
-from core.errors import InputError
-from core.hubverse import HubSettings, hub_table
-from core.intensity import thresholds
+from core.export.hubverse import HubSettings, hub_table
 from core.nowcast import nowcast
+from core.nowcast.intensity import thresholds
 from core.regressors import MODELS
+from core.support.errors import InputError
 from tests.simulated import NAMES, arguments, simulate
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.nowcast import backtest, national_study
 from core.engine import Engine
-from core.metrics import score
+from core.metrics.scores import score
 
 
 @pytest.fixture

@@ -9,14 +9,14 @@ import pytest
 from sklearn.linear_model import lasso_path
 
 from benchmarks.posts import same_counts, stock_count
-from core.data.reader import read_queries
+from core.data.series.reader import read_queries
 from core.data.settings import ReadSettings
 from core.data.table import DAY
 from core.posts.cross_region import PENALTY_COUNT, PENALTY_DEPTH
 from core.posts.regional import read_regional
 from core.posts.settings import RegionSettings
-from core.progress import SILENT
-from core.text import csv_text
+from core.support.progress import SILENT
+from core.support.text import csv_text
 from sample_data import epidemic, posts
 
 ROOT = Path(__file__).parents[2]

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from nltk.stem import PorterStemmer
 from sklearn.feature_extraction.text import CountVectorizer
 
-from core.errors import InputError
 from core.posts import corpus, spill
 from core.posts.words import post_words
+from core.support.errors import InputError
 
 DAY = "2024-01-10"
 LONG = "I have had this awful flu since last week"

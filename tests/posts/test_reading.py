@@ -9,9 +9,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from core.errors import InputError
 from core.posts.settings import CountSettings
 from core.posts.times import local_times
+from core.support.errors import InputError
 
 CSV = 'time,text\n2024-01-10 10:00,"fièvre,\n""flu"""\n2024-01-17 10:00,flu\n'
 RECORDS = [

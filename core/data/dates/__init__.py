@@ -1,1 +1,1 @@
-"""From the cells that date a table to its periods."""
+"""Dates as they are spelled, numbered weeks, and periods."""

@@ -11,7 +11,7 @@ import numpy as np
 from core.data import headings as hints
 from core.data.notes import Notes
 from core.data.table import DAY
-from core.errors import InputError
+from core.support.errors import InputError
 
 SYSTEMS = {"iso": "ISO", "mmwr": "MMWR"}
 _LAST_WEEKDAY = {"iso": 6, "mmwr": 5}

@@ -11,11 +11,11 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Label
 
-from core.concept_store import all_concepts
-from core.concepts import Concept
-from core.edits import Side, concept_of, with_words
-from core.errors import InputError
-from core.study import DEFAULT_MODEL
+from core.concepts.concept import Concept
+from core.concepts.store import all_concepts
+from core.study.edits import Side, concept_of, with_words
+from core.study.settings import DEFAULT_MODEL
+from core.support.errors import InputError
 from flutui.app.explore.histogram import Histogram
 from flutui.app.fields import Field, WordsField, setting_text
 from flutui.app.keys import action

@@ -5,10 +5,10 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Static
 
+from core.backtest.explain import Fate, fates, reason, weights_of
+from core.backtest.results import Result, Season
 from core.embeddings.space import QuerySpace
-from core.explain import Fate, fates, reason, weights_of
-from core.results import Result, Season
-from core.text import figure
+from core.support.text import figure
 from flutui.app.chart_view import ChartView
 from flutui.app.dialog import Reader
 from flutui.app.view import View, plain

@@ -8,8 +8,8 @@ from textual import events
 from textual.binding import Binding
 from textual.content import Content
 
-from core.results import Result
-from core.text import figure
+from core.backtest.results import Result
+from core.support.text import figure
 from flutui.app.chart_view import ChartView
 from flutui.app.keys import action
 from flutui.app.runs import estimates_on, worst_rows

@@ -4,7 +4,7 @@ import numpy as np
 from textual import events
 from textual.content import Content
 
-from core.ranking import Ranking
+from core.concepts.ranking import Ranking
 from flutui.app.view import View, plain
 
 _BLOCKS, _ASCII = " ▁▂▃▄▅▆▇█", " ...:::##"

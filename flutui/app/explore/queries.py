@@ -7,10 +7,10 @@ from typing import ClassVar
 import numpy as np
 from textual.content import Content
 
+from core.backtest.explain import Fate, fates, weights_of
+from core.backtest.results import Result, Share
 from core.data.table import Dataset
-from core.edits import Forcing, Side, forced, steered
-from core.explain import Fate, fates, weights_of
-from core.results import Result, Share
+from core.study.edits import Forcing, Side, forced, steered
 from flutui.app.explore.detail import show_detail
 from flutui.app.keys import action
 from flutui.app.sheet import Column, Sheet

@@ -8,8 +8,8 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widget import Widget
 
-from core.edits import Side, nudged, steered
-from core.ranking import suggest_words
+from core.concepts.ranking import suggest_words
+from core.study.edits import Side, nudged, steered
 from flutui.app.explore.concept import ConceptPane
 from flutui.app.explore.estimates import EstimatesPane
 from flutui.app.explore.queries import FilteredPane, SharesPane, SimilarPane

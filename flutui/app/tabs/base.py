@@ -8,7 +8,7 @@ from textual.containers import Container, VerticalScroll
 from textual.content import Content
 from textual.widget import Widget
 
-from core.progress import Monitor
+from core.support.progress import Monitor
 from flutui.app.view import Text, View, plain
 
 Outcome = TypeVar("Outcome")

@@ -10,13 +10,13 @@ import numpy as np
 from textual.app import ComposeResult
 from textual.content import Content
 
-from core.concept_store import all_concepts, delete_concept, save_concept
-from core.concepts import PRESETS, Concept
-from core.edits import concept_of
-from core.errors import FlutuiError, InputError
+from core.concepts.concept import PRESETS, Concept
+from core.concepts.store import all_concepts, delete_concept, save_concept
 from core.experiments.settings import SweepSettings
 from core.experiments.sweep import Sweep
-from core.progress import Monitor
+from core.study.edits import concept_of
+from core.support.errors import FlutuiError, InputError
+from core.support.progress import Monitor
 from flutui.app.keys import action
 from flutui.app.pickers import Prompt, ask, confirm
 from flutui.app.sheet import Column, Sheet

@@ -9,10 +9,10 @@ from textual.content import Content
 
 from core.data.settings import DataSettings
 from core.data.table import Dataset
-from core.progress import Monitor
-from core.settings import option_name
-from core.study import Study
-from core.study_file import sample_study
+from core.study.file import sample_study
+from core.study.settings import Study
+from core.support.progress import Monitor
+from core.support.settings import option_name
 from flutui.app.chart_view import ChartView
 from flutui.app.document import in_sample
 from flutui.app.fields import setting_text
@@ -147,7 +147,7 @@ class DataTab(Tab):
 
 def _read_choices(truth: Path, study: Study, monitor: Monitor) -> list[tuple[str, str]]:
     """Each setting and value that picks a part of the truth file."""
-    from core.data.reader import truth_choices
+    from core.data.series.reader import truth_choices
 
     choices = truth_choices(truth, study)
     return [

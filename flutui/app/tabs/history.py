@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 from textual.app import ComposeResult
 
-from core.edits import concept_of
+from core.study.edits import concept_of
 from flutui.app.keys import action
 from flutui.app.runs import OPTIMISM, Run
 from flutui.app.sheet import Column, Sheet

@@ -11,8 +11,8 @@ from core.data.table import Table
 from core.impact.assess import assess, read_areas
 from core.impact.result import Impact, impact_tables
 from core.impact.settings import ImpactSettings
-from core.progress import Monitor
-from core.study_file import sample_path
+from core.study.file import sample_path
+from core.support.progress import Monitor
 from flutui.app.chart_view import ChartView
 from flutui.app.form import Form
 from flutui.app.keys import action

@@ -11,8 +11,8 @@ from textual.containers import Horizontal
 from core.experiments.compare import Comparison, Entry, compare
 from core.experiments.settings import CompareSettings
 from core.export.tables import comparison_tables
-from core.progress import Monitor
-from core.study import DEFAULT_MODEL
+from core.study.settings import DEFAULT_MODEL
+from core.support.progress import Monitor
 from flutui.app.chart_view import ChartView
 from flutui.app.choices import pick_model
 from flutui.app.form import Form

@@ -11,8 +11,8 @@ from textual.app import ComposeResult
 from core.experiments.settings import TABLES, SweepSettings
 from core.experiments.sweep import Sweep, SweepRow, sweep
 from core.export.tables import sweep_table
-from core.progress import Monitor
-from core.text import printable
+from core.support.progress import Monitor
+from core.support.text import printable
 from flutui.app.chart_view import ChartView
 from flutui.app.fields import setting_text
 from flutui.app.form import Form

@@ -1,0 +1,1 @@
+"""What was known when, the folds, the loop that fits them, and the results."""

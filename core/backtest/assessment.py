@@ -1,0 +1,99 @@
+"""Judging a backtest: metrics by season, the baselines, and the paper's Table 4."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from core.backtest import diagnostics
+from core.backtest.experiment import Experiment
+from core.backtest.results import Backtest, Baseline, FilteredQuery, Result, Season, Selection
+from core.concepts.ranking import Ranking
+from core.data.table import PERIODS_PER_YEAR
+from core.metrics import intervals
+from core.metrics.scores import Metrics, score
+from core.metrics.significance import difference
+from core.regressors.baselines import last_known, seasonal_average
+
+
+def assess(
+    experiment: Experiment,
+    ranking: Ranking,
+    embeddings: tuple[str, str],
+    backtest: Backtest,
+    unfiltered: Backtest | None = None,
+) -> Result:
+    """`unfiltered` is the run without the concept. Without it there are no baselines."""
+    dataset, scored = experiment.dataset, experiment.schedule.scored
+    truth, rival_selections = dataset.truth, unfiltered.selections if unfiltered else {}
+    last_folds = experiment.schedule.last_folds()
+    seasons = tuple(
+        Season(
+            name,
+            rows,
+            measure(truth, backtest, rows),
+            len(experiment.columns(last_folds[name])),
+            backtest.selections[name],
+            experiment.correlations[last_folds[name]],
+            filtered_queries(rival_selections.get(name), ranking.on_topic, dataset.names),
+        )
+        for name, rows in experiment.schedule.scored_by_season().items()
+    )
+    return Result(
+        study=experiment.study,
+        dataset=dataset,
+        ranking=ranking,
+        embeddings=embeddings,
+        backtest=backtest,
+        scored=scored,
+        pending=experiment.schedule.pending,
+        metrics=measure(truth, backtest, scored),
+        seasons=seasons,
+        baselines=_baselines(experiment, backtest, unfiltered) if unfiltered else {},
+        warnings=diagnostics.warnings(experiment, ranking, backtest),
+    )
+
+
+def _baselines(
+    experiment: Experiment, backtest: Backtest, unfiltered: Backtest
+) -> dict[str, Baseline]:
+    dataset, scored = experiment.dataset, experiment.schedule.scored
+    truth, delay = dataset.truth, experiment.study.truth_delay
+    per_year = PERIODS_PER_YEAR[dataset.frequency]
+    rivals = {
+        "correlation_only": ("correlation only", unfiltered.estimate),
+        "naive": ("last known value", last_known(truth, delay)),
+        "seasonal": ("seasonal average", seasonal_average(truth, per_year, delay)),
+    }
+    return {
+        name: Baseline(
+            label,
+            np.where(np.isfinite(backtest.estimate), estimate, np.nan),
+            score(truth[scored], estimate[scored]),
+            difference(truth[scored], backtest.estimate[scored], estimate[scored]),
+        )
+        for name, (label, estimate) in rivals.items()
+    }
+
+
+def measure(truth: np.ndarray, backtest: Backtest, rows: np.ndarray) -> Metrics:
+    figures = truth[rows]
+    inside = (backtest.lower[rows] <= figures) & (figures <= backtest.upper[rows])
+    return replace(
+        score(figures, backtest.estimate[rows]),
+        coverage=float(inside.mean()),
+        wis=float(intervals.weighted_interval_score(figures, backtest.quantiles[rows])),
+    )
+
+
+def filtered_queries(
+    unfiltered: Selection | None, on_topic: np.ndarray, names: tuple[str, ...]
+) -> tuple[FilteredQuery, ...]:
+    """Queries that have a weight without the concept filter, and that the filter removes."""
+    if unfiltered is None or not unfiltered.weights.any():
+        return ()
+    columns, weights = unfiltered.columns, unfiltered.weights
+    removed = (weights != 0) & ~on_topic[columns]
+    percents = 100 * weights[removed] / np.where(weights > 0, weights.max(), weights.min())[removed]
+    rows = zip(columns[removed].tolist(), weights[removed].tolist(), percents.tolist(), strict=True)
+    filtered = (FilteredQuery(at, names[at], weight, percent) for at, weight, percent in rows)
+    return tuple(sorted(filtered, key=lambda query: -query.percent))

@@ -1,0 +1,76 @@
+"""What a user must be told about a run: why it cannot go on, and what to be wary of."""
+
+import numpy as np
+
+from core.backtest.experiment import Experiment
+from core.backtest.results import Backtest
+from core.concepts.ranking import Ranking
+from core.support.errors import InputError
+from core.support.text import figure
+
+_SUGGESTED = 6
+
+
+def require_queries(experiment: Experiment, ranking: Ranking) -> None:
+    """Refuse filters that leave no fold anything to fit."""
+    folds = range(len(experiment.schedule.folds))
+    if not experiment.model.uses_queries or any(len(experiment.columns(at)) for at in folds):
+        return
+    r = experiment.correlations[:, ranking.on_topic]
+    if not ranking.on_topic.any():
+        best = np.nanmax(np.where(ranking.forced_out, np.nan, ranking.z), initial=-np.inf)
+        reason = (
+            f"The concept threshold ({ranking.rule}) keeps no query: the best has z = {best:.2f}. "
+            "Lower --min-z, or change the concept."
+            if np.isfinite(best)
+            else "Every query is forced out or has no vector. Check --exclude and --embeddings."
+        )
+    elif np.isnan(r).all():
+        reason = (
+            "No kept query can be used: in the training periods the truth is constant, or every "
+            "query is constant or nearly empty. Bring other series, or a later --test-from."
+        )
+    else:
+        reason = (
+            f"The correlation threshold (r > {experiment.study.min_r}) keeps no query: the best "
+            f"on-topic one has r = {np.nanmax(r):.2f}. Lower --min-r, or use --min-r off."
+        )
+    raise InputError(" ".join([*_misfit(experiment, ranking), reason]))
+
+
+def warnings(experiment: Experiment, ranking: Ranking, backtest: Backtest) -> tuple[str, ...]:
+    return *input_warnings(experiment, ranking), *backtest.warnings, *_guarded(experiment, backtest)
+
+
+def input_warnings(experiment: Experiment, ranking: Ranking) -> tuple[str, ...]:
+    readings = experiment.dataset.readings
+    return (
+        *_misfit(experiment, ranking),
+        *ranking.warnings,
+        *dict.fromkeys(warning for reading in readings for warning in reading.warnings),
+    )
+
+
+def _misfit(experiment: Experiment, ranking: Ranking) -> list[str]:
+    if ranking.fits:
+        return []
+    best = np.argsort(-experiment.correlations[0], kind="stable")[:_SUGGESTED]
+    words = ", ".join(experiment.dataset.names[column].replace("_", " ") for column in best)
+    effect = "" if np.isfinite(ranking.cutoff) else ", so it filters nothing"
+    return [
+        f"The concept ({', '.join(ranking.concept.positive)}) does not fit these queries{effect}. "
+        "They may be in another language or about another disease. The best-correlated ones "
+        f'could be your concept words: --positive "{words}".'
+    ]
+
+
+def _guarded(experiment: Experiment, backtest: Backtest) -> list[str]:
+    if not backtest.guard_actions:
+        return []
+    dataset, count = experiment.dataset, len(backtest.guard_actions)
+    worst = max(backtest.guard_actions, key=lambda act: abs(act.value) / (abs(act.limited_to) or 1))
+    return [
+        f"The guard limited {count:,} spiking value{'s' * (count > 1)}, most of all "
+        f"'{dataset.names[worst.column]}' on {dataset.ends[worst.row]} "
+        f"({figure(worst.value)} to {figure(worst.limited_to)})."
+    ]

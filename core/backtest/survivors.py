@@ -1,0 +1,32 @@
+"""The two steps of a run that differ when a dataset's values are still in their files."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from core.backtest.experiment import Experiment
+from core.data.table import Dataset
+from core.selectors.background import background_columns
+from core.selectors.correlation import correlations
+from core.selectors.hybrid import Topic
+from core.selectors.screening.values import ChunkedValues
+from core.support.progress import Monitor
+
+
+def screen(
+    dataset: Dataset, trainings: Sequence[range], guarded: bool, monitor: Monitor
+) -> np.ndarray:
+    """Every query's correlation with the truth in each training range."""
+    if isinstance(dataset.values, ChunkedValues):
+        return dataset.values.correlations(trainings, guarded, monitor)
+    return correlations(dataset.values, dataset.truth, trainings, guarded, monitor)
+
+
+def hold_survivors(experiment: Experiment, monitor: Monitor) -> None:
+    """Read what every fold will ask for, with and without the concept, in a single pass."""
+    dataset, folds = experiment.dataset, range(len(experiment.schedule.folds))
+    if isinstance(dataset.values, ChunkedValues):
+        unfiltered = replace(experiment, topic=Topic.everything(len(dataset.names)))
+        fitted = [each.fitted_columns(fold) for each in (experiment, unfiltered) for fold in folds]
+        dataset.values.hold([background_columns(dataset), *fitted], monitor)

@@ -1,0 +1,69 @@
+"""Joining series on dates: a period goes where most of its days fall, never by week number."""
+
+import numpy as np
+
+from core.data.table import DAY, PERIODS_PER_YEAR, Frequency, Table
+from core.support.errors import InputError
+
+_UNITS = {"daily": "D", "weekly": "D", "monthly": "M", "yearly": "Y"}
+
+
+def period_numbers(days: np.ndarray, end: np.datetime64, frequency: Frequency) -> np.ndarray:
+    """The period that each day falls in, counting from the one that closes on `end`."""
+    unit = f"datetime64[{_UNITS[frequency]}]"
+    steps = (days.astype(unit) - end.astype(unit)).astype(np.int64)
+    return (steps + 6) // 7 if frequency == "weekly" else steps
+
+
+def period_ends(numbers: np.ndarray, end: np.datetime64, frequency: Frequency) -> np.ndarray:
+    """The last day of each numbered period: the inverse of `period_numbers`."""
+    steps = numbers * 7 if frequency == "weekly" else numbers
+    unit = _UNITS[frequency]
+    following = end.astype(f"datetime64[{unit}]") + (steps + 1).astype(f"timedelta64[{unit}]")
+    return following.astype("datetime64[D]") - DAY
+
+
+def middle_days(ends: np.ndarray, frequency: Frequency) -> np.ndarray:
+    return ends - DAY * int(365.25 / PERIODS_PER_YEAR[frequency] / 2)
+
+
+def covering_ends(tables: list[Table], like: Table) -> np.ndarray:
+    """The periods of `like`, continued either way so as to span `tables`."""
+    days = np.concatenate([middle_days(table.ends[[0, -1]], table.frequency) for table in tables])
+    numbers = period_numbers(days, like.ends[0], like.frequency)
+    return period_ends(np.arange(numbers.min(), numbers.max() + 1), like.ends[0], like.frequency)
+
+
+def on_periods(
+    table: Table, ends: np.ndarray, frequency: Frequency, kind: type = np.float64
+) -> np.ndarray:
+    """The table's values on other periods, as (len(ends), series) in Fortran order.
+
+    Shorter periods are averaged. A longer period that the table only partly spans is missing.
+    """
+    if PERIODS_PER_YEAR[table.frequency] < PERIODS_PER_YEAR[frequency]:
+        raise InputError(f"{table.frequency.capitalize()} values cannot be made {frequency}.")
+    anchor = ends[0] if len(ends) else table.ends[0]
+    wanted = period_numbers(ends, anchor, frequency)
+    # One period more at each edge tells whether the first and last longer periods are whole.
+    padded = period_ends(np.arange(-1, len(table.ends) + 1), table.ends[0], table.frequency)
+    homes = period_numbers(middle_days(padded, table.frequency), anchor, frequency)
+    starts, stops = np.searchsorted(homes, wanted), np.searchsorted(homes, wanted, "right")
+    whole = np.flatnonzero((starts > 0) & (stops < len(homes)))
+    result: np.ndarray = np.empty((len(ends), len(table.names)), kind, "F")
+    result[np.setdiff1d(np.arange(len(ends)), whole)] = np.nan
+    if table.frequency != frequency:
+        for row in whole:
+            result[row] = known_mean(table.values[starts[row] - 1 : stops[row] - 1])
+        return result
+    # A strip at a time, so that turning rows into columns stays in the processor's cache.
+    for first in range(0, len(table.names), 256):
+        strip = slice(first, first + 256)
+        result[whole, strip] = table.values[starts[whole] - 1, strip]
+    return result
+
+
+def known_mean(values: np.ndarray) -> np.ndarray:
+    """The mean down each column of the values that are not missing."""
+    with np.errstate(invalid="ignore"):
+        return np.nansum(values, axis=0, dtype=np.float64) / (~np.isnan(values)).sum(axis=0)

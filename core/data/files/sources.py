@@ -1,0 +1,93 @@
+"""From the paths that a user gives to the bytes of each table: folders, archives, compression."""
+
+import io
+import stat
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path, PurePath
+
+from core.data.limits import check_bytes
+from core.data.notes import about
+from core.support.errors import Cancelled, FlutuiError, InputError
+from core.support.streams import ZIP_MAGIC, decompressing
+
+TABLE_SUFFIXES = (
+    *(".csv", ".tsv", ".tab", ".txt", ".dat", ".json", ".parquet", ".xlsx", ".xlsm", ".xls"),
+    *(".ods", ".zip", ".gz", ".bz2", ".xz", ".zst"),
+)
+_WORKBOOK_PARTS = {"[Content_Types].xml", "META-INF/manifest.xml"}
+
+
+def table_files(paths: Sequence[Path]) -> list[Path]:
+    """Each file once, with a folder standing for the tables in it, in order of name."""
+    files: dict[Path, Path] = {}
+    for path in paths:
+        with about(path):
+            found = [path]
+            if path.is_dir():
+                found = sorted(f for f in path.iterdir() if _is_table(f) and f.is_file())
+            if not found:
+                raise InputError("the folder holds no table, such as a .csv or .xlsx file.")
+        for file in found:
+            with about(file):
+                if not stat.S_ISREG(file.stat().st_mode):
+                    raise InputError("it is not an ordinary file. Save the data to a file first.")
+            files.setdefault(file.resolve(), file)
+    return list(files.values())
+
+
+def contents(file: Path) -> list[tuple[str, bytes]]:
+    """The name and unpacked bytes of the file, or of each table in a zip archive."""
+    with about(file):
+        data = _decompressed(checked_size(file).read_bytes())
+        if not data.startswith(ZIP_MAGIC):
+            return [(str(file), data)]
+        import zipfile
+
+        with undamaged("zip archive"), zipfile.ZipFile(io.BytesIO(data)) as archive:
+            check_unpacked(data)
+            if _WORKBOOK_PARTS & set(archive.namelist()):
+                return [(str(file), data)]
+            names = sorted(name for name in archive.namelist() if _is_table(PurePath(name)))
+            if not names:
+                raise InputError("the archive holds no table, such as a .csv or .xlsx file.")
+            return [(f"{file}/{name}", _decompressed(archive.read(name))) for name in names]
+
+
+def checked_size(file: Path) -> Path:
+    check_bytes(size := file.stat().st_size, size)
+    return file
+
+
+def check_unpacked(archive: bytes) -> None:
+    import zipfile
+
+    members = zipfile.ZipFile(io.BytesIO(archive)).infolist()
+    check_bytes(sum(member.file_size for member in members), len(archive))
+
+
+@contextmanager
+def undamaged(kind: str) -> Iterator[None]:
+    """Turn a library's failure on a file into one message. Each has its own exception types."""
+    try:
+        yield
+    except (FlutuiError, Cancelled, MemoryError):
+        raise
+    except Exception as error:
+        cause = str(error).partition("\n")[0][:100].rstrip(".")
+        raise InputError(f"it is not a sound {kind} ({cause}). Save or fetch it again.") from error
+
+
+def _is_table(path: PurePath) -> bool:
+    return path.suffix.lower() in TABLE_SUFFIXES and not path.name.startswith((".", "~$"))
+
+
+def _decompressed(data: bytes) -> bytes:
+    packed, unpacked = io.BufferedReader(io.BytesIO(data)), io.BytesIO()
+    with undamaged("compressed file"), decompressing(packed) as stream:
+        if stream is packed:
+            return data
+        while block := stream.read(2**22):
+            unpacked.write(block)
+            check_bytes(unpacked.tell(), packed.tell())
+    return unpacked.getvalue()

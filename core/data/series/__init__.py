@@ -1,0 +1,1 @@
+"""From tables to series, and from those to a `Dataset`."""

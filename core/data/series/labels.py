@@ -1,0 +1,135 @@
+"""From a frame's rows to series: telling rows apart by their labels, and merging repeats."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from core.data import headings as hints
+from core.data.dates.stamps import bare_stamp, stamp
+from core.data.files.grid import Labels
+from core.data.limits import check_cells
+from core.data.notes import Notes, counted, listing, typed
+from core.data.tables.frame import Frame
+from core.data.tables.rows import MOST_LISTED
+from core.support.errors import InputError
+
+
+def key_labels(frame: Frame) -> dict[str, Labels]:
+    """The fewest label columns that tell apart the rows of one period."""
+    if np.bincount(frame.periods).max() == 1:
+        return {}
+    keys = {name: labels.merged(str) for name, labels in frame.labels.items()}
+    keys = {name: labels for name, labels in keys.items() if len(labels.texts) > 1}
+    # Remarks go first, and codes before the names that say the same.
+    order = sorted(
+        keys,
+        key=lambda name: (
+            hints.TERM(name) or hints.AREA(name),
+            -len(keys[name].texts),
+            sum(map(len, keys[name].texts)),
+        ),
+    )
+    needed = _distinct(frame, keys)
+    for name in order:
+        rest = {other: labels for other, labels in keys.items() if other != name}
+        loose = keys[name].merged(hints.folded)
+        if _distinct(frame, rest) == needed:
+            keys = rest
+        elif len(loose.texts) < len(keys[name].texts):
+            merged = keys | {name: loose}
+            keys = merged if _distinct(frame, merged) == needed else keys
+    return keys
+
+
+def refuse_several(keys: dict[str, Labels], option: str) -> None:
+    """Ask for a choice if any labels remain that tell series apart."""
+    if not keys:
+        return
+    values = {name: sorted(labels.texts) for name, labels in keys.items()}
+    example = " ".join(typed(option, f"{name}={texts[-1]}") for name, texts in values.items())
+    lines = [f"\n  {name}: {listing(texts, MOST_LISTED)}" for name, texts in values.items()]
+    raise InputError(f"it holds several series. Choose one, as in {example}" + "".join(lines))
+
+
+def with_columns(frame: Frame, positions: list[int]) -> Frame:
+    names = [frame.names[position] for position in positions]
+    return replace(frame, names=names, values=frame.values[:, positions])
+
+
+def spread(frame: Frame, key: Labels | None, average: bool, notes: Notes) -> np.ndarray:
+    """(periods, series), with a series for each label and column, the columns varying fastest.
+
+    Rows that repeat a period are averaged if `average`. If not, the latest report stands.
+    """
+    count, width = len(key.texts) if key else 1, len(frame.names)
+    slots, values = frame.periods * count + (key.codes if key else 0), frame.values
+    check_cells(len(frame.ends), count * width, values.size)
+    size = len(frame.ends) * count
+    if not np.array_equal(slots, np.arange(size)):
+        if np.bincount(slots).max() > 1:
+            slots, values = _without_repeats(frame, slots, count, average, notes)
+        placed = np.full((size, width), np.nan)
+        placed[slots] = values
+        values = placed
+    return values.reshape(len(frame.ends), count * width)
+
+
+def _distinct(frame: Frame, keys: dict[str, Labels]) -> int:
+    codes = frame.periods
+    for labels in keys.values():
+        if int(codes.max()) * len(labels.texts) > 2**60:
+            codes = np.unique(codes, return_inverse=True)[1]
+        codes = codes * len(labels.texts) + labels.codes
+    return int(np.count_nonzero(np.diff(np.sort(codes)))) + 1
+
+
+def _without_repeats(
+    frame: Frame, slots: np.ndarray, count: int, average: bool, notes: Notes
+) -> tuple[np.ndarray, np.ndarray]:
+    issued = np.zeros(len(slots)) if average or not frame.issued else _ranks(frame.issued)
+    order = np.lexsort((issued, slots))
+    slots, values, issued = slots[order], frame.values[order], issued[order]
+    starts = np.flatnonzero(np.diff(slots, prepend=-1))
+    sizes = np.diff(starts, append=len(slots))
+    repeated = counted(len(np.unique(slots[starts[sizes > 1]] // count)), "date")
+    if average:
+        known = ~np.isnan(values)
+        sums = np.add.reduceat(np.where(known, values, 0), starts)
+        note = notes.add if frame.issued else notes.warn
+        note("repeats", f"{repeated} came up to {sizes.max()} times: the values were averaged.")
+        with np.errstate(invalid="ignore"):
+            return slots[starts], sums / np.add.reduceat(known, starts, dtype=np.int64)
+    values[issued < np.repeat(issued[starts + sizes - 1], sizes)] = np.nan
+    highest, lowest = np.fmax.reduceat(values, starts), np.fmin.reduceat(values, starts)
+    for group, column in np.argwhere(highest > lowest)[:1]:
+        raise InputError(
+            f"the period ending {frame.ends[slots[starts[group]] // count]} has several values "
+            f"({lowest[group, column]:g} and {highest[group, column]:g}). "
+            "Remove the repeated rows, or choose among them with --where COLUMN=VALUE."
+        )
+    kept = "the latest report stands" if frame.issued else "the values agree"
+    notes.add("repeats", f"{repeated} came more than once: {kept}")
+    return slots[starts], highest
+
+
+def _ranks(issued: Labels) -> np.ndarray:
+    """The order of report dates. Any that are not written year first tie."""
+    stamps = {text: stamp(text) or bare_stamp(text) for text in issued.texts}
+    ordered = sorted(
+        (each, text) for text, each in stamps.items() if each and each.form != "either"
+    )
+    ranks = {text: rank for rank, (_, text) in enumerate(ordered, 1)}
+    return issued.each(lambda text: ranks.get(text, 0), int)
+
+
+def correlate_target(frame: Frame) -> int | None:
+    """The column next to the dates, where Google Correlate puts the series that it was given.
+
+    Without the preamble it shows as the one column of z-scores that stops early.
+    """
+    target = len(frame.names) - 1 if frame.dates_last else 0
+    if "google correlate" in frame.preamble.lower():
+        return target
+    blank = np.flatnonzero(np.isnan(frame.values[frame.periods.argmax()])).tolist()
+    standardised = len(frame.names) > 2 and (frame.values < 0).any(axis=0).all()
+    return target if blank == [target] and standardised else None

@@ -1,0 +1,92 @@
+"""A frame as official figures: one truth, or a panel with a series for each area."""
+
+import numpy as np
+
+from core.data import headings as hints
+from core.data.notes import Notes, listing, quoted, typed
+from core.data.series.labels import (
+    correlate_target,
+    key_labels,
+    refuse_several,
+    spread,
+    with_columns,
+)
+from core.data.table import Table
+from core.data.tables.frame import Frame
+from core.data.tables.rows import MOST_LISTED, find_name
+from core.support.errors import InputError
+from core.support.settings import suggestion
+
+_SENTINELS = (-99, -999, -9999)
+
+
+def truth_table(frame: Frame, column: str | None, notes: Notes) -> Table:
+    refuse_several(key_labels(frame), "--where")
+    frame = _one_column(frame, column, "--truth-column", notes)
+    return Table(frame.ends, frame.frequency, tuple(frame.names), spread(frame, None, False, notes))
+
+
+def panel_table(frame: Frame, column: str | None, notes: Notes) -> Table:
+    keys = key_labels(frame)
+    area = max(keys, key=lambda name: (hints.AREA(name), len(keys[name].texts)), default=None)
+    if area is None:
+        values = spread(frame, None, False, notes)
+        return Table(frame.ends, frame.frequency, tuple(frame.names), values)
+    key = keys.pop(area)
+    refuse_several(keys, "--where")
+    frame = _one_column(frame, column, "--column", notes)
+    notes.add("layout", f"long: {quoted(area)} names the areas")
+    return Table(frame.ends, frame.frequency, tuple(key.texts), spread(frame, key, False, notes))
+
+
+def filled_columns(frame: Frame) -> list[str]:
+    filled = ~np.isnan(frame.values).all(axis=0)
+    return [name for name, has_values in zip(frame.names, filled, strict=True) if has_values]
+
+
+def _one_column(frame: Frame, wanted: str | None, option: str, notes: Notes) -> Frame:
+    filled = filled_columns(frame)
+    if not filled:
+        raise InputError("all its values are missing. Choose other rows or another file.")
+    position = find_name(wanted or _evident_column(frame, filled, option, notes), frame.names)
+    if position is None or frame.names[position] not in filled:
+        problem = "it has no column of numbers" if position is None else "there are no values in"
+        raise InputError(
+            f"{problem} {quoted(wanted or '')}.{suggestion(wanted or '', filled[:500])} "
+            f"{option} can choose among {listing(filled, MOST_LISTED)}."
+        )
+    if frame.names.count(frame.names[position]) > 1:
+        raise InputError(f"several columns are named {quoted(frame.names[position])}. Rename one.")
+    chosen = with_columns(frame, [position])
+    notes.add("column", chosen.names[0])
+    values = chosen.values[:, 0]
+    if (values < 0).any() and np.isin(values[values < 0], _SENTINELS).all():
+        notes.add("values", f"{np.nanmin(values):g} read as missing")
+        values[values < 0] = np.nan
+    for name, seen in zip(frame.names[:50], frame.values.T, strict=False):
+        if hints.DENOMINATOR(name) and (unseen := (seen == 0) & (values == 0)).any():
+            notes.add("values", f"{unseen.sum():,} zeros read as missing, as {name} is 0 too")
+            values[unseen] = np.nan
+    return chosen
+
+
+def _evident_column(frame: Frame, filled: list[str], option: str, notes: Notes) -> str:
+    """The only column that varies and is no flag, or the one rate among bounds and counts."""
+    highest, lowest = np.fmax.reduce(frame.values), np.fmin.reduce(frame.values)
+    is_flag = ((frame.values == 0) | (frame.values == 1) | np.isnan(frame.values)).all(axis=0)
+    fitting = [frame.names[p] for p in np.flatnonzero((highest > lowest) & ~is_flag)] or filled
+    if len(fitting) == 1:
+        return fitting[0]
+    central = [name for name in fitting if not hints.REFERENCE(name)]
+    choices = [list(filter(hint, central)) for hint in hints.HEADLINE_RATES]
+    main = [name for name in central if hints.RATE(name) or not hints.SUPPORTING(name)]
+    if (target := correlate_target(frame)) is not None:
+        choices.insert(0, [frame.names[target]])
+    for names in (central, *choices, main if all(map(hints.RATE, main)) else []):
+        if len(names) == 1:
+            notes.add("assumed", f"{quoted(names[0])} is the series wanted (see {option}).")
+            return names[0]
+    raise InputError(
+        f"{len(fitting):,} of its columns could be the series. Choose one, as in "
+        f"{typed(option, fitting[0])}: {listing(fitting, MOST_LISTED)}."
+    )

@@ -1,0 +1,143 @@
+"""Finding the column, or the year and week or month columns, that date a table's rows."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.data import headings as hints
+from core.data.dates.stamps import Form, Stamp, bare_stamp, ordinal, season, stamp, whole_number
+from core.data.tables.layout import Layout
+
+Parser = Callable[[str], Stamp | None]
+_DAYS = ("day", "either")
+
+
+@dataclass(frozen=True, eq=False)
+class Stamps:
+    """Each row's date as written. The year is 0 in a row that has none."""
+
+    columns: tuple[int, ...]
+    form: Form
+    years: np.ndarray
+    firsts: np.ndarray
+    seconds: np.ndarray
+    swappable: np.ndarray
+    """The rows in which day and month may stand either way round."""
+
+    def distinct(self) -> int:
+        return len(np.unique((self.years * 100 + self.firsts) * 100 + self.seconds))
+
+
+def date_candidates(layout: Layout) -> list[Stamps]:
+    """The ways to date the rows that tell the most of them apart, plainest first."""
+    written = [each for c in layout.columns("date") if (each := _one_column(layout, c, stamp))]
+    found = written + [
+        each
+        for column in layout.columns("number")
+        if (hints.TIME(layout.headings[column]) or not written)
+        and _is_regular(layout, column)
+        and (each := _one_column(layout, column, bare_stamp))
+    ]
+    if parts := _from_parts(layout, found):
+        found = [each for each in found if each.columns[0] not in parts.columns] + [parts]
+    counts = [each.distinct() for each in found] if len(found) > 1 else [1] * len(found)
+    best = [each for each, count in zip(found, counts, strict=True) if count >= 0.9 * max(counts)]
+    return sorted(best, key=lambda each: (each.form not in _DAYS, each not in written))
+
+
+def part_column(layout: Layout, hint: hints.Hint, highest: int) -> int | None:
+    """The column that is headed as a week, a month or a day, and holds their numbers."""
+    for column in layout.kinds:
+        if hint(layout.headings[column]):
+            sample = layout.sample(column)
+            if sum(ordinal(text) in range(1, highest + 1) for text in sample) * 2 > len(sample):
+                return column
+    return None
+
+
+def ordinals(layout: Layout, column: int) -> np.ndarray:
+    return layout.labels(column).each(lambda text: min(ordinal(text) or 0, 99), int)
+
+
+def _one_column(layout: Layout, column: int, parse: Parser) -> Stamps | None:
+    labels = layout.labels(column)
+    stamps = [parse(text) for text in labels.texts]
+    forms = Counter(each.form for each in stamps if each)
+    if not forms:
+        return None
+    form = forms.most_common(1)[0][0]
+    alike = next((group for group in (_DAYS, ("week", "numbered")) if form in group), (form,))
+    parts = [
+        (each.year or 1, each.first, min(each.second, 99), each.form == "either")
+        if each and each.form in alike
+        else (0, 0, 0, 0)
+        for each in stamps
+    ]
+    years, firsts, seconds, swappable = np.array(parts, np.int32).T[:, labels.codes]
+    return Stamps((column,), form, years, firsts, seconds, swappable > 0)
+
+
+def _is_regular(layout: Layout, column: int) -> bool:
+    """Whether bare numbers step as dates do, which counts and rates do not."""
+    sample = layout.sample(column)
+    stamps = [each for text in sample if (each := bare_stamp(text))]
+    if len(stamps) < 0.7 * len(sample) or not stamps:
+        return False
+    if hints.TIME(layout.headings[column]):
+        return True
+    steps = Counter(np.diff(sorted({whole_number(text) or 0 for text in sample})).tolist())
+    regular = sum(steps[step] for step in (1, 7, 28, 30, 31, 100, 700, 86_400, 604_800))
+    return regular >= max(2, 0.7 * steps.total())
+
+
+def _from_parts(layout: Layout, found: list[Stamps]) -> Stamps | None:
+    """A column of years or seasons, with one of weeks or of months and perhaps days."""
+    week, month = part_column(layout, hints.WEEK, 53), part_column(layout, hints.MONTH, 12)
+    day = None if month is None else part_column(layout, hints.DAY, 31)
+    years = next((each for each in found if each.form == "year"), None)
+    form: Form = "day" if day is not None else "month" if week is None else "week"
+    column = week if form == "week" else month
+    if column is None and years and len(found) == 1:
+        column, form = _cycle_column(layout), "numbered"
+    if column is None:
+        return None
+    firsts = ordinals(layout, column)
+    if years:
+        # A year is often written once, in a cell merged down its rows.
+        blank = layout.labels(years.columns[0]).each(lambda text: not text, bool)
+        origin = years.columns[0]
+        numbers = years.years[np.maximum.accumulate(np.arange(len(firsts)) * ~blank)]
+    else:
+        seasons = [c for c in layout.columns("date", "word") if all(map(season, layout.sample(c)))]
+        if not seasons:
+            return None
+        origin = seasons[0]
+        numbers = _season_years(layout, origin, firsts, 27 if form == "week" else 7)
+    columns = (origin, column) if day is None else (origin, column, day)
+    seconds = np.ones_like(firsts) if day is None else ordinals(layout, day)
+    dated = numbers * (firsts > 0)
+    return Stamps(columns, form, dated, firsts, seconds, np.zeros(len(firsts), bool))
+
+
+def _cycle_column(layout: Layout) -> int | None:
+    """Weeks or months under a heading in another language: they count up to 12, 52 or 53."""
+    for column in layout.columns("number", "date"):
+        if hints.AREA(layout.headings[column]) or not all(map(ordinal, layout.sample(column)[:9])):
+            continue
+        numbers = ordinals(layout, column)
+        steps = np.abs(np.diff(numbers))
+        if numbers.max() in (12, 52, 53) and (steps == 1).sum() >= 0.8 * (steps > 0).sum() > 0:
+            return column
+    return None
+
+
+def _season_years(layout: Layout, column: int, numbers: np.ndarray, midyear: int) -> np.ndarray:
+    """Numbers from a season's opening one onwards are in its first year."""
+    starts = layout.labels(column).each(lambda text: (season(text) or (0,))[0], int)
+    changes = np.diff(starts)
+    openings = np.concatenate([numbers[1:][changes == 1], numbers[:-1][changes == -1]])
+    openings = openings[openings > midyear // 2]
+    opening = min(midyear, openings.min(initial=midyear))
+    return np.where(starts > 0, starts + (numbers < opening), 0)

@@ -1,0 +1,148 @@
+"""Finding the table in a grid: its header, the notes above it and the rows below."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from core.data import headings as hints
+from core.data.dates.stamps import month_number, stamp
+from core.data.files.grid import Grid, Labels
+from core.data.notes import Unrelated
+from core.data.tables.numbers import is_missing, is_number
+
+Kind = Literal["blank", "date", "number", "word"]
+HEAD_ROWS = 150
+_EDGE_COLUMNS = 24
+_PLAINLY_DATED = 8
+
+
+@dataclass(frozen=True)
+class Layout:
+    grid: Grid
+    headings: list[str]
+    header_row: int | None
+    preamble: str
+    rows: np.ndarray
+    """The grid's rows below the header."""
+    kinds: dict[int, Kind]
+    """What the columns near either edge mostly hold. Dates and labels are looked for there."""
+
+    def labels(self, column: int) -> Labels:
+        return self.grid.labels(self.rows, column)
+
+    def sample(self, column: int) -> list[str]:
+        return [row[0] for row in self.grid.texts(self.rows[:HEAD_ROWS], [column]) if row[0]]
+
+    def columns(self, *kinds: Kind) -> list[int]:
+        return [column for column, kind in self.kinds.items() if kind in kinds]
+
+    def keeping(self, rows: np.ndarray) -> "Layout":
+        return replace(self, rows=self.rows[rows])
+
+
+@lru_cache(4096)
+def kind_of(text: str) -> Kind:
+    if is_missing(text):
+        return "blank"
+    if is_number(text):
+        return "number"
+    return "date" if stamp(text) or month_number(text) else "word"
+
+
+def edge_columns(width: int) -> list[int]:
+    left = min(_EDGE_COLUMNS, width)
+    return [*range(left), *range(max(left, width - _EDGE_COLUMNS), width)]
+
+
+def find_layout(grid: Grid) -> Layout:
+    rows, columns = grid.rows[:HEAD_ROWS], edge_columns(grid.width)
+    texts = grid.texts(rows, columns)
+    if not any(map(any, texts)):
+        raise Unrelated("the file is empty. Export it again.")
+    cells = [[kind_of(text) for text in row] for row in texts]
+    kinds = _column_kinds(cells)
+    is_data = [_is_data(row, kinds) for row in cells]
+    start = next((row for row in range(len(rows)) if all(is_data[row : row + 3])), None)
+    if start is None:
+        start = is_data.index(True) if any(is_data) else len(rows)
+    width = np.median(grid.widths[rows[start:]]) if start < len(rows) else grid.width
+    inside = [position for position, column in enumerate(columns) if column < width]
+    above = [row for row in range(start) if not is_data[row] and any(texts[row])]
+    header = max(
+        reversed(above), key=lambda row: _score([texts[row][i] for i in inside]), default=None
+    )
+    if header is None:
+        return Layout(
+            grid, [""] * grid.width, None, "", grid.rows, dict(zip(columns, kinds, strict=True))
+        )
+    header = texts.index(texts[header])
+    kinds = _column_kinds(cells[header + 1 :]) if cells[header + 1 :] else kinds
+    neighbours = [row for row in (header - 1, header + 1) if row in above]
+    by_column = dict(zip(columns, kinds, strict=True))
+    headings = _headings(grid, int(rows[header]), rows[neighbours], by_column)
+    preamble = "\n".join(" ".join(filter(None, row)) for row in texts[:header])
+    return Layout(grid, headings, int(rows[header]), preamble, grid.rows[header + 1 :], by_column)
+
+
+def _column_kinds(cells: list[list[Kind]]) -> list[Kind]:
+    """The commonest kind in each column, among the rows that look like data."""
+    rows = [
+        row for row in cells if row.count("blank") < len(row) - 1 and {"number", "date"} & {*row}
+    ]
+    # Longer tables without dates may follow, as in old exports from Google Trends.
+    dated = [row for row in rows if row[0] == "date"]
+    rows = dated if len(dated) >= _PLAINLY_DATED else rows or cells
+    counts = [
+        Counter(k for k in column[::-1] if k != "blank") for column in zip(*rows, strict=True)
+    ]
+    return [count.most_common(1)[0][0] if count else "blank" for count in counts]
+
+
+def _is_data(row: list[Kind], kinds: list[Kind]) -> bool:
+    dates = [cell for cell, kind in zip(row, kinds, strict=True) if kind == "date"]
+    numbers = [cell for cell, kind in zip(row, kinds, strict=True) if kind == "number"]
+    if "date" in dates:
+        return numbers.count("word") <= len(numbers) / 2
+    if dates or not numbers:
+        return False
+    return "number" in numbers and not {"word", "date"} & {*numbers[:2], numbers[-1]}
+
+
+def _score(row: list[str]) -> float:
+    """How much a row looks like the header: it names many columns, one of them for time."""
+    kinds = [kind_of(text) for text in row]
+    names = len(kinds) - kinds.count("blank") - 0.4 * kinds.count("number")
+    return names + 0.5 * any(hints.TIME(text) for text in row if len(text) < 25)
+
+
+def _headings(grid: Grid, header: int, neighbours: np.ndarray, kinds: dict[int, Kind]) -> list[str]:
+    """The header's cells, completed from the rows next to it where it spans two."""
+    headings = grid.row(header)
+    if len(set(headings)) < len(headings):
+        # Queries that differ only in their spaces are still two queries.
+        written = grid.cells(np.array([header]), np.arange(grid.width)).to_pylist()
+        counts = Counter(headings)
+        pairs = zip(written, headings, strict=True)
+        headings = [raw.strip(" ") if text and counts[text] > 1 else text for raw, text in pairs]
+    dates = [column for column, kind in kinds.items() if kind == "date"]
+    # R leaves out the heading of its row names, so that the others stand one column too early.
+    if dates and dates[0] and grid.widths[header] == grid.width - 1:
+        shifted = ["", *headings[:-1]]
+        if hints.TIME(shifted[dates[0]]) and not hints.TIME(headings[dates[0]]):
+            return shifted
+    for row in neighbours:
+        if abs(row - header) > 1 or grid.widths[row] < grid.widths[header]:
+            continue
+        counts, group, texts = Counter(headings), "", grid.row(row)
+        unnamed = [c for c, kind in kinds.items() if c and kind == "number" and not headings[c]]
+        names_more = row > header and any(not is_missing(texts[c]) for c in unnamed)
+        for column, text in enumerate(texts):
+            group = text or group
+            if not headings[column] or (names_more and text):
+                headings[column] = text if column or hints.TIME(text) else ""
+            elif row < header and counts[headings[column]] > 1:
+                headings[column] = f"{group} {headings[column]}".strip()
+    return headings

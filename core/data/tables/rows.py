@@ -1,0 +1,128 @@
+"""Which rows under a header are data: `--where`, and totals, footnotes and broken rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow.compute as pc
+
+from core.data import headings as hints
+from core.data.notes import Notes, Unrelated, counted, listing, quoted
+from core.data.tables.calendars import Dates
+from core.data.tables.layout import Layout, kind_of
+from core.support.errors import InputError
+from core.support.settings import suggestion
+
+MOST_LISTED = 60
+_MOST_UNDATED = 5000
+
+
+def find_name(name: str, names: Sequence[str]) -> int | None:
+    """The position of a name as it was typed, or else ignoring case, and then punctuation."""
+    for key in (str, hints.folded, hints.squeezed):
+        wanted = key(name)
+        found = [position for position, each in enumerate(names) if wanted and key(each) == wanted]
+        if found and (len(found) == 1 or key is not hints.squeezed):
+            return found[0]
+    return None
+
+
+def matching_rows(layout: Layout, conditions: Sequence[str], option: str, notes: Notes) -> Layout:
+    """Conditions on one column are alternatives, and those on different columns must all hold."""
+    wanted: dict[int, list[str]] = {}
+    for condition in conditions:
+        name, _, value = map(str.strip, condition.partition("="))
+        column = find_name(name, layout.headings)
+        if column is None:
+            known = list(filter(None, layout.headings))
+            raise InputError(
+                f"it has no column {quoted(name)} for {option}.{suggestion(name, known[:500])} "
+                f"Its columns are {listing(known, 25)}."
+            )
+        wanted.setdefault(column, []).append(value)
+        notes.add("where", condition)
+    for column, values in wanted.items():
+        labels, heading = layout.labels(column), layout.headings[column]
+        present = set(map(hints.folded, labels.texts))
+        for value in values:
+            if hints.folded(value) not in present:
+                known = sorted(set(labels.texts) - {""})
+                raise Unrelated(
+                    f"no row has {heading} = {quoted(value)}.{suggestion(value, known[:500])} "
+                    f"{option} can choose among {listing(known, MOST_LISTED)}."
+                )
+        chosen = set(map(hints.folded, values))
+        layout = layout.keeping(labels.each(lambda text: hints.folded(text) in chosen, bool))  # noqa: B023
+    return layout
+
+
+def data_rows(layout: Layout, dates: Dates, notes: Notes) -> np.ndarray:
+    """Whether each row is data. A row of figures with no readable date is an error."""
+    keep = ~np.isnat(dates.days)
+    undated = np.flatnonzero(~keep if dates.lost is None else ~keep & ~dates.lost)
+    last = len(keep) - 1 - int(keep[::-1].argmax()) if keep.any() else -1
+    edges, skipped = list(layout.kinds), []
+    has_ended = False
+    header = [hints.folded(layout.headings[column]) for column in edges]
+    if len(undated) > _MOST_UNDATED:
+        raise InputError(f"{len(undated):,} of its rows have no readable date. Remove them.")
+    for row, texts in zip(undated, layout.grid.texts(layout.rows[undated], edges), strict=True):
+        cells = dict(zip(edges, texts, strict=True))
+        written = " ".join(cells[column] for column in dates.columns).strip()
+        values = [kind_of(cells[c]) for c in layout.columns("number") if c not in dates.columns]
+        if not any(texts) or list(map(hints.folded, texts)) == header:
+            continue
+        is_heading = hints.TIME(written) and "word" in values and len(written) < 25
+        if is_heading and keep[:row].any() and row < last:
+            notes.warn("dropped", f"Only the table above row {layout.rows[row] + 1} was read.")
+            keep[row:] = False
+            break
+        is_summary = any(hints.SUMMARY(text) for text in texts if text)
+        # Below a note or a title at the table's foot, other tables may follow.
+        is_below = bool(row > last >= 0)
+        has_ended = has_ended or (is_below and "number" not in values)
+        is_footer = has_ended or (is_below and not any(map(str.isdigit, written)))
+        if "number" in values and not is_summary and not is_footer:
+            raise InputError(
+                f"row {layout.rows[row] + 1} has values, but "
+                f"{quoted(written) + ' is not a date' if written else 'no date'}. Correct it."
+            )
+        skipped.append(f"{layout.rows[row] + 1} ({next(filter(None, texts))[:30]})")
+    if skipped:
+        notes.add("dropped", f"{counted(len(skipped), 'row')} with no date: {listing(skipped, 3)}")
+    return keep & ~_unfinished(layout, notes)
+
+
+def check_widths(layout: Layout, notes: Notes) -> None:
+    """In text, a row with more cells than the header has a stray separator."""
+    grid = layout.grid
+    if not grid.separator:
+        return
+    widths = grid.widths[layout.rows]
+    expected = int(np.median(widths) if layout.header_row is None else len(layout.headings))
+    if layout.header_row is not None and not layout.headings[-1]:
+        expected = min(expected, int(grid.widths[layout.header_row]))
+    spilled = np.flatnonzero(widths > expected)
+    extra = grid.cells(layout.rows[spilled], np.arange(expected, grid.width))
+    for cell in pc.indices_nonzero(pc.match_substring_regex(extra, r"^\s*-?\d"))[:1].to_pylist():
+        row = spilled[cell // (grid.width - expected)]
+        raise InputError(
+            f"row {layout.rows[row] + 1} has {widths[row]} cells, where {expected} are expected. "
+            f"Put quotes around any value that holds {grid.separator!r}."
+        )
+    named = max((column + 1 for column, text in enumerate(layout.headings) if text), default=0)
+    if len(short := layout.rows[widths < named]):
+        notes.warn(
+            "values",
+            f"{counted(len(short), 'row')} stopped short, first row {short[0] + 1}: "
+            "the last columns were read as missing.",
+        )
+
+
+def _unfinished(layout: Layout, notes: Notes) -> np.ndarray:
+    marked = np.zeros(len(layout.rows), bool)
+    for column in layout.kinds:
+        if hints.UNFINISHED(layout.headings[column]):
+            marked |= layout.labels(column).each(lambda text: text.lower() in ("true", "1"), bool)
+    if marked.any():
+        notes.add("dropped", f"{counted(int(marked.sum()), 'row')} marked as unfinished")
+    return marked

@@ -1,0 +1,43 @@
+"""Cutting a small vector file for one study, to use on a machine with no network."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from core.concepts.concept import PRESETS
+from core.concepts.fit import TRANSLATIONS
+from core.concepts.store import all_concepts
+from core.data.series.reader import read_queries
+from core.embeddings.formats import VectorTable, write_exported
+from core.embeddings.source import WordVectors, open_vectors
+from core.embeddings.tokens import content_words, word_list
+from core.study.settings import Study
+from core.support.errors import InputError
+from core.support.progress import SILENT, Monitor
+
+
+def export_study(study: Study, words: Sequence[str], out: Path, monitor: Monitor = SILENT) -> int:
+    """Write vectors that give the study the same scores. Returns how many words they cover."""
+    concepts = [study.resolved_concept(), *all_concepts().values()]
+    texts = [phrase for each in concepts for phrase in each.positive + each.negative]
+    texts += [*words, *read_queries(study.queries, study, monitor).names]
+    source = open_vectors(study.embeddings, monitor)
+    table = exported_table(source, texts, study.language, monitor)
+    if not table.words:
+        raise InputError(f"No word of the study has a vector in {source.name}.")
+    write_exported(table, out)
+    return len(table.words)
+
+
+def exported_table(
+    source: WordVectors, texts: Sequence[str], language: str, monitor: Monitor = SILENT
+) -> VectorTable:
+    """The vectors of the words of `texts`, of the presets, of illness, and the general words."""
+    presets = [phrase for each in PRESETS.values() for phrase in each.positive + each.negative]
+    likely = [*presets, *word_list("health_words.txt"), *map(" ".join, TRANSLATIONS)]
+    general = source.general_words(monitor)
+    words = sorted(set(general).union(*content_words([*texts, *likely], language)))
+    vectors = source.vectors(words, monitor)
+    known = np.flatnonzero(vectors.any(axis=1)).tolist()
+    return VectorTable([words[row] for row in known], vectors[known], general)

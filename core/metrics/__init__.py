@@ -1,0 +1,1 @@
+"""How close estimates are to the truth, and how sure they are."""

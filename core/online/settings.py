@@ -1,0 +1,60 @@
+"""The settings of each online source."""
+
+import datetime as dt
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from core.support.settings import Settings, choice, date, flag, many, path, setting, text
+
+EXAMPLE_URL = (
+    "https://raw.githubusercontent.com/cran/argo/33748f6a2deeaacec1d372c9a3259dbb13bbb3c6"
+    "/inst/extdata"
+)
+DELPHI_URL = "https://delphi.cmu.edu/epidata/v5"
+WIKIMEDIA_URL = "https://wikimedia.org/api/rest_v1"
+_BASE_HELP = "the address of the service, or of a mirror"
+
+
+def wiki_project(value: Any) -> str:
+    """'de', 'de.wikipedia' and 'de.wikipedia.org' are one project."""
+    name = text(value).lower().removesuffix(".org")
+    if not re.fullmatch(r"[a-z][a-z-]*(\.[a-z]+)?", name):
+        raise ValueError("expected a language or a project, such as de or de.wikipedia")
+    return name if "." in name else f"{name}.wikipedia"
+
+
+@dataclass(frozen=True, kw_only=True)
+class FetchSettings(Settings):
+    replace: bool = setting(False, flag, "write over a file that this command did not write")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExampleSettings(FetchSettings):
+    out: Path = setting(Path("flutui-example"), path, "the folder to fill (flutui-example)", "DIR")
+    base_url: str = setting(EXAMPLE_URL, text, _BASE_HELP, "URL")
+
+
+@dataclass(frozen=True, kw_only=True)
+class IlinetSettings(FetchSettings):
+    region: str = setting(
+        "us", text, "us, a state such as tx, an HHS region such as hhs4, or states (us)", "CODE"
+    )
+    signal: str | None = setting(
+        None, choice("wili", "ili"), "weighted or not (wili; states have only ili)", "wili|ili"
+    )
+    as_of: dt.date | None = setting(None, date, "the figures as known on DATE (today)", "DATE")
+    out: Path = setting(Path("ilinet.csv"), path, "the file to write (ilinet.csv)", "FILE")
+    base_url: str = setting(DELPHI_URL, text, _BASE_HELP, "URL")
+
+
+@dataclass(frozen=True, kw_only=True)
+class WikipediaSettings(FetchSettings):
+    titles: tuple[str, ...] = setting((), many(text), "article titles", "TITLE", positional=True)
+    titles_file: Path | None = setting(None, path, "a file with a title on each line", "FILE")
+    project: str = setting("en.wikipedia", wiki_project, "a language or project (en)", "NAME")
+    start: dt.date = setting(dt.date(2015, 7, 1), date, "the first day (2015-07-01)", "DATE")
+    end: dt.date | None = setting(None, date, "the last day (yesterday)", "DATE")
+    out: Path = setting(Path("wikipedia.csv"), path, "the file to write (wikipedia.csv)", "FILE")
+    base_url: str = setting(WIKIMEDIA_URL, text, _BASE_HELP, "URL")

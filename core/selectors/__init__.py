@@ -1,0 +1,1 @@
+"""Which queries a fit may use, and the guard on their values."""

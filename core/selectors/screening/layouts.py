@@ -1,0 +1,184 @@
+"""The three shapes of a Parquet file of queries, each read a block of queries at a time.
+
+Each is seen as `keys`, a small table of dates and labels, with one value per key for every query.
+"""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow.parquet import ParquetFile
+
+from core.data import headings as hints
+from core.data.dates.stamps import bare_stamp, stamp
+from core.data.files.grid import tidy
+from core.data.tables.layout import edge_columns
+from core.support.errors import InputError
+
+
+class Layout(Protocol):
+    keys: pa.Table
+
+    def find_names(self, rows: np.ndarray, series: list[str]) -> list[str]:
+        """The queries, given the `rows` of the keys that count and the `series` found in them."""
+
+    def blocks(self, positions: np.ndarray, width: int) -> Iterator[np.ndarray]:
+        """The queries at these rising positions, as (keys, at most `width` queries) at a time."""
+
+
+def layout_of(file: ParquetFile) -> Layout:
+    schema = file.schema_arrow
+    columns, kinds = schema.names, schema.types
+    numbers = [name for name, kind in zip(columns, kinds, strict=True) if _is_number(kind)]
+    numeric = set(numbers)
+    others = [at for at, name in enumerate(columns) if name not in numeric]
+    texts = [columns[at] for at in others if _is_text(kinds[at])]
+    terms = [name for name in texts if hints.TERM(name)] or [n for n in texts if not _is_key(n)]
+    if terms and len(numbers) > 1 and _is_date(numbers[len(numbers) // 2]):
+        return RowPerQuery(file, terms[0], [name for name in numbers if _is_date(name)])
+    if len(terms) == 1 and len(numbers) == len(edge_columns(len(numbers))):
+        amounts = [name for name in numbers if hints.VALUE(name)]
+        amounts = amounts or [name for name in numbers if not (_is_key(name) or hints.INDEX(name))]
+        if len(amounts) == 1:
+            keys = [name for name in columns if name not in numeric or _is_key(name)]
+            return Long(file, terms[0], amounts[0], [name for name in keys if name != terms[0]])
+    # Numbers near either edge may be years, weeks or codes. The ordinary reader will tell.
+    edges = edge_columns(len(columns))
+    doubtful = [at for at in edges if at == 0 or _is_key(columns[at]) or hints.INDEX(columns[at])]
+    return Wide(file, [columns[at] for at in sorted({*others, *doubtful})], numbers)
+
+
+class Wide:
+    """A column for each query."""
+
+    def __init__(self, file: ParquetFile, keys: list[str], numbers: list[str]) -> None:
+        self._file, self._queries, self.keys = file, numbers, file.read(keys)
+
+    def find_names(self, rows: np.ndarray, series: list[str]) -> list[str]:
+        others = {name for name in self.keys.column_names if tidy(name) not in series}
+        self._queries = [name for name in self._queries if name not in others]
+        names = list(map(tidy, self._queries))
+        for name in sorted(set(series).difference(names))[:1]:
+            raise InputError(f"{name!r} is stored as text. Save the queries as numbers.")
+        return names
+
+    def blocks(self, positions: np.ndarray, width: int) -> Iterator[np.ndarray]:
+        for first in range(0, len(positions), width):
+            columns = [self._queries[at] for at in positions[first : first + width].tolist()]
+            yield _matrix(self._file.read(columns, use_threads=False).select(columns))
+
+
+class RowPerQuery:
+    """A row for each query, and a column for each date."""
+
+    def __init__(self, file: ParquetFile, term: str, dates: list[str]) -> None:
+        self._file, self._term, self._dates = file, term, dates
+        self.keys = pa.table({"date": dates})
+
+    def find_names(self, rows: np.ndarray, series: list[str]) -> list[str]:
+        return _names(self._file.read([self._term])[0])
+
+    def blocks(self, positions: np.ndarray, width: int) -> Iterator[np.ndarray]:
+        stop = 0
+        for group in range(self._file.num_row_groups):
+            row, stop = stop, stop + self._file.metadata.row_group(group).num_rows
+            batches = self._file.iter_batches(width, [group], self._dates, use_threads=False)
+            while len(left := positions[slice(*np.searchsorted(positions, [row, stop]))]):
+                batch = next(batches)
+                if len(inside := left[left < row + len(batch)]):
+                    yield _matrix(pa.table(batch.take(inside - row))).T
+                row += len(batch)
+
+
+class Long:
+    """A row for each date and query. A block reads only the row groups that may hold it."""
+
+    def __init__(self, file: ParquetFile, term: str, amount: str, keys: list[str]) -> None:
+        self._file, self._term, self._amount, self._key_names = file, term, amount, keys
+        groups = [_distinct(self._read(group, [])) for group in range(file.num_row_groups)]
+        self.keys = _distinct(pa.concat_tables(groups))
+        self._key_values = [pc.unique(column) for column in self.keys.columns]
+        self.keys = self.keys.take(np.argsort(self._codes(self.keys)))
+        self._key_codes = self._codes(self.keys)
+        self._terms = pa.array([])
+        self._spans: list[tuple[int, int]] = []
+
+    def find_names(self, rows: np.ndarray, series: list[str]) -> list[str]:
+        positions: dict[str | None, int] = {}
+        for group in range(self._file.num_row_groups):
+            table = self._read(group, [self._term])
+            if len(rows) < len(self.keys):
+                table = table.filter(np.isin(self._key_rows(table), rows))
+            terms = pc.unique(table[self._term]).to_pylist()
+            found = [positions.setdefault(term, len(positions)) for term in terms]
+            self._spans.append((min(found, default=0), max(found, default=-1)))
+        self._terms = pa.array(list(positions), pa.large_string())
+        return _names(self._terms)
+
+    def blocks(self, positions: np.ndarray, width: int) -> Iterator[np.ndarray]:
+        for first in range(0, len(positions), width):
+            block = positions[first : first + width]
+            terms = self._terms.take(block)
+            sums, counts = np.zeros((2, len(self.keys) * len(block)))
+            for group, (low, high) in enumerate(self._spans):
+                if ((block >= low) & (block <= high)).any():
+                    table = self._read(group, [self._term, self._amount])
+                    columns = pc.index_in(table[self._term], terms)
+                    known = pc.and_(columns.is_valid(), pc.is_finite(table[self._amount]))
+                    table, columns = table.filter(known), columns.filter(known).to_numpy()
+                    cells = self._key_rows(table) * len(block) + columns
+                    sums += np.bincount(cells, table[self._amount].to_numpy(), len(sums))
+                    counts += np.bincount(cells, minlength=len(sums))
+            yield (sums / np.where(counts, counts, np.nan)).reshape(len(self.keys), len(block))
+
+    def _read(self, group: int, more: list[str]) -> pa.Table:
+        table = self._file.read_row_group(group, self._key_names + more, use_threads=False)
+        plain = [(f.name, pa.large_string() if _is_text(f.type) else f.type) for f in table.schema]
+        return table.cast(pa.schema(plain))
+
+    def _codes(self, table: pa.Table) -> np.ndarray:
+        columns = zip(self._key_names, self._key_values, strict=True)
+        places = [pc.index_in(table[name], values).to_numpy() for name, values in columns]
+        return np.asarray(np.ravel_multi_index(places, [len(each) for each in self._key_values]))
+
+    def _key_rows(self, table: pa.Table) -> np.ndarray:
+        return np.searchsorted(self._key_codes, self._codes(table))
+
+
+def _distinct(table: pa.Table) -> pa.Table:
+    return table.group_by(table.column_names, use_threads=False).aggregate([])
+
+
+def _names(column: pa.Array | pa.ChunkedArray) -> list[str]:
+    return [tidy(text or "") or "(unnamed)" for text in column.to_pylist()]
+
+
+def _matrix(table: pa.Table) -> np.ndarray:
+    if not all(map(_is_plain, set(table.schema.types))):
+        table = table.cast(pa.schema((name, pa.float64()) for name in table.column_names))
+    (batch,) = table.combine_chunks().to_batches()
+    return batch.to_tensor(null_to_nan=True, row_major=False).to_numpy()
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(_is_plain(kind) or pa.types.is_decimal(kind) or pa.types.is_null(kind))
+
+
+def _is_plain(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind))
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    if pa.types.is_dictionary(kind):
+        return _is_text(kind.value_type)
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def _is_key(heading: str) -> bool:
+    return hints.TIME(heading) or hints.AREA(heading) or hints.ISSUED(heading)
+
+
+def _is_date(heading: str) -> bool:
+    return bool(stamp(heading) or bare_stamp(heading))

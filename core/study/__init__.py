@@ -1,0 +1,1 @@
+"""Every setting of a run, its file, its edits and its drafts."""

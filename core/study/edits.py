@@ -1,0 +1,99 @@
+"""The what-if edits: each takes a study and gives the changed one."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, Literal
+
+from core.concepts.concept import Concept
+from core.study.settings import Study
+from core.support.errors import InputError
+from core.support.settings import phrases
+
+Side = Literal["positive", "negative"]
+Forcing = Literal["include", "exclude"]
+
+_OPPOSITE = {
+    "positive": "negative",
+    "negative": "positive",
+    "include": "exclude",
+    "exclude": "include",
+}
+_SIGNS = {"positive": "+", "negative": "-", "include": "in:", "exclude": "out:"}
+
+
+def concept_of(study: Study) -> Concept:
+    """The study's concept. A name that is not known has no words, and can be edited away."""
+    try:
+        return study.resolved_concept()
+    except InputError:
+        return Concept("", "", study.positive or (), study.negative or ())
+
+
+def with_words(study: Study, **sides: tuple[str, ...]) -> Study:
+    """Replace one side of the concept, or both. A side that is not given keeps its words."""
+    return study.changed(concept=None, **_sides(concept_of(study)) | sides)
+
+
+def steered(study: Study, side: Side, query: str) -> Study:
+    """Move a query into one side of the concept, or take it out if it is there already."""
+    # Separators inside a query would split it when the words are next typed or parsed.
+    phrase = " ".join(phrases(query))
+    return with_words(study, **_toggled(_sides(concept_of(study)), side, phrase))
+
+
+def forced(study: Study, forcing: Forcing, query: str) -> Study:
+    """Force a query in or out, or stop forcing it."""
+    lists = {"include": study.include, "exclude": study.exclude}
+    return study.changed(**_toggled(lists, forcing, query.strip()))
+
+
+def nudged(value: float, step: float, limit: float) -> float:
+    """The next multiple of `step` in its direction, no further from zero than `limit`."""
+    moved = (math.floor(value / step + 1e-6) + 1) * step
+    return round(min(max(moved, -limit), limit), 6) + 0.0
+
+
+def describe_change(before: Study, after: Study) -> str:
+    """What an edit did, in a few words."""
+    old, new = _spelled_out(before), _spelled_out(after)
+    changes = []
+    for name in (name for name in new if old[name] != new[name]):
+        if name in _SIGNS:
+            added = [word for word in new[name] if word not in old[name]]
+            removed = [word for word in old[name] if word not in new[name]]
+            changes += [f"{_SIGNS[name]} {_listed(added)}"] if added else []
+            changes += [f"removed {_listed(removed)}"] if removed else []
+        else:
+            changes.append(f"{name.replace('_', '-')} {_shown(new[name])}")
+    return "; ".join(changes) or "the same settings"
+
+
+def _sides(concept: Concept) -> dict[str, tuple[str, ...]]:
+    return {"positive": concept.positive, "negative": concept.negative}
+
+
+def _toggled(lists: dict[str, tuple[str, ...]], name: str, item: str) -> dict[str, tuple[str, ...]]:
+    rest = {each: tuple(word for word in lists[each] if word != item) for each in lists}
+    if item in lists[name]:
+        return lists | {name: rest[name]}
+    return {name: (*lists[name], item), _OPPOSITE[name]: rest[_OPPOSITE[name]]}
+
+
+def _spelled_out(study: Study) -> dict[str, Any]:
+    named = {each.name: getattr(study, each.name) for each in fields(study)}
+    del named["concept"]
+    return named | _sides(concept_of(study))
+
+
+def _listed(values: Iterable[Any]) -> str:
+    return ", ".join(map(_shown, values))
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, tuple):
+        return _listed(value) or "none"
+    if isinstance(value, Path):
+        return value.name
+    return "default" if value is None else f"{value:g}" if isinstance(value, float) else str(value)

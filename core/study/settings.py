@@ -1,0 +1,76 @@
+"""The `Study`: every setting of a run, shared by the app, the commands, study files and Python."""
+
+import datetime as dt
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+from core.concepts.settings import ConceptSettings
+from core.data.settings import DataSettings
+from core.regressors import MODELS
+from core.support.settings import choice, date, flag, month_day, number, setting, whole
+
+DEFAULT_MODEL = "elastic-net"
+NOWCAST_MODEL = "fusion"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study(ConceptSettings, DataSettings):
+    """A setting left at None or 'auto' is resolved from the model or the training data."""
+
+    min_r: float | Literal["auto", "off"] = setting(
+        "auto",
+        number(-1, 1, "off", "auto"),
+        "keep queries whose training correlation exceeds R (default: the model's own, often 0.3)",
+        "R|off",
+    )
+    model: str | None = setting(
+        None,
+        choice(*MODELS),
+        f"{', '.join(MODELS)} (default: {DEFAULT_MODEL}; {NOWCAST_MODEL} for a nowcast)",
+        "NAME",
+    )
+    test_from: dt.date | None = setting(
+        None, date, "score periods that end on or after DATE (default: last 3 seasons)", "DATE"
+    )
+    test_to: dt.date | None = setting(
+        None, date, "score periods that end on or before DATE", "DATE"
+    )
+    season_start: str | None = setting(
+        None, month_day, "the day a season starts (default: when the truth is lowest)", "MM-DD"
+    )
+    refit: Literal["season", "step"] | None = setting(
+        None,
+        choice("season", "step"),
+        "refit each season or each period (default: the model's own)",
+        "season|step",
+    )
+    window: int | Literal["all"] | None = setting(
+        None, whole(1, "all"), "train on the last N periods (default: the model's own)", "N|all"
+    )
+    truth_delay: int = setting(1, whole(1), "the newest known truth is N periods old (1)", "N")
+    penalty_choice: Literal["years", "subset"] = setting(
+        "years",
+        choice("years", "subset"),
+        "choose λ by holding out each training year, or on the paper's stratified 7%",
+        "years|subset",
+    )
+    preselect: bool = setting(
+        False, flag, "give the model only the queries that the elastic net weights (Table 5)"
+    )
+    unguarded: bool = setting(
+        False, flag, "let nearly empty and spiking queries through, as the paper does"
+    )
+
+    def absolute(self, folder: Path = Path()) -> Self:
+        study = super().absolute(folder)
+        # `embeddings` is a path when it looks like one or is there; otherwise it is a model's name.
+        if self.embeddings:
+            file = folder / Path(self.embeddings).expanduser()
+            if self.embeddings.startswith((".", "~")) or file.exists():
+                return study.changed(embeddings=file.parent.resolve() / file.name)
+        return study
+
+    def files(self) -> list[Path]:
+        """The query and truth files or folders."""
+        return [*self.queries, *filter(None, [self.truth])]

@@ -1,0 +1,69 @@
+"""What only a real process shows: imports, signals and pipes."""
+
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from flutui.commands import COMMANDS
+from tests.simulated import arguments
+
+FLUTUI = [sys.executable, "-m", "flutui"]
+SLOW = {"pandas", "scipy", "sklearn", "GPy", "gensim", "nltk", "pyarrow", "onnxruntime", "httpx"}
+
+
+def imported_by(*words):
+    run = subprocess.run(
+        [sys.executable, "-X", "importtime", *words], capture_output=True, text=True
+    )
+    assert run.returncode == 0, run.stderr[-2000:]
+    return {line.split("|")[-1].strip().split(".")[0] for line in run.stderr.splitlines()}
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS])
+def test_help_has_an_example_and_loads_no_heavy_library(command, capsys, cli):
+    words = [*command.split(), "--help"]
+    with pytest.raises(SystemExit):
+        cli(*words)
+    assert f"examples:\n  flutui {command}".strip() in capsys.readouterr().out
+    assert not imported_by("-m", "flutui", *words) & {"numpy", "textual", *SLOW}
+
+
+def test_a_later_batch_run_needs_numpy_alone(cli, simulated_study):
+    words = ["--batch", *arguments(simulated_study), "--format", "json"]
+    cli(*words)
+    assert not imported_by("-m", "flutui", *words, "--min-r=0.4") & {"textual", "plotext", *SLOW}
+
+
+def test_a_closed_pipe_ends_quietly():
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*FLUTUI, "--batch", "--format", "json"], **pipes) as process:
+        process.stdout.close()
+        assert all(line.startswith("flutui: warning") for line in process.stderr)
+    assert process.returncode == 1
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_under_stdout_is_one_message():
+    with Path("/dev/full").open("w") as full:
+        run = subprocess.run([*FLUTUI, "--batch"], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert run.returncode == 1
+    assert run.stderr.endswith("No space left on device.\n")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_during_a_fit_ends_with_code_130(number):
+    script = f"""
+import os, signal, sys
+from core.backtest.experiment import Experiment
+from flutui.main import main
+signal.signal({number}, signal.default_int_handler if {number} == signal.SIGINT else signal.SIG_DFL)
+fit = Experiment.fit
+Experiment.fit = lambda *arguments: os.kill(os.getpid(), {number}) or fit(*arguments)
+sys.argv[1:] = ["--batch"]
+sys.exit(main())
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (run.returncode, run.stdout, run.stderr) == (130, "", "flutui: Interrupted.\n")

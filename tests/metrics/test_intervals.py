@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from core.metrics.intervals import LEVELS, LOWER, MEDIAN, UPPER, quantiles, weighted_interval_score
+
+rates = st.floats(0, 1e6, allow_subnormal=False)
+
+
+def test_levels_are_the_hubs_literals():
+    written = [str(level) for level in LEVELS.tolist()]
+    assert written[:5] == ["0.01", "0.025", "0.05", "0.1", "0.15"]
+    assert len(written) == 23 and max(map(len, written)) == 5
+    assert LEVELS[[LOWER, MEDIAN, UPPER]].tolist() == [0.05, 0.5, 0.95]
+
+
+@given(
+    arrays(float, st.tuples(st.just(2), st.integers(0, 40)), elements=rates | st.just(np.nan)),
+    arrays(float, 3, elements=rates),
+)
+def test_quantiles_are_ordered_finite_and_never_negative(past, estimates):
+    found = quantiles(*past, estimates, 52)
+    assert np.isfinite(found).all() and (found >= 0).all()
+    assert (np.diff(found) >= 0).all()
+    assert (found[:, MEDIAN] == estimates).all()
+
+
+@pytest.mark.parametrize("count", [5, 12, 200])
+def test_the_90_percent_interval_holds_with_few_errors_or_many(count):
+    rng, held = np.random.default_rng(count), []
+    for _ in range(400):
+        estimates = rng.lognormal(1, 0.7, count + 10)
+        truth = estimates * rng.lognormal(0, 0.2, count + 10)
+        found = quantiles(truth[:count], estimates[:count], estimates[count:], 52)
+        held.append((found[:, LOWER] <= truth[count:]) & (truth[count:] <= found[:, UPPER]))
+    assert 0.86 <= np.mean(held) <= 0.94
+
+
+def test_intervals_widen_with_the_rate_and_ignore_its_unit():
+    rng = np.random.default_rng(0)
+    past = rng.lognormal(1, 0.7, 150)
+    truth, estimates = past + rng.normal(0, 0.1, 150).clip(-0.3), np.array([0.0, 1, 3, 10, 100])
+    found = quantiles(truth, past, estimates, 52)
+    assert (np.diff(found[:, UPPER] - found[:, LOWER]) > 0).all()
+    np.testing.assert_allclose(quantiles(1e5 * truth, 1e5 * past, 1e5 * estimates, 52), 1e5 * found)
+
+
+def test_recent_errors_count_more_than_old_ones():
+    past, errors = np.full(400, 10.0), np.repeat([3.0, 0.3], 200)
+    improving, worsening = (quantiles(past + e, past, past[:1], 12) for e in (errors, errors[::-1]))
+    assert improving[0, UPPER] == pytest.approx(10.3, abs=0.05)
+    assert worsening[0, UPPER] == pytest.approx(13, abs=0.05)
+
+
+def test_a_standardised_target_may_go_below_zero():
+    truth = np.sin(np.arange(100.0))
+    (found,) = quantiles(truth, truth + 0.1, np.array([-0.5]), 52)
+    assert found[LOWER] < -0.5 < found[UPPER] < 0
+
+
+def test_the_score_equals_its_definition_by_intervals():
+    bounds = 5 + 4 * LEVELS
+
+    def by_intervals(truth):
+        total = abs(truth - bounds[MEDIAN]) / 2
+        for level, low, high in zip(LEVELS[:MEDIAN], bounds, bounds[::-1], strict=False):
+            outside = max(low - truth, 0) + max(truth - high, 0)
+            total += level * (high - low + outside / level)
+        return total / (MEDIAN + 0.5)
+
+    truths = np.array([2.0, 6.5, 11.0])
+    found = weighted_interval_score(np.append(truths, np.nan), np.tile(bounds, (4, 1)))
+    assert found == pytest.approx(np.mean([by_intervals(each) for each in truths]))

@@ -1,0 +1,43 @@
+import gzip
+from pathlib import Path
+
+import numpy as np
+
+import sample_data
+from core.concepts.concept import PRESETS
+from core.concepts.ranking import rank
+from core.data.series.dataset import load_dataset
+from core.embeddings.space import query_space
+from core.study.file import sample_study
+from sample_data.generate import write_tables
+from sample_data.searches import query_groups
+
+FOLDER = Path(sample_data.__file__).parent
+
+
+def test_the_generator_rebuilds_the_shipped_tables(tmp_path):
+    write_tables(tmp_path)
+    for file in tmp_path.iterdir():
+        unpack = gzip.decompress if file.suffix == ".gz" else bytes
+        assert unpack(file.read_bytes()) == unpack((FOLDER / file.name).read_bytes())
+        assert unpack(file.read_bytes()).startswith(b"# Simulated")
+
+
+def test_the_sample_has_eight_seasons_and_two_weeks_to_nowcast():
+    dataset = load_dataset(sample_study())
+    assert len(dataset.ends) > 8 * 52
+    assert 1900 < len(dataset.names) < 2100
+    assert np.isnan(dataset.truth[-3:]).tolist() == [False, True, True]
+    assert "simulated" in dataset.truth_name
+
+
+def test_the_small_vector_file_covers_the_queries_presets_and_likely_edits():
+    study, groups = sample_study(), query_groups()
+    assert Path(study.embeddings).stat().st_size < 4_000_000
+    space = query_space(tuple(groups), study)
+    assert space.word_vectors.any(axis=1).all()
+    assert not any(rank(space, study.changed(concept=name)).warnings for name in PRESETS)
+    assert not rank(space, study.changed(positive="sneezing, covid, dengue, school")).warnings
+    kept, kinds = rank(space, study).on_topic, np.array(list(groups.values()))
+    assert kept[kinds == "flu"].mean() > 0.8
+    assert kept[kinds == "winter"].mean() < 0.05

@@ -1,0 +1,108 @@
+import contextlib
+import datetime as dt
+import shutil
+import tomllib
+from dataclasses import fields
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from core.engine import Engine
+from core.study.file import open_study, save_study
+from core.study.settings import Study
+from core.support.errors import InputError
+
+reusing_tmp_path = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+
+# A file as format 1 stores it. Every later release must open it with these meanings.
+FORMAT_1 = """
+format = 1
+queries = ["downloads", "../more.csv"]
+truth = "ili.csv"
+truth_column = "% WEIGHTED ILI"
+where = ["REGION=Texas"]
+positive = ["flu", "sore throat"]
+negative = []
+min_z = 1.5
+min_r = "off"
+include = ["tamiflu"]
+exclude = ["flu jab"]
+embeddings = "./vectors.bin"
+language = "dutch"
+model = "gp"
+test_from = 2012-08-01
+test_to = 2015-07-31
+season_start = "08-01"
+refit = "step"
+window = 104
+truth_delay = 2
+penalty_choice = "subset"
+preselect = true
+unguarded = true
+"""
+
+
+def opened(tmp_path, text):
+    (tmp_path / "study.toml").write_text(text)
+    return open_study(tmp_path / "study.toml")
+
+
+def test_format_1_opens_whole_and_saves_unchanged(tmp_path):
+    study = opened(tmp_path, FORMAT_1)
+    assert study.queries == (tmp_path / "downloads", tmp_path.parent / "more.csv")
+    assert study.embeddings == str(tmp_path / "vectors.bin")
+    assert (study.negative, study.min_r, study.test_from) == ((), "off", dt.date(2012, 8, 1))
+    save_study(study, tmp_path / "again.toml")
+    assert tomllib.loads((tmp_path / "again.toml").read_text()) == tomllib.loads(FORMAT_1)
+
+
+def test_a_study_moves_with_its_folder(simulated_study, tmp_path):
+    save_study(simulated_study, tmp_path / "simulated" / "study.toml")
+    expected = Engine().run(simulated_study).metrics
+    shutil.move(tmp_path / "simulated", tmp_path / "moved")
+    assert Engine().run(open_study(tmp_path / "moved" / "study.toml")).metrics == expected
+
+
+def test_a_hub_models_name_is_not_taken_for_a_path(tmp_path):
+    save_study(Study(embeddings="intfloat/e5-small-v2"), tmp_path / "study.toml")
+    assert open_study(tmp_path / "study.toml").embeddings == "intfloat/e5-small-v2"
+
+
+def test_a_study_as_people_type_it(tmp_path):
+    typed = '\ufeffMin-R = "0,4"\r\nmodel = "GP"\r\npositive = "flu,  fever,"\r\ntest_to="2015/7/1"'
+    clean = Study(min_r=0.4, model="gp", positive=("flu", "fever"), test_to=dt.date(2015, 7, 1))
+    assert opened(tmp_path, typed) == clean
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("postive = ['flu']", "unknown key 'postive'. Did you mean 'positive'"),
+        ("model = 'elastic'", "did you mean 'elastic-net'"),
+        ("format = 2", "Upgrade flutui"),
+        ("min_r = 3", "from -1 to 1"),
+        ("model = gp", "not valid TOML.*line 1"),
+        ("min_r = 0.1\nmin-r = 0.2", "twice"),
+    ],
+)
+def test_a_mistake_names_the_file_and_the_cause(tmp_path, text, cause):
+    with pytest.raises(InputError, match=f"study.toml.*{cause}"):
+        opened(tmp_path, text)
+
+
+@reusing_tmp_path
+@given(words=st.lists(st.text(), max_size=3), query=st.text())
+def test_any_text_survives_saving(tmp_path, words, query):
+    study = Study(positive=words, exclude=[query])
+    save_study(study, tmp_path / "study.toml")
+    assert open_study(tmp_path / "study.toml") == study
+
+
+@pytest.mark.parametrize("key", [each.name for each in fields(Study)])
+def test_a_value_of_any_type_is_taken_or_refused_cleanly(tmp_path, key):
+    values = ["1", "-1", "nan", "1e400", "true", "''", "'~nobody/x'", '"\\u0000"', "[[1]]", "[]"]
+    for value in [*values, "{a=1}", "2020-01-01T00:00:00", "01:02:03", f"'{'x' * 5000}'"]:
+        with contextlib.suppress(InputError):
+            study = opened(tmp_path, f"{key} = {value}")
+            assert study.changed() == study
