@@ -63,7 +63,7 @@ def test_the_files_and_folders_in_each_folder_form_no_cycle(imports):
     for pair in imports:
         if pair[1] in MODULES:
             first, second = (name.split(".") for name in pair)
-            depth = len(commonprefix([first, second]))
+            depth = len(commonprefix([first, second]))  # noqa: RUF071 (lists, not paths)
             if depth < min(len(first), len(second)):
                 needs[".".join(first[: depth + 1])].add(".".join(second[: depth + 1]))
     assert "core.engine" in list(TopologicalSorter(needs).static_order())

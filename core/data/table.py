@@ -5,6 +5,8 @@ from typing import Literal
 
 import numpy as np
 
+from core.data.reports import Reports
+
 DAY = np.timedelta64(1, "D")
 Frequency = Literal["daily", "weekly", "monthly", "yearly"]
 Role = Literal["queries", "truth", "panel"]
@@ -48,6 +50,8 @@ class Table:
     values: np.ndarray
     """(periods, series)."""
     readings: tuple[Reading, ...] = ()
+    reports: Reports | None = None
+    """How `values` came to be what they are, if they were reported more than once."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -60,3 +64,7 @@ class Dataset(Table):
     truth: np.ndarray
     """float64, NaN where there is no official figure."""
     truth_name: str
+    figures: Table
+    """The whole truth: on these periods, and on any earlier and later ones that it has."""
+    truth_reports: Reports | None = None
+    """The history of `truth`, as a table of one column."""

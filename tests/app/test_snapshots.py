@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from core.data.table import DAY, Dataset
+from core.data.table import DAY, Dataset, Table
 from core.metrics.scores import Metrics
 from core.metrics.significance import Difference
 from core.study.settings import Study
@@ -33,7 +33,8 @@ class FixedEngine:
     def __init__(self):
         ends = np.datetime64("2012-08-04") + 7 * DAY * WEEKS
         values = np.outer(TRUTH + WEEKS % 3, SCORES)
-        data = Dataset(ends, "weekly", NAMES, values, truth=TRUTH, truth_name="ILI")
+        ili = Table(ends, "weekly", ("ILI",), TRUTH[:, None])
+        data = Dataset(ends, "weekly", NAMES, values, truth=TRUTH, truth_name="ILI", figures=ili)
         space = Record(
             warm=lambda: None, similarities=lambda _, words: 0.8 / (1 + np.arange(len(words)))
         )

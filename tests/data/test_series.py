@@ -211,3 +211,13 @@ def test_inspect(cli, write):
     stacked = cli("inspect", write(LONG), "--where", "region=South", "--where", "age=0-4")
     assert "118" in stacked.out
     assert cli("inspect").code == 2
+
+
+def test_a_dataset_keeps_the_truth_beyond_its_queries(write):
+    files = {"queries": write(weekly("2019-01-19", a=[1, 2]))}
+    files["truth"] = write(weekly(ili=[1, 2, 3, 4, 5]), "truth.csv")
+    for _ in ("read", "cached"):
+        dataset = load_dataset(DataSettings(**files))
+        assert dataset.truth.tolist() == [3, 4]
+        assert dataset.figures.values[:, 0].tolist() == [1, 2, 3, 4, 5]
+        np.testing.assert_array_equal(dataset.figures.ends[2:4], dataset.ends)

@@ -49,7 +49,8 @@ def join_truth(queries: Table, settings: DataSettings, monitor: Monitor) -> Entr
     assert settings.truth is not None
     dataset = joined(queries, read_truth(settings.truth, settings, monitor, queries))
     return Entry(
-        {"ends": dataset.ends, "values": dataset.values, "truth": dataset.truth},
+        {"ends": dataset.ends, "values": dataset.values, "truth": dataset.truth}
+        | {"figure_ends": dataset.figures.ends, "figures": dataset.figures.values},
         {
             "frequency": dataset.frequency,
             "names": dataset.names,
@@ -68,6 +69,12 @@ def dataset_of(entry: Entry) -> Dataset:
         readings=tuple(Reading(*_tuples(each)) for each in entry.facts["readings"]),
         truth=entry.arrays["truth"],
         truth_name=entry.facts["truth_name"],
+        figures=Table(
+            entry.arrays["figure_ends"],
+            entry.facts["frequency"],
+            (entry.facts["truth_name"],),
+            entry.arrays["figures"],
+        ),
     )
 
 

@@ -52,6 +52,7 @@ def joined(queries: Table, truth: Table, kind: type = np.float32) -> Dataset:
         values = values[:, ~leaks]
         has_queries = ~np.isnan(np.fmax.reduce(values, axis=1))
     span = slice(has_queries.argmax(), len(ends) - has_queries[::-1].argmax())
+    whole = covering_ends([queries, truth], like)
     return Dataset(
         ends=ends[span],
         frequency=like.frequency,
@@ -60,6 +61,7 @@ def joined(queries: Table, truth: Table, kind: type = np.float32) -> Dataset:
         readings=queries.readings + with_notes(truth, notes).readings,
         truth=rates[span],
         truth_name=truth.names[0],
+        figures=Table(whole, like.frequency, truth.names, on_periods(truth, whole, like.frequency)),
     )
 
 
