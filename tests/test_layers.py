@@ -25,7 +25,7 @@ LAYERS = [
 ]
 MODULES = {
     ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): file
-    for package in ("core",)
+    for package in ("core", "flutui")
     for file in (ROOT / package).rglob("*.py")
 }
 

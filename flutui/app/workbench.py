@@ -15,13 +15,13 @@ from textual.widgets import Static
 
 from core.study.settings import Study
 from core.support.text import printable
-from flutui.app.document import Document
-from flutui.app.jobs import Jobs
-from flutui.app.preferences import THEMES, Preferences
+from flutui.app.state.document import Document
+from flutui.app.state.jobs import Jobs
+from flutui.app.state.preferences import THEMES, Preferences
 from flutui.options import batch_command
 
 if TYPE_CHECKING:
-    from flutui.app.store import Store
+    from flutui.app.state.store import Store
 
 _CATCH_UP_SECONDS = 5
 
@@ -61,10 +61,10 @@ class Workbench(App[None], inherit_bindings=False):
     async def _open(self) -> None:
         if hasattr(self, "store"):
             return
-        from flutui.app.main_screen import MainScreen
-        from flutui.app.store import Store
+        from flutui.app.frame.main_screen import MainScreen
+        from flutui.app.state.store import Store
 
-        self.store = Store(self.document, self.jobs)
+        self.store = Store(self.document, self.jobs, self.preferences)
         screen = MainScreen()
         await self.push_screen(screen)
         await screen.start(self._offer_recovery)

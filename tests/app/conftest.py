@@ -17,7 +17,7 @@ def no_waiting(monkeypatch):
     """The driver waits for jobs and paints, so nothing need wait for the processor to idle."""
     for module in ("app", "pilot"):
         monkeypatch.setattr(f"textual.{module}.wait_for_idle", lambda *_: asyncio.sleep(0))
-    monkeypatch.setattr("flutui.app.store.IDLE_PAUSE", 0)
+    monkeypatch.setattr("flutui.app.state.store.IDLE_PAUSE", 0)
 
 
 @pytest.fixture

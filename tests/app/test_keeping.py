@@ -10,7 +10,7 @@ import pytest
 from core.study.drafts import Draft, abandoned_drafts
 from core.study.file import open_study, sample_path, sample_study, save_study
 from core.support.text import figure
-from flutui.app.document import Document
+from flutui.app.state.document import Document
 from tests.app.driver import running
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from textual import events
 
 from core.support.text import figure
-from flutui.app.main_screen import MainScreen
+from flutui.app.frame.main_screen import MainScreen
 from tests.app.driver import running
 
 SEED, EVENTS = map(int, os.environ.get("FLUTUI_MONKEY", "1 250").split())
@@ -82,8 +82,8 @@ async def _act(app, rng):
 
 def _confine(folder, monkeypatch):
     """Random paths stay inside the test's folder, and random names reach no hub."""
-    from flutui.app import pickers
-    from flutui.app.form import Form
+    from flutui.app.dialogs import pickers
+    from flutui.app.dialogs.form import Form
 
     def inside(text):
         path = Path(os.path.normpath(folder / text))

@@ -108,7 +108,7 @@ def test_screen(snap_compare, monkeypatch, size, keys, words):
         shown.append(app.text)
 
     shown = []
-    monkeypatch.setattr("flutui.app.store.Engine", FixedEngine)
+    monkeypatch.setattr("flutui.app.state.store.Engine", FixedEngine)
     app = Workbench(Study(queries=(Path("england.csv"),)))
     matches = snap_compare(app, terminal_size=size, run_before=use)
     assert words in shown[0], "a crashed app would match its own snapshot"

@@ -1,4 +1,4 @@
-"""The one table widget, and the rows that its lens leaves."""
+"""The one table widget, and the rows that a search, a sort and a fold leave."""
 
 import csv
 import io
@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flutui.app.sheet import Column, Lens, Sheet
+from flutui.app.widgets.sheet import Arrangement, Column, Sheet
 from tests.app.driver import running
 from tests.simulated import NAMES, simulate
 
@@ -19,10 +19,10 @@ HOSTILE = ["[/b]", "=1+1", "<script>", "a\x1b[31mb", "[@click=app.quit]x", "ÊµÅÊ
     st.text("ab", max_size=2),
     st.booleans(),
 )
-def test_a_lens_agrees_with_plain_python(rows, search, reverse):
+def test_an_arrangement_agrees_with_plain_python(rows, search, reverse):
     names, values, groups = zip(*rows, strict=True) if rows else [()] * 3
     sheet = Sheet([Column("name", names), Column("value", np.array(values, float))])
-    shown, folded = Lens(search, "value", reverse, np.array(groups, int)).rows(sheet)
+    shown, folded = Arrangement(search, "value", reverse, np.array(groups, int)).rows(sheet)
 
     found = [at for at, name in enumerate(names) if search in name.lower()]
     known = [at for at in found if values[at] == values[at]]

@@ -2,10 +2,10 @@
 
 TABS = {
     "Explore": ("explore.tab", "Edit the concept and watch the estimates"),
-    "Sweep": ("tabs.sweep", "Try a grid of thresholds: the paper's Tables 2, 3, 5 and 6"),
-    "Concepts": ("tabs.concepts", "Compare concepts, and save your own"),
-    "Models": ("tabs.models", "Compare models and outside estimates"),
-    "History": ("tabs.history", "Go back to an earlier run, or pin it"),
-    "Data": ("tabs.data", "Open files and see how they were read"),
-    "Impact": ("tabs.impact", "Measure the effect of an intervention"),
+    "Sweep": ("sweep", "Try a grid of thresholds: the paper's Tables 2, 3, 5 and 6"),
+    "Concepts": ("concepts", "Compare concepts, and save your own"),
+    "Models": ("models", "Compare models and outside estimates"),
+    "History": ("history", "Go back to an earlier run, or pin it"),
+    "Data": ("data", "Open files and see how they were read"),
+    "Impact": ("impact", "Measure the effect of an intervention"),
 }

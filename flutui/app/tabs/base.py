@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.widget import Widget
 
 from core.support.progress import Monitor
-from flutui.app.view import Text, View, plain
+from flutui.app.widgets.view import Text, View, plain
 
 Outcome = TypeVar("Outcome")
 Paragraph = Content | tuple[Content, Content]

@@ -17,13 +17,13 @@ from core.experiments.sweep import Sweep
 from core.study.edits import concept_of
 from core.support.errors import FlutuiError, InputError
 from core.support.progress import Monitor
-from flutui.app.keys import action
-from flutui.app.pickers import Prompt, ask, confirm
-from flutui.app.sheet import Column, Sheet
-from flutui.app.table import TablePane
+from flutui.app.dialogs.pickers import Prompt, ask, confirm
 from flutui.app.tabs.base import TextPane, labelled
 from flutui.app.tabs.sweep import SweepingTab
-from flutui.app.view import plain
+from flutui.app.tabs.table import TablePane
+from flutui.app.widgets.keys import action
+from flutui.app.widgets.sheet import Column, Sheet
+from flutui.app.widgets.view import plain
 
 _MOST_SIMILAR = 10
 

@@ -8,20 +8,19 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from core.data.settings import DataSettings
-from core.data.table import Dataset
 from core.study.file import sample_study
 from core.study.settings import Study
 from core.support.progress import Monitor
 from core.support.settings import option_name
-from flutui.app.chart_view import ChartView
-from flutui.app.document import in_sample
-from flutui.app.fields import setting_text
-from flutui.app.form import Form
-from flutui.app.keys import action
-from flutui.app.pickers import PathPicker, Picker, ask
-from flutui.app.sheet import Sheet
+from flutui.app.dialogs.form import Form
+from flutui.app.dialogs.pickers import PathPicker, Picker, ask
+from flutui.app.state.document import in_sample
 from flutui.app.tabs.base import Paragraph, Tab, TextPane, labelled, warning_lines
-from flutui.app.view import link, plain
+from flutui.app.widgets.chart_view import ChartView
+from flutui.app.widgets.fields import setting_text
+from flutui.app.widgets.keys import action
+from flutui.app.widgets.sheet import Sheet
+from flutui.app.widgets.view import link, plain
 from flutui.plots.chart import Chart, Line
 
 
@@ -61,7 +60,8 @@ class DataTab(Tab):
             lines += warning_lines(reading.warnings)
         self.readings.show(lines)
         self.plot.display = self.plot.can_focus = dataset is not None
-        self.plot.show(_truth_chart(dataset) if dataset else None)
+        if dataset:
+            self.plot.show(Chart(dataset.ends, (Line(dataset.truth_name, dataset.truth, 0),)))
 
     def action_queries(self, add: bool = False) -> None:
         def use(file: Path) -> None:
@@ -155,7 +155,3 @@ def _read_choices(truth: Path, study: Study, monitor: Monitor) -> list[tuple[str
         *(("sheet", sheet) for sheet in choices.sheets),
         *(("where", f"{name}={each}") for name, values in choices.where.items() for each in values),
     ]
-
-
-def _truth_chart(dataset: Dataset) -> Chart:
-    return Chart(dataset.ends, (Line(dataset.truth_name, dataset.truth, 0),))

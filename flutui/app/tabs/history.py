@@ -6,12 +6,12 @@ import numpy as np
 from textual.app import ComposeResult
 
 from core.study.edits import concept_of
-from flutui.app.keys import action
-from flutui.app.runs import OPTIMISM, Run
-from flutui.app.sheet import Column, Sheet
-from flutui.app.table import TablePane
+from flutui.app.state.runs import OPTIMISM, Run
 from flutui.app.tabs.base import Paragraph, Tab, TextPane, labelled
-from flutui.app.view import plain
+from flutui.app.tabs.table import TablePane
+from flutui.app.widgets.keys import action
+from flutui.app.widgets.sheet import Column, Sheet
+from flutui.app.widgets.view import plain
 
 
 class HistoryTab(Tab):

@@ -13,14 +13,14 @@ from core.impact.result import Impact, impact_tables
 from core.impact.settings import ImpactSettings
 from core.study.file import sample_path
 from core.support.progress import Monitor
-from flutui.app.chart_view import ChartView
-from flutui.app.form import Form
-from flutui.app.keys import action
-from flutui.app.pickers import PathPicker, Picker, ask
-from flutui.app.sheet import Sheet
-from flutui.app.table import TablePane
+from flutui.app.dialogs.form import Form
+from flutui.app.dialogs.pickers import PathPicker, Picker, ask
 from flutui.app.tabs.base import TextPane, WorkTab, labelled, warning_lines
-from flutui.app.view import plain
+from flutui.app.tabs.table import TablePane
+from flutui.app.widgets.chart_view import ChartView
+from flutui.app.widgets.keys import action
+from flutui.app.widgets.sheet import Sheet
+from flutui.app.widgets.view import plain
 from flutui.plots.chart import Chart, Line
 
 _SAMPLE = ImpactSettings(

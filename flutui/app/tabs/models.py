@@ -13,14 +13,14 @@ from core.experiments.settings import CompareSettings
 from core.export.tables import comparison_tables
 from core.study.settings import DEFAULT_MODEL
 from core.support.progress import Monitor
-from flutui.app.chart_view import ChartView
-from flutui.app.choices import pick_model
-from flutui.app.form import Form
-from flutui.app.keys import action
-from flutui.app.pickers import PathPicker, ask
-from flutui.app.sheet import Sheet
-from flutui.app.table import TablePane
+from flutui.app.dialogs.choices import pick_model
+from flutui.app.dialogs.form import Form
+from flutui.app.dialogs.pickers import PathPicker, ask
 from flutui.app.tabs.base import TextPane, WorkTab, warning_lines
+from flutui.app.tabs.table import TablePane
+from flutui.app.widgets.chart_view import ChartView
+from flutui.app.widgets.keys import action
+from flutui.app.widgets.sheet import Sheet
 from flutui.plots.chart import Chart, Line
 
 _RIVALS = CompareSettings().models

@@ -13,15 +13,15 @@ from core.experiments.sweep import Sweep, SweepRow, sweep
 from core.export.tables import sweep_table
 from core.support.progress import Monitor
 from core.support.text import printable
-from flutui.app.chart_view import ChartView
-from flutui.app.fields import setting_text
-from flutui.app.form import Form
-from flutui.app.keys import action
-from flutui.app.pickers import Picker, ask
-from flutui.app.sheet import Sheet
-from flutui.app.table import TablePane
+from flutui.app.dialogs.form import Form
+from flutui.app.dialogs.pickers import Picker, ask
 from flutui.app.tabs.base import TextPane, WorkTab, warning_lines
-from flutui.app.view import plain
+from flutui.app.tabs.table import TablePane
+from flutui.app.widgets.chart_view import ChartView
+from flutui.app.widgets.fields import setting_text
+from flutui.app.widgets.keys import action
+from flutui.app.widgets.sheet import Sheet
+from flutui.app.widgets.view import plain
 from flutui.plots.chart import Chart, Line
 
 _AXES = {"similarity": "min_z", "hybrid": "min_r", "gp": "min_r", "concepts": "concept"}

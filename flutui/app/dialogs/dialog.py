@@ -12,7 +12,7 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Static
 
-from flutui.app.view import plain
+from flutui.app.widgets.view import plain
 
 T = TypeVar("T")
 

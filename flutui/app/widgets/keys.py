@@ -6,7 +6,7 @@ from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.screen import Screen
 
-from flutui.app.view import View
+from flutui.app.widgets.view import View
 
 
 def action(keys: str, call: str, name: str, help: str, footer: str = "") -> Binding:
@@ -20,7 +20,7 @@ def actions_at(screen: Screen) -> Iterator[tuple[DOMNode, Binding]]:
     """The actions of the focused widget and of all around it, innermost first."""
     for node in screen.focused.ancestors_with_self if screen.focused else [screen]:
         for kind in type(node).__mro__:
-            if kind.__module__.startswith(__package__):
+            if kind.__module__.startswith("flutui."):
                 for binding in vars(kind).get("BINDINGS", ()):
                     if isinstance(binding, Binding) and binding.id:
                         yield node, binding
@@ -28,6 +28,6 @@ def actions_at(screen: Screen) -> Iterator[tuple[DOMNode, Binding]]:
 
 def keys_of(view: View, binding: Binding) -> dict[str, str]:
     """An action's keys, after any remapping, and how each is shown."""
-    keys = view.bench.preferences.keys.get(str(binding.id), binding.key)
+    keys = view.store.preferences.keys.get(str(binding.id), binding.key)
     named = Binding.make_bindings([Binding(keys, binding.action)])
     return {each.key: view.app.get_key_display(each).replace("^", "ctrl+") for each in named}

@@ -10,13 +10,13 @@ from textual.widget import Widget
 
 from core.concepts.ranking import suggest_words
 from core.study.edits import Side, nudged, steered
-from flutui.app.explore.concept import ConceptPane
-from flutui.app.explore.estimates import EstimatesPane
-from flutui.app.explore.queries import FilteredPane, SharesPane, SimilarPane
-from flutui.app.keys import action
-from flutui.app.pickers import Picker, ask
-from flutui.app.sheet import Sheet
+from flutui.app.dialogs.pickers import Picker, ask
 from flutui.app.tabs.base import Tab
+from flutui.app.tabs.explore.concept import ConceptPane
+from flutui.app.tabs.explore.estimates import EstimatesPane
+from flutui.app.tabs.explore.queries import FilteredPane, SharesPane, SimilarPane
+from flutui.app.widgets.keys import action
+from flutui.app.widgets.sheet import Sheet
 
 
 class ExploreTab(Tab):

@@ -1,6 +1,6 @@
 """What every pane has in common."""
 
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, Protocol, cast
 
 from textual.content import Content
 from textual.reactive import Reactive
@@ -9,11 +9,12 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from core.support.text import printable
+from flutui.app.state.store import Store
 from flutui.plots.chart import MARKERS
 
-if TYPE_CHECKING:
-    from flutui.app.store import Store
-    from flutui.app.workbench import Workbench
+
+class _AppWithStore(Protocol):
+    store: Store
 
 
 class View(Widget):
@@ -23,17 +24,13 @@ class View(Widget):
     """What can be clicked keeps its own colours."""
 
     @property
-    def bench(self) -> "Workbench":
-        return cast("Workbench", self.app)
-
-    @property
-    def store(self) -> "Store":
-        return self.bench.store
+    def store(self) -> Store:
+        return cast("_AppWithStore", self.app).store
 
     @property
     def marker(self) -> str:
         """How plots are drawn."""
-        chosen = self.bench.preferences.marker
+        chosen = self.store.preferences.marker
         return chosen if chosen in MARKERS else "glyphs" if self.app.no_color else "braille"
 
     def redraw(self) -> None:

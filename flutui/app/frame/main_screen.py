@@ -8,15 +8,15 @@ from textual.containers import Container
 from textual.screen import Screen
 from textual.widget import Widget
 
-from flutui.app import choices, filing, guide
-from flutui.app.bars import Footer, Header, Notice, Scores
-from flutui.app.form import Form
-from flutui.app.keys import action
-from flutui.app.pickers import ask
-from flutui.app.preferences import THEMES
+from flutui.app.dialogs import choices, filing, guide
+from flutui.app.dialogs.form import Form
+from flutui.app.dialogs.pickers import ask
+from flutui.app.frame.bars import Footer, Header, Notice, Scores
+from flutui.app.state.preferences import THEMES
 from flutui.app.tabs import TABS
 from flutui.app.tabs.base import Tab
-from flutui.app.view import View
+from flutui.app.widgets.keys import action
+from flutui.app.widgets.view import View
 from flutui.plots.chart import MARKERS
 
 
@@ -101,7 +101,7 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
             self.set_focus(None)
             self.tab.hidden()
         if name not in self._tabs:
-            module = import_module(f"{__package__}.{TABS[name][0]}")
+            module = import_module(f"flutui.app.tabs.{TABS[name][0]}")
             tab = getattr(module, f"{name}Tab")(id=name)
             await self._body.mount(tab)
             self._tabs[name] = tab
@@ -160,15 +160,15 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
 
     def action_theme(self) -> None:
         self.app.theme = _next([theme.name for theme in THEMES], self.app.theme)
-        self.bench.preferences.theme = self.app.theme
+        self.store.preferences.theme = self.app.theme
         self._remember(f"Theme: {self.app.theme}")
 
     def action_marker(self) -> None:
-        self.bench.preferences.marker = _next(list(MARKERS), self.marker)
+        self.store.preferences.marker = _next(list(MARKERS), self.marker)
         self._remember(f"Plots: {self.marker}")
 
     def _remember(self, message: str) -> None:
-        self.bench.preferences.save()
+        self.store.preferences.save()
         self.tell(message)
         self.redraw()
 

@@ -9,9 +9,9 @@ from core.backtest.explain import Fate, fates, reason, weights_of
 from core.backtest.results import Result, Season
 from core.embeddings.space import QuerySpace
 from core.support.text import figure
-from flutui.app.chart_view import ChartView
-from flutui.app.dialog import Reader
-from flutui.app.view import View, plain
+from flutui.app.dialogs.dialog import Reader
+from flutui.app.widgets.chart_view import ChartView
+from flutui.app.widgets.view import View, plain
 from flutui.plots.chart import Chart, Line
 
 _BAR_WIDTH = 10

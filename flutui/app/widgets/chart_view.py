@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.geometry import Region
 from textual.strip import Strip
 
-from flutui.app.view import View, plain
+from flutui.app.widgets.view import View, plain
 from flutui.plots.canvas import NO_INK
 from flutui.plots.chart import AXIS, MARK, Chart, Drawing, draw, legend_key
 

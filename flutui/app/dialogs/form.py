@@ -13,9 +13,9 @@ from textual.widgets import Label, Static
 
 from core.support.errors import InputError
 from core.support.settings import Settings
-from flutui.app.dialog import Dialog
-from flutui.app.fields import Field, setting_text, setting_value
-from flutui.app.view import plain
+from flutui.app.dialogs.dialog import Dialog
+from flutui.app.widgets.fields import Field, setting_text, setting_value
+from flutui.app.widgets.view import plain
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
 

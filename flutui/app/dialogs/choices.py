@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from core.regressors import MODELS, model_named
 from core.study.settings import DEFAULT_MODEL
-from flutui.app.pickers import Picker, ask
-from flutui.app.sheet import Sheet
-from flutui.app.view import View
+from flutui.app.dialogs.pickers import Picker, ask
+from flutui.app.widgets.sheet import Sheet
+from flutui.app.widgets.view import View
 
 
 def pick_model(view: View, title: str, current: str, then: Callable[[str], object]) -> None:

@@ -16,10 +16,10 @@ from core.concepts.store import all_concepts
 from core.study.edits import Side, concept_of, with_words
 from core.study.settings import DEFAULT_MODEL
 from core.support.errors import InputError
-from flutui.app.explore.histogram import Histogram
-from flutui.app.fields import Field, WordsField, setting_text
-from flutui.app.keys import action
-from flutui.app.view import Text, View, link, plain
+from flutui.app.tabs.explore.histogram import Histogram
+from flutui.app.widgets.fields import Field, WordsField, setting_text
+from flutui.app.widgets.keys import action
+from flutui.app.widgets.view import Text, View, link, plain
 
 
 class ConceptPane(Vertical, View):
@@ -76,7 +76,7 @@ class ConceptPane(Vertical, View):
         self._note("model", plain("model ", "dim") + model)
 
     def on_descendant_blur(self) -> None:
-        self.store.document.end_spell()
+        self.store.document.end_typing()
         for name, field in self._thresholds.items():
             if field is not self.screen.focused:
                 field.fill(setting_text(getattr(self.store.study, name)))
@@ -88,7 +88,7 @@ class ConceptPane(Vertical, View):
         self._notes[name].show(text, layout=False)
 
     def _words(self, side: Side, words: tuple[str, ...]) -> None:
-        self.store.edit(with_words(self.store.study, **{side: words}), spell=side)
+        self.store.edit(with_words(self.store.study, **{side: words}), typing_in=side)
 
     def _threshold(self, name: str, text: str) -> None:
         try:
@@ -98,7 +98,7 @@ class ConceptPane(Vertical, View):
             return
         # What is being typed stays as it is typed.
         self.differs(name, getattr(study, name))
-        self.store.edit(study, spell=name)
+        self.store.edit(study, typing_in=name)
 
 
 def _topic(concept: Concept) -> str:

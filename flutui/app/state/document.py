@@ -18,7 +18,7 @@ class Document:
         self._draft = Draft()
         self.draft_problem = ""
         self.version = 0
-        """Rises with each step of the undo history, so a spell of typing has one version."""
+        """Rises with each step of the undo history, so a typed word has one version."""
         self.open(study, path)
 
     def open(self, study: Study, path: Path | None, drafted: datetime | None = None) -> None:
@@ -33,12 +33,8 @@ class Document:
         self.path = None if path and in_sample(path) else path
         self._saved = None if drafted else study
         self._on_disk = _content(self.path)
-        if (
-            drafted
-            and self.path
-            and self._on_disk
-            and self.path.stat().st_mtime > drafted.timestamp()
-        ):
+        file = self.path if self._on_disk else None
+        if drafted and file and file.stat().st_mtime > drafted.timestamp():
             self._on_disk = b""
         self._become(study)
 
@@ -59,15 +55,15 @@ class Document:
         """Whether another program has written the study's file since it was opened or saved."""
         return _content(self.path) not in (self._on_disk, None)
 
-    def edit(self, study: Study, spell: str | None = None) -> None:
-        """Consecutive edits of the same `spell`, such as the letters of a word, undo as one."""
-        if spell is None or spell != self._spell:
+    def edit(self, study: Study, typing_in: str | None = None) -> None:
+        """Edits made in a row by typing in one field, which `typing_in` names, undo as one."""
+        if typing_in is None or typing_in != self._typing_in:
             self._undo.append(self.study)
         self._redo.clear()
-        self._become(study, spell)
+        self._become(study, typing_in)
 
-    def end_spell(self) -> None:
-        self._spell: str | None = None
+    def end_typing(self) -> None:
+        self._typing_in: str | None = None
 
     def undo(self) -> bool:
         return self._travel(self._undo, self._redo)
@@ -101,9 +97,9 @@ class Document:
         self._become(source.pop())
         return True
 
-    def _become(self, study: Study, spell: str | None = None) -> None:
-        self.version += spell is None or spell != self._spell
-        self.study, self._spell = study, spell
+    def _become(self, study: Study, typing_in: str | None = None) -> None:
+        self.version += typing_in is None or typing_in != self._typing_in
+        self.study, self._typing_in = study, typing_in
 
 
 def in_sample(path: Path) -> bool:

@@ -12,13 +12,13 @@ from textual.content import Content
 
 from core.support.files import write_text
 from core.support.text import csv_text
-from flutui.app.fields import Field
-from flutui.app.grid import Grid
-from flutui.app.jobs import WRITING
-from flutui.app.keys import action
-from flutui.app.pickers import ask_target
-from flutui.app.sheet import Sheet
-from flutui.app.view import View, plain
+from flutui.app.dialogs.pickers import ask_target
+from flutui.app.state.jobs import WRITING
+from flutui.app.widgets.fields import Field
+from flutui.app.widgets.grid import Grid
+from flutui.app.widgets.keys import action
+from flutui.app.widgets.sheet import Sheet
+from flutui.app.widgets.view import View, plain
 
 # Terminals drop clipboard requests of more than about 100 kB.
 _COPIED_ROWS = 500
@@ -64,7 +64,7 @@ class TablePane(Vertical, View):
         """Called when the cursor or the rows have changed."""
         grid = self.grid
         count = f"{grid.place + 1:,} of {len(grid.rows):,}" if len(grid.rows) else ""
-        folded = ", folded" if grid.lens.groups is not None else ""
+        folded = ", folded" if grid.arrangement.groups is not None else ""
         self.border_subtitle = self.hint() + plain(count + folded)
         self._moved()
 
@@ -92,13 +92,13 @@ class TablePane(Vertical, View):
 
     def action_sort(self) -> None:
         titles = [None, *(each.title for each in self.grid.sheet.columns if not each.marks)]
-        sort = self.grid.lens.sort
+        sort = self.grid.arrangement.sort
         self.grid.sort_by(
             titles[(titles.index(sort) + 1) % len(titles)] if sort in titles else None
         )
 
     def action_reverse(self) -> None:
-        self.grid.sort_by(self.grid.lens.sort)
+        self.grid.sort_by(self.grid.arrangement.sort)
 
     def action_copy(self) -> None:
         rows = self.grid.rows[:_COPIED_ROWS]
@@ -121,10 +121,10 @@ class TablePane(Vertical, View):
         ask_target(self, "Export this table as", f"{self.id}.csv", write)
 
     def _search_for(self, text: str) -> None:
-        if text != self.grid.lens.search:
-            self.grid.lens.search = text
+        if text != self.grid.arrangement.search:
+            self.grid.arrangement.search = text
             if text:
-                self.grid.look_again()
+                self.grid.rearrange()
             else:
                 self.show(self.grid.sheet)
 

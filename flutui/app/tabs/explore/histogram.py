@@ -5,7 +5,7 @@ from textual import events
 from textual.content import Content
 
 from core.concepts.ranking import Ranking
-from flutui.app.view import View, plain
+from flutui.app.widgets.view import View, plain
 
 _BLOCKS, _ASCII = " ▁▂▃▄▅▆▇█", " ...:::##"
 

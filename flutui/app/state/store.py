@@ -19,9 +19,10 @@ from core.engine import Engine
 from core.regressors import model_named
 from core.study.settings import DEFAULT_MODEL, Study
 from core.support.progress import Monitor
-from flutui.app.document import Document
-from flutui.app.jobs import Jobs
-from flutui.app.runs import Run, Runs, worst_rows
+from flutui.app.state.document import Document
+from flutui.app.state.jobs import Jobs
+from flutui.app.state.preferences import Preferences
+from flutui.app.state.runs import Run, Runs, worst_rows
 from flutui.plots.text import estimated_rows
 
 if TYPE_CHECKING:
@@ -50,8 +51,9 @@ class Ranked:
 
 
 class Store:
-    def __init__(self, document: Document, jobs: Jobs) -> None:
-        self.document, self.jobs, self.engine = document, jobs, Engine()
+    def __init__(self, document: Document, jobs: Jobs, preferences: Preferences) -> None:
+        self.document, self.jobs, self.preferences = document, jobs, preferences
+        self.engine = Engine()
         self.dataset: Dataset | None = None
         """The current study's data, once it has been read."""
         self.ranked: Ranked | None = None
@@ -120,11 +122,11 @@ class Store:
     def changed(self) -> None:
         self.jobs.listener()
 
-    def edit(self, study: Study, spell: str | None = None) -> None:
-        """An edit in a `spell`, such as typing, is ranked at once and fitted after a pause."""
+    def edit(self, study: Study, typing_in: str | None = None) -> None:
+        """An edit made by typing in a field is ranked at once and fitted after a pause."""
         if study != self.study:
-            self.document.edit(study, spell)
-            self._compute(TYPING_PAUSE if spell else 0)
+            self.document.edit(study, typing_in)
+            self._compute(TYPING_PAUSE if typing_in else 0)
 
     def undo(self) -> None:
         if self.document.undo():

@@ -10,10 +10,10 @@ from textual.content import Content
 
 from core.backtest.results import Result
 from core.support.text import figure
-from flutui.app.chart_view import ChartView
-from flutui.app.keys import action
-from flutui.app.runs import estimates_on, worst_rows
-from flutui.app.view import plain
+from flutui.app.state.runs import estimates_on, worst_rows
+from flutui.app.widgets.chart_view import ChartView
+from flutui.app.widgets.keys import action
+from flutui.app.widgets.view import plain
 from flutui.plots.chart import Chart, Line
 from flutui.plots.text import estimated_rows, season_marks
 

@@ -43,7 +43,7 @@ class Jobs:
         self._threads: list[threading.Thread] = []
         # A dropped job runs on until it next asks its monitor. Its successor need not wait for it,
         # but a held key must not start dozens.
-        self._seats: dict[str, threading.Semaphore] = defaultdict(lambda: threading.Semaphore(2))
+        self._limits: dict[str, threading.Semaphore] = defaultdict(lambda: threading.Semaphore(2))
         self.running: dict[str, Job] = {}
         self.listener: Callable[[], None] = lambda: None
         """Called after a job has progressed or ended."""
@@ -64,7 +64,10 @@ class Jobs:
         self.running[lane] = job
         outcome: Future[Any] = Future()
         thread = threading.Thread(
-            target=_run, args=(job, self._seats[lane], work, pause, outcome), name=lane, daemon=True
+            target=_run,
+            args=(job, self._limits[lane], work, pause, outcome),
+            name=lane,
+            daemon=True,
         )
         self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
         thread.start()
@@ -114,7 +117,7 @@ class Jobs:
 
 def _run(
     job: Job,
-    seat: threading.Semaphore,
+    limit: threading.Semaphore,
     work: Callable[[Monitor], Any],
     pause: float,
     outcome: Future[Any],
@@ -124,7 +127,7 @@ def _run(
     monitor = Monitor(job.report, job.stop.is_set)
     try:
         job.stop.wait(pause)
-        with seat:
+        with limit:
             monitor.step(job.label)
             value = work(monitor)
     except Cancelled:

@@ -2,11 +2,11 @@
 
 from textual.content import Content
 
-from flutui.app.dialog import Reader
-from flutui.app.keys import actions_at, keys_of
-from flutui.app.pickers import Picker, ask
-from flutui.app.sheet import Sheet
-from flutui.app.view import View, plain
+from flutui.app.dialogs.dialog import Reader
+from flutui.app.dialogs.pickers import Picker, ask
+from flutui.app.widgets.keys import actions_at, keys_of
+from flutui.app.widgets.sheet import Sheet
+from flutui.app.widgets.view import View, plain
 
 
 def show_help(view: View) -> None:

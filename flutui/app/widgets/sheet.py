@@ -95,7 +95,7 @@ class Sheet:
 
 
 @dataclass
-class Lens:
+class Arrangement:
     """How the user wants to see a table. It outlives the table's data."""
 
     search: str = ""

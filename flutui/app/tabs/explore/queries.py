@@ -11,11 +11,11 @@ from core.backtest.explain import Fate, fates, weights_of
 from core.backtest.results import Result, Share
 from core.data.table import Dataset
 from core.study.edits import Forcing, Side, forced, steered
-from flutui.app.explore.detail import show_detail
-from flutui.app.keys import action
-from flutui.app.sheet import Column, Sheet
-from flutui.app.table import TablePane
-from flutui.app.view import link, plain
+from flutui.app.tabs.explore.detail import show_detail
+from flutui.app.tabs.table import TablePane
+from flutui.app.widgets.keys import action
+from flutui.app.widgets.sheet import Column, Sheet
+from flutui.app.widgets.view import link, plain
 
 _MARKS = dict(zip((fate.label for fate in Fate), "•!~~ ?×", strict=True))
 _LABELS = np.array(list(_MARKS), object)
@@ -41,7 +41,7 @@ class QueryPane(TablePane):
 
     def present(self, title: str, dataset: Dataset, sheet: Sheet, follow: bool = True) -> None:
         if dataset is not self.dataset:
-            self.grid.lens.groups, follow = None, False
+            self.grid.arrangement.groups, follow = None, False
         self.dataset, self.border_title = dataset, plain(title)
         self.show(sheet, follow)
         self._find_groups()
@@ -87,14 +87,14 @@ class QueryPane(TablePane):
 
     def _find_groups(self) -> None:
         ranked, lane = self.store.ranked, f"fold {self.id}"
-        wanted = self._folding and self.grid.lens.groups is None
+        wanted = self._folding and self.grid.arrangement.groups is None
         if wanted and ranked and ranked.dataset is self.dataset:
             done = partial(self._fold, dataset=ranked.dataset)
             work = ranked.space.reformulations
             self.store.jobs.start(lane, "Folding", lambda _: work(), done, self.complain)
 
     def _fold(self, groups: np.ndarray | None, dataset: Dataset | None = None) -> None:
-        self.grid.lens.groups = groups if self._folding and dataset is self.dataset else None
+        self.grid.arrangement.groups = groups if self._folding and dataset is self.dataset else None
         self.show(self.grid.sheet)
 
 

@@ -13,7 +13,7 @@ from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from flutui.app.sheet import Column, Lens, Sheet
+from flutui.app.widgets.sheet import Arrangement, Column, Sheet
 
 # Widths for the elastic column: before the table scrolls, before columns are left out, and at most.
 _LEAST_TEXT, _ENOUGH_TEXT, _ROOMY_TEXT = 12, 18, 48
@@ -36,7 +36,7 @@ class Grid(ScrollView, can_focus=True):
         self, chosen: Callable[[], object], moved: Callable[[], object] = lambda: None
     ) -> None:
         super().__init__()
-        self.sheet, self.lens = Sheet(), Lens()
+        self.sheet, self.arrangement = Sheet(), Arrangement()
         self.rows = self.folded = np.zeros(0, int)
         self.place = 0
         """The cursor's place among the rows shown."""
@@ -58,23 +58,23 @@ class Grid(ScrollView, can_focus=True):
         held = self.row_id if follow and self.place else -1
         line = self.place - self.scroll_offset.y
         self.sheet = sheet
-        self.rows, self.folded = self.lens.rows(sheet)
+        self.rows, self.folded = self.arrangement.rows(sheet)
         ids = self.rows if sheet.ids is None else sheet.ids[self.rows]
         found = np.flatnonzero(ids == held)
         self.place = int(found[0]) if len(found) else max(0, min(self.place, len(ids) - 1))
         self._measure()
         self._scroll_to_line(self.place - line)
 
-    def look_again(self) -> None:
-        """Show the first rows through a changed lens."""
+    def rearrange(self) -> None:
+        """Show the first rows after a change of search or order."""
         self.place = 0
         self.show(self.sheet)
         self.move_to(0)
 
     def sort_by(self, title: str | None) -> None:
-        self.lens.reverse = title == self.lens.sort and not self.lens.reverse
-        self.lens.sort = title
-        self.look_again()
+        self.arrangement.reverse = title == self.arrangement.sort and not self.arrangement.reverse
+        self.arrangement.sort = title
+        self.rearrange()
 
     def move_to(self, place: int) -> None:
         self.place = max(0, min(place, len(self.rows) - 1))
@@ -158,8 +158,8 @@ class Grid(ScrollView, can_focus=True):
         self.virtual_size = Size(sum(width + 1 for _, width in self._columns), len(self.rows) + 1)
 
     def _heading(self, column: Column, width: int) -> str:
-        arrow = "↑" if self.lens.reverse == column.numeric else "↓"
-        arrow = arrow if column.title == self.lens.sort else ""
+        arrow = "↑" if self.arrangement.reverse == column.numeric else "↓"
+        arrow = arrow if column.title == self.arrangement.sort else ""
         title = "" if column.marks else column.title
         return _fitted(arrow + title if column.numeric else title + arrow, width, column.numeric)
 

@@ -14,11 +14,11 @@ from core.data.table import PERIOD_NAMES
 from core.metrics.scores import score
 from core.metrics.significance import Difference, difference
 from core.support.text import figure
-from flutui.app.keys import actions_at, keys_of
-from flutui.app.runs import estimates_on
-from flutui.app.store import GLIMPSE, QUIET_LANES
+from flutui.app.state.runs import estimates_on
+from flutui.app.state.store import GLIMPSE, QUIET_LANES
 from flutui.app.tabs import TABS
-from flutui.app.view import Text, link, plain
+from flutui.app.widgets.keys import actions_at, keys_of
+from flutui.app.widgets.view import Text, link, plain
 
 _BAR_WIDTH = 8
 _SPINNER = "|/-\\"

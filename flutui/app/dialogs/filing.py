@@ -9,11 +9,11 @@ from core.study.drafts import Draft, abandoned_drafts
 from core.study.edits import describe_change
 from core.study.file import open_study
 from core.support.errors import FlutuiError
-from flutui.app.document import in_sample, title_of
-from flutui.app.jobs import WRITING
-from flutui.app.pickers import PathPicker, Picker, ask, ask_target, confirm
-from flutui.app.sheet import Sheet
-from flutui.app.view import View
+from flutui.app.dialogs.pickers import PathPicker, Picker, ask, ask_target, confirm
+from flutui.app.state.document import in_sample, title_of
+from flutui.app.state.jobs import WRITING
+from flutui.app.widgets.sheet import Sheet
+from flutui.app.widgets.view import View
 from flutui.options import batch_command
 
 

@@ -11,11 +11,11 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from core.support.text import printable
-from flutui.app.dialog import Dialog
-from flutui.app.fields import Field
-from flutui.app.grid import Grid
-from flutui.app.sheet import Column, Sheet
-from flutui.app.view import View, plain
+from flutui.app.dialogs.dialog import Dialog
+from flutui.app.widgets.fields import Field
+from flutui.app.widgets.grid import Grid
+from flutui.app.widgets.sheet import Column, Sheet
+from flutui.app.widgets.view import View, plain
 
 
 class ListDialog(Dialog[Any]):
@@ -66,8 +66,8 @@ class Picker(ListDialog):
         self.grid.move_to(self._start)
 
     def typed(self, text: str) -> None:
-        self.grid.lens.search = text
-        self.grid.look_again()
+        self.grid.arrangement.search = text
+        self.grid.rearrange()
         # The shortest name that starts with the text is more likely meant than one that holds it.
         names = self._sheet.columns[0].values
         shown = (str(names[row]).split(":")[0].casefold() for row in self.grid.rows)

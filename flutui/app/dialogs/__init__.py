@@ -1,0 +1,1 @@
+"""Boxes over the main screen, and the actions that open them."""
