@@ -33,6 +33,17 @@ def reference():
 
 
 @pytest.fixture
+def write(tmp_path):
+    def write(content, name="table.csv"):
+        path = tmp_path / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
 def simulated_study(tmp_path):
     from tests.simulated import simulate
 

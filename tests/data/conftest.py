@@ -5,17 +5,6 @@ from core.data.settings import DataSettings
 
 
 @pytest.fixture
-def write(tmp_path):
-    def write(content, name="table.csv"):
-        path = tmp_path / name
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return write
-
-
-@pytest.fixture
 def queries(write):
     return lambda content, **chosen: read_queries([write(content)], DataSettings(**chosen))
 
