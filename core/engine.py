@@ -25,7 +25,7 @@ from core.regressors import model_named
 from core.selectors.hybrid import Topic
 from core.selectors.screening.dataset import screened_dataset
 from core.study.settings import DEFAULT_MODEL, Study
-from core.support.memo import Memo
+from core.support.memo import Memo, memo
 from core.support.progress import SILENT, Monitor
 
 
@@ -38,12 +38,12 @@ class Engine:
 
     def __init__(self, scheduler: str | None = None) -> None:
         self.scheduler = scheduler
-        self._datasets = Memo[Dataset](2, exclusive=True)
-        self._spaces = Memo[QuerySpace](2, exclusive=True)
-        self._rankings = Memo[Ranking](16)
-        self._correlations = Memo[np.ndarray](4)
-        self._backtests = Memo[Backtest](128)
-        self._fits = Memo[FittedFold](8)
+        self._datasets: Memo[Dataset] = memo(2)
+        self._spaces: Memo[QuerySpace] = memo(2)
+        self._rankings: Memo[Ranking] = memo(16)
+        self._correlations: Memo[np.ndarray] = memo(4)
+        self._backtests: Memo[Backtest] = memo(128)
+        self._fits: Memo[FittedFold] = memo(8)
 
     def __reduce__(self) -> tuple[Callable[[], "Engine"], tuple[()]]:
         """Sent to a cluster, an engine becomes the worker's own, which all its tasks share."""
@@ -57,17 +57,17 @@ class Engine:
             screened = screened_dataset(settings, self.scheduler, monitor)
             return screened or load_dataset(settings, monitor)
 
-        return self._datasets.get(key, load)
+        return self._datasets(key, load)
 
     def space(self, study: Study, monitor: Monitor = SILENT) -> QuerySpace:
         dataset = self.dataset(study, monitor)
         key = dataset, study.embeddings, study.language, _stamps(study.embeddings)
-        return self._spaces.get(key, lambda: query_space(dataset.names, study, monitor))
+        return self._spaces(key, lambda: query_space(dataset.names, study, monitor))
 
     def ranking(self, study: Study, monitor: Monitor = SILENT) -> Ranking:
         space, settings = self.space(study, monitor), study.part(ConceptSettings)
         key = space, settings, study.resolved_concept()
-        ranking = self._rankings.get(key, lambda: rank(space, settings, monitor))
+        ranking = self._rankings(key, lambda: rank(space, settings, monitor))
         untouched = (study.concept, study.positive, study.min_z) == (None, None, "auto")
         if untouched and not ranking.fits:
             # Nobody chose this concept, so it may not filter queries that it says nothing about.
@@ -101,7 +101,7 @@ class Engine:
             with threadpool_limits(1, "blas"):
                 return experiment.run(monitor, label)
 
-        return self._backtests.get(_fingerprint(experiment), run)
+        return self._backtests(_fingerprint(experiment), run)
 
     def shares(self, result: Result, row: int, monitor: Monitor = SILENT) -> list[Share]:
         """Each query's part in the estimate of one period, largest first."""
@@ -110,7 +110,7 @@ class Engine:
         index = next((index for index, fold in enumerate(folds) if row in fold.rows), None)
         if index is None:
             return []
-        fitted = self._fits.get((_fingerprint(experiment), index), lambda: experiment.fit(index))
+        fitted = self._fits((_fingerprint(experiment), index), lambda: experiment.fit(index))
         parts = fitted.fit.contributions(fitted.history, row)
         total = float(np.abs(parts).sum())
         largest = np.argsort(-np.abs(parts), kind="stable")[: np.count_nonzero(parts)]
@@ -128,7 +128,7 @@ class Engine:
         assert study.model
         planned = schedule(study, dataset, model_named(study.model).uses_truth)
         trainings, guarded = tuple(fold.training for fold in planned.folds), not study.unguarded
-        r = self._correlations.get(
+        r = self._correlations(
             (dataset, trainings, guarded),
             lambda: screen(dataset, trainings, guarded, monitor),
         )

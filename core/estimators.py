@@ -61,7 +61,7 @@ class CorrelationSelector(_Selector):
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = self._training_data(X, y)
-        (self.correlations_,) = correlations(X, y, [range(len(y))], self.guarded)
+        (self.correlations_,) = correlations(X, y[None], self.guarded)
         self.support_ = correlated(self.correlations_, Study(min_r=self.min_r).min_r)
         return self
 

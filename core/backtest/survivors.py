@@ -18,9 +18,12 @@ def screen(
     dataset: Dataset, trainings: Sequence[range], guarded: bool, monitor: Monitor
 ) -> np.ndarray:
     """Every query's correlation with the truth in each training range."""
+    targets = np.full((len(trainings), len(dataset.truth)), np.nan)
+    for target, training in zip(targets, trainings, strict=True):
+        target[training] = dataset.truth[training]
     if isinstance(dataset.values, ChunkedValues):
-        return dataset.values.correlations(trainings, guarded, monitor)
-    return correlations(dataset.values, dataset.truth, trainings, guarded, monitor)
+        return dataset.values.correlations(targets, guarded, monitor)
+    return correlations(dataset.values, targets, guarded, monitor)
 
 
 def hold_survivors(experiment: Experiment, monitor: Monitor) -> None:

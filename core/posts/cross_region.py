@@ -16,6 +16,7 @@ from core.regressors.path import alpha_grid, elastic_net_path
 from core.regressors.transforms import Standard
 from core.selectors.correlation import correlated, correlations
 from core.selectors.guard import carry_forward
+from core.support.correlation import correlations_or_zero
 from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor
 
@@ -51,11 +52,12 @@ def cross_region(settings: RegionSettings, monitor: Monitor = SILENT) -> CrossRe
     r, kept = np.full((2, len(samples), len(samples)), np.nan)
     for first, (name, (x, y)) in enumerate(samples.items()):
         monitor.step(f"Training on {name}", first / len(samples))
-        passed = correlated(correlations(x, y, [range(len(y))])[0], settings.min_r)
+        passed = correlated(correlations(x, y[None])[0], settings.min_r)
         if not passed.any():
             raise InputError(f"No term passes the filters in {name}. Lower --min-r or --min-z.")
         weights = _weights(x[:, passed], y, model)
-        fits = np.array([_fit(other[:, passed] @ weights.T, z) for other, z in samples.values()])
+        estimates = ((other[:, passed] @ weights.T, rates) for other, rates in samples.values())
+        fits = np.array([correlations_or_zero(*pair) for pair in estimates])
         for second in set(range(len(samples))) - {first}:
             best = fits[second].argmax()
             tested = [second] if model == "ols" else np.delete(range(len(fits)), [first, second])
@@ -103,8 +105,3 @@ def _weights(x: np.ndarray, y: np.ndarray, model: str) -> np.ndarray:
         return np.linalg.lstsq(x, y)[0][None] / inputs.scale
     alphas = alpha_grid(x, y, 1.0, PENALTY_COUNT, PENALTY_DEPTH)
     return elastic_net_path(x, y, alphas, 1.0) / inputs.scale
-
-
-def _fit(estimates: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """Each penalty's correlation with the truth; zero for a constant estimate."""
-    return np.nan_to_num(correlations(estimates, truth, [range(len(truth))], False)[0])

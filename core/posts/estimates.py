@@ -59,7 +59,7 @@ def regional_estimates(settings: RegionSettings, monitor: Monitor = SILENT) -> R
 
     topic, warnings = _topic(regional.terms, settings, monitor)
     min_r = model.threshold(settings.min_r)
-    columns = topic.select(correlations(pooled, truth, [range(len(truth))])[0], min_r)
+    columns = topic.select(correlations(pooled, truth[None])[0], min_r)
     if not len(columns):
         raise InputError("No term passes both filters. Lower --min-r or --min-z.")
     history = History(

@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 
 from core.regressors.base import History, Model
-from core.regressors.transforms import Logit, Standard, correlations, share_out
+from core.regressors.transforms import Logit, Standard, share_out
 from core.regressors.validation import choose, solve_weighted
+from core.support.correlation import correlations_or_zero
 
 MOST_SUMMED = 100
 """Google Flu Trends tried sums of up to this many queries."""
@@ -67,7 +68,7 @@ def _fit_gft(history: History, rows: np.ndarray) -> SumFit:
     unit = 1.0 if are_fractions else (shifted.max() or 1.0) / RESCALED_PEAK
 
     singles = _logit(shifted, unit, _zero_offsets(shifted))
-    order = np.argsort(-correlations(singles, target), kind="stable")[:MOST_SUMMED]
+    order = np.argsort(-correlations_or_zero(singles, target), kind="stable")[:MOST_SUMMED]
     sums = shifted[:, order].cumsum(axis=1)
     offsets = _zero_offsets(sums)
     best, line, held_out = _best_line(_logit(sums, unit, offsets), target, history, rows, rate.undo)

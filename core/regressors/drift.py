@@ -7,9 +7,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from core.regressors.base import History
-from core.regressors.transforms import Standard, correlations
+from core.regressors.transforms import Standard
 from core.regressors.validation import years_back
 from core.selectors.guard import carry_forward, column_quantiles
+from core.support.correlation import correlations_or_zero
 
 LEAST_BACKGROUND = 20
 """Fewer steady queries than this say nothing about the traffic."""
@@ -75,7 +76,9 @@ class Features:
             # Where most queries follow the disease, their median is the signal and must stay.
             # The fourth power lets the best queries decide.
             divided = replace(features, traffic=traffic)
-            fits = [correlations(each(history)[rows], truth) for each in (features, divided)]
+            fits = [
+                correlations_or_zero(each(history)[rows], truth) for each in (features, divided)
+            ]
             if np.mean(fits[1] ** 4) > np.mean(fits[0] ** 4):
                 features = divided
         roots = np.sqrt(truth - min(truth.min(), 0))
@@ -120,8 +123,10 @@ def trailing_floor(values: np.ndarray, observed: np.ndarray, year: int) -> np.nd
 
 def _unexplained(features: np.ndarray, roots: np.ndarray) -> float:
     """The share of variance in the truth's root that a pool of the best queries leaves."""
-    pool = Standard.of(features)(features) @ np.maximum(correlations(features, roots), 0) ** 4
-    return max(1 - float(correlations(pool[:, None], roots)[0]) ** 2, 1e-9)
+    pool = (
+        Standard.of(features)(features) @ np.maximum(correlations_or_zero(features, roots), 0) ** 4
+    )
+    return max(1 - float(correlations_or_zero(pool[:, None], roots)[0]) ** 2, 1e-9)
 
 
 def _steadiness(roots: np.ndarray, rows: np.ndarray, per_year: float) -> float:

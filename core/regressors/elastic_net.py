@@ -14,8 +14,9 @@ from core.regressors.base import History, Model
 from core.regressors.drift import Features
 from core.regressors.path import alpha_grid, elastic_net_path
 from core.regressors.seasonality import Seasonality
-from core.regressors.transforms import Root, Standard, correlations, share_out
+from core.regressors.transforms import Root, Standard, share_out
 from core.regressors.validation import choose, huber_weights, solve_weighted
+from core.support.correlation import correlations_or_zero
 
 L1_RATIO = 0.3
 PENALTY_COUNT, PENALTY_DEPTH = 6, 0.02
@@ -55,7 +56,7 @@ def fit_elastic_net(history: History, rows: np.ndarray) -> NetFit:
     raw = features(history)[rows]
     inputs = Standard.of(raw)
     # Scaling a column up is the same as lowering its penalty.
-    favour = np.abs(correlations(raw, roots))
+    favour = np.abs(correlations_or_zero(raw, roots))
     favour /= favour.max() or 1
     x, y = inputs(raw) * favour, target(roots)
     recency = 0.5 ** ((rows[-1] - rows) / max(HALF_LIFE_YEARS * history.per_year, LEAST_HALF_LIFE))

@@ -7,9 +7,10 @@ defaults lean on single queries in a large region and on their pool in a small o
 import numpy as np
 
 from core.regressors.base import History, Model
-from core.regressors.fusion_signals import Past, Reader, Signals, correlate
+from core.regressors.fusion_signals import Past, Reader, Signals
 from core.regressors.grouped_ridge import fit_grouped_ridge
 from core.regressors.transforms import Standard
+from core.support.correlation import correlations_or_zero
 
 _HALF_LIFE_YEARS = 2
 _LEAST_HALF_LIFE = 100
@@ -33,7 +34,7 @@ class Fusion:
 
         # Errors are judged in the truth's units, where the periods with a high rate count most.
         importance = weights * np.exp(signals.last)
-        r, _ = correlate(signals.queries, logs - signals.last, importance)
+        r = correlations_or_zero(signals.queries, logs - signals.last, importance)
         self._singles = np.argsort(-np.abs(r), kind="stable")[:_SINGLE_QUERY_INPUTS]
         self._standards = [Standard.of(block) for block in self._measured(signals)]
 

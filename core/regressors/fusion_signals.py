@@ -12,6 +12,7 @@ import numpy as np
 from core.data.table import PERIODS_PER_YEAR
 from core.regressors.base import History
 from core.regressors.transforms import Standard
+from core.support.correlation import correlations_or_zero
 
 # The weight of the newest period in a recent average, and the most it has in a yearly one.
 _RECENT_RATE = 0.35
@@ -109,11 +110,10 @@ class Reader:
 
         past = Past(history, rows)
         logs, levels = self.logs(history.truth), self._levels(history.queries)
-        r, spread = correlate(
-            levels[rows] - past.yearly(levels),
-            logs[rows] - past.yearly(logs),
-            weights * np.exp(past.last(logs)),
-        )
+        leads, importance = levels[rows] - past.yearly(levels), weights * np.exp(past.last(logs))
+        r = correlations_or_zero(leads, logs[rows] - past.yearly(logs), importance)
+        shares = importance / importance.sum()
+        spread = np.sqrt(shares @ (leads - shares @ leads) ** 2) + 1e-9
         # Signal over noise would be r / (1 - r²). The cube mutes chance correlations as well.
         r = np.clip(r, 0, 0.98)
         pool = r**3 / (1 - r**2) / spread
@@ -159,14 +159,6 @@ class Reader:
     def _levels(self, queries: np.ndarray) -> np.ndarray:
         """Like a log at ordinary volumes, but finite at zero and bounded in a spike."""
         return -1 / (self._query_scale(queries) + _QUERY_KNEE) - self._query_centre
-
-
-def correlate(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's weighted correlation with `y` (zero if constant), and its spread."""
-    shares = weights / weights.sum()
-    x, y = x - shares @ x, y - shares @ y
-    spread = np.sqrt(shares @ x**2) + 1e-9
-    return (shares * y) @ x / spread / (np.sqrt(shares @ y**2) + 1e-9), spread
 
 
 def _calendar_tables() -> tuple[np.ndarray, np.ndarray]:

@@ -81,8 +81,3 @@ def share_out(
     step = parts.sum() or 1e-6 * np.abs(parts).sum() or 1.0
     before, after = undo(np.array([base, base + step]))
     return parts * (after - before) / step
-
-
-def correlations(values: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """Pearson's r of each column with the target; zero where either is constant."""
-    return Standard.of(target)(target) @ values / Standard.of(values).scale / len(target)

@@ -1,33 +1,21 @@
 """Remembering the last few results of a stage."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from contextlib import nullcontext
-from typing import Generic, TypeVar
+from typing import TypeVar
+
+from cachetools import LRUCache, cached
 
 Value = TypeVar("Value")
+Memo = Callable[[Hashable, Callable[[], Value]], Value]
+"""Gives the value for a key, and calls the function that builds it only if it must."""
 
 
-class Memo(Generic[Value]):
-    """Safe across threads. When `exclusive`, a second caller waits and shares the work."""
+def memo(size: int) -> Memo[Value]:
+    """Safe across threads: a second caller for the same key waits, and shares the work."""
 
-    def __init__(self, size: int, exclusive: bool = False) -> None:
-        self._size = size
-        self._values: OrderedDict[Hashable, Value] = OrderedDict()
-        self._storing = threading.Lock()
-        self._building = threading.Lock() if exclusive else nullcontext()
+    @cached(LRUCache(size), lambda key, build: key, condition=threading.Condition())
+    def remembered(key: Hashable, build: Callable[[], Value]) -> Value:
+        return build()
 
-    def get(self, key: Hashable, build: Callable[[], Value]) -> Value:
-        value = self._values.get(key)
-        if value is None:
-            with self._building:
-                value = self._values.get(key)
-                if value is None:
-                    value = self._values[key] = build()
-        with self._storing:
-            self._values[key] = value
-            self._values.move_to_end(key)
-            while len(self._values) > self._size:
-                self._values.popitem(last=False)
-        return value
+    return remembered

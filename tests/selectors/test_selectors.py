@@ -18,14 +18,15 @@ def test_correlations_are_pandas_pairwise_ones(seed, gaps, offset):
         pd.DataFrame(values.astype(float)).iloc[rows].corrwith(pd.Series(truth))
         for rows in trainings
     ]
-    np.testing.assert_allclose(correlations(values, truth, trainings, False), expected, atol=1e-5)
+    targets = np.array([np.where(np.isin(range(90), rows), truth, np.nan) for rows in trainings])
+    np.testing.assert_allclose(correlations(values, targets, False), expected, atol=1e-5)
 
 
 def test_a_constant_query_is_never_usable_and_a_nearly_empty_one_only_unguarded():
     truth = np.arange(200.0) ** 2
     values = np.column_stack([np.full(200, 0.1), truth * (truth > 196**2), truth + 1])
-    assert np.isfinite(correlations(values, truth, [range(200)])).tolist() == [[False, False, True]]
-    assert np.isfinite(correlations(values, truth, [range(200)], guarded=False)).sum() == 2
+    assert np.isfinite(correlations(values, truth[None])).tolist() == [[False, False, True]]
+    assert np.isfinite(correlations(values, truth[None], guarded=False)).sum() == 2
 
 
 def test_the_hybrid_keeps_what_passes_both_filters_or_is_forced_in():

@@ -1,6 +1,6 @@
 """The work on one file, or on queries that several files share, as a Dask worker runs it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -70,10 +70,10 @@ def run_job(
 
 
 def correlate(
-    truth: np.ndarray, trainings: Sequence[range], guarded: bool, values: np.ndarray
+    truth: np.ndarray, targets: np.ndarray, guarded: bool, values: np.ndarray
 ) -> np.ndarray:
     """A copy of the truth gets no correlation, which keeps it out of every fit."""
-    r = correlations(values, truth, trainings, guarded)
+    r = correlations(values, targets, guarded)
     early = np.flatnonzero(np.isfinite(truth))[:COMPARED_PERIODS]
     r[:, copies(values[early], truth[early])] = np.nan
     return r

@@ -1,7 +1,7 @@
 """A dataset's values that stay in their files, except for the columns that a fit asks for."""
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -44,20 +44,18 @@ class ChunkedValues:
         held = self.hold([np.ravel(columns)])
         return held["values"][rows, np.searchsorted(held["columns"], columns)]
 
-    def correlations(
-        self, trainings: Sequence[range], guarded: bool, monitor: Monitor
-    ) -> np.ndarray:
+    def correlations(self, targets: np.ndarray, guarded: bool, monitor: Monitor) -> np.ndarray:
         """What `selectors.correlations` would give for the whole array."""
 
         def screen() -> Entry:
             from core.selectors.screening.jobs import correlate
 
-            summarise = partial(correlate, np.array(self._periods.truth), trainings, guarded)
-            r = np.empty((len(trainings), self.shape[1]), np.float32)
+            summarise = partial(correlate, np.array(self._periods.truth), targets, guarded)
+            r = np.empty((len(targets), self.shape[1]), np.float32)
             self._scan(summarise, np.arange(self.shape[1]), r, monitor, "Screening queries")
             return Entry({"r": r})
 
-        return cached("screening", [self._key, trainings, guarded], screen).arrays["r"]
+        return cached("screening", [self._key, targets.tolist(), guarded], screen).arrays["r"]
 
     def hold(
         self, selections: Iterable[np.ndarray], monitor: Monitor = SILENT
