@@ -52,11 +52,16 @@ def simulated_study(tmp_path):
 
 @pytest.fixture
 def default_model():
+    """Skips only without a network. A model that is missing or broken fails its tests."""
     from core.embeddings.source import open_vectors
 
     try:
         return open_vectors(None)
     except InputError as error:
+        # By name, since the hub's client changes its HTTP library between releases.
+        causes = {kind.__name__ for kind in type(error.__cause__).__mro__}
+        if not causes & {"ConnectionError", "TransportError"}:
+            raise
         pytest.skip(str(error))
 
 

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import lasso_path
 
@@ -127,4 +128,32 @@ def test_the_documented_walk_through_recovers_the_planted_effect(cli, tmp_path, 
     impact = json.loads(cli(*commands[-1][1:], "--format", "json").out)
     assert impact["significant"]
     assert impact["theta_lower"] < epidemic.PLANTED_EFFECT < impact["theta_upper"]
-    assert impact["theta"] == pytest.approx(epidemic.PLANTED_EFFECT, abs=0.12)
+
+
+def test_the_effect_found_from_posts_is_unbiased(cli, tmp_path):
+    """One simulation is off by about 0.05, from regional drift and from having few posts a week."""
+    ends, effects = epidemic.week_ends("2021-08-07", "2024-07-27"), []
+    terms, weekly_posts = ["flu", "fever", "cough", "headache", "sore throat", "snow"], 200
+    for seed in range(24):
+        rng, folder = np.random.default_rng(seed), tmp_path / str(seed)
+        illness = epidemic.regional_illness(ends, rng)
+        ill = rng.binomial(weekly_posts, np.minimum(0.004 + illness / 110, 1))
+        wintry = rng.binomial(weekly_posts, 0.15 * epidemic.yearly(ends, 5, 45)[:, None], ill.shape)
+        shares = np.dstack([*(rng.binomial(ill, 0.3) for _ in terms[1:]), wintry]) / weekly_posts
+        index = pd.MultiIndex.from_product(
+            [ends, epidemic.REGIONS], names=["week_ending", "region"]
+        )
+        counts, truth = folder / "counts.csv", folder / "ili.csv"
+        folder.mkdir()
+        pd.DataFrame(shares.reshape(len(index), -1), index, terms).to_csv(counts)
+        pd.Series(illness.mean(axis=1), index.levels[0], name="rate").to_csv(truth)
+        fit = ["--estimates", "--fit-to", "2023-10-31", "--min-z", "off", "--out", folder]
+        vectors = ROOT / "sample_data/vectors.npz"
+        assert cli("regions", counts, "--truth", truth, "--embeddings", vectors, *fit).code == 0
+        start, end = epidemic.CAMPAIGN
+        design = ["--treated", ",".join(epidemic.TREATED), "--start", start, "--end", end]
+        done = cli("impact", folder / "estimates.csv", *design, "--format", "json")
+        effects.append(json.loads(done.out)["theta"])
+    assert np.std(effects) < 0.06
+    # Three standard errors of the mean.
+    assert np.mean(effects) == pytest.approx(epidemic.PLANTED_EFFECT, abs=0.03)

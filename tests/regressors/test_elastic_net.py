@@ -93,11 +93,16 @@ def test_a_background_that_follows_the_disease_is_left_in():
 
 
 def test_useless_queries_give_way_to_the_seasonal_average():
-    data = simulate()
-    run = fitted("elastic-net", data.changed(values=data.values[:, -8:]))
-    seasonal = seasonal_average(data.truth, run.history.per_year)[run.test]
-    assert run.fit.seasonality.trust < 1 / 3
-    assert error(run, data) < 1.2 * np.abs(seasonal - data.truth[run.test]).mean()
+    errors, sways = [], []
+    for data in map(simulate, range(8)):
+        run = fitted("elastic-net", data.changed(values=data.values[:, -8:]))
+        moved = [run.fit.contributions(run.history, row).sum() for row in run.test]
+        sways.append(np.std(moved) / run.estimates.std())
+        seasonal = seasonal_average(data.truth, run.history.per_year)[run.test]
+        errors.append([error(run, data), np.abs(seasonal - data.truth[run.test]).mean()])
+    ours, seasonal = np.mean(errors, axis=0)
+    assert ours < 1.1 * seasonal
+    assert np.mean(sways) < 0.03
 
 
 def test_daily_figures_keep_their_weekend_dip():

@@ -60,12 +60,21 @@ def test_estimates_slopes_and_held_out_years_match_stock_gpy(model):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("seed", range(3))
-def test_eq_5_reaches_stock_gpys_likelihood(seed):
+def test_without_its_prior_eq_5_reaches_stock_gpys_likelihood(seed, monkeypatch):
+    """Stock GPy has no prior, so only then do the two climb the same hill."""
+    monkeypatch.setattr(evidence, "PRIOR_SPREAD", np.inf)
     run = fitted("gp", simulate(seed, years=3))
     x, _, truth = run.standardised
     stock, ours = stock_fit(x, run.fit.target(truth)), run.fit.posterior.model
     assert len(ours.param_array) == 7
-    assert ours.log_likelihood() > stock.log_likelihood() - 0.5
+    assert ours.log_likelihood() > stock.log_likelihood() - 0.1
+
+
+def test_with_its_prior_the_search_ends_where_gpys_gradient_balances_the_prior():
+    ours = fitted("gp", simulate(years=3)).fit.posterior.model
+    moved = ours.kern.logs.values - kernels.paper_kernel(ours.input_dim).logs.values
+    assert np.abs(moved).max() > 1
+    assert ours.kern.logs.gradient == pytest.approx(moved / evidence.PRIOR_SPREAD**2, abs=0.05)
 
 
 @pytest.mark.parametrize("make", [GPy.models.GPRegression, GPy.models.SparseGPRegression])
