@@ -33,7 +33,8 @@ class QuerySpace:
         self.general_rows = entry.arrays["general_rows"]
         # The words of all the queries in a row: each one's place in the vocabulary, and its query.
         self.word_rows, self.word_owners = entry.arrays["word_rows"], entry.arrays["word_owners"]
-        self._lengths = entry.arrays["lengths"]
+        self.lengths = entry.arrays["lengths"]
+        """The length of the sum of each query's word vectors; NaN if it has none."""
         self._word_lengths = entry.arrays["word_lengths"]
 
     def warm(self) -> None:
@@ -68,13 +69,13 @@ class QuerySpace:
         """`direction` times each query's unit vector, and times each vocabulary word's."""
         by_word = (self.word_vectors @ direction.astype(np.float32)).astype(np.float64)
         sums = np.bincount(self.word_owners, by_word[self.word_rows], len(self.names))
-        return sums / self._lengths, by_word / self._word_lengths
+        return sums / self.lengths, by_word / self._word_lengths
 
     def similarities(self, column: int, phrases: Sequence[str]) -> np.ndarray:
         """The cosine of one query with each phrase; NaN where either has no vector."""
         first, last = np.searchsorted(self.word_owners, [column, column + 1])
         total = self.word_vectors[self.word_rows[first:last]].sum(axis=0)
-        return self.phrase_vectors(phrases)[0] @ total / self._lengths[column]
+        return self.phrase_vectors(phrases)[0] @ total / self.lengths[column]
 
     def reformulations(self) -> np.ndarray:
         """A group id per query, shared by those that differ only in stop words and word order."""
