@@ -7,12 +7,13 @@ from core.backtest.results import Result
 from core.engine import Engine
 from core.export import tables
 from core.export.documents import result_document
-from core.export.folder import export_run
+from core.export.folder import export_run, run_folder
 from core.export.summary import summary
-from core.study.file import save_study
+from core.study.owner import check_saving, save_safely
 from core.study.settings import Study
 from core.support.progress import Monitor
 from core.support.text import csv_text, printable
+from flutui.options import study_path
 from flutui.output import print_json, print_text, print_warnings, table_text
 
 _PLOT_HEIGHT = 18
@@ -21,12 +22,17 @@ _FILTERED_SHOWN = 4
 
 
 def run_batch(engine: Engine, study: Study, arguments: Namespace, monitor: Monitor) -> None:
+    replace, origin = arguments.replace, study_path(arguments)
+    if arguments.out:
+        run_folder(study, arguments.out, replace, origin)
+    if arguments.save:
+        check_saving(study, arguments.save, replace, origin)
     result = engine.run(study, monitor)
     print_warnings(result.warnings)
     if arguments.out:
-        export_run(result, arguments.out)
+        export_run(result, arguments.out, replace, origin)
     if arguments.save:
-        save_study(study, arguments.save)
+        save_safely(study, arguments.save, replace, origin)
     if arguments.format == "json":
         print_json(result_document(result))
     elif arguments.format == "csv":

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import signal
 import sys
 from importlib import import_module
@@ -27,10 +28,16 @@ class Formatter(argparse.RawDescriptionHelpFormatter):
 
 
 class Parser(argparse.ArgumentParser):
+    has_subcommands = False
+
+    def add_subparsers(self, **options: Any) -> Any:
+        self.has_subcommands = True
+        return super().add_subparsers(**options)
+
     def error(self, message: str) -> NoReturn:
         if message.startswith("unrecognized arguments"):
-            hint = suggestion(message.split()[2].split("=")[0], self._option_string_actions)
-            message += "." + hint
+            options = re.findall(r"^  (?:-\w, )?(--[\w-]+)", self.format_help(), re.MULTILINE)
+            message += "." + suggestion(message.split()[2].split("=")[0], options)
         raise InputError(f"{message}{'' if message[-1] in '.?' else '.'} See '{self.prog} --help'.")
 
 
@@ -80,8 +87,7 @@ def _parse(words: list[str]) -> tuple[ModuleType, argparse.Namespace]:
     parser.add_argument("--version", action="version", version=f"flutui {__version__}")
     command.add_arguments(parser)
     # Files may stand between options, except where a command has sub-commands of its own.
-    nested = any(action.nargs == argparse.PARSER for action in parser._actions)
-    parse = parser.parse_args if nested else parser.parse_intermixed_args
+    parse = parser.parse_args if parser.has_subcommands else parser.parse_intermixed_args
     return command, parse(words[bool(name) :])
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import shlex
+from collections.abc import Iterable
 from dataclasses import fields
 from inspect import get_annotations
 from pathlib import Path
@@ -17,6 +18,8 @@ from core.support.settings import Settings, SettingsT, flag, option_name
 
 if TYPE_CHECKING:
     from core.engine import Engine
+    from core.support.destination import Destination
+    from core.support.owner import Owner
 
 # The headings in --help, in order, for the settings that several commands share.
 _HEADINGS = {
@@ -58,6 +61,36 @@ def add_format(parser: argparse.ArgumentParser, *extra: str) -> None:
 
 def add_out(parser: argparse.ArgumentParser, contents: str) -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help=f"also write {contents} there")
+    add_replace(parser)
+
+
+def add_replace(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--replace",
+        action="store_true",
+        help="write over files that flutui did not write for this study",
+    )
+
+
+def out_folder(
+    arguments: argparse.Namespace,
+    owner: "Owner",
+    tables: Iterable[str],
+    other_inputs: Iterable[Path | None] = (),
+) -> "Destination | None":
+    """The folder of --out, if there is one, checked before the work for these tables."""
+    from core.export.folder import output_folder
+
+    if not arguments.out:
+        return None
+    names = [f"{name}.csv" for name in tables]
+    return output_folder(arguments.out, owner, names, arguments.replace, other_inputs)
+
+
+def owner_from(arguments: argparse.Namespace, job: str, study: DataSettings) -> "Owner":
+    from core.study.owner import study_owner
+
+    return study_owner(job, study, study_path(arguments))
 
 
 def typed_settings(arguments: argparse.Namespace, kind: type[Settings]) -> dict[str, Any]:

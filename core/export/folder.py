@@ -1,39 +1,70 @@
-"""Writing tables and the report into a folder."""
+"""Where a job's files go, and writing a run's tables and report there."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from core.backtest.results import Result
-from core.export.tables import result_tables
+from core.export.signatures import written_by
+from core.study.owner import study_owner
+from core.study.settings import Study
+from core.support.destination import Destination
 from core.support.errors import InputError
-from core.support.files import spare_inputs, write_text
+from core.support.owner import Owner
 from core.support.text import Rows, csv_text
 
+if TYPE_CHECKING:
+    from core.backtest.results import Result
 
-def export_run(result: Result, folder: Path) -> list[Path]:
+_RUN_TABLES = "estimates unscored metrics baselines queries weights filtered guard"
+
+
+def output_folder(
+    folder: Path,
+    owner: Owner,
+    names: Iterable[str],
+    replace: bool = False,
+    other_inputs: Iterable[Path | None] = (),
+) -> Destination:
+    """The folder, once checked that the files `names` may be written there."""
+    inputs = [*(path for role in owner.inputs for path in role), *other_inputs]
+    destination = Destination(folder, owner, replace, inputs, partial(written_by, owner.job))
+    destination.check(names)
+    return destination
+
+
+def output_file(
+    path: Path, owner: Owner, replace: bool = False, other_inputs: Iterable[Path | None] = ()
+) -> Destination:
+    """The file's folder, once checked that it may be written there."""
+    if path.is_dir():
+        raise InputError(f"--out {path} is a folder. Name the file to write.")
+    destination = output_folder(path.parent, owner, [path.name], replace, other_inputs)
+    for source in filter(None, destination.inputs):
+        # A folder of posts is read with all that is under it.
+        if path.parent.resolve().is_relative_to(source.resolve()):
+            raise InputError(f"Writing {path} would change the input {source}. Name another.")
+    return destination
+
+
+def run_folder(
+    study: Study, folder: Path, replace: bool = False, origin: Path | None = None
+) -> Destination:
+    """`origin` is the study's file, if it has one."""
+    names = [*(f"{name}.csv" for name in _RUN_TABLES.split()), "report.html"]
+    return output_folder(folder, study_owner("run", study, origin), names, replace)
+
+
+def export_run(
+    result: "Result", folder: Path, replace: bool = False, origin: Path | None = None
+) -> list[Path]:
     """Write every table as CSV, and `report.html`. Returns the files."""
     from core.export.report import report_html
+    from core.export.tables import result_tables
 
-    files = _as_csv(result_tables(result)) | {"report.html": report_html(result)}
-    return _write(files, folder, result.study.files())
-
-
-def export_tables(
-    tables: Mapping[str, Rows], folder: Path, inputs: Iterable[Path | None] = ()
-) -> list[Path]:
-    """Write each table to NAME.csv, unless that would replace or join one of `inputs`."""
-    return _write(_as_csv(tables), folder, inputs)
+    files = as_csv(result_tables(result)) | {"report.html": report_html(result)}
+    return run_folder(result.study, folder, replace, origin).write(files)
 
 
-def _as_csv(tables: Mapping[str, Rows]) -> dict[str, str]:
+def as_csv(tables: Mapping[str, Rows]) -> dict[str, str]:
     return {f"{name}.csv": csv_text(*table) for name, table in tables.items()}
-
-
-def _write(files: dict[str, str], folder: Path, inputs: Iterable[Path | None]) -> list[Path]:
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Name a folder to write to.")
-    paths = [folder / name for name in files]
-    spare_inputs(folder, [folder, *paths], inputs)
-    for path in paths:
-        write_text(path, files[path.name])
-    return paths

@@ -18,11 +18,12 @@ from core.data.files.sources import checked_size
 from core.data.notes import about, counted, listing
 from core.data.series.inspection import inspect
 from core.online.settings import ExampleSettings, IlinetSettings, WikipediaSettings
-from core.study.file import save_study
+from core.study.file import study_text
 from core.study.settings import Study
+from core.support.destination import Destination
 from core.support.download import Service
 from core.support.errors import FlutuiError, InputError
-from core.support.files import atomic_writer, write_text
+from core.support.owner import Owner
 from core.support.progress import SILENT, Monitor
 from core.support.text import csv_text
 
@@ -46,29 +47,31 @@ class Fetched:
 
 def fetch_example(settings: ExampleSettings, monitor: Monitor = SILENT) -> Fetched:
     """Google Correlate's queries and CDC's ILINet, as the ARGO package ships them, with a study."""
-    files: dict[Path, bytes] = {}
+    files: dict[str, bytes] = {}
     with Service(settings.base_url, monitor) as service, tempfile.TemporaryDirectory() as trial:
         for name, remote in _EXAMPLE_FILES.items():
             monitor.step(f"Fetching {name}", len(files) / len(_EXAMPLE_FILES))
             if not (body := service.get(remote)):
                 raise FlutuiError(f"{service.host} has an empty {remote}, or none. Check the URL.")
-            files[settings.out / name] = body
+            files[name] = body
             Path(trial, name).write_bytes(body)
         try:
             inspect(_example_study(Path(trial)))
         except InputError as error:
             cause = str(error).replace(trial + os.sep, "")
             raise FlutuiError(f"{service.host} did not send the example: {cause}") from error
-    for path, body in files.items():
-        _check_replaceable(path, body, settings.replace)
-    for path, body in files.items():
-        with atomic_writer(path) as file:
-            file.write(body)
-    study = settings.out / "study.toml"
-    if study.exists() and not settings.replace:
-        return Fetched(study, "the US example", (f"{study} was there already, and is unchanged.",))
-    save_study(_example_study(settings.out), study)
-    return Fetched(study, "the US example (data from Google Correlate and the US CDC)")
+    study, summary = settings.out / "study.toml", "the US example"
+    kept = os.path.lexists(study) and not settings.replace
+    if not kept:
+        files[study.name] = study_text(_example_study(settings.out), study).encode()
+
+    def is_same(file: Path) -> bool:
+        return file.read_bytes() == files.get(file.name)
+
+    Destination(settings.out, Owner("example"), settings.replace, recognises=is_same).write(files)
+    if kept:
+        return Fetched(study, summary, (f"{study} was there already, and is unchanged.",))
+    return Fetched(study, f"{summary} (data from Google Correlate and the US CDC)")
 
 
 def fetch_ilinet(settings: IlinetSettings, monitor: Monitor = SILENT) -> Fetched:
@@ -78,7 +81,9 @@ def fetch_ilinet(settings: IlinetSettings, monitor: Monitor = SILENT) -> Fetched
     day = settings.as_of or dt.date.today()
     if day > dt.date.today():
         raise InputError(f"--as-of {day} is in the future. Leave it out for the newest figures.")
-    _check_replaceable(settings.out, b"week_ending,%ILI ", settings.replace)
+    start = "week_ending,%ILI " + (f"{region}\n" if region else "")
+    owner = Owner("ilinet", region or level)
+    destination = _destination(settings.out, settings.replace, owner, start)
     key = os.environ.get(KEY_VARIABLE, "").strip()
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{KEY_VARIABLE} holds characters that no key has. Set it again.")
@@ -97,7 +102,7 @@ def fetch_ilinet(settings: IlinetSettings, monitor: Monitor = SILENT) -> Fetched
     rates = {f"%ILI {name}": rates[name] for name in ([region] if region else sorted(rates))}
     weeks = sorted(set().union(*rates.values()))
     rows = ([week, *(series.get(week) for series in rates.values())] for week in weeks)
-    write_text(settings.out, csv_text(["week_ending", *rates], rows))
+    destination.write({settings.out.name: csv_text(["week_ending", *rates], rows)})
     summary = f"{counted(len(weeks), 'week')} of {signal}, ending {weeks[0]} to {weeks[-1]}"
     return Fetched(settings.out, summary, _staleness(weeks[-1], day, _STALE_ILI_DAYS))
 
@@ -109,7 +114,9 @@ def fetch_wikipedia(settings: WikipediaSettings, monitor: Monitor = SILENT) -> F
     if start > end:
         raise InputError(f"Give a --start before --end, from {_FIRST_VIEWS} to {yesterday}.")
     corner = f"date ({settings.project})"
-    _check_replaceable(settings.out, corner.encode(), settings.replace)
+    # Titles may come and go, but a download with none in common is of another subject.
+    owner = Owner("wikipedia", settings.project, (tuple(map(Path, titles)),))
+    destination = _destination(settings.out, settings.replace, owner, corner)
     views = {}
     with Service(settings.base_url, monitor) as service:
         for done, title in enumerate(titles):
@@ -130,7 +137,7 @@ def fetch_wikipedia(settings: WikipediaSettings, monitor: Monitor = SILENT) -> F
         [day, *(daily.get(day, 0 if day > firsts[t] else None) for t, daily in views.items())]
         for day in days
     )
-    write_text(settings.out, csv_text([corner, *views], rows))
+    destination.write({settings.out.name: csv_text([corner, *views], rows)})
     absent = [title for title in titles if title not in views]
     warnings = (f"Left out, with no views: {listing(absent)}. {cause}",) if absent else ()
     summary = f"{counted(len(views), 'article')}, {first} to {last}"
@@ -145,14 +152,18 @@ def _example_study(folder: Path) -> Study:
     )
 
 
-def _check_replaceable(path: Path, start: bytes, replace: bool) -> None:
-    """An earlier download may be refreshed. It is known by how it starts."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file with --out.")
-    if path.is_file() and not replace:
-        with about(path), path.open("rb") as file:
-            if not start.startswith(file.read(len(start))):
-                raise InputError("it holds other data. Choose another --out, or add --replace.")
+def _destination(out: Path, replace: bool, owner: Owner, start: str) -> Destination:
+    """Checked before the download. An earlier one with no record is known by how it starts."""
+
+    def starts_alike(path: Path) -> bool:
+        with path.open("rb") as file:
+            return file.read(len(start.encode())) == start.encode()
+
+    if out.is_dir():
+        raise InputError(f"{out} is a folder. Name a file with --out.")
+    destination = Destination(out.parent, owner, replace, recognises=starts_alike)
+    destination.check([out.name])
+    return destination
 
 
 def _staleness(newest: dt.date, wanted: dt.date, allowed_days: int) -> tuple[str, ...]:

@@ -27,7 +27,7 @@ def wiki_project(value: Any) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class FetchSettings(Settings):
-    replace: bool = setting(False, flag, "write over a file that this command did not write")
+    replace: bool = setting(False, flag, "write over a file that holds anything else")
 
 
 @dataclass(frozen=True, kw_only=True)

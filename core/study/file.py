@@ -34,10 +34,14 @@ def open_study(path: Path | str) -> Study:
 
 
 def save_study(study: Study, path: Path | str) -> None:
-    """Write the settings that differ from their defaults."""
+    """Write the settings that differ from their defaults. The file's comments are kept."""
+    write_text(Path(path), study_text(study, Path(path)))
+
+
+def study_text(study: Study, path: Path) -> str:
+    """What `path` holds once the study is saved there."""
     import tomli_w
 
-    path = Path(path)
     if path.suffix.lower() != ".toml":
         raise InputError(f"A study's name ends in .toml, and {path.name!r} does not.")
     if study.concept and study.concept.upper() not in PRESETS:
@@ -51,7 +55,17 @@ def save_study(study: Study, path: Path | str) -> None:
         chosen["embeddings"] = relative if relative.startswith(".") else f"./{relative}"
     first = {name: chosen[name] for name in ("queries", "truth") if name in chosen}
     stored = {name: _stored(value, folder) for name, value in (first | chosen).items()}
-    write_text(path, tomli_w.dumps({"format": STUDY_FORMAT} | stored))
+    try:
+        before = open_study(path).absolute() if path.is_file() else None
+    except InputError:
+        before = None
+    if before is None:
+        return tomli_w.dumps({"format": STUDY_FORMAT} | stored)
+    from core.study.comments import rewritten
+
+    after = study.absolute()
+    same = {f.name for f in fields(Study) if getattr(before, f.name) == getattr(after, f.name)}
+    return rewritten(path.read_text("utf-8-sig"), stored, {"format", *same}, _setting_of)
 
 
 def sample_path() -> Path:
@@ -64,7 +78,7 @@ def sample_study() -> Study:
 
 
 def _settings(document: dict[str, Any]) -> Study:
-    settings = {key.lower().replace("-", "_"): value for key, value in document.items()}
+    settings = {_setting_of(key): value for key, value in document.items()}
     if len(settings) < len(document):
         raise InputError("a key is given twice, in two spellings. Keep one.")
     version = settings.pop("format", STUDY_FORMAT)
@@ -79,6 +93,10 @@ def _settings(document: dict[str, Any]) -> Study:
             hint = suggestion(key, [*known, "format"]) or " See 'flutui --help' for the settings."
             raise InputError(f"unknown key {key!r}.{hint}")
     return Study(**settings)
+
+
+def _setting_of(key: str) -> str:
+    return key.lower().replace("-", "_")
 
 
 def _stored(value: Any, folder: Path) -> Any:

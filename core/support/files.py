@@ -2,12 +2,12 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from core.support.errors import FlutuiError, InputError
+from core.support.errors import FlutuiError
 
 
 @contextmanager
@@ -36,26 +36,6 @@ def atomic_writer(path: Path) -> Iterator[BinaryIO]:
 def write_text(path: Path, text: str) -> None:
     with atomic_writer(path) as file:
         file.write(text.encode())
-
-
-def spare_inputs(out: Path, changed: Iterable[Path], inputs: Iterable[Path | None]) -> None:
-    """Refuse `out` if one of the files or folders that writing it would change is an input."""
-    touched = {path.resolve() for path in changed}
-    for source in filter(None, inputs):
-        if source.resolve() in touched:
-            raise InputError(f"Writing to {out} would change the input {source}. Name another.")
-
-
-def output_file(path: Path, inputs: Iterable[Path | None]) -> Path:
-    """`path`, checked before long work starts: it may not be an input, nor inside one."""
-    target = path.resolve()
-    if path.is_dir():
-        raise InputError(f"--out {path} is a folder. Name the file to write.")
-    folder = next(parent for parent in target.parents if parent.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise InputError(f"Cannot write {path}: {folder} is no folder that you may write to.")
-    spare_inputs(path, [target, *target.parents], inputs)
-    return path
 
 
 def state_folder() -> Path:

@@ -11,6 +11,8 @@ from flutui.options import (
     add_settings,
     add_study,
     engine_from,
+    out_folder,
+    owner_from,
     settings_from,
     study_from,
 )
@@ -31,16 +33,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
     from core.experiments.compare import compare
     from core.export.documents import comparison_document
-    from core.export.folder import export_tables
+    from core.export.folder import as_csv
     from core.export.tables import comparison_tables
 
     study, settings = study_from(arguments), settings_from(arguments, CompareSettings)
+    names = [f"compare-{name}" for name in ("models", "seasons", "estimates")]
+    out = out_folder(arguments, owner_from(arguments, "compare", study), names, [settings.outside])
     comparison = compare(engine_from(arguments), study, settings, monitor)
     tables = comparison_tables(comparison)
     print_warnings(comparison.warnings)
-    if arguments.out:
-        named = {f"compare-{name}": table for name, table in tables.items()}
-        export_tables(named, arguments.out, [*study.files(), settings.outside])
+    if out:
+        out.write(as_csv({f"compare-{name}": table for name, table in tables.items()}))
     if arguments.format == "json":
         print_json(comparison_document(comparison, tables["estimates"]))
     elif arguments.format == "csv":

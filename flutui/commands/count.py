@@ -9,7 +9,7 @@ from core.posts.settings import CountSettings
 from core.support.errors import InputError
 from core.support.progress import Monitor
 from core.support.text import printable
-from flutui.options import add_format, add_settings, settings_from
+from flutui.options import add_format, add_replace, add_settings, settings_from
 from flutui.output import print_json, print_text, print_warnings, table_text
 from flutui.progress import clear_progress
 
@@ -30,26 +30,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="write the table to a .csv, .csv.gz or .parquet file, or a folder (default: stdout)",
     )
+    add_replace(parser)
     add_format(parser)
     add_settings(parser, CountSettings)
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
+    from core.export.folder import output_file
     from core.posts.counting import count_posts
     from core.posts.vocabulary import keyword_file
     from core.posts.writing import csv_lines, write_counts
-    from core.support.files import output_file
+    from core.support.owner import Owner
 
     settings, out = settings_from(arguments, CountSettings), arguments.out
     if out:
-        inputs = [*settings.posts, *settings.pages, keyword_file(settings)]
-        out = output_file(out if out.suffix and not out.is_dir() else out / "counts.csv", inputs)
+        out = out if out.suffix and not out.is_dir() else out / "counts.csv"
+        owner = Owner("count", inputs=(settings.posts,))
+        others = [*settings.pages, keyword_file(settings)]
+        destination = output_file(out, owner, arguments.replace, others)
     elif arguments.format == "text" and settings.posts and sys.stdout.isatty():
         raise InputError("Say where the table goes, as in --out counts.csv.")
     counts = count_posts(settings, monitor)
     print_warnings(counts.warnings)
     if out:
-        write_counts(counts, out)
+        with destination.staging() as drafts:
+            write_counts(counts, drafts / out.name)
     if arguments.format == "json":
         print_json(_document(counts, out))
     elif out and arguments.format == "text":

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from core.impact.settings import ImpactSettings
 from core.support.progress import Monitor
 from core.support.text import csv_text, printable
-from flutui.options import add_format, add_out, add_settings, settings_from
+from flutui.options import add_format, add_out, add_settings, out_folder, settings_from
 from flutui.output import paragraph, print_json, print_text, print_warnings, table_text
 
 if TYPE_CHECKING:
@@ -29,16 +29,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
-    from core.export.folder import export_tables
+    from core.export.folder import as_csv
     from core.impact.assess import assess
     from core.impact.result import impact_tables
+    from core.support.owner import Owner
 
     settings = settings_from(arguments, ImpactSettings)
+    subject = f"{sorted(settings.treated)} {settings.column} {settings.where}".casefold()
+    owner = Owner("impact", subject, (tuple(filter(None, [settings.panel])),))
+    out = out_folder(arguments, owner, ["impact", "controls", "series"])
     impact = assess(settings, monitor)
     tables = impact_tables(impact)
     print_warnings(impact.warnings)
-    if arguments.out:
-        export_tables(tables, arguments.out, [settings.panel])
+    if out:
+        out.write(as_csv(tables))
     if arguments.format == "json":
         print_json(_document(impact, settings))
     else:

@@ -12,6 +12,8 @@ from flutui.options import (
     add_settings,
     add_study,
     engine_from,
+    out_folder,
+    owner_from,
     settings_from,
     study_from,
 )
@@ -36,20 +38,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
-    from core.export.folder import export_tables
+    from core.export.folder import as_csv
     from core.export.nowcast import drivers_table, nowcast_document, nowcast_table
     from core.nowcast import nowcast
 
     study, hub = study_from(arguments), settings_from(arguments, HubSettings)
     if arguments.format == "hubverse" or hub.chosen():
         hub.require_location()
+    out = out_folder(arguments, owner_from(arguments, "nowcast", study), ["nowcast", "drivers"])
     found = nowcast(engine_from(arguments), study, monitor)
     print_warnings(found.warnings)
-    if arguments.out:
+    if out:
         tables = {"nowcast": nowcast_table(found), "drivers": drivers_table(found)}
         if hub.location and found.estimates:
             tables[hub_name(found, hub)] = hub_table(found, hub)
-        export_tables(tables, arguments.out, study.files())
+        out.write(as_csv(tables))
     if arguments.format == "json":
         print_json(nowcast_document(found))
     elif arguments.format == "csv":

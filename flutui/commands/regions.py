@@ -8,7 +8,15 @@ from core.posts.settings import RegionSettings
 from core.support.errors import InputError
 from core.support.progress import Monitor
 from core.support.text import csv_text, figure
-from flutui.options import add_format, add_out, add_settings, study_path, typed_settings
+from flutui.options import (
+    add_format,
+    add_out,
+    add_settings,
+    out_folder,
+    owner_from,
+    study_path,
+    typed_settings,
+)
 from flutui.output import paragraph, print_json, print_text, print_warnings, table_text
 
 if TYPE_CHECKING:
@@ -32,16 +40,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
-    from core.export.folder import export_tables
+    from core.export.folder import as_csv
 
     settings = _settings(arguments)
     if not (settings.queries and settings.truth):
         raise InputError("Name the table that 'flutui count' wrote, and the rates with --truth.")
     name, build = ("estimates", _estimates) if settings.estimates else ("regions", _cross_region)
+    out = out_folder(arguments, owner_from(arguments, "regions", settings), [name])
     table, document, text = build(settings, monitor)
     print_warnings(document["warnings"])
-    if arguments.out:
-        export_tables({name: table}, arguments.out, [*settings.queries, settings.truth])
+    if out:
+        out.write(as_csv({name: table}))
     if arguments.format == "json":
         print_json(document)
     else:

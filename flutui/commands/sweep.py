@@ -11,6 +11,8 @@ from flutui.options import (
     add_settings,
     add_study,
     engine_from,
+    out_folder,
+    owner_from,
     settings_from,
     study_from,
 )
@@ -31,15 +33,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
     from core.experiments.sweep import sweep
     from core.export.documents import sweep_document
-    from core.export.folder import export_tables
+    from core.export.folder import as_csv
     from core.export.tables import sweep_table
 
-    study = study_from(arguments)
-    result = sweep(engine_from(arguments), study, settings_from(arguments, SweepSettings), monitor)
+    study, settings = study_from(arguments), settings_from(arguments, SweepSettings)
+    name = f"sweep-{settings.table}"
+    out = out_folder(arguments, owner_from(arguments, "sweep", study), [name])
+    result = sweep(engine_from(arguments), study, settings, monitor)
     table = sweep_table(result.table, result.rows)
     print_warnings(result.warnings)
-    if arguments.out:
-        export_tables({f"sweep-{result.table}": table}, arguments.out, study.files())
+    if out:
+        out.write(as_csv({name: table}))
     if arguments.format == "json":
         print_json(sweep_document(result))
     elif arguments.format == "csv":

@@ -8,7 +8,7 @@ from core.study.settings import Study
 from core.support.errors import InputError
 from core.support.progress import Monitor
 from core.support.settings import phrases
-from flutui.options import add_settings, settings_from, study_from
+from flutui.options import add_replace, add_settings, owner_from, settings_from, study_from
 from flutui.output import paragraph, print_text
 
 _TRAIN_EXAMPLE = "flutui vectors train posts.csv.gz --out vectors.bin"
@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             allow_abbrev=False,
         )
         action.add_argument("--out", type=Path, required=True, metavar="FILE", help=out)
+        add_replace(action)
         return action
 
     train = add(
@@ -55,11 +56,14 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
 
 
 def _train(arguments: argparse.Namespace, monitor: Monitor) -> str:
+    from core.export.folder import output_file
     from core.posts.training import train_vectors
-    from core.support.files import output_file
+    from core.support.owner import Owner
 
     settings = settings_from(arguments, TrainSettings)
-    trained = train_vectors(settings, output_file(arguments.out, settings.posts), monitor)
+    owner = Owner("vectors train", inputs=(settings.posts,))
+    with output_file(arguments.out, owner, arguments.replace).staging() as drafts:
+        trained = train_vectors(settings, drafts / arguments.out.name, monitor)
     skipped = f", after {trained.skipped:,} broken or empty rows" if trained.skipped else ""
     return (
         f"Wrote {trained.words:,} words of {settings.dimensions} dimensions to {arguments.out}, "
@@ -69,15 +73,16 @@ def _train(arguments: argparse.Namespace, monitor: Monitor) -> str:
 
 
 def _export(arguments: argparse.Namespace, monitor: Monitor) -> str:
+    from core.export.folder import output_file
     from core.export.vectors import export_study
-    from core.support.files import output_file
 
     study = study_from(arguments)
     if not study.queries:
         raise InputError("Name a study or its query files.")
-    given = [*getattr(arguments, "queries", []), *study.files(), study.embeddings]
-    out = output_file(arguments.out, [Path(each) for each in given if each])
-    count = export_study(study, phrases(arguments.words), out, monitor)
+    out, owner = arguments.out, owner_from(arguments, "vectors export", study)
+    given = [Path(each) for each in (*getattr(arguments, "queries", []), study.embeddings) if each]
+    with output_file(out, owner, arguments.replace, given).staging() as drafts:
+        count = export_study(study, phrases(arguments.words), drafts / out.name, monitor)
     return (
         f"Wrote {count:,} words to {out} ({out.stat().st_size / 1e6:.1f} MB). "
         "Use them with --embeddings."

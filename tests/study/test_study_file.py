@@ -106,3 +106,27 @@ def test_a_value_of_any_type_is_taken_or_refused_cleanly(tmp_path, key):
         with contextlib.suppress(InputError):
             study = opened(tmp_path, f"{key} = {value}")
             assert study.changed() == study
+
+
+def test_saving_keeps_comments_order_and_spelling(tmp_path):
+    typed = """\
+# For the Monday meeting
+Min-R = "0,4"   # as agreed
+
+positive = [
+  "#flu",  # the tag
+  "fever",
+]
+model = "gp"  # slow
+truth_delay = 1
+window = 104 # two years"""
+    study = opened(tmp_path, typed).changed(
+        positive="#flu, cough", model=None, window=52, refit="step"
+    )
+    save_study(study, tmp_path / "study.toml")
+    assert open_study(tmp_path / "study.toml") == study
+    assert (tmp_path / "study.toml").read_text() == (
+        '# For the Monday meeting\nMin-R = "0,4"   # as agreed\n\n'
+        '# the tag\npositive = [\n    "#flu",\n    "cough",\n]\n'
+        '# slow\ntruth_delay = 1\nwindow = 52 # two years\nrefit = "step"\n'
+    )

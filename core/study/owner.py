@@ -1,0 +1,74 @@
+"""Whose files are whose: a study as the owner of its results, and of its own file."""
+
+import tomllib
+from contextlib import suppress
+from pathlib import Path
+
+from core.data.settings import DataSettings
+from core.study.file import open_study, study_text
+from core.study.settings import Study
+from core.support.destination import Destination
+from core.support.errors import InputError
+from core.support.files import write_text
+from core.support.owner import Owner
+
+# The settings that choose which series is estimated. With others, it is still the same study.
+_SUBJECT = "truth_column", "where", "sheet", "regions"
+
+
+def study_owner(job: str, study: DataSettings, origin: Path | None = None) -> Owner:
+    """`origin` is the study's file. It does not count if flags point it at another series."""
+    chosen = study.chosen()
+    subject = "; ".join(f"{name}={chosen[name]}" for name in _SUBJECT if name in chosen)
+    inputs = study.queries, tuple(filter(None, [study.truth]))
+    owner = Owner(job, subject.casefold(), inputs)
+    if origin and _describes(origin, owner):
+        return Owner(job, owner.subject, inputs, origin)
+    return owner
+
+
+def check_saving(study: Study, path: Path, replace: bool, origin: Path | None) -> None:
+    """Raise what `save_safely` would, before long work."""
+    if destination := _destination(study, path, replace, origin):
+        destination.check([path.name])
+
+
+def save_safely(study: Study, path: Path, replace: bool, origin: Path | None) -> None:
+    """Save to a new file, to the study's own, or over what flutui saved for the same data."""
+    if destination := _destination(study, path, replace, origin):
+        destination.write({path.name: study_text(study, path)})
+    else:
+        write_text(path, study_text(study, path))
+
+
+def _destination(
+    study: Study, path: Path, replace: bool, origin: Path | None
+) -> Destination | None:
+    """None when nothing can be lost: the file is the one being run, or would stay as it is."""
+    text = study_text(study, path)
+    with suppress(OSError):
+        if path.is_file() and not path.is_symlink() and path.read_bytes() == text.encode():
+            return None
+        if origin and path.samefile(origin):
+            return None
+    owner = study_owner("save", study)
+
+    def recognises(file: Path) -> bool:
+        return _describes(file, owner) and _is_untouched(file)
+
+    return Destination(path.parent, owner, replace, recognises=recognises)
+
+
+def _describes(file: Path, owner: Owner) -> bool:
+    with suppress(InputError):
+        folder = file.parent.resolve()
+        return owner.matches(study_owner(owner.job, open_study(file)).record(folder), folder)
+    return False
+
+
+def _is_untouched(file: Path) -> bool:
+    """Whether it is laid out as flutui lays out a study, with no comment."""
+    import tomli_w
+
+    text = file.read_text("utf-8-sig")
+    return text.startswith("format = ") and text == tomli_w.dumps(tomllib.loads(text))

@@ -1,0 +1,164 @@
+"""Writing into a user's folder, replacing only what flutui wrote there for the same study.
+
+A hidden record in the folder holds each file's owner and checksum.
+"""
+
+import fcntl
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import xxhash
+
+from core.support.errors import FlutuiError, InputError
+from core.support.files import write_text
+from core.support.owner import Owner
+
+RECORD = ".flutui.json"
+_ENTRY_KEYS = {"job", "subject", "inputs", "study_file", "xxh128"}
+
+
+class Occupied(InputError):
+    """Writing would lose something. `replace` allows it."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"{reason} Write somewhere else, or add --replace.")
+        self.reason = reason
+
+
+@dataclass(frozen=True)
+class Destination:
+    folder: Path
+    owner: Owner
+    replace: bool = False
+    inputs: Sequence[Path | None] = ()
+    """Files and folders that are never written to, even with `replace`."""
+    recognises: Callable[[Path], bool] = lambda _: False
+    """Whether a file that the record lacks shows by its content that it is the owner's."""
+
+    def check(self, names: Iterable[str]) -> None:
+        """Raise if these files may not be written. Call it before long work."""
+        try:
+            self._check_folder()
+            with _locked(self.folder):
+                self._check_files(names)
+        except OSError as error:
+            raise InputError(f"Cannot write to {self.folder}: {error.strerror}.") from error
+
+    def write(self, files: Mapping[str, str | bytes]) -> list[Path]:
+        self.check(files)
+        with self.staging() as drafts:
+            for name, content in files.items():
+                (drafts / name).write_bytes(
+                    content.encode() if isinstance(content, str) else content
+                )
+        return [self.folder / name for name in files]
+
+    @contextmanager
+    def staging(self) -> Iterator[Path]:
+        """Yield an empty folder. Its files move into place once all are whole and all may."""
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=".flutui-", dir=self.folder) as drafts:
+                yield Path(drafts)
+                with _locked(self.folder):
+                    self._publish(Path(drafts))
+        except OSError as error:
+            cause = error.strerror or error
+            raise FlutuiError(f"Cannot write to {self.folder}: {cause}.") from error
+
+    def _publish(self, drafts: Path) -> None:
+        files = sorted(drafts.iterdir())
+        self._check_files(file.name for file in files)
+        record, owner = self._record(), self.owner.record(self.folder.resolve())
+        for file in files:
+            with file.open("rb") as content:
+                os.fsync(content.fileno())
+            versions = [file]
+            if (target := self._target(file.name)).is_file() and not target.is_symlink():
+                shutil.copymode(target, file)
+                versions.append(target)
+            # The record goes first and vouches for both versions, so a kill blocks no later run.
+            record[file.name] = owner | {"xxh128": [_digest(each) for each in versions]}
+        write_text(drafts / RECORD, json.dumps(record, indent=1) + "\n")
+        (drafts / RECORD).replace(self.folder / RECORD)
+        for file in files:
+            file.replace(self._target(file.name))
+
+    def _check_folder(self) -> None:
+        folder = Path(os.path.realpath(self.folder))
+        nearest = next(each for each in (folder, *folder.parents) if each.exists())
+        if not nearest.is_dir():
+            raise InputError(f"Cannot write to {self.folder}: {nearest} is a file, not a folder.")
+        if not os.access(nearest, os.W_OK):
+            raise InputError(f"Cannot write to {self.folder}: you may not write to {nearest}.")
+
+    def _check_files(self, names: Iterable[str]) -> None:
+        record = self._record()
+        reasons = [self._obstacle(name, record.get(name)) for name in names]
+        if not self.replace and (found := list(filter(None, reasons))):
+            more = f" {len(found) - 1} more would be replaced too." * (len(found) > 1)
+            raise Occupied(found[0] + more)
+
+    def _obstacle(self, name: str, entry: dict[str, Any] | None) -> str | None:
+        """Why the file needs `replace`. What not even that allows is raised."""
+        path, target = self.folder / name, self._target(name)
+        touched = {os.path.realpath(each) for each in (self.folder, path)}
+        for source in filter(None, self.inputs):
+            if os.path.realpath(source) in touched:
+                raise InputError(f"Writing {path} would change the input {source}. Name another.")
+        if target.is_symlink():
+            return f"{path} is a link to somewhere outside its folder."
+        if not target.exists():
+            return None
+        if not target.is_file():
+            raise InputError(f"Cannot write {path}: it is not an ordinary file.")
+        if entry is None:
+            ours = not target.stat().st_size or self.recognises(target)
+            return None if ours else f"{path} was not written by flutui for this study."
+        if not self.owner.matches(entry, self.folder.resolve()):
+            return f"{path} was written for another study."
+        if _digest(target) not in entry["xxh128"]:
+            return f"{path} has been changed since flutui wrote it."
+        return None
+
+    def _target(self, name: str) -> Path:
+        """A link is followed only within the folder. Any other is itself what gets replaced."""
+        real = Path(os.path.realpath(self.folder / name))
+        return real if real.is_relative_to(self.folder.resolve()) else self.folder / name
+
+    def _record(self) -> dict[str, dict[str, Any]]:
+        """The entries of the files that are still there. A damaged record vouches for none."""
+        with suppress(OSError, ValueError, AttributeError):
+            entries = json.loads((self.folder / RECORD).read_bytes())
+            return {
+                name: entry
+                for name, entry in entries.items()
+                if entry.keys() >= _ENTRY_KEYS and (self.folder / name).exists()
+            }
+        return {}
+
+
+def _digest(path: Path) -> str:
+    digest = xxhash.xxh128()
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Runs that overlap take turns, where the file system can lock a folder."""
+    with ExitStack() as stack:
+        with suppress(OSError):
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
