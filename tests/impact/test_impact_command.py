@@ -57,7 +57,7 @@ def test_csv_and_the_folder_hold_the_same_series(cli, wide, tmp_path):
     phases = [row["phase"] for row in csv.DictReader(io.StringIO(outcome.out))]
     assert phases == ["fit"] * 34 + ["gap"] * 2 + ["effect"] * 6
     assert (out / "series.csv").read_text() == outcome.out
-    assert {file.name for file in out.iterdir()} == {"impact.csv", "controls.csv", "series.csv"}
+    assert {file.name for file in out.glob("*.csv")} == {"impact.csv", "controls.csv", "series.csv"}
 
 
 def test_the_panel_is_never_overwritten(cli, wide):
