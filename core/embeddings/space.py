@@ -47,7 +47,14 @@ class QuerySpace:
         return np.bincount(self.word_rows, minlength=len(self.vocabulary))
 
     def uses(self, word: str) -> bool:
-        return word in self._rows and bool(self.word_uses[self._rows[word]])
+        return word in self.rows and bool(self.word_uses[self.rows[word]])
+
+    def vectors_of(self, words: Sequence[str], monitor: Monitor = SILENT) -> np.ndarray:
+        """A row per word, of the queries or not; zeros for one that has no vector."""
+        known = {word: self.word_vectors[self.rows[word]] for word in words if word in self.rows}
+        if unseen := [word for word in words if word not in known]:
+            known |= zip(unseen, self.source.vectors(unseen, monitor), strict=True)
+        return np.array([known[word] for word in words]).reshape(-1, self.word_vectors.shape[1])
 
     def phrase_vectors(
         self, phrases: Sequence[str], monitor: Monitor = SILENT
@@ -55,9 +62,7 @@ class QuerySpace:
         """A unit row per phrase (NaN for one with no vector), and the words that have none."""
         split = content_words(phrases, self.language)
         words = list(dict.fromkeys(word for each in split for word in each))
-        known = {word: self.word_vectors[self._rows[word]] for word in words if word in self._rows}
-        if unseen := [word for word in words if word not in known]:
-            known |= zip(unseen, self.source.vectors(unseen, monitor), strict=True)
+        known = dict(zip(words, self.vectors_of(words, monitor), strict=True))
         sums = np.zeros((len(phrases), self.word_vectors.shape[1]))
         missing = []
         for total, phrase, each in zip(sums, phrases, split, strict=True):
@@ -86,7 +91,8 @@ class QuerySpace:
         return np.array([groups.setdefault(key, len(groups)) for key in keys], np.int64)
 
     @cached_property
-    def _rows(self) -> dict[str, int]:
+    def rows(self) -> dict[str, int]:
+        """Each word's place in the vocabulary."""
         return dict(zip(self.vocabulary, range(len(self.vocabulary)), strict=True))
 
 
