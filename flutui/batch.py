@@ -9,12 +9,13 @@ from core.export import tables
 from core.export.documents import result_document
 from core.export.folder import export_run, run_folder
 from core.export.summary import summary
+from core.export.verdict import verdict
 from core.study.owner import check_saving, save_safely
 from core.study.settings import Study
 from core.support.progress import Monitor
 from core.support.text import csv_text, printable
 from flutui.options import study_path
-from flutui.output import print_json, print_text, print_warnings, table_text
+from flutui.output import paragraph, print_json, print_text, print_warnings, table_text
 
 _PLOT_HEIGHT = 18
 _QUERIES_SHOWN = 12
@@ -48,7 +49,9 @@ def result_text(result: Result) -> str:
     last = result.seasons[-1].name
     sections = {
         "Accuracy": tables.metrics_table(result),
-        "Baselines (p: Diebold-Mariano)": tables.baselines_table(result),
+        "Baselines (p: Diebold-Mariano; ratio with its 95% interval)": tables.standings_table(
+            result
+        ),
         f"Most similar queries (r and weight in {last})": tables.queries_table(
             result, _QUERIES_SHOWN
         ),
@@ -60,6 +63,7 @@ def result_text(result: Result) -> str:
     return "\n".join(
         [
             "".join(f"{label:<10}{printable(text)}\n" for label, text in summary(result)),
+            paragraph(verdict(result)),
             estimates_text(result, shutil.get_terminal_size().columns, _PLOT_HEIGHT),
             *(table_text(title, *table) for title, table in sections.items() if table[1]),
         ]

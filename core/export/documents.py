@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from core import __version__
 from core.backtest.results import Result
 from core.export.tables import estimates_table, guard_table, season_weights, unscored_rows
+from core.export.verdict import verdict
 from core.metrics.significance import Difference
 from core.support.text import Rows
 
@@ -24,6 +25,7 @@ def result_document(result: Result) -> dict[str, Any]:
     )
     return {
         "study": study_document(result),
+        "verdict": verdict(result),
         "metrics": asdict(result.metrics),
         "baselines": {
             name: _known(asdict(baseline.metrics)) | _tested(baseline.difference)
@@ -124,7 +126,10 @@ def _settings(row: "SweepRow") -> dict[str, Any]:
 
 
 def _tested(difference: Difference) -> dict[str, Any]:
-    return asdict(difference) | {"significant": difference.significant}
+    return asdict(difference) | {
+        "significant": difference.significant,
+        "verdict": difference.verdict,
+    }
 
 
 def _known(metrics: dict[str, Any]) -> dict[str, Any]:

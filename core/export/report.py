@@ -11,6 +11,7 @@ from core import __version__
 from core.backtest.results import Result
 from core.export import charts, tables
 from core.export.summary import summary
+from core.export.verdict import verdict
 from core.support.text import cell_text, figure, printable
 
 _MAX_ROWS = 1000
@@ -26,6 +27,7 @@ def report_html(result: Result) -> str:
         f"<h1>{title}</h1>",
         _definitions(summary(result)),
         *(f'<p class="warning">{_text(warning)}</p>' for warning in result.warnings),
+        f'<p class="verdict">{_text(verdict(result))}</p>',
         _headline_figures(result),
         _estimates_chart(result),
         _section(
@@ -36,9 +38,9 @@ def report_html(result: Result) -> str:
         ),
         _section(
             "Baselines",
-            "p is from a Diebold-Mariano test of the absolute errors, which allows for their "
-            "autocorrelation. The paper's paired t-test does not.",
-            tables.baselines_table(result),
+            "The ratio is this run's mean error over the baseline's, with its 95% interval. p is "
+            "from a Diebold-Mariano test, which allows for the errors' autocorrelation.",
+            tables.standings_table(result),
         ),
         "<h2>Concept scores</h2>",
         charts.histogram(ranking.scores, ranking.cutoff, ranking.rule),

@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from core.backtest.results import Result, Season
+from core.export.verdict import ratio_bounds
 from core.metrics.scores import Metrics
-from core.support.text import Rows
+from core.support.text import Rows, figure
 
 if TYPE_CHECKING:
     from core.experiments.compare import Comparison
     from core.experiments.sweep import SweepRow
 
 _METRICS = [each.name for each in fields(Metrics)]
+_RATIO = "ratio", "ratio_lower", "ratio_upper"
 
 
 def result_tables(result: Result) -> dict[str, Rows]:
@@ -61,8 +63,19 @@ def baselines_table(result: Result) -> Rows:
     for baseline in result.baselines.values():
         metrics, test = baseline.metrics, baseline.difference
         scores = metrics.r, metrics.mae, metrics.mape, metrics.rmse
-        rows.append((baseline.label, *scores, test.p, test.t_test_p, test.verdict))
-    return ["baseline", "r", "mae", "mape", "rmse", "p", "t_test_p", "this run"], rows
+        ratio = test.ratio, test.ratio_lower, test.ratio_upper
+        rows.append((baseline.label, *scores, test.p, test.t_test_p, test.verdict, *ratio))
+    return ["baseline", "r", "mae", "mape", "rmse", "p", "t_test_p", "this run", *_RATIO], rows
+
+
+def standings_table(result: Result) -> Rows:
+    """The baselines, narrow enough for a terminal."""
+    rows = []
+    for baseline in result.baselines.values():
+        metrics, test = baseline.metrics, baseline.difference
+        ratio = figure(test.ratio) + ratio_bounds(test)
+        rows.append((baseline.label, metrics.r, metrics.mae, test.p, test.verdict, ratio))
+    return ["baseline", "r", "mae", "p", "this run", "error ratio"], rows
 
 
 def queries_table(result: Result, count: int | None = None) -> Rows:
@@ -133,7 +146,7 @@ def comparison_tables(comparison: "Comparison") -> dict[str, Rows]:
     overall, seasons = [], []
     for entry in comparison.entries:
         test, figures = entry.difference, asdict(entry.metrics)
-        tested = (test.p, test.verdict) if test else (None, "")
+        tested = (test.p, test.verdict, test.ratio) if test else (None, "", None)
         overall.append((entry.name, *map(figures.get, scores), *entry.peak_errors, *tested))
         for each in entry.seasons:
             row = map(asdict(each.metrics).get, scores)
@@ -142,7 +155,7 @@ def comparison_tables(comparison: "Comparison") -> dict[str, Rows]:
     series |= {entry.name: entry.estimate for entry in comparison.entries}
     against = f"against {comparison.entries[0].name}"
     return {
-        "models": (["model", *scores, *peaks, "p", against], overall),
+        "models": (["model", *scores, *peaks, "p", against, "ratio"], overall),
         "seasons": (["season", "model", *scores, *peaks], sorted(seasons, key=itemgetter(0))),
         "estimates": _by_column(series, comparison.scored),
     }

@@ -1,11 +1,16 @@
-"""Whether one series of estimates is closer to the truth than another."""
+"""Whether one series of estimates is closer to the truth than another, and by how much."""
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 SIGNIFICANCE = 0.05
+# A ratio this near 1 shows as 1.00.
+_LEVEL = 0.005
+# n periods are cut into n to this power of blocks: long enough to hold a run of like errors.
+_BLOCKS_POWER, _LEAST_BLOCKS = 0.4, 3
 
 
 @dataclass(frozen=True)
@@ -18,6 +23,11 @@ class Difference:
     """Diebold-Mariano, which allows for autocorrelated errors."""
     t_test_p: float
     """The paper's paired t-test, which does not."""
+    ratio: float = math.nan
+    """The first's mean error over the second's."""
+    ratio_lower: float = math.nan
+    ratio_upper: float = math.nan
+    """With `ratio_lower`, the ratio's 95% interval."""
 
     @property
     def significant(self) -> bool:
@@ -25,38 +35,69 @@ class Difference:
 
     @property
     def verdict(self) -> str:
-        if not self.significant:
-            return "no significant difference"
-        return "significantly better" if self.mae_change < 0 else "significantly worse"
+        """Where the first stands. It is 'clearly' so when the interval leaves out 1."""
+        if math.isnan(self.ratio):
+            return "not comparable"
+        if abs(self.ratio - 1) < _LEVEL:
+            return "level"
+        clear = self.ratio_lower > 1 or self.ratio_upper < 1
+        return "clearly " * clear + ("ahead" if self.ratio < 1 else "behind")
 
 
 def difference(truth: np.ndarray, first: np.ndarray, second: np.ndarray) -> Difference:
-    gaps = np.abs(first - truth) - np.abs(second - truth)
-    gaps = gaps[np.isfinite(gaps)]
-    count, mean = len(gaps), float(gaps.mean()) if len(gaps) else math.nan
+    errors = np.abs(np.stack([first, second]) - truth)
+    errors = errors[:, np.isfinite(errors).all(axis=0)]
+    if not errors.size:
+        return Difference(math.nan, math.nan, math.nan)
+    gaps = errors[0] - errors[1]
+    return Difference(float(gaps.mean()), *_p_values(gaps), *_ratio(errors))
+
+
+def _p_values(gaps: np.ndarray) -> tuple[float, float]:
+    count, mean = len(gaps), float(gaps.mean())
     if count < 3:
-        return Difference(mean, math.nan, math.nan)
+        return math.nan, math.nan
     if np.ptp(gaps) == 0:
-        return Difference(mean, float(mean == 0), float(mean == 0))
+        return float(mean == 0), float(mean == 0)
     # The long-run variance from the lowest cosine frequencies (Lazarus, Lewis, Stock and Watson
     # 2018). It keeps its level on short, strongly autocorrelated series, where Newey-West does not.
     freedom = max(1, int(0.4 * count ** (2 / 3)))
     waves = np.cos(np.pi * np.outer(np.arange(1, freedom + 1), np.arange(count) + 0.5) / count)
     long_run = max(2 / count * np.mean((waves @ gaps) ** 2), np.finfo(float).tiny)
-    return Difference(
-        mean,
+    return (
         _student_p(mean * math.sqrt(count) / math.sqrt(long_run), freedom),
-        _student_p(mean * math.sqrt(count) / gaps.std(ddof=1), count - 1),
+        _student_p(mean * math.sqrt(count) / float(gaps.std(ddof=1)), count - 1),
     )
 
 
-def _student_p(statistic: float, freedom: int) -> float:
-    """Student's two-sided tail. SciPy has it, but takes longer to import than a whole run.
+def _ratio(errors: np.ndarray) -> tuple[float, float, float]:
+    """The ratio and its interval, by leaving out each block of periods in turn.
 
-    With t = √ν·tan(θ), the density in θ is proportional to cos(θ)^(ν-1).
+    Both series err most at the peaks. That swamps a test of their difference, but not their ratio.
     """
-    start = math.atan(abs(statistic) / math.sqrt(freedom))
-    angles = np.linspace(start, math.pi / 2, 4001)
-    scale = math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2) - math.log(math.pi) / 2
-    tail = np.trapezoid(np.cos(angles) ** (freedom - 1), angles)
-    return min(1.0, float(2 * math.exp(scale) * tail))
+    totals, count = errors.sum(axis=1), errors.shape[1]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratio = float(totals[0] / totals[1]) if totals.any() else 1.0
+        if count < _LEAST_BLOCKS:
+            return ratio, math.nan, math.nan
+        blocks = max(_LEAST_BLOCKS, round(count**_BLOCKS_POWER))
+        rest = np.array([totals - each.sum(axis=1) for each in np.array_split(errors, blocks, 1)])
+        spread = np.log(rest[:, 0] / rest[:, 1]).std() * math.sqrt(blocks - 1)
+    factor = float(np.exp(_student_bound(blocks - 1) * spread))
+    return ratio, ratio / factor, ratio * factor
+
+
+def _student_p(statistic: float, freedom: int) -> float:
+    """Student's two-sided tail. mpmath imports in 17 ms, and scipy.special in 135 ms."""
+    import mpmath
+
+    point = freedom / (freedom + statistic * statistic)
+    return float(mpmath.betainc(freedom / 2, 0.5, 0, point, regularized=True))
+
+
+@cache
+def _student_bound(freedom: int) -> float:
+    """The statistic that is just significant."""
+    import mpmath
+
+    return float(mpmath.findroot(lambda t: _student_p(t, freedom) - SIGNIFICANCE, 2, tol=1e-12))

@@ -70,7 +70,7 @@ async def test_models_and_outside_estimates_stand_side_by_side(opened, study, mo
         assert app.column("models", "model") == ["elastic-net", "naive", "ridge", "truth.csv"]
         errors = app.column("models", "MAE")
         assert errors[0] == app.store.result.metrics.mae and errors[-1] == 0
-        assert len(app.column("seasons", "season")) == 12 and "significantly" in app.text
+        assert len(app.column("seasons", "season")) == 12 and "clearly" in app.text
         await app.press("down", "d")
         await app.press("enter")
         assert app.store.result.study.model == "ridge" and "naive" not in app.text

@@ -1,0 +1,43 @@
+"""A run in one plain line: where it stands against its strongest baseline."""
+
+import math
+
+from core.backtest.results import Result
+from core.metrics.scores import Metrics
+from core.metrics.significance import Difference
+from core.support.text import figure
+
+# A sound 90% interval seldom holds less than this, even over one season of like errors.
+_LEAST_COVERAGE = 0.75
+_LEAST_PERIODS = 8
+_LINKS = {"ahead": "of ", "level": "with ", "behind": ""}
+
+
+def verdict(result: Result) -> str:
+    return " ".join(filter(None, [standing(result), interval_remark(result.metrics)]))
+
+
+def standing(result: Result) -> str:
+    """Under 78 characters, and empty when there is no baseline to compare with."""
+    rivals = [each for each in result.baselines.values() if not math.isnan(each.difference.ratio)]
+    if not rivals:
+        return ""
+    strongest = max(rivals, key=lambda each: each.difference.ratio)
+    words, label = strongest.difference.verdict, strongest.label
+    ratio, bounds = figure(strongest.difference.ratio), ratio_bounds(strongest.difference)
+    link = _LINKS[words.split()[-1]]
+    return f"{words.capitalize()} {link}'{label}': {ratio} times its error{bounds}."
+
+
+def interval_remark(metrics: Metrics) -> str:
+    """Empty unless the interval held far less often than it should."""
+    if metrics.n < _LEAST_PERIODS or not metrics.coverage < _LEAST_COVERAGE:
+        return ""
+    return f"The 90% interval held only {metrics.coverage:.0%} of the time: it is too narrow."
+
+
+def ratio_bounds(difference: Difference) -> str:
+    """Such as ' (1.90 to 5.00)', or nothing when there are too few periods."""
+    if math.isnan(difference.ratio_lower):
+        return ""
+    return f" ({figure(difference.ratio_lower)} to {figure(difference.ratio_upper)})"
