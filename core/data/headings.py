@@ -53,6 +53,7 @@ MMWR_WEEKS = Hint(".*(mmwr|epiweek|cdcweek|weightedili|ilitotal|regiontype|seman
 
 INDEX = Hint(r"|unnamed\d+|index(level\d+)?|x|row|id")
 ISSUED = Hint("issue|retrieved|downloaded|release(date)?|asof|version|sample|download")
+SAMPLED = Hint("(date)?(retriev|download|sample).*")
 UNFINISHED = Hint("(is)?(partial|incomplete)[xy\\d]*")
 TERM = Hint("(search)?(term|query|keyword|phrase|ngram|word|topic|article|page|title)s?(name)?")
 AREA = Hint(

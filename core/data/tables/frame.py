@@ -38,6 +38,7 @@ class Frame:
     """When each row was downloaded or reported, if a column says."""
     preamble: str
     dates_last: bool
+    issued_heading: str = ""
 
 
 def read_frame(layout: Layout, request: Request, notes: Notes, monitor: Monitor) -> Frame:
@@ -76,6 +77,7 @@ def read_frame(layout: Layout, request: Request, notes: Notes, monitor: Monitor)
     if not len(columns):
         raise Unrelated(_NO_NUMBERS)
     issued = [column for column in texts if _dates_reports(layout, column)]
+    report = max(issued, key=lambda column: _spread(layout.labels(column), periods), default=None)
     return Frame(
         ends=ends,
         frequency=frequency,
@@ -83,9 +85,8 @@ def read_frame(layout: Layout, request: Request, notes: Notes, monitor: Monitor)
         names=[_heading(layout, column) for column in columns.tolist()],
         values=values,
         labels={_heading(layout, c): layout.labels(c) for c in texts if c not in issued},
-        issued=max(
-            map(layout.labels, issued), key=lambda each: _spread(each, periods), default=None
-        ),
+        issued=None if report is None else layout.labels(report),
+        issued_heading="" if report is None else layout.headings[report],
         preamble=layout.preamble,
         dates_last=bool(dates.columns[0] > columns[-1]),
     )
