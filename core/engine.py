@@ -11,20 +11,22 @@ from threadpoolctl import threadpool_limits
 
 from core.backtest import diagnostics
 from core.backtest.assessment import assess
-from core.backtest.experiment import Experiment, FittedFold
+from core.backtest.experiment import Experiment
+from core.backtest.fitting import FittedFold
+from core.backtest.folds import Schedule, schedule
+from core.backtest.known import Archive
+from core.backtest.plan import Plan, backtest_plan, nowcast_plan
 from core.backtest.results import Backtest, Result, Share
-from core.backtest.seasons import MIN_TRAINING, schedule, with_test_range
 from core.backtest.survivors import hold_survivors, screen
 from core.concepts.ranking import Ranking, rank
 from core.concepts.settings import ConceptSettings
 from core.data.series.dataset import load_dataset
 from core.data.settings import DataSettings
-from core.data.table import PERIODS_PER_YEAR, Dataset
+from core.data.table import Dataset
 from core.embeddings.space import QuerySpace, query_space
-from core.regressors import model_named
 from core.selectors.hybrid import Topic
 from core.selectors.screening.dataset import screened_dataset
-from core.study.settings import DEFAULT_MODEL, Study
+from core.study.settings import Study
 from core.support.memo import Memo, memo
 from core.support.progress import SILENT, Monitor
 
@@ -41,6 +43,8 @@ class Engine:
         self._datasets: Memo[Dataset] = memo(2)
         self._spaces: Memo[QuerySpace] = memo(2)
         self._rankings: Memo[Ranking] = memo(16)
+        self._archives: Memo[Archive] = memo(2)
+        self._schedules: Memo[Schedule] = memo(8)
         self._correlations: Memo[np.ndarray] = memo(4)
         self._backtests: Memo[Backtest] = memo(128)
         self._fits: Memo[FittedFold] = memo(8)
@@ -75,23 +79,42 @@ class Engine:
         return ranking
 
     def run(self, study: Study, monitor: Monitor = SILENT) -> Result:
-        ranking, space = self.ranking(study, monitor), self.space(study, monitor)
-        experiment = self.experiment(study, monitor)
-        diagnostics.require_queries(experiment, ranking)
-        backtest = self.backtest(experiment, monitor)
-        unfiltered = self._without_concept(experiment, monitor)
-        rival = self.backtest(unfiltered, monitor, "Fitting without the concept")
-        return assess(experiment, ranking, (space.name, space.revision), backtest, rival)
+        """The backtest, with the nowcast's estimates for the periods that have no figure yet."""
+        result = self.review(study, monitor)
+        return result.with_latest(self.latest(study, monitor)) if len(result.pending) else result
 
-    def experiment(self, study: Study, monitor: Monitor = SILENT) -> Experiment:
-        """The study resolved against its data, ready to be fitted."""
-        ranking = self.ranking(study, monitor)
+    def review(self, study: Study, monitor: Monitor = SILENT) -> Result:
+        """The first half of `run`: the test seasons alone."""
+        experiment = self.experiment(study, monitor)
+        unfiltered = self._without_concept(experiment, monitor)
+        return self._result(study, experiment, {"correlation_only": unfiltered}, monitor)
+
+    def latest(self, study: Study, monitor: Monitor = SILENT) -> Result:
+        """The second half: the pending periods, after a short backtest that leads up to them."""
+        experiment, rivals = self.experiment(study, monitor, nowcast_plan), {}
+        if experiment.model.uses_truth and experiment.model.uses_queries:
+            nothing = np.zeros(len(experiment.dataset.names), dtype=bool)
+            rivals["without_queries"] = replace(experiment, topic=Topic(nothing, nothing))
+        return self._result(study, experiment, rivals, monitor)
+
+    def archive(self, study: Study, monitor: Monitor = SILENT) -> Archive:
+        rules = self.dataset(study, monitor), study.truth_delay
+        return self._archives(rules, lambda: Archive(*rules))
+
+    def experiment(
+        self,
+        study: Study,
+        monitor: Monitor = SILENT,
+        planner: Callable[[Study, Archive], Plan] = backtest_plan,
+    ) -> Experiment:
+        """The study set against its data, ready to be fitted."""
+        ranking, archive = self.ranking(study, monitor), self.archive(study, monitor)
         study = study.changed(
             positive=ranking.concept.positive,
             negative=ranking.concept.negative,
             min_z=study.min_z if np.isfinite(ranking.cutoff) else "off",
         )
-        return self._prepare(study, self.dataset(study, monitor), Topic.of(ranking), monitor)
+        return self._prepare(study, planner(study, archive), archive, Topic.of(ranking), monitor)
 
     def backtest(
         self, experiment: Experiment, monitor: Monitor = SILENT, label: str = "Fitting"
@@ -105,7 +128,10 @@ class Engine:
 
     def shares(self, result: Result, row: int, monitor: Monitor = SILENT) -> list[Share]:
         """Each query's part in the estimate of one period, largest first."""
-        experiment = self._prepare(result.study, result.dataset, Topic.of(result.ranking), monitor)
+        if result.latest and row in result.pending:
+            result = result.latest
+        topic = Topic.of(result.ranking)
+        experiment = self._prepare(result.study, result.plan, result.archive, topic, monitor)
         folds = experiment.schedule.folds
         index = next((index for index, fold in enumerate(folds) if row in fold.rows), None)
         if index is None:
@@ -121,25 +147,40 @@ class Engine:
             )
         ]
 
+    def _result(
+        self, study: Study, experiment: Experiment, rivals: dict[str, Experiment], monitor: Monitor
+    ) -> Result:
+        ranking, space = self.ranking(study, monitor), self.space(study, monitor)
+        diagnostics.require_queries(experiment, ranking)
+        backtest = self.backtest(experiment, monitor)
+        if experiment.plan.is_nowcast:
+            pending = experiment.archive.pending
+            actions = tuple(action for action in backtest.guard_actions if action.row in pending)
+            backtest = replace(backtest, guard_actions=actions)
+        fitted = {
+            name: self.backtest(rival, monitor, "Fitting a baseline")
+            for name, rival in rivals.items()
+        }
+        return assess(experiment, ranking, (space.name, space.revision), backtest, fitted)
+
     def _prepare(
-        self, study: Study, dataset: Dataset, topic: Topic, monitor: Monitor
+        self, study: Study, plan: Plan, archive: Archive, topic: Topic, monitor: Monitor
     ) -> Experiment:
-        study = with_test_range(_with_model_defaults(study, dataset), dataset)
-        assert study.model
-        planned = schedule(study, dataset, model_named(study.model).uses_truth)
-        trainings, guarded = tuple(fold.training for fold in planned.folds), not study.unguarded
+        planned = self._schedules((archive, plan), lambda: schedule(plan, archive))
+        trainings = tuple((fold.rows[0], fold.training.tobytes()) for fold in planned.folds)
         r = self._correlations(
-            (dataset, trainings, guarded),
-            lambda: screen(dataset, trainings, guarded, monitor),
+            (archive, trainings, study.unguarded),
+            lambda: screen(archive, planned.folds, not study.unguarded, monitor),
         )
-        return Experiment(study, dataset, planned, r, topic)
+        return Experiment(plan.applied_to(study), plan, archive, planned, r, topic)
 
     def _without_concept(self, experiment: Experiment, monitor: Monitor) -> Experiment:
         """The correlation-only baseline: the same model, or the default if it takes no queries."""
-        study, dataset = experiment.study, experiment.dataset
+        study, archive = experiment.study, experiment.archive
         if not experiment.model.uses_queries:
-            study = study.changed(model=DEFAULT_MODEL, min_r="auto", refit=None, window=None)
-        return self._prepare(study, dataset, Topic.everything(len(dataset.names)), monitor)
+            study = study.changed(model=None, min_r="auto", refit=None, window=None)
+        topic = Topic.everything(len(archive.dataset.names))
+        return self._prepare(study, backtest_plan(study, archive), archive, topic, monitor)
 
 
 @cache
@@ -147,25 +188,12 @@ def _worker_engine() -> Engine:
     return Engine()
 
 
-def _with_model_defaults(study: Study, dataset: Dataset) -> Study:
-    name = study.model or DEFAULT_MODEL
-    model = model_named(name)
-    years, per_year = model.window_years, PERIODS_PER_YEAR[dataset.frequency]
-    window = max(MIN_TRAINING, round(years * per_year)) if years else "all"
-    return study.changed(
-        model=name,
-        min_r=model.threshold(study.min_r),
-        refit=study.refit or model.refit,
-        window=study.window or window,
-    )
-
-
 def _fingerprint(experiment: Experiment) -> Hashable:
     """Equal for experiments that must give the same backtest, however their concept is worded."""
     topic = experiment.topic
     kept = np.packbits([topic.on_topic, topic.forced_in]).tobytes()
     files = tuple(reading.digest for reading in experiment.dataset.readings)
-    return files, experiment.study.without(ConceptSettings), kept
+    return files, experiment.study.without(ConceptSettings), experiment.plan, kept
 
 
 def _stamps(*paths: Path | str | None) -> Hashable:

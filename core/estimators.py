@@ -1,6 +1,7 @@
 """The selectors and the query-only models as scikit-learn estimators.
 
-X is (periods, queries), with consecutive periods oldest first. A missing value is NaN.
+X is (periods, queries), and a missing value is NaN. A DataFrame's index may give the dates. Without
+them, the rows are consecutive periods, oldest first.
 """
 
 from collections.abc import Sequence
@@ -9,21 +10,25 @@ from functools import partial
 from typing import Any, Literal, Self, cast
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from core.backtest.fitting import FittedFold, fit_whole, strongest
+from core.backtest.known import Archive
 from core.concepts.ranking import Ranking, rank
 from core.concepts.settings import ConceptSettings
-from core.data.table import PERIODS_PER_YEAR, Frequency
+from core.data.series.arrays import extended, place, training_dataset
+from core.data.table import Frequency
 from core.embeddings.space import query_space
 from core.regressors import model_named
-from core.regressors.base import History, Model
+from core.regressors.base import Model
 from core.regressors.gaussian_process import GP, GaussianFit, fit_gaussian_process
-from core.selectors import guard
 from core.selectors.correlation import correlated, correlations
 from core.study.settings import DEFAULT_MODEL, Study
+from core.support.correlation import correlations_or_zero
 from core.support.errors import InputError
 
 Words = str | Sequence[str] | None
@@ -135,54 +140,68 @@ class HybridSelector(_Selector):
 class _Regressor(RegressorMixin, _QueryEstimator):
     """After `fit`: `weights_` per standard deviation, `held_out_` estimates and `warnings_`."""
 
-    frequency: Frequency
+    frequency: Frequency | None
     guarded: bool
 
     def _model(self) -> Model:
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any) -> Self:
-        if self.frequency not in PERIODS_PER_YEAR:
-            raise InputError(f"frequency must be one of {', '.join(PERIODS_PER_YEAR)}.")
-        self.training_ = X, y = self._training_data(X, y)
-        self.fit_ = self._model().fit(self._history(X[:0]), np.arange(len(y)))
-        self.held_out_, self.warnings_ = self.fit_.held_out, self.fit_.warnings
+        days = _days(X)
+        self.dated_ = days is not None
+        values, truth = self._training_data(X, y)
+        names = tuple(getattr(self, "feature_names_in_", map(str, range(values.shape[1]))))
+        self.training_ = dataset = training_dataset(days, self.frequency, names, values, truth)
+        model = self._model()
+        strength = np.abs(correlations_or_zero(values, truth))
+        columns = strongest(np.arange(len(names)), strength, model)
+        self.fitted_ = fit_whole(dataset, model, columns, self._study())
+        rows = place(dataset, days, len(values), first=0)
+        held_out = np.full(len(dataset.ends), np.nan)
+        held_out[self.fitted_.fold.training] = self.fitted_.fit.held_out
+        self.held_out_, self.warnings_ = held_out[rows], self.fitted_.warnings
         return self
 
     @property
     def weights_(self) -> np.ndarray:
-        return self.fit_.weights
+        return self.fitted_.spread_out(self.fitted_.fit.weights)
 
     def predict(self, X: Any) -> np.ndarray:
-        """Estimates for the periods that follow the training ones."""
-        history, rows = self._continued(X)
-        floor = -np.inf if (self.training_[1] < 0).any() else 0
-        return np.maximum(self.fit_.predict(history, rows), floor)
+        """Estimates for X's dates or, if it has none, for the periods after the training ones."""
+        fitted, rows = self._continued(X)
+        return fitted.estimates(rows)
 
     def contributions(self, X: Any) -> np.ndarray:
         """What each query adds to each of `predict`'s estimates, as (periods, queries)."""
-        history, rows = self._continued(X)
-        return np.array([self.fit_.contributions(history, row) for row in rows])
+        fitted, rows = self._continued(X)
+        parts = (fitted.fit.contributions(fitted.history, row) for row in rows)
+        return np.array([fitted.spread_out(each) for each in parts])
 
-    def _continued(self, X: Any) -> tuple[History, np.ndarray]:
+    def _continued(self, X: Any) -> tuple[FittedFold, np.ndarray]:
         check_is_fitted(self)
-        later = validate_data(self, X, reset=False, **_WITH_GAPS)
-        return self._history(later), len(self.training_[1]) + np.arange(len(later))
+        values = validate_data(self, X, reset=False, **_WITH_GAPS)
+        days = _days(X) if self.dated_ else None
+        rows = place(self.training_, days, len(values), first=len(self.training_.ends))
+        dataset = extended(self.training_, rows, values)
+        return self.fitted_.on(Archive(dataset, delay=0).on(len(dataset.ends) - 1)), rows
 
-    def _history(self, later: np.ndarray) -> History:
-        queries, truth = self.training_
-        values, width = np.concatenate([queries, later]), queries.shape[1]
-        per_year = PERIODS_PER_YEAR[self.frequency]
-        # Only the spacing of the dates matters to a model, so any first day will do.
-        days = np.round(np.arange(len(values)) * 365.25 / per_year).astype("timedelta64[D]")
-        return History(
-            ends=np.datetime64("2000-07-01") + days,
-            per_year=per_year,
-            queries=guard.prepare(values, np.arange(len(truth)), self.guarded)[0],
-            truth=np.concatenate([truth, np.full(len(later), np.nan)]),
-            names=tuple(getattr(self, "feature_names_in_", map(str, range(width)))),
-            penalty_choice=getattr(self, "penalty_choice", "years"),
-        )
+    def _study(self) -> Study:
+        choice: Any = getattr(self, "penalty_choice", "years")
+        return Study(unguarded=not self.guarded, penalty_choice=choice)
+
+
+def _days(X: Any) -> np.ndarray | None:
+    """The dates in a DataFrame's index, if that is what it holds."""
+    if not isinstance(X, pd.DataFrame):
+        return None
+    index = X.index.end_time if isinstance(X.index, pd.PeriodIndex) else X.index
+    if index.inferred_type == "string":
+        index = pd.to_datetime(index, format="ISO8601", errors="coerce")
+        if index.isna().all():
+            return None
+    if index.inferred_type not in ("datetime64", "datetime", "date"):
+        return None
+    return pd.DatetimeIndex(index).tz_localize(None).to_numpy("datetime64[D]")
 
 
 class QueryRegressor(_Regressor):
@@ -192,7 +211,7 @@ class QueryRegressor(_Regressor):
         self,
         model: str = DEFAULT_MODEL,
         *,
-        frequency: Frequency = "weekly",
+        frequency: Frequency | None = None,
         guarded: bool = True,
         penalty_choice: Literal["years", "subset"] = "years",
     ) -> None:
@@ -219,7 +238,7 @@ class GaussianProcess(_Regressor):
     """
 
     def __init__(
-        self, kernel: Any = None, *, frequency: Frequency = "weekly", guarded: bool = True
+        self, kernel: Any = None, *, frequency: Frequency | None = None, guarded: bool = True
     ) -> None:
         self.kernel = kernel
         self.frequency = frequency
@@ -227,7 +246,7 @@ class GaussianProcess(_Regressor):
 
     @property
     def gpy_model_(self) -> Any:
-        return cast(GaussianFit, self.fit_).posterior.model
+        return cast(GaussianFit, self.fitted_.fit).posterior.model
 
     def _model(self) -> Model:
         if self.kernel is None:

@@ -130,3 +130,39 @@ def test_the_documented_example_runs(capsys):
         exec(code, scope)
     assert scope["result"].metrics.r > 0.9
     assert float(capsys.readouterr().out.split()[-1]) > 0.7
+
+
+def dated(simulated):
+    return pd.DataFrame(simulated.values, simulated.ends, NAMES), simulated.truth
+
+
+def test_a_dataframes_dates_place_the_rows_after_a_gap():
+    queries, truth = dated(simulate())
+    model = QueryRegressor().fit(queries[:200], truth[:200])
+    gapped = queries[200:].copy()
+    gapped[:26] = np.nan
+    expected = model.predict(gapped)[26:]
+    assert model.predict(queries[226:]) == pytest.approx(expected)
+    assert model.predict(queries[226:][::-1]) == pytest.approx(expected[::-1])
+    assert model.predict(queries[226:].reset_index(drop=True)) != pytest.approx(expected)
+
+
+@pytest.mark.parametrize("index", [lambda days: days.astype(str), lambda days: days.to_period("M")])
+def test_the_dates_give_the_frequency_however_they_are_held(index):
+    queries, truth = dated(simulate(frequency="monthly"))
+    expected = QueryRegressor(frequency="monthly").fit(queries, truth).held_out_
+    queries.index = index(queries.index)
+    assert QueryRegressor().fit(queries, truth).held_out_ == pytest.approx(expected)
+
+
+def test_dates_before_the_training_ones_are_refused():
+    queries, truth = dated(simulate())
+    with pytest.raises(InputError, match="TimeSeriesSplit"):
+        QueryRegressor("ridge").fit(queries[100:], truth[100:]).predict(queries[:100])
+
+
+def test_a_regressor_takes_no_more_queries_than_its_model_does():
+    rng = np.random.default_rng(0)
+    truth = rng.random(30)
+    model = QueryRegressor("ols").fit(rng.random((30, 5010)) + truth[:, None], truth)
+    assert (len(model.weights_), np.count_nonzero(model.weights_)) == (5010, 5000)

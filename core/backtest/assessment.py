@@ -8,11 +8,16 @@ from core.backtest import diagnostics
 from core.backtest.experiment import Experiment
 from core.backtest.results import Backtest, Baseline, FilteredQuery, Result, Season, Selection
 from core.concepts.ranking import Ranking
-from core.data.table import PERIODS_PER_YEAR
 from core.metrics import intervals
 from core.metrics.scores import Metrics, score
 from core.metrics.significance import difference
-from core.regressors.baselines import last_known, seasonal_average
+
+_LABELS = {
+    "correlation_only": "correlation only",
+    "without_queries": "without queries",
+    "naive": "last known value",
+    "seasonal": "seasonal average",
+}
 
 
 def assess(
@@ -20,10 +25,11 @@ def assess(
     ranking: Ranking,
     embeddings: tuple[str, str],
     backtest: Backtest,
-    unfiltered: Backtest | None = None,
+    rivals: dict[str, Backtest],
 ) -> Result:
-    """`unfiltered` is the run without the concept. Without it there are no baselines."""
+    """`rivals` are the baselines that had to be fitted, by name."""
     dataset, scored = experiment.dataset, experiment.schedule.scored
+    unfiltered = rivals.get("correlation_only")
     truth, rival_selections = dataset.truth, unfiltered.selections if unfiltered else {}
     last_folds = experiment.schedule.last_folds()
     seasons = tuple(
@@ -40,38 +46,32 @@ def assess(
     )
     return Result(
         study=experiment.study,
-        dataset=dataset,
+        plan=experiment.plan,
+        archive=experiment.archive,
         ranking=ranking,
         embeddings=embeddings,
         backtest=backtest,
         scored=scored,
-        pending=experiment.schedule.pending,
         metrics=measure(truth, backtest, scored),
         seasons=seasons,
-        baselines=_baselines(experiment, backtest, unfiltered) if unfiltered else {},
+        baselines=_baselines(experiment, backtest, rivals),
         warnings=diagnostics.warnings(experiment, ranking, backtest),
     )
 
 
 def _baselines(
-    experiment: Experiment, backtest: Backtest, unfiltered: Backtest
+    experiment: Experiment, backtest: Backtest, rivals: dict[str, Backtest]
 ) -> dict[str, Baseline]:
-    dataset, scored = experiment.dataset, experiment.schedule.scored
-    truth, delay = dataset.truth, experiment.study.truth_delay
-    per_year = PERIODS_PER_YEAR[dataset.frequency]
-    rivals = {
-        "correlation_only": ("correlation only", unfiltered.estimate),
-        "naive": ("last known value", last_known(truth, delay)),
-        "seasonal": ("seasonal average", seasonal_average(truth, per_year, delay)),
-    }
+    truth, scored = experiment.dataset.truth, experiment.schedule.scored
+    estimates = {name: rival.estimate for name, rival in rivals.items()}
     return {
         name: Baseline(
-            label,
+            _LABELS[name],
             np.where(np.isfinite(backtest.estimate), estimate, np.nan),
             score(truth[scored], estimate[scored]),
             difference(truth[scored], backtest.estimate[scored], estimate[scored]),
         )
-        for name, (label, estimate) in rivals.items()
+        for name, estimate in (estimates | experiment.archive.baselines()).items()
     }
 
 

@@ -32,7 +32,7 @@ def require_queries(experiment: Experiment, ranking: Ranking) -> None:
         )
     else:
         reason = (
-            f"The correlation threshold (r > {experiment.study.min_r}) keeps no query: the best "
+            f"The correlation threshold (r > {experiment.plan.min_r}) keeps no query: the best "
             f"on-topic one has r = {np.nanmax(r):.2f}. Lower --min-r, or use --min-r off."
         )
     raise InputError(" ".join([*_misfit(experiment, ranking), reason]))

@@ -1,24 +1,17 @@
 """What a run gives: plain data that the app, the commands and the report all show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from core.backtest.known import Archive, GuardAction
+from core.backtest.plan import Plan
 from core.concepts.ranking import Ranking
 from core.data.table import Dataset
+from core.metrics.intervals import LOWER, UPPER
 from core.metrics.scores import Metrics
 from core.metrics.significance import Difference
 from core.study.settings import Study
-
-
-@dataclass(frozen=True)
-class GuardAction:
-    """A query's value was held back in one period."""
-
-    row: int
-    column: int
-    value: float
-    limited_to: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +29,19 @@ class Backtest:
     estimate: np.ndarray
     quantiles: np.ndarray
     """(periods, len(intervals.LEVELS))."""
-    lower: np.ndarray
-    upper: np.ndarray
-    """With `lower`, the 90% interval."""
     selections: dict[str, Selection]
     """By season name: the last fit made for that season."""
     guard_actions: tuple[GuardAction, ...]
     warnings: tuple[str, ...]
+
+    @property
+    def lower(self) -> np.ndarray:
+        """With `upper`, the 90% interval."""
+        return self.quantiles[:, LOWER]
+
+    @property
+    def upper(self) -> np.ndarray:
+        return self.quantiles[:, UPPER]
 
 
 @dataclass(frozen=True)
@@ -82,21 +81,50 @@ class Baseline:
 @dataclass(frozen=True, eq=False)
 class Result:
     study: Study
-    """With the model, concept words, test range, season start, refit and window resolved."""
-    dataset: Dataset
+    """With the concept's words and the plan spelled out."""
+    plan: Plan
+    archive: Archive
     ranking: Ranking
     embeddings: tuple[str, str]
     """Their name and revision."""
     backtest: Backtest
     scored: np.ndarray
     """The test periods that have a truth."""
-    pending: np.ndarray
-    """The estimated periods after the last official figure."""
     metrics: Metrics
     seasons: tuple[Season, ...]
     baselines: dict[str, Baseline]
-    """'correlation_only', 'naive' and 'seasonal'."""
+    """'naive' and 'seasonal', with 'correlation_only' or, in a nowcast, 'without_queries'."""
     warnings: tuple[str, ...]
+    latest: "Result | None" = None
+    """The nowcast's run, whose estimates stand for the pending periods."""
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.archive.dataset
+
+    @property
+    def pending(self) -> np.ndarray:
+        """The periods after the last official figure."""
+        return self.archive.pending
+
+    def with_latest(self, latest: "Result") -> "Result":
+        def joined(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+            return np.concatenate([ours[: self.pending[0]], theirs[self.pending[0] :]])
+
+        if not len(self.pending):
+            return self
+        backtest = replace(
+            self.backtest,
+            estimate=joined(self.backtest.estimate, latest.backtest.estimate),
+            quantiles=joined(self.backtest.quantiles, latest.backtest.quantiles),
+            guard_actions=self.backtest.guard_actions + latest.backtest.guard_actions,
+        )
+        baselines = self.baselines | {
+            name: replace(ours, estimate=joined(ours.estimate, latest.baselines[name].estimate))
+            for name, ours in self.baselines.items()
+            if name in latest.baselines
+        }
+        return replace(self, backtest=backtest, baselines=baselines, latest=latest)
 
 
 @dataclass(frozen=True)

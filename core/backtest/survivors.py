@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from core.backtest.experiment import Experiment
-from core.data.table import Dataset
+from core.backtest.folds import Fold
+from core.backtest.known import Archive
 from core.selectors.background import background_columns
 from core.selectors.correlation import correlations
 from core.selectors.hybrid import Topic
@@ -14,13 +15,10 @@ from core.selectors.screening.values import ChunkedValues
 from core.support.progress import Monitor
 
 
-def screen(
-    dataset: Dataset, trainings: Sequence[range], guarded: bool, monitor: Monitor
-) -> np.ndarray:
-    """Every query's correlation with the truth in each training range."""
-    targets = np.full((len(trainings), len(dataset.truth)), np.nan)
-    for target, training in zip(targets, trainings, strict=True):
-        target[training] = dataset.truth[training]
+def screen(archive: Archive, folds: Sequence[Fold], guarded: bool, monitor: Monitor) -> np.ndarray:
+    """Every query's correlation with the truth in each fold's training periods."""
+    dataset = archive.dataset
+    targets = np.array([archive.on(fold.rows[0]).only(fold.training) for fold in folds])
     if isinstance(dataset.values, ChunkedValues):
         return dataset.values.correlations(targets, guarded, monitor)
     return correlations(dataset.values, targets, guarded, monitor)

@@ -1,7 +1,7 @@
 """Time series as read: a `Table` per source, and the `Dataset` that joins queries with a truth."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
@@ -68,3 +68,16 @@ class Dataset(Table):
     """The whole truth: on these periods, and on any earlier and later ones that it has."""
     truth_reports: Reports | None = None
     """The history of `truth`, as a table of one column."""
+
+    @classmethod
+    def of_arrays(
+        cls,
+        ends: np.ndarray,
+        frequency: Frequency,
+        names: tuple[str, ...],
+        values: np.ndarray,
+        truth: np.ndarray,
+    ) -> Self:
+        """For series that come from no file."""
+        figures = Table(ends, frequency, ("y",), truth[:, None])
+        return cls(ends, frequency, names, values, truth=truth, truth_name="y", figures=figures)

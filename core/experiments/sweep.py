@@ -178,13 +178,13 @@ def _evaluate(
 
 
 def _aggregate_correlation(experiment: Experiment, fold: int) -> float:
-    dataset = experiment.dataset
-    rows = experiment.schedule.folds[fold].training_rows(dataset.truth)
-    values = dataset.values[: rows[-1] + 1, experiment.columns(fold)]
+    rows = experiment.schedule.folds[fold].training
+    day = experiment.archive.on(experiment.schedule.folds[fold].rows[0])
+    values = day.queries(experiment.columns(fold))
     known = ~np.isnan(values)
     mean = values.sum(axis=1, where=known, dtype=float) / np.maximum(known.sum(axis=1), 1)
     rows = rows[known.any(axis=1)[rows]]
-    return pearson(mean[rows], dataset.truth[rows])
+    return pearson(mean[rows], day.truth[rows])
 
 
 def _shown(rows: list[SweepRow], table: str) -> tuple[SweepRow, ...]:
@@ -204,17 +204,17 @@ def _honest(experiment: Experiment, rows: list[SweepRow]) -> HonestScore | None:
     picked = np.full(len(truth), np.nan)
     picks = {}
 
-    def best_on(periods: np.ndarray) -> SweepRow:
-        return min(estimates, key=lambda row: np.abs(estimates[row] - truth)[periods].mean())
+    def best_on(figures: np.ndarray) -> SweepRow:
+        return min(estimates, key=lambda row: np.nanmean(np.abs(estimates[row] - figures)[scored]))
 
     for name, periods in experiment.schedule.scored_by_season().items():
-        earlier = scored[scored <= periods[0] - experiment.study.truth_delay]
-        if len(earlier):
-            picks[name] = best_on(earlier)
+        known = experiment.archive.on(periods[0]).truth
+        if np.isfinite(known[scored]).any():
+            picks[name] = best_on(known)
             picked[periods] = estimates[picks[name]][periods]
     if not picks:
         return None
-    hindsight = np.where(np.isfinite(picked), estimates[best_on(scored)], np.nan)
+    hindsight = np.where(np.isfinite(picked), estimates[best_on(truth)], np.nan)
     return HonestScore(picks, score(truth, picked), score(truth, hindsight))
 
 

@@ -1,26 +1,16 @@
 """Estimates for the periods that have queries but no official figure yet."""
 
 import datetime as dt
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import numpy as np
-
-from core.backtest import diagnostics
-from core.backtest.assessment import assess
 from core.backtest.results import Result, Share
-from core.backtest.seasons import MIN_TRAINING, with_test_range
-from core.data.table import PERIOD_NAMES, Dataset
 from core.engine import Engine
 from core.metrics.intervals import LEVELS
 from core.nowcast import flags
 from core.nowcast.intensity import Intensity, thresholds
-from core.regressors import model_named
-from core.study.settings import NOWCAST_MODEL, Study
-from core.support.errors import InputError
+from core.study.settings import Study
 from core.support.progress import SILENT, Monitor
 
-# How many past periods are refitted for their errors. Older ones get the fit's held-out errors.
-_CHECKED_PERIODS = 52
 _DRIVERS = 10
 
 
@@ -47,7 +37,7 @@ class Estimate:
 @dataclass(frozen=True, eq=False)
 class Nowcast:
     result: Result
-    """The short backtest that leads up to the estimates. It has no baselines."""
+    """The short backtest that leads up to the estimates."""
     last_date: dt.date
     last_truth: float
     """With `last_date`, the newest official figure."""
@@ -62,9 +52,8 @@ def nowcast(
     engine: Engine, study: Study, monitor: Monitor = SILENT, today: dt.date | None = None
 ) -> Nowcast:
     """The study's test range plays no part. Input is judged stale against `today`."""
-    dataset = engine.dataset(study, monitor)
-    study = _leading_up(study.changed(model=study.model or NOWCAST_MODEL), dataset)
-    result = _run(engine, study, monitor)
+    result = engine.latest(study, monitor)
+    dataset = result.dataset
     estimates = tuple(
         _estimate(result, row, engine.shares(result, row, monitor))
         for row in result.pending.tolist()
@@ -87,47 +76,11 @@ def nowcast(
     )
 
 
-def _leading_up(study: Study, dataset: Dataset) -> Study:
-    """The study with a test range that ends at the last figure and is no longer than needed."""
-    assert study.model
-    known = np.flatnonzero(np.isfinite(dataset.truth))
-    testable = known[np.searchsorted(known, known - study.truth_delay, "right") >= MIN_TRAINING]
-    if not len(testable):
-        raise InputError(
-            f"Too little history: {len(known)} {PERIOD_NAMES[dataset.frequency]}s have both "
-            "queries and an official figure, and a nowcast needs "
-            f"{MIN_TRAINING + study.truth_delay}. Bring a longer series."
-        )
-    # The season start, and a season's fit, are those of the default backtest.
-    study = with_test_range(study.changed(test_from=None, test_to=None), dataset)
-    dates = dataset.ends[testable].tolist()
-    if known[-1] == len(dataset.ends) - 1:
-        first = dates[-1]
-    elif (study.refit or model_named(study.model or "").refit) == "step":
-        first = dates[-_CHECKED_PERIODS:][0]
-    else:
-        first = max(study.test_from or dates[0], dates[0])
-    return study.changed(test_from=first, test_to=dates[-1])
-
-
-def _run(engine: Engine, study: Study, monitor: Monitor) -> Result:
-    """`Engine.run` without the baselines, and with only the guard's actions on pending periods."""
-    ranking, space = engine.ranking(study, monitor), engine.space(study, monitor)
-    experiment = engine.experiment(study, monitor)
-    diagnostics.require_queries(experiment, ranking)
-    backtest = engine.backtest(experiment, monitor)
-    pending = experiment.schedule.pending
-    actions = tuple(action for action in backtest.guard_actions if action.row in pending)
-    backtest = replace(backtest, guard_actions=actions)
-    return assess(experiment, ranking, (space.name, space.revision), backtest)
-
-
 def _estimate(result: Result, row: int, shares: list[Share]) -> Estimate:
     dataset, backtest = result.dataset, result.backtest
-    assert result.study.season_start
     estimate = float(backtest.estimate[row])
     before = (backtest.estimate if row > result.pending[0] else dataset.truth)[row - 1]
-    levels = thresholds(dataset, result.study.season_start, row)
+    levels = thresholds(dataset, result.plan.season_start, row)
     return Estimate(
         row=row,
         date=dataset.ends[row].item(),

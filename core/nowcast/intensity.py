@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from core.backtest.seasons import season_years
+from core.data.dates.seasons import season_years
 from core.data.table import PERIODS_PER_YEAR, Dataset
 
 Intensity = Literal["low", "moderate", "high", "very high"]

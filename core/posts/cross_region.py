@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.backtest.seasons import MIN_TRAINING
+from core.backtest.plan import MIN_TRAINING
 from core.concepts.ranking import rank
 from core.data.headings import folded
 from core.data.notes import listing

@@ -4,20 +4,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.backtest.seasons import MIN_TRAINING
+from core.backtest.fitting import fit_whole, strongest
+from core.backtest.plan import MIN_TRAINING
 from core.concepts.ranking import rank
 from core.data.dates.periods import known_mean
 from core.data.series.reader import read_truth
-from core.data.table import PERIODS_PER_YEAR, Table
+from core.data.table import Dataset, Table
 from core.embeddings.space import query_space
 from core.metrics.scores import Metrics, score
 from core.posts.regional import read_regional
 from core.posts.settings import POOLED, RegionSettings
 from core.regressors import model_named
-from core.regressors.base import History
 from core.selectors import guard
 from core.selectors.correlation import correlations
 from core.selectors.hybrid import Topic
+from core.study.settings import Study
 from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor
 
@@ -58,19 +59,15 @@ def regional_estimates(settings: RegionSettings, monitor: Monitor = SILENT) -> R
         )
 
     topic, warnings = _topic(regional.terms, settings, monitor)
-    min_r = model.threshold(settings.min_r)
-    columns = topic.select(correlations(pooled, truth[None])[0], min_r)
+    (r,) = correlations(pooled, truth[None])
+    columns = topic.select(r, model.threshold(settings.min_r))
     if not len(columns):
         raise InputError("No term passes both filters. Lower --min-r or --min-z.")
-    history = History(
-        ends=regional.ends,
-        per_year=PERIODS_PER_YEAR[truth_table.frequency],
-        queries=guard.prepare(pooled[:, columns], rows, True)[0],
-        truth=truth,
-        names=tuple(regional.terms[column] for column in columns),
-    )
     monitor.step("Fitting")
-    fit = model.fit(history.until(int(rows[-1]) + 1), rows)
+    dataset = Dataset.of_arrays(regional.ends, truth_table.frequency, regional.terms, pooled, truth)
+    columns = strongest(columns, np.abs(r) + topic.forced_in, model)
+    fitted = fit_whole(dataset, model, columns, Study())
+    fit, history = fitted.fit, fitted.history
 
     estimates = np.full((len(truth), len(series)), np.nan)
     for position, values in enumerate(series.values()):

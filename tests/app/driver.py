@@ -104,7 +104,7 @@ class Gate:
 
     def __init__(self, monkeypatch):
         self.entered, self.opened, self.left = (threading.Event() for _ in range(3))
-        run = Engine.run
+        run = Engine.review
 
         def held(engine, study, monitor):
             if self.entered.is_set():
@@ -117,4 +117,4 @@ class Gate:
             finally:
                 self.left.set()
 
-        monkeypatch.setattr(Engine, "run", held)
+        monkeypatch.setattr(Engine, "review", held)

@@ -3,7 +3,7 @@ import datetime as dt
 import numpy as np
 import pytest
 
-from core.backtest.seasons import off_season
+from core.data.dates.seasons import off_season
 from core.data.table import DAY
 from core.engine import Engine
 from core.support.errors import Cancelled, InputError

@@ -4,6 +4,7 @@ import os
 from functools import partial
 from pathlib import Path
 
+from core.backtest.results import Result
 from core.export.folder import export_run
 from core.study.drafts import Draft, abandoned_drafts
 from core.study.edits import describe_change
@@ -50,11 +51,17 @@ def export(view: View) -> None:
         view.complain("There is no result for these settings yet, so nothing to export.")
         return
 
+    study = store.study
+
+    def whole() -> Result:
+        """With the nowcast, even if the screen is still waiting for it."""
+        return result if result.latest else store.engine.run(study)
+
     def write(folder: Path) -> None:
         store.jobs.start(
             WRITING,
             "Exporting",
-            lambda _: export_run(result, folder),
+            lambda _: export_run(whole(), folder),
             lambda files: view.tell(f"Wrote {len(files)} files. Open {folder / 'report.html'}."),
             view.complain,
         )

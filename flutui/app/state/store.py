@@ -113,12 +113,6 @@ class Store:
     def busy(self) -> bool:
         return any(lane not in QUIET_LANES for lane in self.jobs.running)
 
-    def result_at(self, row: int) -> Result | None:
-        """The run whose estimate is shown for a period: the nowcast's, after the last figure."""
-        if self.nowcast and any(each.row == row for each in self.nowcast.estimates):
-            return self.nowcast.result
-        return self.result
-
     def changed(self) -> None:
         self.jobs.listener()
 
@@ -237,7 +231,7 @@ class Store:
         def done(ranked: Ranked) -> None:
             self.ranked, self.dataset = ranked, ranked.dataset
             left = max(_PAINT_PAUSE, self._edited + pause - time.monotonic())
-            self._stage("fit", "Fitting", partial(engine.run, study), self._show, left)
+            self._stage("fit", "Fitting", partial(engine.review, study), self._show, left)
 
         self._stage("rank", "Ranking", work, done)
 
@@ -266,7 +260,11 @@ class Store:
         def failed(problem: str) -> None:
             self.nowcast_problem = f"No nowcast: {problem}"
 
-        done = partial(setattr, self, "nowcast")
+        def done(found: "Nowcast") -> None:
+            self.nowcast = found
+            if self.result:
+                self.result = self.result.with_latest(found.result)
+
         self.jobs.start("nowcast", "Nowcasting", work, done, failed, IDLE_PAUSE)
 
 

@@ -116,7 +116,6 @@ class EstimatesPane(ChartView):
             latest[first - 1] = truth[first - 1]
             for each in store.nowcast.estimates:
                 latest[each.row], estimate[each.row] = each.estimate, np.nan
-                lower[each.row], upper[each.row] = each.lower, each.upper
             series.insert(0, (f"nowcast {figure(each.estimate)}", latest, _NOWCAST))
         if store.pinned:
             pinned = estimates_on(store.pinned[1], result.dataset.ends)
@@ -129,8 +128,7 @@ class EstimatesPane(ChartView):
         return Chart(result.dataset.ends[rows], lines, band, season_marks(result, rows))
 
     def _readout(self, result: Result, row: int) -> Content:
-        store, shown = self.store, self.store.result_at(row) or result
-        truth, backtest = result.dataset.truth[row], shown.backtest
+        store, truth, backtest = self.store, result.dataset.truth[row], result.backtest
         interval = f"({figure(backtest.lower[row])} to {figure(backtest.upper[row])})"
         parts = [
             plain(str(result.dataset.ends[row]), "bold $secondary"),

@@ -163,7 +163,7 @@ class SharesPane(QueryPane):
 
     def redraw(self) -> None:
         store, row = self.store, self.store.row
-        result = store.result_at(row)
+        result = store.result
         if result and self.has_class("front") and self.differs("rows", result, row):
             done = partial(self._show_shares, result, row)
             store.jobs.start(

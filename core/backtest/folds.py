@@ -1,0 +1,81 @@
+"""The folds of a backtest: which periods each fit learns from, and which it estimates."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.backtest.known import Archive
+from core.backtest.plan import MIN_TRAINING, Plan
+from core.data.dates.seasons import season_name, season_years
+from core.data.table import PERIOD_NAMES, Dataset
+from core.regressors import model_named
+from core.support.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """One fit. It is made on the day of the first of `rows`, and estimates them all."""
+
+    season: str
+    rows: range
+    training: np.ndarray
+    delay: int = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Schedule:
+    folds: tuple[Fold, ...]
+    scored: np.ndarray
+
+    def last_folds(self) -> dict[str, int]:
+        """The index of each season's last fold."""
+        return {fold.season: index for index, fold in enumerate(self.folds)}
+
+    def scored_by_season(self) -> dict[str, np.ndarray]:
+        """The scored periods of each season that has any."""
+        firsts = [fold.rows.start for fold in self.folds]
+        folds = np.searchsorted(firsts, self.scored, side="right") - 1
+        names = np.array([fold.season for fold in self.folds])[folds]
+        return {name: self.scored[names == name] for name in dict.fromkeys(names.tolist())}
+
+
+def schedule(plan: Plan, archive: Archive) -> Schedule:
+    dataset, reads_truth = archive.dataset, model_named(plan.model).uses_truth
+    ends = dataset.ends
+    tested = np.flatnonzero(
+        (ends >= np.datetime64(plan.test_from)) & (ends <= np.datetime64(plan.test_to))
+    )
+    years = season_years(ends, plan.season_start)
+    scored = tested[np.isfinite(dataset.truth[tested])]
+    # A gap in the truth is estimated too, unless a whole season has none.
+    wanted = np.zeros(len(ends), dtype=bool)
+    wanted[tested[np.isin(years[tested], years[scored], kind="table")]] = True
+    wanted[archive.pending] = plan.is_nowcast
+
+    folds: list[Fold] = []
+    for row in np.flatnonzero(wanted).tolist():
+        name, usable = season_name(years[row], plan.season_start), archive.on(row).rows
+        if isinstance(plan.window, int):
+            usable = usable[-plan.window :]
+        if len(usable) < MIN_TRAINING:
+            raise InputError(_too_little_history(plan, dataset, len(usable), row))
+        # A model that reads past figures needs a fit of its own for each distance from the last.
+        stepwise = plan.refit == "step" or (reads_truth and row in archive.pending)
+        delay = row - int(usable[-1]) if stepwise and reads_truth else archive.delay
+        before = folds[-1] if folds and folds[-1].season == name else None
+        if before and (not stepwise or (before.training[-1], before.delay) == (usable[-1], delay)):
+            folds[-1] = replace(before, rows=range(before.rows.start, row + 1))
+        else:
+            folds.append(Fold(name, range(row, row + 1), usable, delay))
+    return Schedule(tuple(folds), scored)
+
+
+def _too_little_history(plan: Plan, dataset: Dataset, count: int, row: int) -> str:
+    periods = PERIOD_NAMES[dataset.frequency] + "s"
+    if isinstance(plan.window, int) and plan.window < MIN_TRAINING:
+        return f"--window {plan.window} is too short: a fit needs {MIN_TRAINING} {periods}."
+    return (
+        f"Too little history: {count} {periods} before {dataset.ends[row]} have both queries and "
+        f"a known truth, and a fit needs {MIN_TRAINING}. Bring a longer series, or set a later "
+        "--test-from."
+    )

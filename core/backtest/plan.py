@@ -1,0 +1,127 @@
+"""A study's open settings, decided from its model and its data."""
+
+import datetime as dt
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from core.backtest.known import Archive
+from core.data.dates.seasons import off_season, season_years
+from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Dataset
+from core.regressors import model_named
+from core.study.settings import DEFAULT_MODEL, NOWCAST_MODEL, Study
+from core.support.errors import InputError
+
+MIN_TRAINING = 24
+_TEST_SEASONS = 3
+# In years: the least history before a default test season, and the least that counts as a season.
+_LEAST_HISTORY = 0.75
+_LEAST_SEASON = 1 / 6
+# How many past periods a nowcast estimates for their errors. Older ones get held-out errors.
+_CHECKED_PERIODS = 52
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Unlike a study, it leaves nothing open."""
+
+    model: str
+    min_r: float | Literal["off"]
+    refit: Literal["season", "step"]
+    window: int | Literal["all"]
+    season_start: str
+    test_from: dt.date
+    test_to: dt.date
+    is_nowcast: bool = False
+    """Whether the periods after the last official figure are estimated too."""
+
+    def applied_to(self, study: Study) -> Study:
+        """The study with these decisions spelled out."""
+        names = "model", "min_r", "refit", "window", "season_start", "test_from", "test_to"
+        return study.changed(**{name: getattr(self, name) for name in names})
+
+
+def backtest_plan(study: Study, archive: Archive) -> Plan:
+    name, dataset = study.model or DEFAULT_MODEL, archive.dataset
+    model = model_named(name)
+    years, per_year = model.window_years, PERIODS_PER_YEAR[dataset.frequency]
+    return Plan(
+        name,
+        model.threshold(study.min_r),
+        study.refit or model.refit,
+        study.window or (max(MIN_TRAINING, round(years * per_year)) if years else "all"),
+        *_test_range(study, dataset),
+    )
+
+
+def nowcast_plan(study: Study, archive: Archive) -> Plan:
+    """Its test range ends at the last figure, and is no longer than the intervals need."""
+    dataset = archive.dataset
+    known = np.flatnonzero(np.isfinite(dataset.truth))
+    testable = known[np.searchsorted(known, known - study.truth_delay, "right") >= MIN_TRAINING]
+    if not len(testable):
+        raise InputError(
+            f"Too little history: {len(known)} {PERIOD_NAMES[dataset.frequency]}s have both "
+            "queries and an official figure, and a nowcast needs "
+            f"{MIN_TRAINING + study.truth_delay}. Bring a longer series."
+        )
+    # The season start, and a season's fit, are those of the default backtest.
+    study = study.changed(model=study.model or NOWCAST_MODEL, test_from=None, test_to=None)
+    plan, dates = backtest_plan(study, archive), dataset.ends[testable].tolist()
+    if not len(archive.pending):
+        first = dates[-1]
+    elif plan.refit == "step":
+        first = dates[-_CHECKED_PERIODS:][0]
+    else:
+        first = max(plan.test_from, dates[0])
+    return replace(plan, test_from=first, test_to=dates[-1], is_nowcast=True)
+
+
+def _test_range(study: Study, dataset: Dataset) -> tuple[str, dt.date, dt.date]:
+    """The season start and the test range. Neither depends on a test period's truth."""
+    ends, per_year = dataset.ends, PERIODS_PER_YEAR[dataset.frequency]
+    known = np.flatnonzero(np.isfinite(dataset.truth))
+    _check_range(study, dataset, known)
+    if study.test_to:
+        known = known[ends[known] <= np.datetime64(study.test_to)]
+    first, last = int(known[0]), int(known[-1])
+
+    def start_before(stop: int) -> str:
+        rows = slice(first, max(stop, first + 1))
+        return study.season_start or off_season(ends[rows], dataset.truth[rows])
+
+    if study.test_from:
+        opening = int(np.searchsorted(ends, np.datetime64(study.test_from)))
+        start = start_before(opening)
+    else:
+        enough = int(known[:MIN_TRAINING][-1]) + study.truth_delay
+        earliest = max(first + round(_LEAST_HISTORY * per_year), enough)
+        start = start_before(max(earliest, last - round((_TEST_SEASONS + 1) * per_year)))
+        years = season_years(ends[: last + 1], start)
+        openings = np.flatnonzero(np.diff(years)) + 1
+        openings = np.array([row for row in openings if years[row] in years[known]], dtype=int)
+        if len(openings) and last - openings[-1] < _LEAST_SEASON * per_year:
+            if len(openings) > 1 and openings[-2] >= earliest and last == len(ends) - 1:
+                last = int(openings[-1]) - 1
+            openings = openings[:-1]
+        openings = openings[openings >= earliest][-_TEST_SEASONS:]
+        opening = int(openings[0] if len(openings) else known[2 * len(known) // 3])
+        if not len(openings):
+            start = start_before(opening)
+    return start, study.test_from or ends[opening].item(), study.test_to or ends[last].item()
+
+
+def _check_range(study: Study, dataset: Dataset, known: np.ndarray) -> None:
+    if study.test_from and study.test_to and study.test_from > study.test_to:
+        raise InputError(f"--test-from {study.test_from} is after --test-to {study.test_to}.")
+    dates = dataset.ends[known]
+    low, high = (
+        np.datetime64(study.test_from or dates[0]),
+        np.datetime64(study.test_to or dates[-1]),
+    )
+    if not ((dates >= low) & (dates <= high)).any():
+        raise InputError(
+            f"The test range has no official figure: queries and truth overlap from {dates[0]} "
+            f"to {dates[-1]}. Change --test-from or --test-to."
+        )
