@@ -1,5 +1,6 @@
 """The backtest: fit each fold on what was known then, and estimate its periods."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,7 +58,7 @@ class Experiment:
         last_folds = self.schedule.last_folds()
         estimate = np.full(periods, np.nan)
         quantiles = np.full((periods, len(intervals.LEVELS)), np.nan)
-        delays = np.zeros(periods, dtype=int)
+        by_delay: dict[int, np.ndarray] = defaultdict(lambda: np.full(periods, np.nan))
         selections: dict[str, Selection] = {}
         actions: list[GuardAction] = []
         warnings: list[str] = []
@@ -65,9 +66,9 @@ class Experiment:
             monitor.step(f"{label} {fold.season}", index / len(folds))
             fitted, rows = self.fit(index), np.array(fold.rows)
             estimate[rows] = fitted.estimates(rows)
-            earlier = np.where(delays == fold.delay, estimate, np.nan)
-            quantiles[rows] = self._quantiles(fitted, earlier, estimate[rows])
-            delays[rows] = fold.delay
+            earlier = by_delay[fold.delay]
+            earlier[rows] = estimate[rows]
+            quantiles[rows] = self._quantiles(fitted, earlier)
             if index == last_folds[fold.season]:
                 selections[fold.season] = Selection(fitted.columns, fitted.fit.weights)
             actions += fitted.guard_actions
@@ -75,12 +76,19 @@ class Experiment:
         unique = tuple(dict.fromkeys(warnings))
         return Backtest(estimate, quantiles, selections, tuple(actions), unique)
 
-    def _quantiles(
-        self, fitted: FittedFold, earlier: np.ndarray, estimates: np.ndarray
-    ) -> np.ndarray:
-        """Calibrate on earlier folds' real errors, and on the fit's held-out ones before those."""
-        rows = fitted.fold.training
-        truth, past = fitted.history.truth[: rows[-1] + 1], earlier[: rows[-1] + 1]
+    def _quantiles(self, fitted: FittedFold, estimates: np.ndarray) -> np.ndarray:
+        """Each period's are calibrated on the errors known on its own day.
+
+        Those are the errors of earlier estimates, and the fit's held-out ones before any was made.
+        """
+        fold, past = fitted.fold, estimates.copy()
         held_out = np.maximum(fitted.fit.held_out, fitted.known.floor)
-        past[rows] = np.where(np.isfinite(past[rows]), past[rows], held_out)
-        return intervals.quantiles(truth, past, estimates, fitted.history.per_year)
+        past[fold.training] = np.where(np.isnan(past[fold.training]), held_out, past[fold.training])
+        quantiles = []
+        for row in fold.rows:
+            known = self.archive.on(row)
+            stop = known.rows[-1] + 1
+            truth = known.only(known.rows[known.rows >= fold.training[0]])[:stop]
+            per_year = fitted.history.per_year
+            quantiles.append(intervals.quantiles(truth, past[:stop], estimates[[row]], per_year))
+        return np.concatenate(quantiles)

@@ -12,7 +12,7 @@ from core.support.files import state_folder
 STUCK_FIT = """
 import time
 from core.engine import Engine
-Engine.run = lambda *_: time.sleep(600)
+Engine.review = lambda *_: time.sleep(600)
 """
 
 

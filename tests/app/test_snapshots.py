@@ -85,7 +85,7 @@ class FixedEngine:
             baselines={"correlation_only": rival},
             warnings=("Left out of the concept, with no vector: 'gp'.",),
         )
-        self.dataset, self.space, self.ranking, self.run = (
+        self.dataset, self.space, self.ranking, self.review = (
             lambda *_, stage=stage: stage for stage in (data, space, ranking, result)
         )
 
