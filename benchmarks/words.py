@@ -19,8 +19,8 @@ import numpy as np
 from benchmarks.measuring import timed
 from core.concepts.ranking import rank
 from core.concepts.settings import ConceptSettings
+from core.embeddings.hub import hub_model
 from core.embeddings.model import ModelVectors
-from core.embeddings.model_files import hub_model
 from core.embeddings.settings import DEFAULT_EMBEDDINGS
 from core.embeddings.space import query_space
 from core.embeddings.table import VectorFile

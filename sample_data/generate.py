@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from core.embeddings.formats import VectorTable, write_exported
-from core.embeddings.model_files import hub_model
+from core.embeddings.hub import hub_model
 from core.embeddings.settings import DEFAULT_EMBEDDINGS
 from core.embeddings.source import open_vectors
 from core.export.vectors import exported_table
@@ -65,7 +65,7 @@ def write_vectors(folder: Path) -> None:
     """What `flutui vectors export` would write, plus common words, at one byte a number."""
     source, texts = open_vectors(DEFAULT_EMBEDDINGS), list(searches.query_groups())
     needed = set(exported_table(source, texts, "english").words)
-    tokenizer = json.loads(Path(hub_model(DEFAULT_EMBEDDINGS, SILENT).tokenizer).read_bytes())
+    tokenizer = json.loads(hub_model(DEFAULT_EMBEDDINGS, SILENT).tokenizer.read_bytes())
     pieces = tokenizer["model"]["vocab"]
     plain = (word for word in pieces if word.isascii() and word.isalpha() and len(word) > 2)
     common = sorted(set(plain) - needed, key=pieces.get)[: _VECTOR_COUNT - len(needed)]

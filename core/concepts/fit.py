@@ -2,16 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 
+from core.embeddings.languages import language_of
 from core.embeddings.space import QuerySpace
-from core.embeddings.tokens import content_words, word_list
+from core.embeddings.tokens import content_words
 
 _SAME_MEANING = 0.75
 _THEME_SHARE = 0.2
-_LEAST_ENGLISH = 0.3
 TRANSLATIONS = (("water", "wasser", "agua"), ("dog", "hund", "perro"), ("cheese", "käse", "queso"))
 
 
@@ -24,8 +23,7 @@ def concept_fits(space: QuerySpace, positive: Sequence[str], any_relevant: bool)
     present = {word for word in uses if space.uses(word)}
     if present & theme or (len(present) > 1 and not theme):
         return True
-    is_foreign = len(present) < 2 and _is_english(list(uses)) and not _has_english_queries(space)
-    if is_foreign and not _translates(space):
+    if len(present) < 2 and _is_lost_in_translation(space, positive):
         return False
 
     vectors = space.phrase_vectors(list(uses))[0]
@@ -39,23 +37,9 @@ def concept_fits(space: QuerySpace, positive: Sequence[str], any_relevant: bool)
     return bool(matched) and bool(close[:, commonest].any() or not is_theme)
 
 
-@cache
-def _english() -> frozenset[str]:
-    lines = word_list("general_words.txt") + word_list("health_words.txt")
-    return frozenset(word for line in lines for word in line.split())
-
-
-def _is_english(words: Sequence[str]) -> bool:
-    return sum(word in _english() for word in words) * 2 > len(words)
-
-
-def _has_english_queries(space: QuerySpace) -> bool:
-    english = np.array([word in _english() for word in space.vocabulary], bool)
-    lettered = np.array([word.isalpha() for word in space.vocabulary], bool)
-    return bool(space.word_uses[english].sum() >= _LEAST_ENGLISH * space.word_uses[lettered].sum())
-
-
-def _translates(space: QuerySpace) -> bool:
-    """Whether the vectors put a word and its translations together."""
+def _is_lost_in_translation(space: QuerySpace, positive: Sequence[str]) -> bool:
+    """Whether the concept is English, the queries are not, and the vectors cannot join the two."""
+    if language_of(space.names) == "english" or language_of(positive) != "english":
+        return False
     groups = (space.phrase_vectors(words)[0] for words in TRANSLATIONS)
-    return bool(np.mean([vectors[1:] @ vectors[0] for vectors in groups]) > _SAME_MEANING)
+    return not np.mean([vectors[1:] @ vectors[0] for vectors in groups]) > _SAME_MEANING

@@ -5,7 +5,12 @@ from dataclasses import dataclass
 from core.embeddings.tokens import language
 from core.support.settings import Settings, setting, text
 
-DEFAULT_EMBEDDINGS = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_EMBEDDINGS = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_EMBEDDINGS = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+def _language_or_auto(value: object) -> str:
+    return "auto" if text(value).lower() == "auto" else language(value)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,5 +19,5 @@ class EmbeddingSettings(Settings):
         None, text, "a hub model, a model folder or a word-vector file", "NAME|PATH"
     )
     language: str = setting(
-        "english", language, "the language of the stop words, or none (english)", "NAME"
+        "auto", _language_or_auto, "the queries' language, or none (auto)", "NAME"
     )

@@ -17,7 +17,9 @@ from core.support.progress import SILENT, Monitor
 from core.support.settings import suggestion
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[\w./-]+)?")
-_FILE_SUFFIX = re.compile(r"\.(npz|vec|bin|txt|csv|gz|bz2|xz|zip|kv|model|onnx)$", re.IGNORECASE)
+_FILE_SUFFIX = re.compile(
+    r"\.(npz|vec|bin|txt|csv|gz|bz2|xz|zip|kv|model|onnx|safetensors)$", re.IGNORECASE
+)
 _KEPT_OPEN = 4
 
 
@@ -58,12 +60,13 @@ def _locate(name: str, monitor: Monitor) -> WordVectors:
         from core.embeddings.named_sets import downloaded_set
 
         path, is_local = downloaded_set(name.lower(), monitor), True
-    if is_local and path.is_file() and path.suffix != ".onnx":
+    if is_local and path.is_file() and path.suffix not in (".onnx", ".safetensors"):
         from core.embeddings.table import VectorFile
 
         return VectorFile(path)
+    from core.embeddings.hub import hub_model
     from core.embeddings.model import ModelVectors
-    from core.embeddings.model_files import folder_model, hub_model
+    from core.embeddings.model_files import folder_model
 
     if is_local:
         return ModelVectors(folder_model(path))

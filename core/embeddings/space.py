@@ -10,8 +10,9 @@ from functools import cached_property
 
 import numpy as np
 
+from core.embeddings.languages import vectors_for
 from core.embeddings.settings import EmbeddingSettings
-from core.embeddings.source import WordVectors, open_vectors
+from core.embeddings.source import WordVectors
 from core.embeddings.tokens import content_words
 from core.support.cache import Entry, cached
 from core.support.progress import SILENT, Monitor
@@ -99,8 +100,8 @@ class QuerySpace:
 def query_space(
     names: tuple[str, ...], settings: EmbeddingSettings, monitor: Monitor = SILENT
 ) -> QuerySpace:
-    source, language = open_vectors(settings.embeddings, monitor), settings.language
-    key = [source.revision, language, names]
+    source, language = vectors_for(names, settings, monitor)
+    key = [type(source).__name__, source.revision, language, names]
     entry = cached("space", key, lambda: _embed(names, source, language, monitor))
     return QuerySpace(names, source, language, entry)
 

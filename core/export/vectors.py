@@ -10,7 +10,9 @@ from core.concepts.fit import TRANSLATIONS
 from core.concepts.store import all_concepts
 from core.data.series.reader import read_queries
 from core.embeddings.formats import VectorTable, write_exported
-from core.embeddings.source import WordVectors, open_vectors
+from core.embeddings.glossary import translations
+from core.embeddings.languages import vectors_for
+from core.embeddings.source import WordVectors
 from core.embeddings.tokens import content_words, word_list
 from core.study.settings import Study
 from core.support.errors import InputError
@@ -21,9 +23,9 @@ def export_study(study: Study, words: Sequence[str], out: Path, monitor: Monitor
     """Write vectors that give the study the same scores. Returns how many words they cover."""
     concepts = [study.resolved_concept(), *all_concepts().values()]
     texts = [phrase for each in concepts for phrase in each.positive + each.negative]
-    texts += [*words, *read_queries(study.queries, study, monitor).names]
-    source = open_vectors(study.embeddings, monitor)
-    table = exported_table(source, texts, study.language, monitor)
+    names = read_queries(study.queries, study, monitor).names
+    source, language = vectors_for(names, study, monitor)
+    table = exported_table(source, [*texts, *words, *names], language, monitor)
     if not table.words:
         raise InputError(f"No word of the study has a vector in {source.name}.")
     write_exported(table, out)
@@ -36,6 +38,7 @@ def exported_table(
     """The vectors of the words of `texts`, of the presets, of illness, and the general words."""
     presets = [phrase for each in PRESETS.values() for phrase in each.positive + each.negative]
     likely = [*presets, *word_list("health_words.txt"), *map(" ".join, TRANSLATIONS)]
+    likely += [form for forms in translations(language).values() for form in forms]
     general = source.general_words(monitor)
     words = sorted(set(general).union(*content_words([*texts, *likely], language)))
     vectors = source.vectors(words, monitor)

@@ -1,5 +1,4 @@
 import csv
-import json
 import os
 import subprocess
 import sys
@@ -13,13 +12,14 @@ from core.concepts.settings import ConceptSettings
 from core.embeddings.encoder import Encoder
 from core.embeddings.model import ModelVectors
 from core.embeddings.model_files import folder_model
+from core.embeddings.settings import DEFAULT_EMBEDDINGS, MULTILINGUAL_EMBEDDINGS
 from core.embeddings.source import open_vectors
 from core.embeddings.space import query_space
 from core.study.file import sample_study
 from core.support.cache import cache_folder
 from core.support.errors import InputError
+from tests.embeddings.tiny import PIECES, tiny_tokenizer, unit
 
-PIECES = ["[UNK]", "flu", "##s", "ski", "грипп"]
 STATES = np.random.default_rng(0).normal(size=(len(PIECES), 64)).astype(np.float32)
 
 
@@ -50,23 +50,12 @@ def tiny_onnx():
     return message((1, 8), (7, graph), (8, message((2, 13))))
 
 
-def tiny_tokenizer():
-    model = {"type": "WordPiece", "unk_token": "[UNK]", "continuing_subword_prefix": "##"}
-    model |= {"max_input_chars_per_word": 100, "vocab": {p: i for i, p in enumerate(PIECES)}}
-    parts = {"version": "1.0", "added_tokens": [], "pre_tokenizer": {"type": "Whitespace"}}
-    return json.dumps(parts | {"model": model}).encode()
-
-
 @pytest.fixture
 def folder(tmp_path):
     (tmp_path / "onnx").mkdir()
     (tmp_path / "onnx/model.onnx").write_bytes(tiny_onnx())
     (tmp_path / "tokenizer.json").write_bytes(tiny_tokenizer())
     return tmp_path
-
-
-def unit(vector):
-    return vector / np.linalg.norm(vector)
 
 
 def test_a_word_is_the_mean_of_its_pieces(folder):
@@ -146,7 +135,7 @@ def test_a_hub_model_is_downloaded_once_with_progress(server, tmp_path):
 
 def test_no_network_gives_one_message(tmp_path):
     said = in_fresh_process(None, tmp_path, HF_HUB_OFFLINE="1")
-    assert "cannot be reached" in said
+    assert "(91 MB): the hub cannot be reached" in said
     assert "flutui vectors export" in said
 
 
@@ -169,6 +158,21 @@ def test_the_default_concept_on_real_queries(default_model, reference):
     assert ranking.on_topic[~off_topic].sum() >= 65
     assert ranking.on_topic[off_topic].sum() <= 2
     dutch = ("griep", "koorts", "hoesten", "Influenza", "keelpijn", "schaatsen")
-    assert not rank(query_space(dutch, chosen), chosen).fits
-    own = chosen.changed(positive="griep, koorts")
+    english = chosen.changed(language="english")
+    assert not rank(query_space(dutch, english), english).fits
+    own = english.changed(positive="griep, koorts")
     assert rank(query_space(dutch, own), own).fits
+
+
+@pytest.mark.hub
+@pytest.mark.parametrize(
+    ("name", "word", "start"),
+    [
+        (MULTILINGUAL_EMBEDDINGS, "lungenentzündung", [0.01808, 0.02397, -0.05507, -0.03527]),
+        (MULTILINGUAL_EMBEDDINGS, "грипп", [-0.02675, -0.02148, -0.03497, -0.00277]),
+        (DEFAULT_EMBEDDINGS, "tamiflu", [-0.02163, 0.01281, -0.00906, 0.01154]),
+    ],
+)
+def test_vectors_are_those_of_sentence_transformers(multilingual_model, name, word, start):
+    """The first numbers that its version 6.3 gives, with PyTorch."""
+    assert open_vectors(name).vectors([word])[0, :4] == pytest.approx(start, abs=2e-5)
