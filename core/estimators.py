@@ -90,7 +90,7 @@ class ConceptSelector(_Selector):
         concept: str | None = None,
         min_z: MinZ = "auto",
         embeddings: str | None = None,
-        language: str = "english",
+        language: str = "auto",
         queries: Sequence[str] | None = None,
     ) -> None:
         self.positive = positive
