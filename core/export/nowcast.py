@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from core.data.dates.written import with_week_starts
 from core.export.documents import records, study_document
 from core.nowcast import Nowcast
 from core.support.text import Rows
@@ -15,7 +16,7 @@ def nowcast_table(nowcast: Nowcast) -> Rows:
         (each.date, None, *(getattr(each, name) for name in _AFTER_TRUTH))
         for each in nowcast.estimates
     ]
-    return ("date", "truth", *_AFTER_TRUTH), rows
+    return with_week_starts((("date", "truth", *_AFTER_TRUTH), rows), nowcast.result.dataset.ends)
 
 
 def drivers_table(nowcast: Nowcast) -> Rows:
@@ -24,7 +25,8 @@ def drivers_table(nowcast: Nowcast) -> Rows:
         for each in nowcast.estimates
         for share in each.drivers
     ]
-    return ("date", "query", "contribution", "percent"), rows
+    header = "date", "query", "contribution", "percent"
+    return with_week_starts((header, rows), nowcast.result.dataset.ends)
 
 
 def nowcast_document(nowcast: Nowcast) -> dict[str, Any]:

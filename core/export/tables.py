@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from core.backtest.results import Result, Season
+from core.data.dates.written import with_week_starts
 from core.export.verdict import ratio_bounds
 from core.metrics.scores import Metrics
 from core.support.text import Rows, figure
@@ -40,7 +41,7 @@ def unscored_rows(result: Result) -> np.ndarray:
 
 def estimates_table(result: Result, rows: np.ndarray) -> Rows:
     backtest = result.backtest
-    return _by_column(
+    table = _by_column(
         {
             "date": result.dataset.ends.astype(str),
             "truth": result.dataset.truth,
@@ -51,6 +52,7 @@ def estimates_table(result: Result, rows: np.ndarray) -> Rows:
         },
         rows,
     )
+    return with_week_starts(table, result.dataset.ends)
 
 
 def metrics_table(result: Result) -> Rows:
@@ -120,10 +122,11 @@ def filtered_table(result: Result, per_season: int | None = None) -> Rows:
 
 def guard_table(result: Result) -> Rows:
     dataset = result.dataset
-    return ["date", "query", "value", "limited_to"], [
+    rows = [
         (str(dataset.ends[act.row]), dataset.names[act.column], act.value, act.limited_to)
         for act in result.backtest.guard_actions
     ]
+    return with_week_starts((["date", "query", "value", "limited_to"], rows), dataset.ends)
 
 
 def sweep_table(table: str, rows: "Sequence[SweepRow]") -> Rows:
@@ -157,7 +160,7 @@ def comparison_tables(comparison: "Comparison") -> dict[str, Rows]:
     return {
         "models": (["model", *scores, *peaks, "p", against, "ratio"], overall),
         "seasons": (["season", "model", *scores, *peaks], sorted(seasons, key=itemgetter(0))),
-        "estimates": _by_column(series, comparison.scored),
+        "estimates": with_week_starts(_by_column(series, comparison.scored), comparison.ends),
     }
 
 

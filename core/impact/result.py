@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from core.data.dates.written import with_week_starts
 from core.impact.areas import listed
 from core.metrics.significance import SIGNIFICANCE
 from core.support.text import Rows, figure
@@ -141,6 +142,7 @@ def impact_tables(impact: Impact) -> dict[str, Rows]:
     """Each table's header and rows, by name."""
     phases = np.select([impact.fitted, impact.affected], ["fit", "effect"], "gap")
     columns = impact.ends.astype(str), impact.observed, impact.projected, phases
+    rows = list(zip(*(column.tolist() for column in columns), strict=True))
     figures = impact.figures()
     return {
         "impact": (list(figures), [tuple(figures.values())]),
@@ -148,8 +150,5 @@ def impact_tables(impact: Impact) -> dict[str, Rows]:
             ["control", "weight", "r"],
             [(control.name, control.weight, control.r) for control in impact.controls],
         ),
-        "series": (
-            ["date", "observed", "projected", "phase"],
-            list(zip(*(column.tolist() for column in columns), strict=True)),
-        ),
+        "series": with_week_starts((["date", "observed", "projected", "phase"], rows), impact.ends),
     }

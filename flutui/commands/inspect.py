@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
+    from core.data.dates.written import with_week_starts
     from core.data.series.inspection import grouped_facts, inspect, summaries
 
     is_study = study_path(arguments) is not None
@@ -28,8 +29,8 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
     warnings = [warning for reading in table.readings for warning in reading.warnings]
     if arguments.format == "csv":
         print_warnings(warnings)
-        rows = ([end, *row.tolist()] for end, row in zip(table.ends, table.values, strict=True))
-        print_text(csv_text(["date", *table.names], rows))
+        rows = [[end, *row.tolist()] for end, row in zip(table.ends, table.values, strict=True)]
+        print_text(csv_text(*with_week_starts((["date", *table.names], rows), table.ends)))
         return
     series = summaries(table)
     if arguments.format == "json":

@@ -34,6 +34,7 @@ def week_system(
 ) -> str:
     """The system that the weeks 53 prove, or that the headings name.
 
+    A missing week 53 proves nothing, as holiday weeks are often left out.
     `joined` says that year and week share a cell, as in 2016-42, which is an ISO habit.
     """
     numbered = np.unique(years * 100 + weeks)
@@ -45,12 +46,9 @@ def week_system(
         for system, hint in (("iso", hints.ISO_WEEKS), ("mmwr", hints.MMWR_WEEKS))
         if any(map(hint, headings))
     ]
-    new_years = np.flatnonzero((weeks[:-1] == 52) & (weeks[1:] == 1) & (np.diff(years) == 1))
-    unbroken = [s for s in SYSTEMS if (np.diff(ends[s])[new_years].astype(int) == 7).all()]
     for systems, reason in (
         (possible, "the years that have a week 53"),
         (named, "the headings"),
-        (unbroken, "the years that have no week 53"),
     ):
         if len(systems) == 1:
             notes.add("weeks", f"{SYSTEMS[systems[0]]} weeks, going by {reason}")
