@@ -52,7 +52,11 @@ ISO_WEEKS = Hint(".*iso(week|year|sdate).*|.*(week|year|semaine)iso|.*kalenderwo
 MMWR_WEEKS = Hint(".*(mmwr|epiweek|cdcweek|weightedili|ilitotal|regiontype|semanaepi).*")
 
 INDEX = Hint(r"|unnamed\d+|index(level\d+)?|x|row|id")
-ISSUED = Hint("issue|retrieved|downloaded|release(date)?|asof|version|sample|download")
+ISSUED = Hint(
+    "(date(of)?)?(issued?|retrieved|download(ed)?|released?|(data|reported|known)?asof|version"
+    "|vintage|snapshot|published|publication|(last)?updated?|datenstand)(date|time|week|on|at)?"
+    "|sample|report(ed)?(date|time|day|on|at)|date(of)?report(ed)?"
+)
 SAMPLED = Hint("(date)?(retriev|download|sample).*")
 UNFINISHED = Hint("(is)?(partial|incomplete)[xy\\d]*")
 TERM = Hint("(search)?(term|query|keyword|phrase|ngram|word|topic|article|page|title)s?(name)?")

@@ -61,7 +61,6 @@ def test_days_are_averaged_over_whole_weeks_only(first, count):
         (rows("epiweek", "201642", "201643"), "weekly", "2016-10-22"),
         (rows("week", "2015-07", "2015-08"), "weekly", "2015-02-15"),
         (rows("year,week", "2014,52", "2014,53", "2015,1"), "weekly", "2014-12-27"),
-        (rows("week", "2015-51", "2015-52", "2016-01"), "weekly", "2015-12-20"),
         (rows("Jahr,KW", "2015,52", ",53", "2016,1"), "weekly", "2015-12-27"),
         (rows("season,week", "2016/17,52", "2016/17,1", "2016/17,2"), "weekly", "2017-01-01"),
         (rows("week ending", "2020-01-05", "2020-01-12"), "weekly", "2020-01-05"),
@@ -104,6 +103,11 @@ def test_a_week_53_that_no_system_has_is_left_out_with_a_warning(truth):
     table = truth(rows("week", "2016-52", "2016-53", "2017-01"))
     assert table.values[:, 0].tolist() == [0.5, 2.5]
     assert "Week 53" in table.readings[0].warnings[0]
+
+
+def test_a_holiday_week_that_is_left_out_moves_no_date(truth):
+    table = truth(rows("week", "2015-51", "2015-52", "2016-01"))
+    assert ends(table) == ["2015-12-20", "2015-12-27", "2016-01-03", "2016-01-10"]
 
 
 def test_days_with_no_year_are_not_taken_for_months(truth):

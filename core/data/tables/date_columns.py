@@ -42,6 +42,10 @@ def date_candidates(layout: Layout) -> list[Stamps]:
     ]
     if parts := _from_parts(layout, found):
         found = [each for each in found if each.columns[0] not in parts.columns] + [parts]
+    # The day of a report dates a row only if nothing else does.
+    periods = [each for each in found if not hints.ISSUED(layout.headings[each.columns[0]])]
+    if any(each.form != "year" for each in periods):
+        found = periods
     counts = [each.distinct() for each in found] if len(found) > 1 else [1] * len(found)
     best = [each for each, count in zip(found, counts, strict=True) if count >= 0.9 * max(counts)]
     return sorted(best, key=lambda each: (each.form not in _DAYS, each not in written))
