@@ -15,7 +15,7 @@ from core.study.settings import Study
 from core.support.progress import Monitor
 from core.support.text import csv_text, printable
 from flutui.options import study_path
-from flutui.output import paragraph, print_json, print_text, print_warnings, table_text
+from flutui.output import notes_text, paragraph, print_json, print_text, print_warnings, table_text
 
 _PLOT_HEIGHT = 18
 _QUERIES_SHOWN = 12
@@ -63,7 +63,7 @@ def result_text(result: Result) -> str:
     return "\n".join(
         [
             "".join(f"{label:<10}{printable(text)}\n" for label, text in summary(result)),
-            paragraph(verdict(result)),
+            paragraph(verdict(result)) + notes_text(result.notes),
             estimates_text(result, shutil.get_terminal_size().columns, _PLOT_HEIGHT),
             *(table_text(title, *table) for title, table in sections.items() if table[1]),
         ]

@@ -51,3 +51,8 @@ def table_text(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]])
 
 def paragraph(text: str) -> str:
     return textwrap.fill(printable(text), min(shutil.get_terminal_size().columns, 100)) + "\n"
+
+
+def notes_text(notes: Iterable[str]) -> str:
+    """Notes are part of the result, so unlike warnings they make cron send no mail."""
+    return "".join(paragraph(f"Note: {note}") for note in notes)

@@ -56,6 +56,7 @@ def assess(
         seasons=seasons,
         baselines=_baselines(experiment, backtest, rivals),
         warnings=diagnostics.warnings(experiment, ranking, backtest),
+        notes=diagnostics.notes(experiment, backtest),
     )
 
 

@@ -39,7 +39,11 @@ def require_queries(experiment: Experiment, ranking: Ranking) -> None:
 
 
 def warnings(experiment: Experiment, ranking: Ranking, backtest: Backtest) -> tuple[str, ...]:
-    return *input_warnings(experiment, ranking), *backtest.warnings, *_guarded(experiment, backtest)
+    return *input_warnings(experiment, ranking), *backtest.warnings
+
+
+def notes(experiment: Experiment, backtest: Backtest) -> tuple[str, ...]:
+    return tuple(_guarded(experiment, backtest))
 
 
 def input_warnings(experiment: Experiment, ranking: Ranking) -> tuple[str, ...]:
@@ -70,7 +74,7 @@ def _guarded(experiment: Experiment, backtest: Backtest) -> list[str]:
     dataset, count = experiment.dataset, len(backtest.guard_actions)
     worst = max(backtest.guard_actions, key=lambda act: abs(act.value) / (abs(act.limited_to) or 1))
     return [
-        f"The guard limited {count:,} spiking value{'s' * (count > 1)}, most of all "
+        f"Held back {count:,} spiking value{'s' * (count > 1)}, most of all "
         f"'{dataset.names[worst.column]}' on {dataset.ends[worst.row]} "
         f"({figure(worst.value)} to {figure(worst.limited_to)})."
     ]

@@ -95,6 +95,9 @@ class Result:
     baselines: dict[str, Baseline]
     """'naive' and 'seasonal', with 'correlation_only' or, in a nowcast, 'without_queries'."""
     warnings: tuple[str, ...]
+    """What the user should act on."""
+    notes: tuple[str, ...] = ()
+    """What was put right as a matter of routine."""
     latest: "Result | None" = None
     """The nowcast's run, whose estimates stand for the pending periods."""
 

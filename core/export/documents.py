@@ -52,6 +52,7 @@ def result_document(result: Result) -> dict[str, Any]:
         "unscored": records(estimates_table(result, unscored_rows(result))),
         "guard": records(guard_table(result)),
         "warnings": result.warnings,
+        "notes": result.notes,
     }
 
 

@@ -37,10 +37,13 @@ def nowcast_document(nowcast: Nowcast) -> dict[str, Any]:
         "study": study_document(nowcast.result),
         "last_official": {"date": nowcast.last_date, "truth": nowcast.last_truth},
         "estimates": [
-            record | {"drivers": drivers[record["date"]]}
-            for record in records(nowcast_table(nowcast))
+            record
+            | {"thresholds": each.thresholds and each.thresholds._asdict()}
+            | {"drivers": drivers[record["date"]]}
+            for record, each in zip(records(nowcast_table(nowcast)), nowcast.estimates, strict=True)
         ],
         "metrics": asdict(nowcast.result.metrics) if nowcast.estimates else None,
         "stale": bool(nowcast.stale),
         "warnings": nowcast.warnings,
+        "notes": nowcast.result.notes,
     }

@@ -28,6 +28,7 @@ def report_html(result: Result) -> str:
         _definitions(summary(result)),
         *(f'<p class="warning">{_text(warning)}</p>' for warning in result.warnings),
         f'<p class="verdict">{_text(verdict(result))}</p>',
+        *(f"<p>{_text(note)}</p>" for note in result.notes),
         _headline_figures(result),
         _estimates_chart(result),
         _section(

@@ -7,7 +7,7 @@ from core.backtest.results import Result, Share
 from core.engine import Engine
 from core.metrics.intervals import LEVELS
 from core.nowcast import flags
-from core.nowcast.intensity import Intensity, thresholds
+from core.nowcast.intensity import Intensity, Thresholds, thresholds
 from core.study.settings import Study
 from core.support.progress import SILENT, Monitor
 
@@ -27,7 +27,8 @@ class Estimate:
     change: float
     """From the period before: its official figure if it has one, or else its estimate."""
     intensity: Intensity | None
-    """None with fewer than two earlier seasons."""
+    thresholds: Thresholds | None
+    """With `intensity`: None with fewer than two ordinary earlier seasons."""
     drivers: tuple[Share, ...]
     """Largest first."""
     spiking_query: str | None
@@ -80,7 +81,7 @@ def _estimate(result: Result, row: int, shares: list[Share]) -> Estimate:
     dataset, backtest = result.dataset, result.backtest
     estimate = float(backtest.estimate[row])
     before = (backtest.estimate if row > result.pending[0] else dataset.truth)[row - 1]
-    levels = thresholds(dataset, result.plan.season_start, row)
+    levels = thresholds(dataset.figures, result.plan.season_start, dataset.ends[row])
     return Estimate(
         row=row,
         date=dataset.ends[row].item(),
@@ -90,6 +91,7 @@ def _estimate(result: Result, row: int, shares: list[Share]) -> Estimate:
         quantiles=dict(zip(LEVELS.tolist(), backtest.quantiles[row].tolist(), strict=True)),
         change=estimate - float(before),
         intensity=levels.intensity(estimate) if levels else None,
+        thresholds=levels,
         drivers=tuple(shares[:_DRIVERS]),
         spiking_query=flags.spiking_query(result, row, shares),
     )

@@ -17,7 +17,7 @@ from flutui.options import (
     settings_from,
     study_from,
 )
-from flutui.output import paragraph, print_json, print_text, print_warnings, table_text
+from flutui.output import notes_text, paragraph, print_json, print_text, print_warnings, table_text
 
 if TYPE_CHECKING:
     from core.nowcast import Nowcast
@@ -88,6 +88,10 @@ def _text(nowcast: "Nowcast") -> str:
     header = [f"{period} ending", "estimate", "90% interval", "change", "intensity", ""]
     parts = [official, table_text(f"Nowcast ({result.study.model})", header, rows)]
     newest = nowcast.estimates[-1]
+    if newest.thresholds:
+        moderate, high, very_high = map(figure, newest.thresholds)
+        levels = f"Moderate begins at {moderate}, high at {high} and very high at {very_high}."
+        parts.append(paragraph(levels))
     if drivers := [(each.query, each.contribution) for each in newest.drivers[:_DRIVERS_SHOWN]]:
         parts.append(table_text(f"Queries behind {newest.date}", ["query", "adds"], drivers))
     delay = result.study.truth_delay
@@ -96,4 +100,4 @@ def _text(nowcast: "Nowcast") -> str:
         f"{delay} {period}{'s' * (delay > 1)} old, the mean error was {figure(metrics.mae)} and "
         f"the interval held {metrics.coverage:.0%} of them."
     )
-    return "\n".join([*parts, paragraph(record)])
+    return "\n".join([*parts, paragraph(record) + notes_text(result.notes)])

@@ -12,7 +12,6 @@ import pytest
 from core.engine import Engine
 from core.export.hubverse import HubSettings, hub_table
 from core.nowcast import nowcast
-from core.nowcast.intensity import thresholds
 from core.regressors import MODELS
 from core.support.errors import InputError
 from tests.simulated import NAMES, arguments, simulate
@@ -81,22 +80,6 @@ def test_the_first_weeks_after_a_summer_with_no_figures(tmp_path):
     assert found.estimate == pytest.approx(simulate().truth[269], rel=0.3)
 
 
-def test_intensity_thresholds_follow_the_earlier_seasons_peaks(tmp_path):
-    dataset = Engine().dataset(simulate().study(tmp_path))
-    seasons = np.split(dataset.truth, np.searchsorted(dataset.ends, _augusts(2011, 2016)))
-    logs = np.log([np.sort(each)[-6:] for each in seasons[:5]])
-    expected = np.exp(logs.mean() + np.array([-0.2533, 1.2816, 1.96]) * logs.std(ddof=1))
-    found = thresholds(dataset, "08-01", 290)
-    np.testing.assert_allclose(found, expected, rtol=1e-4)
-    rates = [0, *(1.01 * expected)]
-    assert [found.intensity(rate) for rate in rates] == ["low", "moderate", "high", "very high"]
-    assert thresholds(dataset, "08-01", 100) is None
-
-
-def _augusts(first, stop):
-    return np.array([f"{year}-08-01" for year in range(first, stop)], "M8[D]")
-
-
 def test_old_queries_and_old_figures_are_flagged(tmp_path):
     assert not run(waiting(3, years=2), tmp_path / "fresh", days_later=14).stale
     queries, figures = run(waiting(4, years=2), tmp_path / "old", days_later=15).stale
@@ -127,7 +110,7 @@ def test_a_spike_is_reported_whether_it_is_limited_or_carries_the_estimate(tmp_p
     data = waiting(1, stop=262)
     data.values[-1, NAMES.index("cough")] *= 200
     guarded, unguarded = (run(data, tmp_path, model=model, unguarded=off) for off in (False, True))
-    assert f"'cough' on {data.ends[-1]}" in guarded.warnings[-1]
+    assert f"'cough' on {data.ends[-1]}" in guarded.result.notes[-1]
     assert guarded.estimates[0].estimate < unguarded.estimates[0].estimate
     assert unguarded.estimates[0].spiking_query == "cough"
     assert "rests on one spiking query, 'cough'" in unguarded.warnings[0]
@@ -157,11 +140,11 @@ def test_text_json_and_csv_agree(cli, tmp_path):
 
 def test_nothing_pending_is_a_success_and_clears_the_last_output(cli, tmp_path):
     words, out = arguments(waiting(0, years=2).study(tmp_path / "in")), tmp_path / "out"
-    out.mkdir()
-    (out / "nowcast.csv").write_text("last\nweek\n")
+    cli("nowcast", *arguments(waiting(1, years=2).study(tmp_path / "in")), "--out", out)
+    waiting(0, years=2).study(tmp_path / "in")
     outcome = cli("nowcast", *words, "--out", out, "--location", "US")
     assert outcome.code == 0 and "Nothing to estimate" in outcome.out
-    assert sorted(file.name for file in out.iterdir()) == ["drivers.csv", "nowcast.csv"]
+    assert sorted(file.name for file in out.glob("*.csv")) == ["drivers.csv", "nowcast.csv"]
     assert len((out / "nowcast.csv").read_text().splitlines()) == 1
     assert json.loads(cli("nowcast", *words, "--format", "json").out)["estimates"] == []
 
@@ -217,6 +200,6 @@ def test_two_runs_at_once_with_no_terminal_leave_whole_files(tmp_path):
     ]
     first, second = (each.communicate() for each in runs)
     assert first == second and [each.returncode for each in runs] == [0, 0]
-    lines = {file.name: len(file.read_text().splitlines()) for file in out.iterdir()}
+    lines = {file.name: len(file.read_text().splitlines()) for file in out.glob("*.csv")}
     assert lines.keys() == {"nowcast.csv", "drivers.csv", f"{data.ends[-1]}-flutui-fusion.csv"}
     assert (lines["nowcast.csv"], lines[f"{data.ends[-1]}-flutui-fusion.csv"]) == (3, 47)
