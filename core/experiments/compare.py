@@ -17,9 +17,10 @@ from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SeasonScore:
     season: str
+    rows: np.ndarray
     metrics: Metrics
     peak_height: float
     """The highest estimate minus the highest official figure."""
@@ -100,7 +101,9 @@ def compare(
 def _season(name: str, truth: np.ndarray, estimate: np.ndarray, rows: np.ndarray) -> SeasonScore:
     actual, estimated = rows[truth[rows].argmax()], rows[estimate[rows].argmax()]
     height = float(estimate[estimated] - truth[actual])
-    return SeasonScore(name, score(truth[rows], estimate[rows]), height, int(estimated - actual))
+    return SeasonScore(
+        name, rows, score(truth[rows], estimate[rows]), height, int(estimated - actual)
+    )
 
 
 def _outside(

@@ -126,8 +126,8 @@ class Impact:
         return [
             ("treated", listed(self.treated)),
             ("measured", self._span(self.affected)),
-            ("θ", theta),
-            ("δ", f"{delta} against a projected {figure(self.baseline)}"),
+            ("effect", theta),
+            ("difference", f"{delta} against a projected {figure(self.baseline)}"),
             ("detectable", detectable),
             ("earlier fit", f"{self._span(self.fitted)}; {quality}"),
             ("controls", f"{len(self.controls)} of {self.candidates:,} areas{placebos}"),

@@ -2,6 +2,10 @@
 
 from textual.content import Content
 
+from core.backtest.results import Result
+from core.metrics.scores import Metrics
+from core.metrics.significance import SIGNIFICANCE
+from core.support.text import figure
 from flutui.app.dialogs.dialog import Reader
 from flutui.app.dialogs.pickers import Picker, ask
 from flutui.app.widgets.keys import actions_at, keys_of
@@ -42,5 +46,25 @@ def show_warnings(view: View) -> None:
     store = view.store
     problem = [plain(line, "$text-error") for line in store.problem.splitlines()]
     notes = [*problem, *(plain(f"! {warning}") for warning in store.warnings)]
-    text = Content("\n\n").join(notes or [plain("There are no warnings.")])
-    view.app.push_screen(Reader("Warnings", text))
+    notes = notes or [plain("There are no warnings.")]
+    notes += [_figures(store.result)] if store.result else []
+    view.app.push_screen(Reader("About this run", Content("\n\n").join(notes)))
+
+
+def _figures(result: Result) -> Content:
+    """The scores under their usual names, and each baseline's test."""
+
+    def line(label: str, metrics: Metrics, test: str = "") -> Content:
+        scores = metrics.r, metrics.mae, metrics.mape, metrics.rmse
+        return plain(f"{label:<18}{''.join(f'{figure(each):>9}' for each in scores)}{test:>9}")
+
+    heading = "".join(f"{name:>9}" for name in ("r", "MAE", "MAPE", "RMSE", "p"))
+    lines = [plain(" " * 18 + heading, "bold"), line("this run", result.metrics)]
+    for each in result.baselines.values():
+        lines.append(line(each.label, each.metrics, figure(each.difference.p, 2)))
+    key = (
+        "r is the correlation with the truth, MAE the average error, MAPE the percentage error and "
+        "RMSE the root mean squared error. A difference from this run is called clear when its "
+        f"p-value (Diebold-Mariano) is below {SIGNIFICANCE}."
+    )
+    return Content("\n").join([*lines, Content(), plain(key, "dim")])

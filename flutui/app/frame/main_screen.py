@@ -11,7 +11,8 @@ from textual.widget import Widget
 from flutui.app.dialogs import choices, filing, guide
 from flutui.app.dialogs.form import Form
 from flutui.app.dialogs.pickers import ask
-from flutui.app.frame.bars import Footer, Header, Notice, Scores
+from flutui.app.frame.bars import Footer, Header, Notice
+from flutui.app.frame.scores import Scores
 from flutui.app.state.preferences import THEMES
 from flutui.app.tabs import TABS
 from flutui.app.tabs.base import Tab
@@ -40,7 +41,7 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
         action("m", "model", "Model", "Choose the model"),
         action("comma", "settings", "Settings", "Edit every setting of the study"),
         action("p", "pin", "Pin run", "Compare later runs with this one, or stop doing so"),
-        action("!", "warnings", "Warnings", "Read the error and all the warnings"),
+        action("!", "warnings", "Warnings", "Read all warnings, notes and test results"),
         action("ctrl+r", "rerun", "Run again", "Read the files again and refit"),
         action("escape", "back", "Back", "Restore a maximised pane, or stop the running work"),
         action("z", "maximise", "Maximise", "Fill the screen with this pane, or restore it"),

@@ -1,4 +1,4 @@
-"""The history of runs, and how two results compare."""
+"""The history of runs."""
 
 from dataclasses import dataclass, replace
 
@@ -23,7 +23,8 @@ class Run:
     study: Study
     change: str
     model: str
-    kept: int
+    fitted: int
+    """How many queries the model was given in the latest season."""
     metrics: Metrics
     scope: tuple[str, bytes]
     """What was scored. Only runs of the same scope have comparable errors."""
@@ -49,7 +50,7 @@ class Runs:
             study,
             describe_change(self.previous.study, study) if self.previous else "start",
             str(result.study.model),
-            int(result.ranking.on_topic.sum()),
+            len(result.seasons[-1].selection.columns) if result.seasons else 0,
             result.metrics,
             (result.dataset.truth_name, result.dataset.truth[result.scored].tobytes()),
         )
@@ -58,14 +59,6 @@ class Runs:
         self.current = replace(run, number=same.number, change=same.change) if same else run
         place = self.current.number
         self.all = (*self.all[: place - 1], self.current, *self.all[place:])
-
-
-def estimates_on(result: Result, ends: np.ndarray) -> np.ndarray:
-    """A result's estimates on other dates; NaN where it has none."""
-    _, here, there = np.intersect1d(ends, result.dataset.ends, return_indices=True)
-    estimates = np.full(len(ends), np.nan)
-    estimates[here] = result.backtest.estimate[there]
-    return estimates
 
 
 def worst_rows(result: Result, rows: np.ndarray) -> np.ndarray:

@@ -19,10 +19,10 @@ from core.support.errors import FlutuiError, InputError
 from core.support.progress import Monitor
 from flutui.app.dialogs.pickers import Prompt, ask, confirm
 from flutui.app.tabs.base import TextPane, labelled
+from flutui.app.tabs.runs_table import RunsTable
 from flutui.app.tabs.sweep import SweepingTab
-from flutui.app.tabs.table import TablePane
 from flutui.app.widgets.keys import action
-from flutui.app.widgets.sheet import Column, Sheet
+from flutui.app.widgets.sheet import Column, Sheet, title_of
 from flutui.app.widgets.view import plain
 
 _MOST_SIMILAR = 10
@@ -42,7 +42,7 @@ class ConceptsTab(SweepingTab):
     def compose(self) -> ComposeResult:
         self.concepts = self._stored()
         self._similar: dict[str, str] = {}
-        self.table = TablePane("Concepts", "concepts", self.action_apply, self._describe)
+        self.table = RunsTable("Concepts", "concepts", self.action_apply, self._describe)
         self.about = TextPane("Concept", "about")
         yield self.table
         yield self.about
@@ -72,8 +72,10 @@ class ConceptsTab(SweepingTab):
 
     def draw(self) -> None:
         current = concept_of(self.store.study)
-        if self.differs("rows", self.rows, len(self._similar), self.concepts, current):
-            self.table.show(self._sheet(current))
+        if self.differs(
+            "rows", self.rows, len(self._similar), self.concepts, current, self.store.pinned
+        ):
+            self._show_table(current)
         self._describe()
 
     def action_apply(self) -> None:
@@ -116,19 +118,19 @@ class ConceptsTab(SweepingTab):
             self.complain(str(error))
             return tuple(PRESETS.values())
 
-    def _sheet(self, current: Concept) -> Sheet:
+    def _show_table(self, current: Concept) -> None:
         concepts = self.concepts
         by_name = {row.settings["concept"]: row for row in self.rows if row.metrics}
         rows = [by_name.get(concept.name) for concept in concepts]
         figures = np.array(
             [
-                (row.settings["min_r"], row.candidates, row.overlap, row.metrics.r, row.mae)
+                (row.settings["min_r"], row.fitted, row.overlap, row.metrics.r, row.mae)
                 if row and row.metrics
                 else [np.nan] * 5
                 for row in rows
             ]
         )
-        min_r, kept, overlap, r, mae = figures.T
+        min_r, fitted, overlap, r, mae = figures.T
         used = [
             (each.positive, each.negative) == (current.positive, current.negative)
             for each in concepts
@@ -136,14 +138,14 @@ class ConceptsTab(SweepingTab):
         columns = [
             Column("in use", [str(each) for each in used], marks={"True": ">", "False": " "}),
             Column("concept", [_title(each) for each in concepts]),
-            Column("min r", min_r, ".1f"),
-            Column("kept", kept, ",.0f"),
+            Column(title_of("min_r"), min_r, ".1f", optional=True),
+            Column("fitted", fitted, ",.0f"),
             Column("overlap", overlap, ".0f", "%"),
-            Column("r", r),
-            Column("MAE", mae),
+            Column(title_of("r"), r, optional=True),
+            Column(title_of("mae"), mae),
             Column("most similar queries", [self._similar.get(each.name, "") for each in concepts]),
         ]
-        return Sheet(columns, tone=lambda row: "chosen" * used[row])
+        self.show_rows(Sheet(columns, tone=lambda row: "chosen" * used[row]), rows)
 
     def _describe(self) -> None:
         lines = []

@@ -10,7 +10,7 @@ from flutui.app.state.runs import OPTIMISM, Run
 from flutui.app.tabs.base import Paragraph, Tab, TextPane, labelled
 from flutui.app.tabs.table import TablePane
 from flutui.app.widgets.keys import action
-from flutui.app.widgets.sheet import Column, Sheet
+from flutui.app.widgets.sheet import Column, Sheet, title_of
 from flutui.app.widgets.view import plain
 
 
@@ -23,7 +23,8 @@ class HistoryTab(Tab):
 
 class RunsPane(TablePane):
     HELP = f"""History
-    Every run since the app started, newest first: > is on screen, and p is pinned. {OPTIMISM}"""
+    Every run since the app started, newest first: > is on screen, and p is pinned. 'fitted' counts
+    the queries given to the model in the latest season. {OPTIMISM}"""
     BINDINGS: ClassVar = [
         action("enter", "choose", "Go to run", "Take this run's settings again", "go back to it"),
         action("p", "pin", "Pin this run", "Compare later runs with it, or stop doing so", "pin"),
@@ -50,10 +51,10 @@ class RunsPane(TablePane):
             Column("run", np.array([run.number for run in shown], int)),
             Column("change", [run.change for run in shown]),
             Column("model", [run.model for run in shown], optional=True),
-            Column("on topic", np.array([run.kept for run in shown], int)),
+            Column("fitted", np.array([run.fitted for run in shown], int)),
             *(
-                Column(title, np.array([getattr(run.metrics, title.lower()) for run in shown]))
-                for title in ("r", "MAE", "MAPE", "RMSE")
+                Column(title_of(name), np.array([getattr(run.metrics, name) for run in shown]))
+                for name in ("r", "mae", "mape")
             ),
         ]
         order = np.arange(len(shown))[::-1]
@@ -69,7 +70,7 @@ class RunsPane(TablePane):
                 [
                     ("positive", ", ".join(concept.positive)),
                     ("negative", ", ".join(concept.negative)),
-                    ("settings", f"{run.model}, min-z {study.min_z}, min-r {study.min_r}"),
+                    ("settings", f"{run.model}, meaning {study.min_z}, corr. {study.min_r}"),
                     ("scored", f"{run.metrics.n:,} periods of {run.scope[0]}"),
                 ]
             )

@@ -34,7 +34,8 @@ _SAMPLE = ImpactSettings(
 class ImpactTab(WorkTab[Impact]):
     HELP = """Impact
     From a table of rates by area: controls are chosen before the intervention and project what
-    would have happened. δ is the mean difference from that projection, and θ is δ as a share."""
+    would have happened. 'difference' is the mean gap from that projection (δ), and 'effect' is that
+    gap as a share (θ)."""
     BINDINGS: ClassVar = [
         action("f", "panel", "Open panel", "Open a table of rates by area", "panel"),
         action("t", "treated", "Treated areas", "Add or remove a treated area", "treated"),

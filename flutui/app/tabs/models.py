@@ -17,7 +17,7 @@ from flutui.app.dialogs.choices import pick_model
 from flutui.app.dialogs.form import Form
 from flutui.app.dialogs.pickers import PathPicker, ask
 from flutui.app.tabs.base import TextPane, WorkTab, warning_lines
-from flutui.app.tabs.table import TablePane
+from flutui.app.tabs.runs_table import RunsTable
 from flutui.app.widgets.chart_view import ChartView
 from flutui.app.widgets.keys import action
 from flutui.app.widgets.sheet import Sheet
@@ -41,8 +41,8 @@ class ModelsTab(WorkTab[Comparison]):
     def compose(self) -> ComposeResult:
         models = self.store.study.model or DEFAULT_MODEL, *_RIVALS
         self.settings = CompareSettings(models=models)
-        self.table = TablePane("Models", "models", self.action_use, self._draw_selected)
-        self.seasons, self.plot = TablePane("By season", "seasons"), ChartView("Estimates")
+        self.table = RunsTable("Models", "models", self.action_use, self._draw_selected)
+        self.seasons, self.plot = RunsTable("By season", "seasons"), ChartView("Estimates")
         self.notes = TextPane("Notes", "notes")
         yield self.table
         yield Horizontal(self.plot, self.seasons, classes="beside")
@@ -61,10 +61,8 @@ class ModelsTab(WorkTab[Comparison]):
 
     def draw(self) -> None:
         outcome = self.outcome
-        if outcome and self.differs("rows", outcome):
-            tables = comparison_tables(outcome)
-            self.seasons.show(Sheet.of(*tables["seasons"]))
-            self.table.show(Sheet.of(*tables["models"]))
+        if outcome and self.differs("rows", outcome, self.store.pinned):
+            self._show_tables(outcome)
         self.table.border_title = self.titled("Models")
         notes = self.status(*warning_lines(outcome.warnings if outcome else ()))
         self.notes.show(notes)
@@ -104,6 +102,20 @@ class ModelsTab(WorkTab[Comparison]):
     def _use(self, settings: CompareSettings) -> None:
         self.settings = settings
         self.store.changed()
+
+    def _show_tables(self, outcome: Comparison) -> None:
+        tables, periods = comparison_tables(outcome), np.arange(len(outcome.ends))
+        by_season = {
+            (season.season, entry.name): np.where(
+                np.isin(periods, season.rows), entry.estimate, np.nan
+            )
+            for entry in outcome.entries
+            for season in entry.seasons
+        }
+        estimates = [by_season[row[0], row[1]] for row in tables["seasons"][1]]
+        self.seasons.show_runs(Sheet.of(*tables["seasons"]), estimates, outcome.ends, outcome.truth)
+        estimates = [entry.estimate for entry in outcome.entries]
+        self.table.show_runs(Sheet.of(*tables["models"]), estimates, outcome.ends, outcome.truth)
 
     def _draw_selected(self) -> None:
         outcome, entry = self.outcome, self.selected

@@ -1,7 +1,7 @@
 """The paper's tables of thresholds, filled in row by row."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import ClassVar
 
@@ -16,11 +16,11 @@ from core.support.text import printable
 from flutui.app.dialogs.form import Form
 from flutui.app.dialogs.pickers import Picker, ask
 from flutui.app.tabs.base import TextPane, WorkTab, warning_lines
-from flutui.app.tabs.table import TablePane
+from flutui.app.tabs.runs_table import RunsTable
 from flutui.app.widgets.chart_view import ChartView
 from flutui.app.widgets.fields import setting_text
 from flutui.app.widgets.keys import action
-from flutui.app.widgets.sheet import Sheet
+from flutui.app.widgets.sheet import Sheet, title_of
 from flutui.app.widgets.view import plain
 from flutui.plots.chart import Chart, Line
 
@@ -31,11 +31,19 @@ class SweepingTab(WorkTab[Sweep]):
     """A tab whose work is a sweep. `rows` grows while it runs."""
 
     settings = SweepSettings()
+    table: RunsTable
     _tables: list[tuple[SweepRow, ...]]
 
     @property
     def rows(self) -> tuple[SweepRow, ...]:
         return self._tables[-1]
+
+    def show_rows(self, sheet: Sheet, rows: Sequence[SweepRow | None]) -> None:
+        if dataset := self.store.dataset:
+            estimates = [row.estimate if row else None for row in rows]
+            self.table.show_runs(sheet, estimates, dataset.ends, dataset.truth)
+        else:
+            self.table.show(sheet)
 
     def inputs(self) -> Hashable:
         return self.store.study, self.settings
@@ -58,27 +66,33 @@ class SweepTab(SweepingTab):
     ]
 
     def compose(self) -> ComposeResult:
-        self.table = TablePane(id="sweep", chosen=self.action_apply, moved=self._mark_row)
-        self.plot, self.verdict = ChartView("MAE"), TextPane("Verdict", "verdict")
+        self.table = RunsTable(id="sweep", chosen=self.action_apply, moved=self._mark_row)
+        self.plot, self.verdict = ChartView("Error"), TextPane("Verdict", "verdict")
         yield self.table
         yield self.plot
         yield self.verdict
 
     def draw(self) -> None:
         rows, outcome = self.rows, self.outcome
-        if self.differs("rows", rows, outcome, self.settings):
+        if self.differs("rows", rows, outcome, self.settings, self.store.pinned):
             best = rows.index(outcome.best) if outcome and outcome.best in rows else None
             header, cells = sweep_table(self.settings.table, rows)
             named = header.index("candidates")
+            header = [*header[:named], "fitted", *header[named + 1 :]]
             marked = [
-                ["*" * (index == best), *map(setting_text, each[:named]), *each[named:]]
+                [
+                    "*" * (index == best),
+                    *map(setting_text, each[:named]),
+                    round(rows[index].fitted),
+                    *each[named + 1 :],
+                ]
                 for index, each in enumerate(cells)
             ]
             sheet = Sheet.of(["", *header], marked, tone=lambda row: "chosen" * (row == best))
             self.table.border_title = plain(TABLES[self.settings.table])
             self.plot.cursor = None
             self.plot.show(*_chart(rows, self.settings.table))
-            self.table.show(sheet if rows else Sheet())
+            self.show_rows(sheet if rows else Sheet(), rows)
         lines = [plain(outcome.verdict), *warning_lines(outcome.warnings)] if outcome else []
         self.verdict.show(self.status(*lines))
 
@@ -126,12 +140,12 @@ def _chart(rows: tuple[SweepRow, ...], table: str) -> tuple[Chart | None, str]:
     varied = [name for name in shown if len({row.settings.get(name) for row in rows}) > 1]
     errors: dict[str, np.ndarray] = defaultdict(lambda: np.full(len(values), np.nan))
     for row in (row for row in rows if row.metrics):
-        label = ", ".join(f"{name} {setting_text(row.settings[name])}" for name in varied)
-        errors[label.replace("_", "-")][values.index(row.settings[axis])] = row.mae
+        label = ", ".join(f"{title_of(name)} {setting_text(row.settings[name])}" for name in varied)
+        errors[label][values.index(row.settings[axis])] = row.mae
     lines = tuple(Line(label, errors[label], pen) for pen, label in enumerate(errors, 1))
     ticks = tuple(enumerate(map(_tick, values)))
     chart = Chart(np.arange(len(values)), lines, ticks=ticks, from_zero=False)
-    return chart if lines else None, f"MAE by {axis.replace('_', '-')}"
+    return chart if lines else None, f"Error by {title_of(axis)}"
 
 
 def _tick(value: float | str) -> str:

@@ -12,6 +12,8 @@ from textual.widgets import Input, TextArea
 from core.support.settings import flag, phrases
 from core.support.text import printable
 
+THRESHOLDS = {"min_z": "meaning", "min_r": "corr."}
+"""What the screen calls the two filters."""
 _YES, _NO = ("yes", "y", "true", "on"), ("no", "n", "false", "off")
 
 

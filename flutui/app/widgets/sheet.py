@@ -12,8 +12,20 @@ from rich.cells import cell_len
 from core.support.text import printable
 
 _MEASURED_ROWS = 200
-_INITIALS = ("mae", "mape", "rmse")
-_OPTIONAL = ("n", "MAPE", "RMSE")
+_TITLES = {
+    "min_z": "meaning",
+    "min_r": "min corr.",
+    "n": "periods",
+    "r": "corr.",
+    "r_train": "training corr.",
+    "mae": "error",
+    "mape": "% error",
+    "rmse": "RMS error",
+    "p": "p-value",
+    "selected": "used",
+}
+"""What the screen calls the columns that files and the paper know by a symbol."""
+_OPTIONAL = ("n", "mape", "rmse", "p")
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +93,11 @@ class Sheet:
     @classmethod
     def of(cls, header: Sequence[str], rows: Iterable[Sequence[Any]], **rest: Any) -> "Sheet":
         cells = list(zip(*rows, strict=True)) or [()] * len(header)
-        titles = (name.upper() if name in _INITIALS else name.replace("_", " ") for name in header)
-        columns = zip(titles, map(_typed, cells), strict=True)
-        return cls([Column(*each, optional=each[0] in _OPTIONAL) for each in columns], **rest)
+        columns = [
+            Column(title_of(name), _typed(values), optional=name in _OPTIONAL)
+            for name, values in zip(header, cells, strict=True)
+        ]
+        return cls(columns, **rest)
 
     def __len__(self) -> int:
         return len(self.columns[0].values) if self.columns else 0
@@ -141,6 +155,10 @@ class Arrangement:
         if held is None or held[0] is not values or held[1] != key:
             held = self._memo[name] = values, key, make(values)
         return held[2]
+
+
+def title_of(name: str) -> str:
+    return _TITLES.get(name, name.replace("_", " "))
 
 
 def _folded(names: Sequence[Any]) -> list[str]:

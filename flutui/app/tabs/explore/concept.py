@@ -17,7 +17,7 @@ from core.study.edits import Side, concept_of, with_words
 from core.study.settings import DEFAULT_MODEL
 from core.support.errors import InputError
 from flutui.app.tabs.explore.histogram import Histogram
-from flutui.app.widgets.fields import Field, WordsField, setting_text
+from flutui.app.widgets.fields import THRESHOLDS, Field, WordsField, setting_text
 from flutui.app.widgets.keys import action
 from flutui.app.widgets.view import Text, View, link, plain
 
@@ -27,9 +27,11 @@ class ConceptPane(Vertical, View):
     DEFAULT_CLASSES = "pane"
     HELP = """Concept
     Type phrases between commas: + for what the topic is, - for what it is not. The ranking
-    follows each letter. A word with no vector is struck out. The histogram shows every query's
-    score S, on a log scale; click it to move the cut-off. z takes a number of σ above the mean
-    score, and r a correlation; both also take auto and off."""
+    follows each letter. A word with no vector is struck out. The histogram counts the queries,
+    on a log scale, by how close their meaning is (the paper's score S); click it to move the
+    cut-off. 'meaning' is that cut-off, in standard deviations above the mean (S > μ + zσ, or
+    --min-z). 'corr.' is the least correlation with the truth (r, or --min-r). Both also take auto
+    and off."""
     BINDINGS: ClassVar = [action("escape,enter", "leave", "Done", "Stop typing", "done")]
 
     def __init__(self, leave: Callable[[], object]) -> None:
@@ -39,7 +41,7 @@ class ConceptPane(Vertical, View):
         self.negative = WordsField(partial(self._words, "negative"), placeholder="none")
         self._thresholds = {
             name: Field(partial(self._threshold, name), placeholder="auto", id=name)
-            for name in ("min_z", "min_r")
+            for name in THRESHOLDS
         }
         self._notes = {name: Text() for name in ("min_z", "min_r", "model")}
         self.fields: list[Widget] = [self.positive, self.negative, *self._thresholds.values()]
@@ -51,7 +53,8 @@ class ConceptPane(Vertical, View):
         keys = {"min_z": "[ ]", "min_r": "{ }", "model": "m"}
         hints = {name: Label(keys[name], markup=False, classes="keys") for name in keys}
         for name, field in self._thresholds.items():
-            yield Horizontal(Label(name[-1]), field, self._notes[name], hints[name], classes="line")
+            label = Label(THRESHOLDS[name], classes="name")
+            yield Horizontal(label, field, self._notes[name], hints[name], classes="line")
         yield Horizontal(self._notes["model"], hints["model"], classes="line")
 
     def redraw(self) -> None:
@@ -69,11 +72,12 @@ class ConceptPane(Vertical, View):
             if self.differs(name, getattr(study, name)):
                 field.fill(setting_text(getattr(study, name)))
         if ranking:
-            rule = "any S" if ranking.rule == "off" else f"S > {ranking.rule}"
-            self._note("min_z", plain(rule.replace("S > 3σ above", ">"), "dim"))
-        self._note("min_r", plain("any r" if store.min_r == "off" else f"r > {store.min_r}", "dim"))
-        model = link(study.model or DEFAULT_MODEL, "screen.model", "bold")
-        self._note("model", plain("model ", "dim") + model)
+            share = ranking.on_topic.mean()
+            closest = f"closest {share:.0%}" if share >= 0.01 else f"closest {share:.1%}"
+            self._note("min_z", plain("any" if ranking.rule == "off" else closest, "dim"))
+        self._note("min_r", plain("any" if store.min_r == "off" else f"over {store.min_r}", "dim"))
+        model = link(study.model or DEFAULT_MODEL, "screen.model")
+        self._note("model", plain("model   ", "bold") + model)
 
     def on_descendant_blur(self) -> None:
         self.store.document.end_typing()

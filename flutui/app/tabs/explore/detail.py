@@ -10,6 +10,7 @@ from core.backtest.results import Result, Season
 from core.embeddings.space import QuerySpace
 from core.support.text import figure
 from flutui.app.dialogs.dialog import Reader
+from flutui.app.state.pinned import weights_by_name
 from flutui.app.widgets.chart_view import ChartView
 from flutui.app.widgets.view import View, plain
 from flutui.plots.chart import Chart, Line
@@ -26,7 +27,8 @@ def show_detail(view: View, result: Result, season: Season, space: QuerySpace, c
         "detail", "Reading", lambda _: _series(result, column), plot.show, view.complain
     )
     why = plain(f"{season.name}  ", "bold") + plain(reason(result, season, column))
-    figures = Static(_similarities(result, space, column)), Static(_seasons(result, column))
+    pinned = view.store.pinned[1] if view.store.pinned else None
+    figures = Static(_similarities(result, space, column)), Static(_seasons(result, column, pinned))
     name = result.dataset.names[column]
     view.app.push_screen(Reader(name, why, plot, Horizontal(*figures, classes="figures")))
 
@@ -43,7 +45,7 @@ def _series(result: Result, column: int) -> Chart:
 
 def _similarities(result: Result, space: QuerySpace, column: int) -> Content:
     concept = result.ranking.concept
-    lines = [plain("cosine with each concept word", "dim")]
+    lines = [plain("similarity (cosine) to each word", "dim")]
     sides = ("+", concept.positive, "$success"), ("-", concept.negative, "$error")
     for sign, words, colour in sides:
         for word, cosine in zip(words, space.similarities(column, words), strict=True):
@@ -55,13 +57,13 @@ def _similarities(result: Result, space: QuerySpace, column: int) -> Content:
     return Content("\n").join(lines)
 
 
-def _seasons(result: Result, column: int) -> Content:
-    lines = [plain(f"{'season':<8}{'r':>6}{'weight':>10}", "dim")]
+def _seasons(result: Result, column: int, pinned: Result | None) -> Content:
+    lines = [plain(f"{'season':<8}{'r':>5}{'weight':>9}" + "   pinned" * bool(pinned), "dim")]
     for season in result.seasons:
         fate = Fate(fates(result.ranking, season.correlations, result.study.min_r)[column])
-        r, weight = (
-            figure(float(season.correlations[column]), 2),
-            weights_of(result, season)[column],
-        )
-        lines.append(plain(f"{season.name:<8}{r:>6}{figure(weight):>10}  {fate.label}"))
+        r = figure(float(season.correlations[column]), 2)
+        weights = [weights_of(result, season)]
+        weights += [weights_by_name(pinned, season.name, result.dataset)] if pinned else []
+        shown = "".join(f"{figure(each[column]):>9}" for each in weights)
+        lines.append(plain(f"{season.name:<8}{r:>5}{shown}  {fate.label}"))
     return Content("\n").join(lines)

@@ -10,7 +10,8 @@ from textual.content import Content
 
 from core.backtest.results import Result
 from core.support.text import figure
-from flutui.app.state.runs import estimates_on, worst_rows
+from flutui.app.state.pinned import estimates_on
+from flutui.app.state.runs import worst_rows
 from flutui.app.widgets.chart_view import ChartView
 from flutui.app.widgets.keys import action
 from flutui.app.widgets.view import plain
@@ -140,8 +141,7 @@ class EstimatesPane(ChartView):
             parts[2] = plain(f"nowcast {figure(now.estimate)} {interval}", "$success")
             parts.append(plain(f"{now.intensity} intensity" if now.intensity else ""))
         elif store.season:
-            metrics = store.season.metrics
-            scores = f"{store.season.name}: r {figure(metrics.r)}, MAE {figure(metrics.mae)}"
+            scores = f"{store.season.name}: average error {figure(store.season.metrics.mae)}"
             parts.append(plain(scores, "$text-muted"))
         while len(parts) > 1 and sum(len(part) + 2 for part in parts) > self.size.width - 2:
             parts.pop()

@@ -47,5 +47,5 @@ class Histogram(View):
 
 def _caption(ranking: Ranking, width: int) -> Content:
     kept = int(ranking.on_topic.sum())
-    left, right = f"{len(ranking.z) - kept:,} out", f"{kept:,} on topic"
+    left, right = f"{len(ranking.z) - kept:,} off topic", f"{kept:,} on topic"
     return plain(left.ljust(width - len(right)), "dim") + plain(right, "$primary")

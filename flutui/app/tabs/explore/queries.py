@@ -8,16 +8,21 @@ import numpy as np
 from textual.content import Content
 
 from core.backtest.explain import Fate, fates, weights_of
-from core.backtest.results import Result, Share
+from core.backtest.results import Result
 from core.data.table import Dataset
+from core.engine import Engine
 from core.study.edits import Forcing, Side, forced, steered
+from core.support.progress import Monitor
+from flutui.app.state.pinned import by_name, weights_by_name
 from flutui.app.tabs.explore.detail import show_detail
 from flutui.app.tabs.table import TablePane
 from flutui.app.widgets.keys import action
 from flutui.app.widgets.sheet import Column, Sheet
 from flutui.app.widgets.view import link, plain
 
-_MARKS = dict(zip((fate.label for fate in Fate), "•!~~ ?×", strict=True))
+_NOT_FITTED = len(Fate)
+"""A query that passes both filters, but that the model does not take."""
+_MARKS = dict(zip((fate.label for fate in Fate), "•!~~ ?×", strict=True)) | {"not fitted": "○"}
 _LABELS = np.array(list(_MARKS), object)
 _TABLES = {"similar": "Similar", "filtered": "Filtered", "shares": "Shares"}
 
@@ -100,9 +105,10 @@ class QueryPane(TablePane):
 
 class SimilarPane(QueryPane):
     HELP = """Similar queries
-    Every query, best concept score S first, with its training correlation r and its weight in the
-    season shown. Marks: • kept, ! forced in, ~ on topic but uncorrelated or nearly empty,
-    × forced out, ? no vector. A weight of · is zero. Pressing a key again takes its edit back."""
+    Every query, closest in meaning first (the paper's score S), with its correlation with the truth
+    in training (r) and its weight in the season shown. Marks: • fitted, ! forced in, ○ passes but
+    the model does not take it, ~ on topic but uncorrelated or nearly empty, × forced out, ? no
+    vector. A weight of · is zero. Pressing a key again takes its edit back."""
     _follow = True
 
     def action_steer(self, side: Side) -> None:
@@ -112,29 +118,31 @@ class SimilarPane(QueryPane):
 
     def redraw(self) -> None:
         store, ranked = self.store, self.store.ranked
-        if not ranked or not self.differs("rows", ranked, store.season, store.pinned, store.min_r):
+        shown = ranked, store.season, store.pinned, store.min_r, store.stale
+        if not ranked or not self.differs("rows", *shown):
             return
         ranking, dataset = ranked.ranking, ranked.dataset
         result = store.result if store.result and store.result.dataset is dataset else None
         season = store.season if result else None
         fate = fates(ranking, season.correlations if season else None, store.min_r)
+        title = "Queries"
+        if season and result and not store.stale:
+            fitted, weights = season.selection.columns, season.selection.weights
+            fate[np.setdiff1d(np.flatnonzero(fate <= Fate.FORCED_IN), fitted)] = _NOT_FITTED
+            title += f" {season.name}: {len(fitted):,} fitted, {np.count_nonzero(weights):,} used"
         columns = [
             Column("status", _LABELS[fate], marks=_MARKS),
             Column("query", dataset.names),
-            Column("S", ranking.scores, ".2f" if ranking.concept.negative else ""),
+            Column("meaning", ranking.scores, ".2f" if ranking.concept.negative else ""),
         ]
         if result and season:
-            columns.append(Column("r", season.correlations, ".2f", optional=bool(store.pinned)))
+            columns.append(Column("corr.", season.correlations, ".2f", optional=bool(store.pinned)))
             columns.append(Column("weight", weights_of(result, season), "+"))
             if store.pinned:
-                columns.append(
-                    Column("pinned", _weights_by_name(store.pinned[1], season.name, dataset), "+")
-                )
+                pinned = weights_by_name(store.pinned[1], season.name, dataset)
+                columns.append(Column("pinned", pinned, "+"))
         kept = fate <= Fate.FORCED_IN
         sheet = Sheet(columns, ranking.order, lambda row: "" if kept[row] else "muted")
-        title = f"Similar queries: {int(kept.sum()):,} kept" + (
-            f", {season.name}" if season else ""
-        )
         moved_on = self.differs("ranking", ranked)
         self.present(title, dataset, sheet, self._follow or not moved_on)
         self._follow |= moved_on
@@ -143,15 +151,17 @@ class SimilarPane(QueryPane):
 class FilteredPane(QueryPane):
     HELP = """Filtered out
     The paper's Table 4: queries that get a weight when only correlation chooses, and that the
-    concept removes. 'of top' is the weight over the largest weight of the same sign."""
+    concept removes. 'of largest' compares that weight with the largest of the same sign, and
+    'pinned' is the query's weight in the pinned run."""
 
     def redraw(self) -> None:
-        result, season = self.store.result, self.store.season
-        if result and season and self.differs("rows", season):
+        result, season, pinned = self.store.result, self.store.season, self.store.pinned
+        if result and season and self.differs("rows", season, pinned):
             sheet = _sheet(
                 [(each.column, each.query, each.weight, each.percent) for each in season.filtered],
-                ("weight", "of top"),
+                ("weight", "of largest"),
                 "The concept removes no weighted query.",
+                weights_by_name(pinned[1], season.name, result.dataset) if pinned else None,
             )
             self.present(f"Filtered out: {season.name}", result.dataset, sheet)
 
@@ -164,41 +174,41 @@ class SharesPane(QueryPane):
     def redraw(self) -> None:
         store, row = self.store, self.store.row
         result = store.result
-        if result and self.has_class("front") and self.differs("rows", result, row):
-            done = partial(self._show_shares, result, row)
-            store.jobs.start(
-                "shares", "", partial(store.engine.shares, result, row), done, self.complain
-            )
+        if result and self.has_class("front") and self.differs("rows", result, row, store.pinned):
+            pinned = store.pinned[1] if store.pinned else None
+            work = partial(_shares, store.engine, result, row, pinned)
+            done = partial(self.present, f"Shares: {result.dataset.ends[row]}", result.dataset)
+            store.jobs.start("shares", "", work, done, self.complain)
 
-    def _show_shares(self, result: Result, row: int, shares: list[Share]) -> None:
-        sheet = _sheet(
-            [(each.column, each.query, each.contribution, each.percent) for each in shares],
-            ("adds", "share"),
-            "No query has a part in it.",
-        )
-        self.present(f"Shares: {result.dataset.ends[row]}", result.dataset, sheet)
+
+def _shares(
+    engine: Engine, result: Result, row: int, pinned: Result | None, monitor: Monitor
+) -> Sheet:
+    shares, theirs = engine.shares(result, row, monitor), None
+    if pinned:
+        same_day = np.flatnonzero(pinned.dataset.ends == result.dataset.ends[row]).tolist()
+        parts = (each for at in same_day for each in engine.shares(pinned, at, monitor))
+        theirs = by_name({each.query: each.contribution for each in parts}, result.dataset)
+    rows = [(each.column, each.query, each.contribution, each.percent) for each in shares]
+    return _sheet(rows, ("adds", "share"), "No query has a part in it.", theirs)
 
 
 def _sheet(
-    rows: Sequence[tuple[int, str, float, float]], titles: tuple[str, str], empty: str
+    rows: Sequence[tuple[int, str, float, float]],
+    titles: tuple[str, str],
+    empty: str,
+    pinned: np.ndarray | None,
 ) -> Sheet:
-    """From each row's dataset column, query, signed amount and percentage."""
+    """From each row's dataset column, query, signed amount and percentage.
+
+    `pinned` is every query's amount in the pinned run.
+    """
     ids, names, amounts, percents = zip(*rows, strict=True) if rows else [()] * 4
     columns = [
         Column("query", names),
         Column(titles[0], np.array(amounts, float), "+"),
-        Column(titles[1], np.array(percents, float), ".1f", "%"),
+        Column(titles[1], np.array(percents, float), ".0f", "%", optional=pinned is not None),
     ]
+    if pinned is not None:
+        columns.append(Column("pinned", pinned[list(ids)], "+"))
     return Sheet(columns, ids=np.array(ids, int), empty=empty)
-
-
-def _weights_by_name(result: Result, season_name: str, dataset: Dataset) -> np.ndarray:
-    """Another run's weights in the season of this name, for the queries of `dataset`."""
-    season = next((each for each in result.seasons if each.name == season_name), None)
-    if season is None:
-        return np.full(len(dataset.names), np.nan)
-    weights = weights_of(result, season)
-    if result.dataset.names == dataset.names:
-        return weights
-    named = dict(zip(result.dataset.names, weights.tolist(), strict=True))
-    return np.array([named.get(name, np.nan) for name in dataset.names])

@@ -22,12 +22,13 @@ from flutui.app.widgets.sheet import Sheet
 class ExploreTab(Tab):
     HELP = """Explore
     Describe the topic in words, see which queries that keeps, and watch the estimates. Below the
-    plot, each rival's MAE has the p-value of its difference from this run (Diebold-Mariano)."""
+    plot, the average error is the mean absolute error (MAE), in the truth's units. A difference is
+    called clear only if the Diebold-Mariano test gives p < 0.05; press ! for the p-values."""
     BINDINGS: ClassVar = [
         action("c", "words('positive')", "Edit positive", "Type the positive words", "words"),
         action("n", "words('negative')", "Edit negative", "Type the negative words"),
-        action("[", "nudge_z(-0.1)", "Lower S", "Lower the concept threshold by 0.1σ"),
-        action("]", "nudge_z(0.1)", "Raise S", "Raise the concept threshold by 0.1σ"),
+        action("[", "nudge_z(-0.1)", "Lower S", "Keep queries of less close meaning"),
+        action("]", "nudge_z(0.1)", "Raise S", "Ask for a closer meaning"),
         action("{", "nudge_r(-0.05)", "Lower r", "Lower the correlation threshold by 0.05"),
         action("}", "nudge_r(0.05)", "Raise r", "Raise the correlation threshold by 0.05"),
         action("a", "automatic", "Auto thresholds", "Set both thresholds back to auto"),

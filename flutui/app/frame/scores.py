@@ -1,0 +1,84 @@
+"""The lines that say how good the run is, and what work is under way."""
+
+import time
+from collections.abc import Iterator
+
+from textual.content import Content
+
+from core.backtest.results import Result
+from core.metrics.scores import score
+from core.metrics.significance import Difference, difference
+from core.support.text import figure
+from flutui.app.frame.bars import Bar
+from flutui.app.state.pinned import estimates_on
+from flutui.app.state.store import GLIMPSE, QUIET_LANES
+from flutui.app.widgets.view import link, plain
+
+_BAR_WIDTH = 8
+_SPINNER = "|/-\\"
+
+
+class Scores(Bar):
+    """The run's own figures and, on a tall screen, its rivals'."""
+
+    GAP = Content("   ")
+
+    def text(self) -> Content:
+        result = None if self.screen.has_class("-apart") else self.store.result
+        stale = plain(" stale" if result and self.store.stale else "", "bold $text-warning")
+        status = self._progress() + stale
+        own = self.fitted(self._own(result) if result else (), len(status))
+        own = own.truncate(max(self.size.width - len(status), 0), pad=True) + status
+        rivals = [
+            _rival(each.label, each.metrics.mae, each.difference)
+            for each in (result.baselines.values() if result else ())
+        ]
+        lead = [plain("Baselines:", "dim")] * bool(rivals)
+        return Content("\n").join([own, self.fitted([*lead, *rivals])][: self.size.height])
+
+    def _progress(self) -> Content:
+        running = self.store.jobs.running
+        job = next((running[lane] for lane in running if lane not in QUIET_LANES), None)
+        if job is None or time.monotonic() < job.began + GLIMPSE:
+            return Content()
+        done = round(_BAR_WIDTH * (job.fraction or 0))
+        turn = _SPINNER[int(8 * (time.monotonic() - job.began)) % len(_SPINNER)]
+        bar = turn if job.fraction is None else f"[{'#' * done:<{_BAR_WIDTH}}]"
+        return link(f"  {job.label[:28]} {bar} esc stops", "screen.back", "$secondary")
+
+    def _own(self, result: Result) -> Iterator[Content]:
+        """The most important first, since a narrow screen shows only some."""
+        metrics, runs = result.metrics, self.store.runs
+        mae = _labelled("Average error", figure(metrics.mae))
+        if runs.previous and runs.current and runs.previous.scope == runs.current.scope:
+            was = runs.previous.metrics.mae
+            colour = "$text-success" if metrics.mae < was else "$text-error"
+            same = figure(was) == figure(metrics.mae)
+            mae += plain(f" (was {figure(was)})", "dim" if same else colour)
+        yield mae
+        if self.store.pinned:
+            run, pinned = self.store.pinned
+            rows = result.scored
+            truth, own = result.dataset.truth[rows], result.backtest.estimate[rows]
+            other = estimates_on(pinned, result.dataset.ends[rows])
+            test = difference(truth, own, other)
+            yield _rival(f"pinned run {run.number}:", score(truth, other).mae, test)
+        if len(runs.all) > 1:
+            yield link("tuned, so optimistic", "screen.warnings", "dim italic")
+        yield _labelled("correlation", figure(metrics.r))
+        yield _labelled("in the 90% interval", f"{metrics.coverage:.0%}")
+        yield _labelled("percentage error", f"{figure(metrics.mape)}%")
+
+
+def _rival(label: str, mae: float, test: Difference) -> Content:
+    """Its error, and a word only where the test supports one."""
+    text = Content.assemble((f"{label} ", "dim"), figure(mae))
+    if not test.significant:
+        return text
+    won = test.mae_change < 0
+    word = " clearly worse" if won else " clearly better"
+    return text + plain(word, "$text-success" if won else "$text-error")
+
+
+def _labelled(label: str, value: str) -> Content:
+    return Content.assemble((f"{label} ", "dim"), (value, "bold"))
