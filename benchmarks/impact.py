@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.measuring import reference_data
 from core.data.table import Table
 from core.impact.assess import assess_panel, read_areas
-from core.impact.settings import ImpactSettings
+from core.study.impact import ImpactSettings
 from core.support.errors import InputError
 from flutui.output import table_text
 

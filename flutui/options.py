@@ -104,11 +104,11 @@ def settings_from(arguments: argparse.Namespace, kind: type[SettingsT]) -> Setti
 
 
 def study_path(arguments: argparse.Namespace) -> Path | None:
-    """The study file, when one stands in place of the query files."""
-    files = getattr(arguments, "queries", [])
+    """The study file, when one stands in place of the query files or of a panel."""
+    files = getattr(arguments, "queries", getattr(arguments, "panel", []))
     studies = [Path(file) for file in files if file.lower().endswith(".toml")]
     if studies and len(files) > 1:
-        raise InputError("Give one study file, or query files, but not both.")
+        raise InputError("Give one study file, or data files, but not both.")
     return studies[0] if studies else None
 
 
@@ -125,6 +125,18 @@ def study_from(arguments: argparse.Namespace) -> Study:
     if "concept" in typed:
         base = base.changed(positive=None, negative=None)
     return base.changed(**typed)
+
+
+def job_settings_from(arguments: argparse.Namespace, kind: type[SettingsT]) -> SettingsT:
+    """The settings of a sweep, a comparison or an impact. Flags beat the study file's."""
+    from core.study.file import open_study_and_jobs
+
+    typed, file = typed_settings(arguments, kind), study_path(arguments)
+    if file is None:
+        return kind(**typed)
+    typed.pop("panel", None)
+    saved = vars(open_study_and_jobs(file)[1]).values()
+    return next(each for each in saved if isinstance(each, kind)).changed(**typed)
 
 
 def add_study(parser: argparse.ArgumentParser) -> None:

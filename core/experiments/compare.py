@@ -9,9 +9,9 @@ from core.backtest.diagnostics import input_warnings, require_queries
 from core.backtest.experiment import Experiment
 from core.data.settings import DataSettings
 from core.engine import Engine
-from core.experiments.settings import CompareSettings
 from core.metrics.scores import Metrics, score
 from core.metrics.significance import Difference, difference
+from core.study.experiments import CompareSettings
 from core.study.settings import Study
 from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor

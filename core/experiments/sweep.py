@@ -15,8 +15,8 @@ from core.backtest.diagnostics import input_warnings, require_queries
 from core.backtest.experiment import Experiment
 from core.concepts.store import all_concepts, find_concept
 from core.engine import Engine
-from core.experiments.settings import SweepSettings
 from core.metrics.scores import Metrics, pearson, score
+from core.study.experiments import SweepSettings
 from core.study.settings import Study
 from core.support.cluster import map_tasks
 from core.support.errors import InputError

@@ -8,8 +8,8 @@ from core.impact.bootstrap import MIN_R, bootstrap_estimate
 from core.impact.design import design_of
 from core.impact.placebo import MIN_CONTROLS, placebo_estimate
 from core.impact.result import Control, Impact
-from core.impact.settings import ImpactSettings
 from core.metrics.scores import pearson
+from core.study.impact import ImpactSettings
 from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Table
 from core.impact.areas import find_areas, listed
-from core.impact.settings import ImpactSettings
+from core.study.impact import ImpactSettings
 from core.support.errors import InputError
 
 MIN_FITTED = 8

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from core.concepts.concept import Concept
+from core.data.settings import DataSettings
 from core.study.settings import Study
 from core.support.errors import InputError
 from core.support.settings import phrases
@@ -20,6 +21,8 @@ _OPPOSITE = {
     "include": "exclude",
     "exclude": "include",
 }
+_SCOPE = {each.name for each in fields(DataSettings)} | {"test_from", "test_to", "truth_delay"}
+"""The settings that say what is estimated and scored."""
 _SIGNS = {"positive": "+", "negative": "-", "include": "in:", "exclude": "out:"}
 
 
@@ -55,6 +58,16 @@ def nudged(value: float, step: float, limit: float) -> float:
     return round(min(max(moved, -limit), limit), 6) + 0.0
 
 
+def is_tuning(before: Study, after: Study) -> bool:
+    """Whether an edit changes how the estimates are made, and not what they are scored on."""
+    changed = {
+        each.name
+        for each in fields(Study)
+        if getattr(before, each.name) != getattr(after, each.name)
+    }
+    return bool(changed - _SCOPE - {"tuned_until"}) and not changed & _SCOPE
+
+
 def describe_change(before: Study, after: Study) -> str:
     """What an edit did, in a few words."""
     old, new = _spelled_out(before), _spelled_out(after)
@@ -82,7 +95,7 @@ def _toggled(lists: dict[str, tuple[str, ...]], name: str, item: str) -> dict[st
 
 
 def _spelled_out(study: Study) -> dict[str, Any]:
-    named = {each.name: getattr(study, each.name) for each in fields(study)}
+    named = {each.name: getattr(study, each.name) for each in fields(study) if each.compare}
     del named["concept"]
     return named | _sides(concept_of(study))
 

@@ -8,23 +8,29 @@ from pathlib import Path
 from typing import Any
 
 from core.concepts.concept import PRESETS
+from core.study.jobs import JobSettings
 from core.study.settings import Study
 from core.support.errors import InputError
 from core.support.files import write_text
-from core.support.settings import suggestion
+from core.support.settings import SettingsT, suggestion
 
 STUDY_FORMAT = 1
 _MAX_BYTES = 2**24
+_SEE_HELP = " See 'flutui --help' for the settings."
 
 
 def open_study(path: Path | str) -> Study:
+    return open_study_and_jobs(path)[0]
+
+
+def open_study_and_jobs(path: Path | str) -> tuple[Study, JobSettings]:
     path = Path(path)
     try:
         with path.open("rb") as file:
             content = file.read(_MAX_BYTES + 1)
         if len(content) > _MAX_BYTES:
             raise InputError(f"it is over the limit of {_MAX_BYTES >> 20} MB for a study.")
-        return _settings(tomllib.loads(content.decode("utf-8-sig"))).absolute(path.parent)
+        return _parsed(tomllib.loads(content.decode("utf-8-sig")), path.parent)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except InputError as error:
@@ -33,12 +39,15 @@ def open_study(path: Path | str) -> Study:
         raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from error
 
 
-def save_study(study: Study, path: Path | str) -> None:
-    """Write the settings that differ from their defaults. The file's comments are kept."""
-    write_text(Path(path), study_text(study, Path(path)))
+def save_study(study: Study, path: Path | str, jobs: JobSettings | None = None) -> None:
+    """Write the settings that differ from their defaults.
+
+    The file's comments are kept, and so are its jobs' settings unless `jobs` gives others.
+    """
+    write_text(Path(path), study_text(study, Path(path), jobs))
 
 
-def study_text(study: Study, path: Path) -> str:
+def study_text(study: Study, path: Path, jobs: JobSettings | None = None) -> str:
     """What `path` holds once the study is saved there."""
     import tomli_w
 
@@ -48,24 +57,17 @@ def study_text(study: Study, path: Path) -> str:
         # A saved concept exists on this machine only, so the file gets its words.
         concept = study.resolved_concept()
         study = study.changed(concept=None, positive=concept.positive, negative=concept.negative)
-    chosen, folder = study.absolute().chosen(), path.parent.resolve()
-    if study.embeddings and Path(chosen["embeddings"]).is_absolute():
-        # The leading dot tells a file from a hub model's name, even once the file is gone.
-        relative = _stored(Path(chosen["embeddings"]), folder)
-        chosen["embeddings"] = relative if relative.startswith(".") else f"./{relative}"
-    first = {name: chosen[name] for name in ("queries", "truth") if name in chosen}
-    stored = {name: _stored(value, folder) for name, value in (first | chosen).items()}
+    folder = path.parent.resolve()
     try:
-        before = open_study(path).absolute() if path.is_file() else None
+        before = open_study_and_jobs(path) if path.is_file() else None
     except InputError:
         before = None
     if before is None:
-        return tomli_w.dumps({"format": STUDY_FORMAT} | stored)
+        return tomli_w.dumps({"format": STUDY_FORMAT} | _document(study, jobs, folder))
     from core.study.comments import rewritten
 
-    after = study.absolute()
-    same = {f.name for f in fields(Study) if getattr(before, f.name) == getattr(after, f.name)}
-    return rewritten(path.read_text("utf-8-sig"), stored, {"format", *same}, _setting_of)
+    old, new = _document(*before, folder), _document(study, jobs or before[1], folder)
+    return rewritten(path.read_text("utf-8-sig"), old, new, _setting_of)
 
 
 def sample_path() -> Path:
@@ -77,22 +79,54 @@ def sample_study() -> Study:
     return open_study(sample_path())
 
 
-def _settings(document: dict[str, Any]) -> Study:
-    settings = {_setting_of(key): value for key, value in document.items()}
-    if len(settings) < len(document):
-        raise InputError("a key is given twice, in two spellings. Keep one.")
-    version = settings.pop("format", STUDY_FORMAT)
+def _parsed(document: dict[str, Any], folder: Path) -> tuple[Study, JobSettings]:
+    values = _by_setting(document)
+    version = values.pop("format", STUDY_FORMAT)
     if str(version) != str(STUDY_FORMAT):
         raise InputError(
             f"it has format {version!r}, and this flutui reads format {STUDY_FORMAT}. "
             "Upgrade flutui."
         )
-    known = [each.name for each in fields(Study)]
-    for key in settings:
-        if key not in known:
-            hint = suggestion(key, [*known, "format"]) or " See 'flutui --help' for the settings."
-            raise InputError(f"unknown key {key!r}.{hint}")
-    return Study(**settings)
+    jobs = {}
+    for job, default in vars(JobSettings()).items():
+        table = values.pop(job, {})
+        if not isinstance(table, dict):
+            raise InputError(f"{job!r} is not a setting. Put its settings under a line [{job}].")
+        jobs[job] = _settings(type(default), _by_setting(table), job).absolute(folder)
+    return _settings(Study, values).absolute(folder), JobSettings(**jobs)
+
+
+def _by_setting(table: dict[str, Any]) -> dict[str, Any]:
+    values = {_setting_of(key): value for key, value in table.items()}
+    if len(values) < len(table):
+        raise InputError("a key is given twice, in two spellings. Keep one.")
+    return values
+
+
+def _settings(kind: type[SettingsT], values: dict[str, Any], job: str = "") -> SettingsT:
+    known = [each.name for each in fields(kind)]
+    for key in values:
+        if key in known:
+            continue
+        if job:
+            hint = suggestion(key, known) or " The study's own settings go above the first table."
+            raise InputError(f"unknown key {key!r} under [{job}].{hint}")
+        hint = suggestion(key, [*known, "format", *vars(JobSettings())])
+        raise InputError(f"unknown key {key!r}.{hint or _SEE_HELP}")
+    return kind(**values)
+
+
+def _document(study: Study, jobs: JobSettings | None, folder: Path) -> dict[str, Any]:
+    """The chosen settings as TOML's values, with paths relative to `folder`."""
+    chosen = study.absolute().chosen()
+    if study.embeddings and Path(chosen["embeddings"]).is_absolute():
+        # The leading dot tells a file from a hub model's name, even once the file is gone.
+        relative = _stored(Path(chosen["embeddings"]), folder)
+        chosen["embeddings"] = relative if relative.startswith(".") else f"./{relative}"
+    first = {name: chosen[name] for name in ("queries", "truth") if name in chosen}
+    parts = vars(jobs or JobSettings()).items()
+    tables = {job: settings.absolute().chosen() for job, settings in parts if settings.chosen()}
+    return {name: _stored(value, folder) for name, value in (first | chosen | tables).items()}
 
 
 def _setting_of(key: str) -> str:
@@ -100,6 +134,8 @@ def _setting_of(key: str) -> str:
 
 
 def _stored(value: Any, folder: Path) -> Any:
+    if isinstance(value, dict):
+        return {name: _stored(each, folder) for name, each in value.items()}
     if isinstance(value, tuple):
         return [_stored(each, folder) for each in value]
     if isinstance(value, Path):

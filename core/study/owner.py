@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from core.data.settings import DataSettings
-from core.study.file import open_study, study_text
+from core.study.file import open_study, open_study_and_jobs, study_text
 from core.study.settings import Study
 from core.support.destination import Destination
 from core.support.errors import InputError
@@ -36,16 +36,20 @@ def check_saving(study: Study, path: Path, replace: bool, origin: Path | None) -
 def save_safely(study: Study, path: Path, replace: bool, origin: Path | None) -> None:
     """Save to a new file, to the study's own, or over what flutui saved for the same data."""
     if destination := _destination(study, path, replace, origin):
-        destination.write({path.name: study_text(study, path)})
+        destination.write({path.name: _text(study, path, origin)})
     else:
-        write_text(path, study_text(study, path))
+        write_text(path, _text(study, path, origin))
+
+
+def _text(study: Study, path: Path, origin: Path | None) -> str:
+    return study_text(study, path, open_study_and_jobs(origin)[1] if origin else None)
 
 
 def _destination(
     study: Study, path: Path, replace: bool, origin: Path | None
 ) -> Destination | None:
     """None when nothing can be lost: the file is the one being run, or would stay as it is."""
-    text = study_text(study, path)
+    text = _text(study, path, origin)
     with suppress(OSError):
         if path.is_file() and not path.is_symlink() and path.read_bytes() == text.encode():
             return None

@@ -61,6 +61,13 @@ class Study(ConceptSettings, DataSettings):
     unguarded: bool = setting(
         False, flag, "let nearly empty and spiking queries through, as the paper does"
     )
+    tuned_until: dt.date | None = setting(
+        None,
+        date,
+        "record that the settings were chosen while watching the scores up to DATE",
+        "DATE",
+        compare=False,
+    )
 
     def absolute(self, folder: Path = Path()) -> Self:
         study = super().absolute(folder)

@@ -27,10 +27,15 @@ def setting(
     *,
     repeats: bool = False,
     positional: bool = False,
+    compare: bool = True,
 ) -> Any:
-    """A field of a `Settings` class. One whose parser is `flag` is a switch."""
-    about = {"parse": parse, "help": help, "metavar": metavar}
-    return field(default=default, metadata=about | {"repeats": repeats, "positional": positional})
+    """A field of a `Settings` class. One whose parser is `flag` is a switch.
+
+    Without `compare` it is only a record: settings that differ in nothing else are equal.
+    """
+    about: dict[str, Any] = {"parse": parse, "help": help, "metavar": metavar}
+    about |= {"repeats": repeats, "positional": positional}
+    return field(default=default, compare=compare, metadata=about)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 import argparse
 
-from core.experiments.settings import CompareSettings
+from core.study.experiments import CompareSettings
 from core.support.progress import Monitor
 from core.support.text import csv_text
 from flutui.options import (
@@ -11,9 +11,9 @@ from flutui.options import (
     add_settings,
     add_study,
     engine_from,
+    job_settings_from,
     out_folder,
     owner_from,
-    settings_from,
     study_from,
 )
 from flutui.output import print_json, print_text, print_warnings, table_text
@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
     from core.export.folder import as_csv
     from core.export.tables import comparison_tables
 
-    study, settings = study_from(arguments), settings_from(arguments, CompareSettings)
+    study, settings = study_from(arguments), job_settings_from(arguments, CompareSettings)
     names = [f"compare-{name}" for name in ("models", "seasons", "estimates")]
     out = out_folder(arguments, owner_from(arguments, "compare", study), names, [settings.outside])
     comparison = compare(engine_from(arguments), study, settings, monitor)

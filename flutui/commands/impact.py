@@ -5,10 +5,10 @@ import shutil
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from core.impact.settings import ImpactSettings
+from core.study.impact import ImpactSettings
 from core.support.progress import Monitor
 from core.support.text import csv_text, printable
-from flutui.options import add_format, add_out, add_settings, out_folder, settings_from
+from flutui.options import add_format, add_out, add_settings, job_settings_from, out_folder
 from flutui.output import paragraph, print_json, print_text, print_warnings, table_text
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
     from core.impact.result import impact_tables
     from core.support.owner import Owner
 
-    settings = settings_from(arguments, ImpactSettings)
+    settings = job_settings_from(arguments, ImpactSettings)
     subject = f"{sorted(settings.treated)} {settings.column} {settings.where}".casefold()
     owner = Owner("impact", subject, (tuple(filter(None, [settings.panel])),))
     out = out_folder(arguments, owner, ["impact", "controls", "series"])

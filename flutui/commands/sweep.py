@@ -2,7 +2,7 @@
 
 import argparse
 
-from core.experiments.settings import TABLES, SweepSettings
+from core.study.experiments import TABLES, SweepSettings
 from core.support.progress import Monitor
 from core.support.text import csv_text
 from flutui.options import (
@@ -11,9 +11,9 @@ from flutui.options import (
     add_settings,
     add_study,
     engine_from,
+    job_settings_from,
     out_folder,
     owner_from,
-    settings_from,
     study_from,
 )
 from flutui.output import paragraph, print_json, print_text, print_warnings, table_text
@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
     from core.export.folder import as_csv
     from core.export.tables import sweep_table
 
-    study, settings = study_from(arguments), settings_from(arguments, SweepSettings)
+    study, settings = study_from(arguments), job_settings_from(arguments, SweepSettings)
     name = f"sweep-{settings.table}"
     out = out_folder(arguments, owner_from(arguments, "sweep", study), [name])
     result = sweep(engine_from(arguments), study, settings, monitor)

@@ -7,8 +7,8 @@ import numpy as np
 
 from core.concepts.store import all_concepts
 from core.engine import Engine
-from core.experiments.settings import SweepSettings
 from core.experiments.sweep import sweep
+from core.study.experiments import SweepSettings
 from core.study.file import sample_path, sample_study
 from core.study.settings import Study
 from core.support.text import figure

@@ -14,7 +14,7 @@ from core.data.table import DAY, Table
 from core.impact.areas import find_areas
 from core.impact.assess import assess_panel
 from core.impact.placebo import critical_score, p_value
-from core.impact.settings import ImpactSettings
+from core.study.impact import ImpactSettings
 from core.support.errors import Cancelled, InputError
 from core.support.progress import Monitor
 

@@ -1,15 +1,16 @@
 """The study being edited: its file, its undo history and its draft."""
 
 import os
-from datetime import datetime
 from pathlib import Path
 
 from core.study.drafts import Draft
-from core.study.file import sample_path, save_study
+from core.study.file import open_study_and_jobs, sample_path, save_study
+from core.study.jobs import JobSettings
 from core.study.settings import Study
 from core.support.errors import FlutuiError
 from core.support.text import printable
 
+_Settings = tuple[Study, JobSettings]
 _SAMPLE_FOLDER = sample_path().parent.resolve()
 
 
@@ -21,22 +22,25 @@ class Document:
         """Rises with each step of the undo history, so a typed word has one version."""
         self.open(study, path)
 
-    def open(self, study: Study, path: Path | None, drafted: datetime | None = None) -> None:
-        """Start on another study. Unsaved edits to this one stay behind as a draft.
-
-        `drafted` is when a recovered study was last edited.
-        """
+    def open(self, study: Study, path: Path | None) -> None:
+        """Start on another study. Unsaved edits to this one stay behind as a draft."""
+        jobs = open_study_and_jobs(path)[1] if path and path.is_file() else JobSettings()
         self._draft.release()
         self._draft = Draft()
-        self._undo: list[Study] = []
-        self._redo: list[Study] = []
+        self._undo: list[_Settings] = []
+        self._redo: list[_Settings] = []
         self.path = None if path and in_sample(path) else path
-        self._saved = None if drafted else study
+        self._saved = study, jobs
         self._on_disk = _content(self.path)
+        self._become(study, jobs)
+
+    def recover(self, draft: Draft) -> None:
+        """Take up a draft of this study, as one edit."""
+        self.edit(*draft.read())
         file = self.path if self._on_disk else None
-        if drafted and file and file.stat().st_mtime > drafted.timestamp():
+        if file and file.stat().st_mtime > draft.written.timestamp():
+            # The draft knows nothing of what was saved after it.
             self._on_disk = b""
-        self._become(study)
 
     @property
     def simulated(self) -> bool:
@@ -44,7 +48,7 @@ class Document:
 
     @property
     def unsaved(self) -> bool:
-        return self.study != self._saved
+        return (self.study, self.job_settings) != self._saved
 
     @property
     def title(self) -> str:
@@ -55,12 +59,12 @@ class Document:
         """Whether another program has written the study's file since it was opened or saved."""
         return _content(self.path) not in (self._on_disk, None)
 
-    def edit(self, study: Study, typing_in: str | None = None) -> None:
+    def edit(self, study: Study, jobs: JobSettings, typing_in: str | None = None) -> None:
         """Edits made in a row by typing in one field, which `typing_in` names, undo as one."""
         if typing_in is None or typing_in != self._typing_in:
-            self._undo.append(self.study)
+            self._undo.append((self.study, self.job_settings))
         self._redo.clear()
-        self._become(study, typing_in)
+        self._become(study, jobs, typing_in)
 
     def end_typing(self) -> None:
         self._typing_in: str | None = None
@@ -72,8 +76,12 @@ class Document:
         return self._travel(self._redo, self._undo)
 
     def save(self, path: Path) -> None:
-        save_study(self.study, path)
-        self.path, self._saved, self._on_disk = path, self.study, _content(path)
+        save_study(self.study, path, self.job_settings)
+        self.path, self._saved, self._on_disk = (
+            path,
+            (self.study, self.job_settings),
+            _content(path),
+        )
         self.back_up()
 
     def back_up(self) -> None:
@@ -81,7 +89,7 @@ class Document:
         self.draft_problem = ""
         try:
             if self.unsaved:
-                self._draft.write(self.study, self.path)
+                self._draft.write(self.study, self.job_settings, self.path, self._saved[0])
             else:
                 self._draft.discard()
         except FlutuiError as error:
@@ -90,16 +98,16 @@ class Document:
     def close(self) -> None:
         self._draft.release()
 
-    def _travel(self, source: list[Study], target: list[Study]) -> bool:
+    def _travel(self, source: list[_Settings], target: list[_Settings]) -> bool:
         if not source:
             return False
-        target.append(self.study)
-        self._become(source.pop())
+        target.append((self.study, self.job_settings))
+        self._become(*source.pop())
         return True
 
-    def _become(self, study: Study, typing_in: str | None = None) -> None:
+    def _become(self, study: Study, jobs: JobSettings, typing_in: str | None = None) -> None:
         self.version += typing_in is None or typing_in != self._typing_in
-        self.study, self._typing_in = study, typing_in
+        self.study, self.job_settings, self._typing_in = study, jobs, typing_in
 
 
 def in_sample(path: Path) -> bool:

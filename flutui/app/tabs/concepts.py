@@ -12,9 +12,9 @@ from textual.content import Content
 
 from core.concepts.concept import PRESETS, Concept
 from core.concepts.store import all_concepts, delete_concept, save_concept
-from core.experiments.settings import SweepSettings
 from core.experiments.sweep import Sweep
 from core.study.edits import concept_of
+from core.study.experiments import SweepSettings
 from core.support.errors import FlutuiError, InputError
 from core.support.progress import Monitor
 from flutui.app.dialogs.pickers import Prompt, ask, confirm

@@ -10,8 +10,8 @@ from textual.containers import Horizontal
 from core.data.table import Table
 from core.impact.assess import assess, read_areas
 from core.impact.result import Impact, impact_tables
-from core.impact.settings import ImpactSettings
 from core.study.file import sample_path
+from core.study.impact import ImpactSettings
 from core.support.progress import Monitor
 from flutui.app.dialogs.form import Form
 from flutui.app.dialogs.pickers import PathPicker, Picker, ask

@@ -9,8 +9,8 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 
 from core.experiments.compare import Comparison, Entry, compare
-from core.experiments.settings import CompareSettings
 from core.export.tables import comparison_tables
+from core.study.experiments import CompareSettings
 from core.study.settings import DEFAULT_MODEL
 from core.support.progress import Monitor
 from flutui.app.dialogs.choices import pick_model

@@ -8,9 +8,9 @@ from typing import ClassVar
 import numpy as np
 from textual.app import ComposeResult
 
-from core.experiments.settings import TABLES, SweepSettings
 from core.experiments.sweep import Sweep, SweepRow, sweep
 from core.export.tables import sweep_table
+from core.study.experiments import TABLES, SweepSettings
 from core.support.progress import Monitor
 from core.support.text import printable
 from flutui.app.dialogs.form import Form

@@ -39,7 +39,11 @@ class ImpactSettings(ReadSettings):
     """A period belongs to a range of dates when its last day does. A bare year is all of it."""
 
     panel: Path | None = setting(
-        None, _one_path, "a table of rates by area, wide or long", "PANEL", positional=True
+        None,
+        _one_path,
+        "a table of rates by area, or a study that names one",
+        "PANEL",
+        positional=True,
     )
     treated: tuple[str, ...] = setting(
         (), _areas, "the areas that had the intervention", "A,B", repeats=True
