@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from core.data.settings import DataSettings
-from core.study.file import open_study_and_jobs, save_study
+from core.study.file import open_study_and_jobs, study_text
 from core.study.jobs import JobSettings
 from core.study.settings import Study
 from core.support.errors import FlutuiError
-from core.support.files import state_folder
+from core.support.files import state_folder, write_text
 
 
 class Draft:
@@ -41,7 +41,7 @@ class Draft:
                 self._claim().write(path + b"\0" + _data_of(opened))
         except OSError as error:
             raise FlutuiError(f"Cannot write {self.file}: {error.strerror}.") from error
-        save_study(study, self.file, jobs)
+        write_text(self.file, study_text(study, self.file, jobs, afresh=True))
 
     def read(self) -> tuple[Study, JobSettings]:
         return open_study_and_jobs(self.file)

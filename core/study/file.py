@@ -47,8 +47,10 @@ def save_study(study: Study, path: Path | str, jobs: JobSettings | None = None) 
     write_text(Path(path), study_text(study, Path(path), jobs))
 
 
-def study_text(study: Study, path: Path, jobs: JobSettings | None = None) -> str:
-    """What `path` holds once the study is saved there."""
+def study_text(
+    study: Study, path: Path, jobs: JobSettings | None = None, afresh: bool = False
+) -> str:
+    """What `path` holds once the study is saved there. `afresh` keeps nothing that is in it."""
     import tomli_w
 
     if path.suffix.lower() != ".toml":
@@ -59,7 +61,7 @@ def study_text(study: Study, path: Path, jobs: JobSettings | None = None) -> str
         study = study.changed(concept=None, positive=concept.positive, negative=concept.negative)
     folder = path.parent.resolve()
     try:
-        before = open_study_and_jobs(path) if path.is_file() else None
+        before = open_study_and_jobs(path) if path.is_file() and not afresh else None
     except InputError:
         before = None
     if before is None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from core.backtest.results import Result
 from core.export.folder import export_run
-from core.study.drafts import Draft, abandoned_drafts
+from core.study.drafts import abandoned_drafts
 from core.study.edits import describe_change
 from core.study.file import open_study
 from core.support.errors import FlutuiError
@@ -41,6 +41,8 @@ def open_file(view: View) -> None:
             view.store.open(open_study(path), path)
         except FlutuiError as error:
             view.complain(str(error))
+        else:
+            offer_drafts(view)
 
     ask(view, PathPicker("Open a study", "", suffix=".toml"), open_it)
 
@@ -83,27 +85,21 @@ def copy_command(view: View) -> None:
 
 
 def offer_drafts(view: View) -> None:
-    """Offer the drafts of this study or its data; all of them, if the user named no files."""
     store, document = view.store, view.store.document
-    here = document.study.absolute()
-    origin = document.path and document.path.absolute()
-    drafts: list[Draft] = []
-    rows = []
-    for draft in abandoned_drafts():
-        study, path = draft.read()
-        related = (path and path == origin) or set(study.files()) & set(here.files())
-        if related or (document.simulated and not origin):
-            drafts.append(draft)
-            change = describe_change(here, study) if related else "other data"
-            rows.append(
-                (f"Recover {title_of(study, path)}", f"{draft.written:%d %b %H:%M}", change)
-            )
-        else:
-            draft.release()
+    drafts, rows = abandoned_drafts(document.study, document.path), []
+    for draft in drafts:
+        study, job_settings = draft.read()
+        changes = [describe_change(document.study.absolute(), study)] * (study != document.study)
+        before = vars(document.job_settings)
+        changes += [
+            f"{job} settings" for job, new in vars(job_settings).items() if new != before[job]
+        ]
+        title = title_of(study, document.path)
+        rows.append((f"Recover {title}", f"{draft.written:%d %b %H:%M}", "; ".join(changes)))
 
     def settle(row: int | None) -> None:
         if row is not None and row < len(drafts):
-            store.open(*drafts[row].read(), drafts[row].written)
+            store.recover(drafts[row])
         for index, draft in enumerate(drafts):
             recovered = index == row and not document.draft_problem
             draft.discard() if recovered or row == len(drafts) + 1 else draft.release()

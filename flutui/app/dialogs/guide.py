@@ -3,8 +3,8 @@
 from textual.content import Content
 
 from core.backtest.results import Result
+from core.export.verdict import verdict
 from core.metrics.scores import Metrics
-from core.metrics.significance import SIGNIFICANCE
 from core.support.text import figure
 from flutui.app.dialogs.dialog import Reader
 from flutui.app.dialogs.pickers import Picker, ask
@@ -59,12 +59,12 @@ def _figures(result: Result) -> Content:
         return plain(f"{label:<18}{''.join(f'{figure(each):>9}' for each in scores)}{test:>9}")
 
     heading = "".join(f"{name:>9}" for name in ("r", "MAE", "MAPE", "RMSE", "p"))
-    lines = [plain(" " * 18 + heading, "bold"), line("this run", result.metrics)]
+    lines = [plain(verdict(result)), Content()]
+    lines += [plain(" " * 18 + heading, "bold"), line("this run", result.metrics)]
     for each in result.baselines.values():
         lines.append(line(each.label, each.metrics, figure(each.difference.p, 2)))
     key = (
         "r is the correlation with the truth, MAE the average error, MAPE the percentage error and "
-        "RMSE the root mean squared error. A difference from this run is called clear when its "
-        f"p-value (Diebold-Mariano) is below {SIGNIFICANCE}."
+        "RMSE the root mean squared error. p tests the difference from this run (Diebold-Mariano)."
     )
     return Content("\n").join([*lines, Content(), plain(key, "dim")])

@@ -12,7 +12,7 @@ from flutui.app.dialogs import choices, filing, guide
 from flutui.app.dialogs.form import Form
 from flutui.app.dialogs.pickers import ask
 from flutui.app.frame.bars import Footer, Header, Notice
-from flutui.app.frame.scores import Scores
+from flutui.app.frame.scores import Scores, Standing
 from flutui.app.state.preferences import THEMES
 from flutui.app.tabs import TABS
 from flutui.app.tabs.base import Tab
@@ -60,7 +60,7 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
     def __init__(self) -> None:
         super().__init__()
         self._header, self._body, self._footer = Header(), Container(id="tabs"), Footer()
-        self._bars = [self._header, Notice(), Scores(), self._footer]
+        self._bars = [self._header, Notice(), Standing(), Scores(), self._footer]
         self._tabs: dict[str, Tab] = {}
         self._has_had_data = False
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from textual.content import Content
 
 from core.backtest.results import Result
+from core.export.verdict import interval_remark, standing
 from core.metrics.scores import score
 from core.metrics.significance import Difference, difference
 from core.support.text import figure
@@ -16,6 +17,24 @@ from flutui.app.widgets.view import link, plain
 
 _BAR_WIDTH = 8
 _SPINNER = "|/-\\"
+_COLOURS = {"clearly ahead": "$text-success", "clearly behind": "$text-error"}
+
+
+class Standing(Bar):
+    """Whether the run is any good: where it stands against its strongest baseline."""
+
+    def text(self) -> Content:
+        result = None if self.screen.has_class("-apart") else self.store.result
+        if result is None:
+            return Content()
+        line = standing(result)
+        colour = next(
+            (each for start, each in _COLOURS.items() if line.lower().startswith(start)), ""
+        )
+        style = "dim" if self.store.lagging else f"bold {colour}"
+        return link(line, "screen.warnings", style) + plain(
+            f" {interval_remark(result.metrics)}", "$text-warning"
+        )
 
 
 class Scores(Bar):
@@ -63,7 +82,7 @@ class Scores(Bar):
             other = estimates_on(pinned, result.dataset.ends[rows])
             test = difference(truth, own, other)
             yield _rival(f"pinned run {run.number}:", score(truth, other).mae, test)
-        if len(runs.all) > 1:
+        if result.was_tuned:
             yield link("tuned, so optimistic", "screen.warnings", "dim italic")
         yield _labelled("correlation", figure(metrics.r))
         yield _labelled("in the 90% interval", f"{metrics.coverage:.0%}")
@@ -71,13 +90,11 @@ class Scores(Bar):
 
 
 def _rival(label: str, mae: float, test: Difference) -> Content:
-    """Its error, and a word only where the test supports one."""
+    """Its error, and a word only where the difference is clear."""
     text = Content.assemble((f"{label} ", "dim"), figure(mae))
-    if not test.significant:
-        return text
-    won = test.mae_change < 0
-    word = " clearly worse" if won else " clearly better"
-    return text + plain(word, "$text-success" if won else "$text-error")
+    if colour := _COLOURS.get(test.verdict):
+        return text + plain(" (worse)" if test.mae_change < 0 else " (better)", colour)
+    return text
 
 
 def _labelled(label: str, value: str) -> Content:

@@ -2,11 +2,10 @@
 
 import time
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -17,6 +16,8 @@ from core.data.table import Dataset
 from core.embeddings.space import QuerySpace
 from core.engine import Engine
 from core.regressors import model_named
+from core.study.drafts import Draft
+from core.study.edits import is_tuning
 from core.study.settings import DEFAULT_MODEL, Study
 from core.support.progress import Monitor
 from flutui.app.state.document import Document
@@ -118,9 +119,22 @@ class Store:
 
     def edit(self, study: Study, typing_in: str | None = None) -> None:
         """An edit made by typing in a field is ranked at once and fitted after a pause."""
-        if study != self.study:
-            self.document.edit(study, typing_in)
-            self._compute(TYPING_PAUSE if typing_in else 0)
+        if study.chosen() == self.study.chosen():
+            return
+        watched = self.result and self.result.dataset is self.dataset and len(self.result.scored)
+        if self.result and watched and is_tuning(self.study, study):
+            seen = self.result.dataset.ends[self.result.scored[-1]].item()
+            study = study.changed(tuned_until=max(seen, self.study.tuned_until or seen))
+        self.document.edit(study, self.document.job_settings, typing_in)
+        self._compute(TYPING_PAUSE if typing_in else 0)
+
+    def edit_job(self, **settings: Any) -> None:
+        """Change the settings of the sweep, the comparison or the impact."""
+        changed = replace(self.document.job_settings, **settings)
+        if changed != self.document.job_settings:
+            self.document.edit(self.study, changed)
+            self.document.back_up()
+        self.changed()
 
     def undo(self) -> None:
         if self.document.undo():
@@ -134,8 +148,12 @@ class Store:
         else:
             self.say("Nothing to redo.")
 
-    def open(self, study: Study, path: Path | None, drafted: datetime | None = None) -> None:
-        self.document.open(study, path, drafted)
+    def open(self, study: Study, path: Path | None) -> None:
+        self.document.open(study, path)
+        self._compute()
+
+    def recover(self, draft: Draft) -> None:
+        self.document.recover(draft)
         self._compute()
 
     def say(self, message: str = "", objection: str = "") -> None:

@@ -37,7 +37,10 @@ class ConceptsTab(SweepingTab):
         action("a", "add", "Save concept", "Save the study's words as a concept", "save current"),
         action("d", "delete", "Delete concept", "Delete a concept that you saved", "delete"),
     ]
-    settings = SweepSettings(table="concepts")
+
+    @property
+    def settings(self) -> SweepSettings:
+        return SweepSettings(table="concepts")
 
     def compose(self) -> ComposeResult:
         self.concepts = self._stored()

@@ -137,7 +137,7 @@ class DataTab(Tab):
             for name in ("truth", "embeddings")
             if getattr(study, name) == getattr(sample, name)
         )
-        return study.changed(queries=(), **dict.fromkeys(same))
+        return study.changed(queries=(), tuned_until=None, **dict.fromkeys(same))
 
     def _folder(self) -> str:
         """Where the user's last file was."""

@@ -43,7 +43,6 @@ class ImpactTab(WorkTab[Impact]):
     ]
 
     def compose(self) -> ComposeResult:
-        self.settings = _SAMPLE if self.store.document.simulated else ImpactSettings()
         self.summary, self.controls = (
             TextPane("Impact", "effect"),
             TablePane("Controls", "controls"),
@@ -51,6 +50,11 @@ class ImpactTab(WorkTab[Impact]):
         self.plot = ChartView("Treated areas")
         yield Horizontal(self.summary, self.controls, classes="beside")
         yield self.plot
+
+    @property
+    def settings(self) -> ImpactSettings:
+        saved = self.store.document.job_settings.impact
+        return _SAMPLE if self.store.document.simulated and not saved.chosen() else saved
 
     def shows_result(self) -> bool:
         return False
@@ -62,7 +66,12 @@ class ImpactTab(WorkTab[Impact]):
         return partial(assess, self.settings)
 
     def draw(self) -> None:
-        impact, panel = self.outcome, self.settings.panel
+        panel = self.settings.panel
+        if self.differs("panel", panel):
+            self.outcome = None
+            self.plot.show(None)
+            self.controls.show(Sheet())
+        impact = self.outcome
         name = "simulated panel" if panel == _SAMPLE.panel else panel.name if panel else "no panel"
         self.summary.border_title = self.titled(f"Impact: {name}")
         if impact is None:
@@ -79,9 +88,6 @@ class ImpactTab(WorkTab[Impact]):
 
     def action_panel(self) -> None:
         def open_panel(file: object) -> None:
-            self.outcome = None
-            self.plot.show(None)
-            self.controls.show(Sheet())
             self._use(ImpactSettings().changed(panel=file))
 
         ask(self, PathPicker("Open a panel of areas", ""), open_panel)
@@ -108,5 +114,4 @@ class ImpactTab(WorkTab[Impact]):
         ask(self, Picker("Add or remove a treated area", sheet, note), toggle)
 
     def _use(self, settings: ImpactSettings) -> None:
-        self.settings = settings
-        self.store.changed()
+        self.store.edit_job(impact=settings)

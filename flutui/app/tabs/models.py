@@ -39,14 +39,19 @@ class ModelsTab(WorkTab[Comparison]):
     ]
 
     def compose(self) -> ComposeResult:
-        models = self.store.study.model or DEFAULT_MODEL, *_RIVALS
-        self.settings = CompareSettings(models=models)
+        self._unchosen = CompareSettings(models=(self.store.study.model or DEFAULT_MODEL, *_RIVALS))
         self.table = RunsTable("Models", "models", self.action_use, self._draw_selected)
         self.seasons, self.plot = RunsTable("By season", "seasons"), ChartView("Estimates")
         self.notes = TextPane("Notes", "notes")
         yield self.table
         yield Horizontal(self.plot, self.seasons, classes="beside")
         yield self.notes
+
+    @property
+    def settings(self) -> CompareSettings:
+        """Until the user chooses any, the study's model stands against the usual ones."""
+        saved = self.store.document.job_settings.compare
+        return saved if saved.chosen() else self._unchosen
 
     @property
     def selected(self) -> Entry | None:
@@ -100,8 +105,9 @@ class ModelsTab(WorkTab[Comparison]):
         self._use(self.settings.changed(**changes))
 
     def _use(self, settings: CompareSettings) -> None:
-        self.settings = settings
-        self.store.changed()
+        if not settings.chosen():
+            self._unchosen = settings
+        self.store.edit_job(compare=settings)
 
     def _show_tables(self, outcome: Comparison) -> None:
         tables, periods = comparison_tables(outcome), np.arange(len(outcome.ends))

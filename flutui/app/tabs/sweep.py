@@ -30,9 +30,12 @@ _AXES = {"similarity": "min_z", "hybrid": "min_r", "gp": "min_r", "concepts": "c
 class SweepingTab(WorkTab[Sweep]):
     """A tab whose work is a sweep. `rows` grows while it runs."""
 
-    settings = SweepSettings()
     table: RunsTable
     _tables: list[tuple[SweepRow, ...]]
+
+    @property
+    def settings(self) -> SweepSettings:
+        return self.store.document.job_settings.sweep
 
     @property
     def rows(self) -> tuple[SweepRow, ...]:
@@ -118,8 +121,7 @@ class SweepTab(SweepingTab):
         ask(self, Form("Sweep settings", self.settings, start="r_grid"), self._use)
 
     def _use(self, settings: SweepSettings) -> None:
-        self.settings = settings
-        self.store.changed()
+        self.store.edit_job(sweep=settings)
 
     def _mark_row(self) -> None:
         row, chart = self.table.grid.row, self.plot.chart

@@ -22,8 +22,9 @@ from flutui.app.widgets.sheet import Sheet
 class ExploreTab(Tab):
     HELP = """Explore
     Describe the topic in words, see which queries that keeps, and watch the estimates. Below the
-    plot, the average error is the mean absolute error (MAE), in the truth's units. A difference is
-    called clear only if the Diebold-Mariano test gives p < 0.05; press ! for the p-values."""
+    plot, one line sets this run's error against its strongest baseline's, with the ratio's 95%
+    interval; it says 'clearly' when that leaves out 1. The average error is the mean absolute error
+    (MAE), in the truth's units. Press ! for every score and p-value."""
     BINDINGS: ClassVar = [
         action("c", "words('positive')", "Edit positive", "Type the positive words", "words"),
         action("n", "words('negative')", "Edit negative", "Type the negative words"),
