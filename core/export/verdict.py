@@ -14,7 +14,8 @@ _LINKS = {"ahead": "of ", "level": "with ", "behind": ""}
 
 
 def verdict(result: Result) -> str:
-    return " ".join(filter(None, [standing(result), interval_remark(result.metrics)]))
+    parts = standing(result), interval_remark(result.metrics), tuning_remark(result)
+    return " ".join(filter(None, parts))
 
 
 def standing(result: Result) -> str:
@@ -34,6 +35,14 @@ def interval_remark(metrics: Metrics) -> str:
     if metrics.n < _LEAST_PERIODS or not metrics.coverage < _LEAST_COVERAGE:
         return ""
     return f"The 90% interval held only {metrics.coverage:.0%} of the time: it is too narrow."
+
+
+def tuning_remark(result: Result) -> str:
+    """Empty unless the settings were chosen while watching some of the periods now scored."""
+    until, ends = result.study.tuned_until, result.dataset.ends[result.scored]
+    if until is None or not (ends <= until).any():
+        return ""
+    return f"The settings were tuned on test periods up to {until}, so the score is optimistic."
 
 
 def ratio_bounds(difference: Difference) -> str:

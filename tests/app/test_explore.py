@@ -1,8 +1,11 @@
 """What-if edits on the main tab."""
 
+import re
+
 import numpy as np
 
 from core.engine import Engine
+from core.export.verdict import standing
 from core.study.file import sample_study
 from core.support.text import figure
 from tests.app.driver import Gate, running
@@ -19,7 +22,9 @@ async def test_an_edit_to_the_sample_changes_the_tables_the_plot_and_the_metrics
         assert "flu" in similar[0] and "flu" not in app.column("similar")[0]
         assert app.column("filtered") != filtered
         assert (app.pane("estimates").drawing.glyphs != plot).any()
-        assert f"MAE {figure(app.store.result.metrics.mae)} (was {figure(mae)})" in app.text
+        assert (
+            f"Average error {figure(app.store.result.metrics.mae)} (was {figure(mae)})" in app.text
+        )
         assert app.store.result.metrics == Engine().run(app.study).metrics
 
 
@@ -30,7 +35,7 @@ async def test_the_ranking_follows_typing_while_the_old_result_stays_stale(opene
         await app.until(lambda: gate.entered.is_set() and "[####" in app.text)
         assert app.store.ranked.ranking.concept.negative == ()
         assert app.store.result is old
-        assert "stale" in app.text and f"MAE {figure(old.metrics.mae)}" in app.text
+        assert "stale" in app.text and f"Average error {figure(old.metrics.mae)}" in app.text
         gate.opened.set()
         await app.settle()
         assert app.store.result is not old and "stale" not in app.text
@@ -66,7 +71,7 @@ async def test_keys_typing_and_clicks_move_the_thresholds_and_the_count(opened):
         assert "20 on topic" in app.text
         await app.pilot.click("Histogram", offset=(15, 1))
         await app.settle()
-        assert f"{len(FLU)} on topic" in app.text and f"{len(FLU)} kept" in app.text
+        assert f"{len(FLU)} on topic" in app.text and f"{len(FLU)} fitted" in app.text
         await app.press("a", "}", "}", "{")
         assert (app.study.min_z, app.study.min_r) == ("auto", 0.35)
         await app.press("shift+tab")
@@ -75,7 +80,7 @@ async def test_keys_typing_and_clicks_move_the_thresholds_and_the_count(opened):
         assert "Error: --min-z 'x'" in app.text and app.study.min_z == "auto"
         await app.type("", "backspace", "-", "3", "enter", "[")
         assert (app.study.min_z, app.study.min_r) == (-3.1, "off")
-        assert "20 kept" in app.text and "Error" not in app.text
+        assert "20 fitted" in app.text and "Error" not in app.text
 
 
 async def test_a_row_steers_the_concept_or_is_forced_in_or_out(opened):
@@ -129,7 +134,7 @@ async def test_bad_input_is_inline_and_the_last_good_result_stays(opened):
         await app.answer("1")
         assert "keeps no query" in app.prose
         assert app.store.result.metrics == good.metrics
-        assert f"MAE {figure(good.metrics.mae)}" in app.text and "Estimates" in app.text
+        assert f"Average error {figure(good.metrics.mae)}" in app.text and "Estimates" in app.text
 
 
 async def test_undo_and_redo_cover_every_edit_and_take_typing_as_one(opened):
@@ -157,7 +162,7 @@ async def test_history_goes_back_to_a_run_and_pins_one(opened):
         assert app.column("history", "change") == [f"out: {app.study.exclude[0]}", "start"]
         assert "optimistic score" in app.prose
         await app.press("down", "p", "1")
-        assert f"pinned (run 1) {figure(first.metrics.mae)}" in app.text
+        assert f"pinned run 1: {figure(first.metrics.mae)}" in app.text
         lines = {line.label: line.values for line in app.pane("estimates").chart.lines}
         assert np.array_equal(lines["pinned run 1"], first.backtest.estimate[first.scored])
         weights = first.seasons[-1].selection.weights
@@ -170,7 +175,9 @@ async def test_history_goes_back_to_a_run_and_pins_one(opened):
 async def test_seasons_can_be_stepped_through(opened):
     async with opened() as app:
         for season in reversed(app.store.result.seasons):
-            assert f"kept, {season.name}" in app.text and f"Filtered out: {season.name}" in app.text
+            assert (
+                f"Queries {season.name}" in app.text and f"Filtered out: {season.name}" in app.text
+            )
             assert np.isclose(
                 np.nansum(app.column("similar", "weight")), season.selection.weights.sum()
             )
@@ -228,3 +235,18 @@ async def test_keys_that_arrive_in_one_burst_go_where_they_were_meant(opened):
         await app.until(lambda: app.store.document.path)
         assert app.study.positive == ("flu", "fever", "cough")
         assert len(app.study.exclude) == 1 and "flu" in app.study.exclude[0]
+
+
+async def test_a_small_screen_says_where_the_run_stands_and_shows_no_symbol(opened):
+    async with opened(size=(80, 24)) as app:
+        for key in ["1", "t", "t", "5", "2"]:
+            await app.press(key)
+            assert standing(app.store.result) in app.text
+            assert not re.search(r"[μσ]|\b(S|z|MAE|guard)\b|\bp[=<]", app.text)
+
+
+async def test_the_counts_are_of_the_queries_that_the_model_was_given(opened):
+    async with opened(model="naive") as app:
+        assert "0 fitted, 0 used" in app.text and "○ flu" in app.text
+        await app.type("mridge", "enter", "5")
+        assert app.column("history", "fitted") == [len(FLU), 0]

@@ -1,14 +1,16 @@
 """Saving, opening, exporting, copying and recovering."""
 
 import json
+import os
 import shlex
-from datetime import datetime
 from pathlib import Path
 
 import pytest
 
-from core.study.drafts import Draft, abandoned_drafts
-from core.study.file import open_study, sample_path, sample_study, save_study
+from core.study.drafts import abandoned_drafts
+from core.study.experiments import CompareSettings, SweepSettings
+from core.study.file import open_study, open_study_and_jobs, sample_path, sample_study, save_study
+from core.study.jobs import JobSettings
 from core.support.text import figure
 from flutui.app.state.document import Document
 from tests.app.driver import running
@@ -25,9 +27,9 @@ async def test_batch_gives_the_numbers_of_the_saved_study_and_the_copied_command
         await app.press("x", "}")
         assert "queries.csv*" in app.text
         await app.type("smine", "enter", "Y")
-        assert "mine.toml  " in app.text and not abandoned_drafts()
+        assert "mine.toml  " in app.text and not abandoned_drafts(app.study, None)
         screen, mae, command = app.text, app.store.result.metrics.mae, app.app.clipboard
-    assert f"MAE {figure(mae)}" in screen
+    assert f"Average error {figure(mae)}" in screen
     for words in (["--batch", "mine.toml"], shlex.split(command)[1:]):
         assert json.loads(cli(*words, "--format", "json").out)["metrics"]["mae"] == mae
 
@@ -66,7 +68,7 @@ async def test_opening_a_study_and_a_mistyped_one(opened, study):
         assert "Did you mean 'model'?" in app.prose
         await app.type("ori", "down", "enter")
         assert app.store.result.study.model == "ridge" and "ridge.toml" in app.text
-        assert [draft.read()[0].min_z for draft in abandoned_drafts()] == [0.1]
+        assert [draft.read()[0].min_z for draft in abandoned_drafts(study, None)] == [0.1]
 
 
 async def test_export_writes_the_tables_and_the_report_and_spares_the_inputs(opened, study):
@@ -77,7 +79,7 @@ async def test_export_writes_the_tables_and_the_report_and_spares_the_inputs(ope
         assert "is not empty" in app.prose
         await app.type("", "escape", *"/ski", "enter", "E", "enter", "y")
         lines = Path("similar.csv").read_text().splitlines()
-        assert lines[0] == "status,query,S,r,weight" and len(lines) == 3
+        assert lines[0] == "status,query,meaning,corr.,weight" and len(lines) == 3
         assert app.app.clipboard.splitlines() == lines
         before = study.truth.read_bytes()
         await app.press("E")
@@ -88,7 +90,7 @@ async def test_export_writes_the_tables_and_the_report_and_spares_the_inputs(ope
 async def test_unsaved_edits_are_offered_until_recovered_or_discarded(study, saved):
     async with running(study, saved) as app:
         await app.press("]")
-        assert not abandoned_drafts(), "a running app's draft is its own"
+        assert not abandoned_drafts(study, saved), "a running app's draft is its own"
     async with running(study, saved, recover=True) as app:
         assert "Recover study.toml" in app.text and "min-z 0.1" in app.text
         await app.press("escape")
@@ -98,34 +100,80 @@ async def test_unsaved_edits_are_offered_until_recovered_or_discarded(study, sav
         assert app.store.result.study.min_z == 0.1 and "study.toml*" in app.text
     async with running(study, saved, recover=True) as app:
         await app.type("discard", "enter")
-    assert not abandoned_drafts() and open_study(saved).min_z == 0
+    assert not abandoned_drafts(study, saved) and open_study(saved).min_z == 0
 
 
-def test_a_recovered_study_does_not_silently_replace_a_newer_file(study, saved):
+def left_behind(study, path, edited):
+    document = Document(study, path)
+    document.edit(edited, JobSettings())
+    document.back_up()
+    document.close()
+
+
+@pytest.mark.parametrize(("saved_at", "newer"), [(1, False), (2**33, True)])
+def test_a_recovered_study_does_not_silently_replace_a_newer_file(study, saved, saved_at, newer):
+    left_behind(study, saved, study.changed(min_z=1))
+    os.utime(saved, (saved_at, saved_at))
     document = Document(study, saved)
-    for year, newer in [(1990, True), (2990, False)]:
-        document.open(study, saved, datetime(year, 1, 1))
-        assert document.unsaved and document.changed_on_disk == newer
+    document.recover(*abandoned_drafts(study, saved))
+    assert document.unsaved and document.changed_on_disk == newer
 
 
-async def test_a_draft_of_other_data_is_left_alone(study):
-    draft = Draft()
-    draft.write(study.changed(queries="elsewhere.csv", truth="rates.csv"), None)
-    draft.release()
-    async with running(study, recover=True) as app:
-        assert "Recover" not in app.text
-    assert len(abandoned_drafts()) == 1
+def test_a_draft_is_offered_only_for_its_own_study(study, saved):
+    save_study(study, twin := Path("twin.toml"))
+    Path("link.toml").symlink_to(saved)
+    texas, moved = study.changed(where="region=TX"), study.changed(truth="new.csv", min_z=4)
+    left_behind(study, saved, study.changed(min_z=1))
+    left_behind(study, None, study.changed(min_z=2))
+    left_behind(texas, None, texas.changed(min_z=3))
+    left_behind(texas, None, moved)
+
+    def offered(*opened):
+        drafts = abandoned_drafts(*opened)
+        assert not abandoned_drafts(*opened), "one app claims them"
+        for draft in drafts:
+            draft.release()
+        return {draft.read()[0].min_z for draft in drafts}
+
+    assert offered(study, saved) == offered(study, Path("link.toml")) == {1}
+    assert offered(study, None) == {2}
+    assert (offered(texas, None), offered(moved, None)) == ({3, 4}, {4})
+    assert offered(study, twin) == offered(sample_study(), None) == set()
 
 
-def test_two_apps_keep_separate_drafts_and_one_claims_them(study):
-    documents = [Document(study, None), Document(study, Path("b.toml"))]
-    for min_z, document in enumerate(documents, 1):
-        document.edit(study.changed(min_z=min_z))
-        document.back_up()
-        document.close()
-    claimed = abandoned_drafts()
-    found = {(each.min_z, path and path.name) for each, path in map(Draft.read, claimed)}
-    assert found == {(1, None), (2, "b.toml")} and not abandoned_drafts()
+async def test_the_tabs_settings_and_the_tuning_are_saved_and_the_commands_use_them(
+    study, saved, cli
+):
+    def document(*words):
+        return json.loads(cli(*words, saved, "--format", "json").out)
+
+    jobs = JobSettings(SweepSettings(r_grid="0.1"), CompareSettings(models="keywords, naive"))
+    save_study(study := study.changed(model="keywords"), saved, jobs)
+    async with running(study, saved) as app:
+        await app.press("2", "=")
+        await app.answer("0.25")
+        await app.press("4", "down", "d", "u")
+        assert app.column("models", "model") == ["keywords", "naive"]
+        await app.press("7", "f")
+        await app.answer(sample_path().with_name("panel.csv"))
+        await app.press("t")
+        await app.type("alder", "enter", "=")
+        await app.answer("2023-11-01")
+        assert "study.toml*" in app.text and app.study.tuned_until is None
+        theta = app.pane("Impact").outcome.theta
+        await app.press("1", "]")
+        await app.press("s")
+        assert "tuned, so optimistic" in app.text
+        last = app.store.result.dataset.ends[-1]
+    assert "\n0.25,off," in cli("sweep", saved, "--format", "csv").out
+    assert "\n0.25," not in cli("sweep", saved, "--r-grid", "0.4", "--format", "csv").out
+    assert [each["model"] for each in document("compare")["models"]] == ["keywords", "naive"]
+    assert document("impact")["theta"] == theta
+    assert document("impact", "--treated", "Birch")["treated"] == ["Birch"]
+    assert f"tuned on test periods up to {last}" in " ".join(cli("--batch", saved).out.split())
+    assert "tuned" not in cli("--batch", saved, "--tuned-until", "2011-01-01").out
+    cli("--batch", saved, "--save", "copy.toml")
+    assert open_study_and_jobs("copy.toml") == open_study_and_jobs(saved)
 
 
 async def test_a_draft_that_cannot_be_written_is_a_warning(opened, monkeypatch, study):

@@ -59,7 +59,7 @@ async def test_after_random_use_the_screen_agrees_with_batch(study, cli, tmp_pat
         await app.answer("final.toml")
         screen, metrics = app.text, app.store.result.metrics
     batch = json.loads(cli("--batch", "final.toml", "--format", "json").out)["metrics"]
-    assert batch["mae"] == metrics.mae and f"MAE {figure(batch['mae'])}" in screen
+    assert batch["mae"] == metrics.mae and f"Average error {figure(batch['mae'])}" in screen
 
 
 async def _act(app, rng):

@@ -94,7 +94,7 @@ class FixedEngine:
     ("size", "keys", "words"),
     [
         pytest.param((120, 40), [], "heating oil", id="wide"),
-        pytest.param((80, 24), ["T", "down"], "MAE 0.188", id="narrow-light"),
+        pytest.param((80, 24), ["T", "down"], "error 0.188", id="narrow-light"),
         pytest.param((80, 24), ["M", "M", "M", "t"], "** elastic-net", id="ascii"),
         pytest.param((120, 40), ["enter"], "Kept: its score", id="detail"),
     ],

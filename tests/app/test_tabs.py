@@ -30,17 +30,17 @@ async def test_a_sweep_fills_in_row_by_row_and_enter_applies_one(opened, study, 
         await app.until(lambda: "1 of 2 " in app.text)
         gate.set()
         await app.settle()
-        assert app.column("sweep", "MAE") == [row.mae for row in expected.rows]
+        assert app.column("sweep", "error") == [row.mae for row in expected.rows]
         assert expected.verdict in app.prose
         lines = app.pane("Sweep").plot.chart.lines
         assert lines[0].values.tolist() == [row.mae for row in expected.rows[::2]]
         await app.press("G", "enter")
         assert app.study.min_r == 0.7 and app.store.result.metrics == expected.rows[-1].metrics
         await app.type("tTable 2", "enter")
-        assert "MAE by min-z" in app.text and len(app.column("sweep", "MAE")) == 7
+        assert "Error by meaning" in app.text and len(app.column("sweep", "error")) == 7
         await app.press("=", "down")
         await app.answer("0, 9")
-        assert np.isnan(app.column("sweep", "MAE")).tolist() == [False, True]
+        assert np.isnan(app.column("sweep", "error")).tolist() == [False, True]
 
 
 async def test_concepts_are_compared_saved_used_and_deleted(opened):
@@ -50,7 +50,7 @@ async def test_concepts_are_compared_saved_used_and_deleted(opened):
         assert "flu" in app.column("concepts", "most similar queries")[1]
         await app.type("awinter", "enter")
         assert all_concepts()["winter"].positive == ("ski", "snow")
-        errors = app.column("concepts", "MAE")
+        errors = app.column("concepts", "error")
         assert errors[-1] > errors[0], app.text
         await app.press("down", "enter")
         assert app.store.result.ranking.concept.name == "C2"
@@ -68,7 +68,7 @@ async def test_models_and_outside_estimates_stand_side_by_side(opened, study, mo
         await app.type("4aridge", "enter", "f")
         await app.answer(study.truth)
         assert app.column("models", "model") == ["elastic-net", "naive", "ridge", "truth.csv"]
-        errors = app.column("models", "MAE")
+        errors = app.column("models", "error")
         assert errors[0] == app.store.result.metrics.mae and errors[-1] == 0
         assert len(app.column("seasons", "season")) == 12 and "clearly" in app.text
         await app.press("down", "d")
@@ -86,7 +86,7 @@ async def test_with_no_usable_data_the_app_opens_on_the_data_tab(study):
         for reading in app.store.dataset.readings:
             assert all(label in app.text for label, _ in reading.facts[:2])
         await app.press("1")
-        assert f"MAE {figure(app.store.result.metrics.mae)}" in app.text
+        assert f"Average error {figure(app.store.result.metrics.mae)}" in app.text
 
 
 async def test_the_truths_column_and_region_are_chosen_from_lists(opened):
@@ -132,3 +132,23 @@ async def test_impact_from_a_panel_that_the_user_opens(opened):
         impact = app.pane("Impact").outcome
         assert impact.treated == ("Alder",) and impact.theta < 0
         assert impact.controls[0].name in app.text and "projected" in app.text
+
+
+async def test_a_pinned_run_shows_in_every_table(opened, monkeypatch):
+    monkeypatch.setattr("flutui.app.tabs.models._RIVALS", ("naive",))
+    monkeypatch.setattr("core.experiments.sweep._PAPER_R", (0.3,))
+    async with opened(size=(80, 24), model="ridge", min_z="off") as app:
+        pinned = app.store.result
+        await app.press("p", "]", "t")
+        assert np.allclose(app.column("filtered", "pinned"), app.column("filtered", "weight"))
+        await app.press("t")
+        adds = {each.query: each.contribution for each in Engine().shares(pinned, app.store.row)}
+        assert np.allclose(app.column("shares", "pinned"), [*map(adds.get, app.column("shares"))])
+        for key, table in ("2", "sweep"), ("3", "concepts"), ("4", "models"):
+            await app.press(key)
+            gains = pinned.metrics.mae - np.array(app.column(table, "error"))
+            assert np.allclose(app.column(table, "gain on pinned"), gains, equal_nan=True)
+            assert "gain on pinned" in app.text
+        errors = np.repeat([season.metrics.mae for season in pinned.seasons], 2)
+        gains = errors - app.column("seasons", "error")
+        assert np.allclose(app.column("seasons", "gain on pinned"), gains)

@@ -9,7 +9,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from core.engine import Engine
-from core.study.file import open_study, save_study
+from core.study.experiments import CompareSettings, SweepSettings
+from core.study.file import open_study, open_study_and_jobs, save_study
+from core.study.jobs import JobSettings
 from core.study.settings import Study
 from core.support.errors import InputError
 
@@ -81,6 +83,9 @@ def test_a_study_as_people_type_it(tmp_path):
         ("postive = ['flu']", "unknown key 'postive'. Did you mean 'positive'"),
         ("model = 'elastic'", "did you mean 'elastic-net'"),
         ("format = 2", "Upgrade flutui"),
+        ("[sweep]\ntabel = 'gp'", r"under \[sweep\]. Did you mean 'table'"),
+        ("[compare]\nwindow = 52", "go above the first table"),
+        ("impact = 1", r"under a line \[impact\]"),
         ("min_r = 3", "from -1 to 1"),
         ("model = gp", "not valid TOML.*line 1"),
         ("min_r = 0.1\nmin-r = 0.2", "twice"),
@@ -130,3 +135,31 @@ window = 104 # two years"""
         '# the tag\npositive = [\n    "#flu",\n    "cough",\n]\n'
         '# slow\ntruth_delay = 1\nwindow = 52 # two years\nrefit = "step"\n'
     )
+
+
+def test_a_jobs_table_keeps_its_comments_and_stays_below_the_settings(tmp_path):
+    typed = "min_r = 0.4\n\n# For the paper\n[sweep] # all\nR-grid = [0.1] # fine\n"
+    study, file = opened(tmp_path, typed).changed(window=52), tmp_path / "study.toml"
+    save_study(study, file)
+    assert file.read_text() == (typed := typed.replace("0.4\n", "0.4\nwindow = 52\n"))
+    jobs = JobSettings(
+        SweepSettings(r_grid=0.1, table="gp"), CompareSettings(outside=tmp_path / "a.csv")
+    )
+    save_study(study, file, jobs)
+    assert file.read_text() == typed + 'table = "gp"\n\n[compare]\noutside = "a.csv"\n'
+    assert open_study_and_jobs(file) == (study, jobs)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "[sweep]\ntable = 'gp'\nr_grid = 0.1",
+        "sweep = { table = 'gp', r_grid = 0.1 }",
+        "sweep.table = 'gp'\nmin_r = 0.2\nsweep.r_grid = 0.1",
+    ],
+)
+@pytest.mark.parametrize("sweep", [{}, {"table": "similarity"}, {"table": "gp", "r_grid": 0.1}])
+def test_any_spelling_of_a_table_can_be_saved_over(tmp_path, typed, sweep):
+    saved = opened(tmp_path, typed).changed(window=52), JobSettings(SweepSettings(**sweep))
+    save_study(saved[0], tmp_path / "study.toml", saved[1])
+    assert open_study_and_jobs(tmp_path / "study.toml") == saved

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from textual.content import Content
 
 from core.backtest.results import Result
-from core.export.verdict import interval_remark, standing
+from core.export.verdict import interval_remark, standing, tuning_remark
 from core.metrics.scores import score
 from core.metrics.significance import Difference, difference
 from core.support.text import figure
@@ -82,7 +82,7 @@ class Scores(Bar):
             other = estimates_on(pinned, result.dataset.ends[rows])
             test = difference(truth, own, other)
             yield _rival(f"pinned run {run.number}:", score(truth, other).mae, test)
-        if result.was_tuned:
+        if tuning_remark(result):
             yield link("tuned, so optimistic", "screen.warnings", "dim italic")
         yield _labelled("correlation", figure(metrics.r))
         yield _labelled("in the 90% interval", f"{metrics.coverage:.0%}")

@@ -24,7 +24,7 @@ _NOT_FITTED = len(Fate)
 """A query that passes both filters, but that the model does not take."""
 _MARKS = dict(zip((fate.label for fate in Fate), "•!~~ ?×", strict=True)) | {"not fitted": "○"}
 _LABELS = np.array(list(_MARKS), object)
-_TABLES = {"similar": "Similar", "filtered": "Filtered", "shares": "Shares"}
+_TABLES = {"similar": "Queries", "filtered": "Filtered", "shares": "Shares"}
 
 
 class QueryPane(TablePane):
