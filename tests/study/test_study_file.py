@@ -141,7 +141,8 @@ def test_a_jobs_table_keeps_its_comments_and_stays_below_the_settings(tmp_path):
     typed = "min_r = 0.4\n\n# For the paper\n[sweep] # all\nR-grid = [0.1] # fine\n"
     study, file = opened(tmp_path, typed).changed(window=52), tmp_path / "study.toml"
     save_study(study, file)
-    assert file.read_text() == (typed := typed.replace("0.4\n", "0.4\nwindow = 52\n"))
+    typed = typed.replace("0.4\n", "0.4\nwindow = 52\n")
+    assert file.read_text() == typed
     jobs = JobSettings(
         SweepSettings(r_grid=0.1, table="gp"), CompareSettings(outside=tmp_path / "a.csv")
     )
