@@ -17,10 +17,9 @@ from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class SeasonScore:
     season: str
-    rows: np.ndarray
     metrics: Metrics
     peak_height: float
     """The highest estimate minus the highest official figure."""
@@ -55,6 +54,8 @@ class Comparison:
     scored: np.ndarray
     entries: tuple[Entry, ...]
     warnings: tuple[str, ...]
+    seasons: dict[str, np.ndarray]
+    """Each season's scored periods."""
 
 
 def compare(
@@ -95,15 +96,13 @@ def compare(
         )
         for index, (name, estimate) in enumerate(estimates.items())
     )
-    return Comparison(base.dataset.ends, truth, scored, entries, tuple(warnings))
+    return Comparison(base.dataset.ends, truth, scored, entries, tuple(warnings), seasons)
 
 
 def _season(name: str, truth: np.ndarray, estimate: np.ndarray, rows: np.ndarray) -> SeasonScore:
     actual, estimated = rows[truth[rows].argmax()], rows[estimate[rows].argmax()]
     height = float(estimate[estimated] - truth[actual])
-    return SeasonScore(
-        name, rows, score(truth[rows], estimate[rows]), height, int(estimated - actual)
-    )
+    return SeasonScore(name, score(truth[rows], estimate[rows]), height, int(estimated - actual))
 
 
 def _outside(

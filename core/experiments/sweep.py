@@ -35,6 +35,8 @@ class SweepRow:
     """`study.changed(**settings)` is this row's study."""
     candidates: float = 0.0
     """Queries that pass the filters, averaged over the test seasons."""
+    fitted: float = 0.0
+    """Those of them that the model was given, averaged likewise."""
     selected: float = 0.0
     """Queries with a weight, averaged likewise."""
     metrics: Metrics | None = None
@@ -76,13 +78,13 @@ class Sweep:
     @property
     def verdict(self) -> str:
         best = (
-            f"Best row: {self.best.label}, MAE {figure(self.best.mae)}. It was picked on the test "
+            f"Best row: {self.best.label}, average error {figure(self.best.mae)}. It was picked on the test "
             "seasons, so that score is optimistic."
         )
         if not self.honest:
             return f"{best} An honest score needs two test seasons: set an earlier --test-from."
         return (
-            f"{best} Picking on earlier seasons only gives MAE {figure(self.honest.metrics.mae)} "
+            f"{best} Picking on earlier seasons only gives {figure(self.honest.metrics.mae)} "
             f"from {next(iter(self.honest.picks))} on, where the best row has "
             f"{figure(self.honest.best_row_metrics.mae)}."
         )
@@ -159,6 +161,7 @@ def _evaluate(
     row = SweepRow(
         settings,
         candidates=float(np.mean([len(experiment.columns(folds[name])) for name in seasons])),
+        fitted=float(np.mean([len(backtest.selections[name].columns) for name in seasons])),
         selected=float(
             np.mean([np.count_nonzero(backtest.selections[n].weights) for n in seasons])
         ),
@@ -222,7 +225,7 @@ def _described(settings: dict[str, Any]) -> list[str]:
     r, z = settings["min_r"], settings["min_z"]
     return [
         settings.get("concept", ""),
-        "" if r == "off" else f"r > {r:g}",
-        {"off": "no concept", "auto": "concept (auto)"}.get(z) or f"S > μ + {z:g}σ",
+        "" if r == "off" else f"correlation over {r:g}",
+        {"off": "no concept", "auto": "meaning auto"}.get(z) or f"meaning over {z:g}",
         "elastic net first" if settings.get("preselect") else "",
     ]

@@ -75,9 +75,12 @@ async def test_export_writes_the_tables_and_the_report_and_spares_the_inputs(ope
     async with opened() as app:
         await app.press("e", "enter")
         assert {"report.html", "estimates.csv"} <= {file.name for file in Path("report").iterdir()}
+        Path("report/metrics.csv").write_text("mine")
         await app.press("e", "enter")
-        assert "is not empty" in app.prose
-        await app.type("", "escape", *"/ski", "enter", "E", "enter", "y")
+        assert "Replace it?" in app.prose and Path("report/metrics.csv").read_text() == "mine"
+        await app.press("down", "enter")
+        assert Path("report/metrics.csv").read_text() != "mine"
+        await app.type("/ski", "enter", "E", "enter", "y")
         lines = Path("similar.csv").read_text().splitlines()
         assert lines[0] == "status,query,meaning,corr.,weight" and len(lines) == 3
         assert app.app.clipboard.splitlines() == lines

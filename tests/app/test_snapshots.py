@@ -71,7 +71,7 @@ class FixedEngine:
             label="correlation only",
             estimate=1.21 * TRUTH,
             metrics=Metrics(104, 0.8, 0.214, 15, 0.1, 0.4),
-            difference=Difference(-0.026, 0.21, 0.03),
+            difference=Difference(-0.026, 0.21, 0.03, 0.879, 0.71, 1.09),
         )
         result = Record(
             study=study,

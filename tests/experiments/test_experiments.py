@@ -40,8 +40,8 @@ def test_table_6_has_each_concepts_best_row_and_its_overlap(simulated_study):
     settings = SweepSettings(table="concepts", concepts="c1, C2, C5", r_grid="0.3, 0.999")
     rows = sweep(Engine(), simulated_study, settings).rows
     assert [(row.label, row.overlap) for row in rows[:2]] == [
-        ("C1, r > 0.3, S > μ + 0σ", 100),
-        ("C2, r > 0.3, S > μ + 0σ", 100),
+        ("C1, correlation over 0.3, meaning over 0", 100),
+        ("C2, correlation over 0.3, meaning over 0", 100),
     ]
     assert "None of the positive words" in rows[2].problem
 

@@ -1,14 +1,14 @@
 """Keeping the work: saving, opening, recovering and exporting."""
 
-import os
 from functools import partial
 from pathlib import Path
 
 from core.backtest.results import Result
-from core.export.folder import export_run
+from core.export.folder import export_run, run_folder
 from core.study.drafts import abandoned_drafts
 from core.study.edits import describe_change
 from core.study.file import open_study
+from core.support.destination import Occupied
 from core.support.errors import FlutuiError
 from flutui.app.dialogs.pickers import PathPicker, Picker, ask, ask_target, confirm
 from flutui.app.state.document import in_sample, title_of
@@ -53,25 +53,28 @@ def export(view: View) -> None:
         view.complain("There is no result for these settings yet, so nothing to export.")
         return
 
-    study = store.study
+    study, origin = store.study, store.document.path
 
     def whole() -> Result:
         """With the nowcast, even if the screen is still waiting for it."""
         return result if result.latest else store.engine.run(study)
 
-    def write(folder: Path) -> None:
+    def write(folder: Path, replace: bool = False) -> None:
         store.jobs.start(
             WRITING,
             "Exporting",
-            lambda _: export_run(whole(), folder),
+            lambda _: export_run(whole(), folder, replace, origin),
             lambda files: view.tell(f"Wrote {len(files)} files. Open {folder / 'report.html'}."),
             view.complain,
         )
 
     def check(folder: Path) -> None:
-        if os.path.isdir(folder) and any(folder.glob("*")):  # noqa: PTH112
-            question = f"{folder} is not empty. Replace any tables and report in it?"
-            confirm(view, question, "write there", partial(write, folder))
+        try:
+            run_folder(study, folder, origin=origin)
+        except Occupied as error:
+            confirm(view, f"{error.reason} Replace it?", "replace it", partial(write, folder, True))
+        except FlutuiError as error:
+            view.complain(str(error))
         else:
             write(folder)
 

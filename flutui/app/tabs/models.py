@@ -111,16 +111,13 @@ class ModelsTab(WorkTab[Comparison]):
 
     def _show_tables(self, outcome: Comparison) -> None:
         tables, periods = comparison_tables(outcome), np.arange(len(outcome.ends))
-        by_season = {
-            (season.season, entry.name): np.where(
-                np.isin(periods, season.rows), entry.estimate, np.nan
-            )
-            for entry in outcome.entries
-            for season in entry.seasons
-        }
-        estimates = [by_season[row[0], row[1]] for row in tables["seasons"][1]]
+        named = {entry.name: entry.estimate for entry in outcome.entries}
+        estimates = [
+            np.where(np.isin(periods, outcome.seasons[season]), named[model], np.nan)
+            for season, model, *_ in tables["seasons"][1]
+        ]
         self.seasons.show_runs(Sheet.of(*tables["seasons"]), estimates, outcome.ends, outcome.truth)
-        estimates = [entry.estimate for entry in outcome.entries]
+        estimates = list(named.values())
         self.table.show_runs(Sheet.of(*tables["models"]), estimates, outcome.ends, outcome.truth)
 
     def _draw_selected(self) -> None:
