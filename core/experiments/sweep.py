@@ -78,8 +78,8 @@ class Sweep:
     @property
     def verdict(self) -> str:
         best = (
-            f"Best row: {self.best.label}, average error {figure(self.best.mae)}. It was picked on the test "
-            "seasons, so that score is optimistic."
+            f"Best row: {self.best.label}, average error {figure(self.best.mae)}. It was picked "
+            "on the test seasons, so that score is optimistic."
         )
         if not self.honest:
             return f"{best} An honest score needs two test seasons: set an earlier --test-from."

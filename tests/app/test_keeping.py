@@ -155,7 +155,10 @@ async def test_the_tabs_settings_and_the_tuning_are_saved_and_the_commands_use_t
     async with running(study, saved) as app:
         await app.press("2", "=")
         await app.answer("0.25")
-        await app.press("4", "down", "d", "u")
+        await app.press("4")
+        await app.press("down", "d")
+        assert app.column("models", "model") == ["keywords"]
+        await app.press("u")
         assert app.column("models", "model") == ["keywords", "naive"]
         await app.press("7", "f")
         await app.answer(sample_path().with_name("panel.csv"))

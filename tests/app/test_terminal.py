@@ -56,7 +56,7 @@ async def test_an_unknown_concept_can_be_typed_over(opened):
 
 async def test_at_80x24_the_tables_take_turns_and_any_pane_can_fill_the_screen(opened):
     async with opened(size=(80, 24)) as app:
-        for title in ["Similar queries", "Filtered out", "Shares:", "Shares:"]:
+        for title in ["Queries 20", "Filtered out", "Shares:", "Shares:"]:
             titles = [each for each in ("Similar q", "Filtered o", "Shares:") if each in app.text]
             assert len(titles) == 1 and title in app.text
             assert all(each in app.text for each in ("Estimates", "MAE", "q quit", *TABS))
