@@ -173,7 +173,7 @@ async def test_the_tabs_settings_and_the_tuning_are_saved_and_the_commands_use_t
         last = app.store.result.dataset.ends[-1]
     assert "\n0.25,off," in cli("sweep", saved, "--format", "csv").out
     assert "\n0.25," not in cli("sweep", saved, "--r-grid", "0.4", "--format", "csv").out
-    assert [each["model"] for each in document("compare")["models"]] == ["keywords", "naive"]
+    assert [each["name"] for each in document("compare")["models"]] == ["keywords", "naive"]
     assert document("impact")["theta"] == theta
     assert document("impact", "--treated", "Birch")["treated"] == ["Birch"]
     assert f"tuned on test periods up to {last}" in " ".join(cli("--batch", saved).out.split())

@@ -57,15 +57,15 @@ async def test_an_unknown_concept_can_be_typed_over(opened):
 async def test_at_80x24_the_tables_take_turns_and_any_pane_can_fill_the_screen(opened):
     async with opened(size=(80, 24)) as app:
         for title in ["Queries 20", "Filtered out", "Shares:", "Shares:"]:
-            titles = [each for each in ("Similar q", "Filtered o", "Shares:") if each in app.text]
+            titles = [each for each in ("Queries 2", "Filtered o", "Shares:") if each in app.text]
             assert len(titles) == 1 and title in app.text
-            assert all(each in app.text for each in ("Estimates", "MAE", "q quit", *TABS))
+            assert all(each in app.text for each in ("Estimates", "Average error", "q quit", *TABS))
             await app.press("tab")
         await app.press("escape")
         await app.click_on("Filtered")
         await app.press("z")
         for name in ["filtered", "estimates", "shares", "concept"]:
-            assert app.pane(name).region.size >= (80, 20) and "MAE" in app.text
+            assert app.pane(name).region.size >= (80, 20) and "Average error" in app.text
             await app.press("tab")
         await app.press("escape")
         assert "Estimates" in app.text and "Concept:" in app.text

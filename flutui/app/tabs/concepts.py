@@ -146,7 +146,11 @@ class ConceptsTab(SweepingTab):
             Column("overlap", overlap, ".0f", "%"),
             Column(title_of("r"), r, optional=True),
             Column(title_of("mae"), mae),
-            Column("most similar queries", [self._similar.get(each.name, "") for each in concepts]),
+            Column(
+                "most similar queries",
+                [self._similar.get(each.name, "") for each in concepts],
+                optional=True,
+            ),
         ]
         self.show_rows(Sheet(columns, tone=lambda row: "chosen" * used[row]), rows)
 

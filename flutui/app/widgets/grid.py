@@ -161,7 +161,9 @@ class Grid(ScrollView, can_focus=True):
         arrow = "↑" if self.arrangement.reverse == column.numeric else "↓"
         arrow = arrow if column.title == self.arrangement.sort else ""
         title = "" if column.marks else column.title
-        return _fitted(arrow + title if column.numeric else title + arrow, width, column.numeric)
+        if column.numeric:
+            return (arrow + title).rjust(width + 1)
+        return _fitted(title + arrow, width, False)
 
     def _cells(self, place: int) -> list[Segment]:
         row = int(self.rows[place])

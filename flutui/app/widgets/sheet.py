@@ -69,7 +69,9 @@ class Column:
         if self.marks:
             return 1
         values = self._extremes if self.numeric else self.values[:_MEASURED_ROWS]
-        return max([cell_len(self.title) + 1, *(cell_len(self.show(each)) for each in values)])
+        # A number's sort arrow stands in the space before its title.
+        title = cell_len(self.title) + (not self.numeric)
+        return max([title, *(cell_len(self.show(each)) for each in values)])
 
     def show(self, value: Any) -> str:
         if not self.numeric:

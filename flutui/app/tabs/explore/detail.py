@@ -58,12 +58,12 @@ def _similarities(result: Result, space: QuerySpace, column: int) -> Content:
 
 
 def _seasons(result: Result, column: int, pinned: Result | None) -> Content:
-    lines = [plain(f"{'season':<8}{'r':>5}{'weight':>9}" + "   pinned" * bool(pinned), "dim")]
+    lines = [plain(f"{'season':<7}{'r':>6}{'weight':>8}" + "  pinned" * bool(pinned), "dim")]
     for season in result.seasons:
         fate = Fate(fates(result.ranking, season.correlations, result.study.min_r)[column])
         r = figure(float(season.correlations[column]), 2)
         weights = [weights_of(result, season)]
         weights += [weights_by_name(pinned, season.name, result.dataset)] if pinned else []
-        shown = "".join(f"{figure(each[column]):>9}" for each in weights)
-        lines.append(plain(f"{season.name:<8}{r:>5}{shown}  {fate.label}"))
+        shown = "".join(f"{figure(each[column], 2):>8}" for each in weights)
+        lines.append(plain(f"{season.name:<7}{r:>6}{shown} {fate.label}"))
     return Content("\n").join(lines)

@@ -118,7 +118,9 @@ class SimilarPane(QueryPane):
 
     def redraw(self) -> None:
         store, ranked = self.store, self.store.ranked
-        shown = ranked, store.season, store.pinned, store.min_r, store.stale
+        fitted_ranking = store.result and store.result.ranking
+        is_fitted = not store.stale or (ranked and ranked.ranking is fitted_ranking)
+        shown = ranked, store.season, store.pinned, store.min_r, is_fitted
         if not ranked or not self.differs("rows", *shown):
             return
         ranking, dataset = ranked.ranking, ranked.dataset
@@ -126,7 +128,7 @@ class SimilarPane(QueryPane):
         season = store.season if result else None
         fate = fates(ranking, season.correlations if season else None, store.min_r)
         title = "Queries"
-        if season and result and not store.stale:
+        if season and is_fitted:
             fitted, weights = season.selection.columns, season.selection.weights
             fate[np.setdiff1d(np.flatnonzero(fate <= Fate.FORCED_IN), fitted)] = _NOT_FITTED
             title += f" {season.name}: {len(fitted):,} fitted, {np.count_nonzero(weights):,} used"
@@ -151,7 +153,7 @@ class SimilarPane(QueryPane):
 class FilteredPane(QueryPane):
     HELP = """Filtered out
     The paper's Table 4: queries that get a weight when only correlation chooses, and that the
-    concept removes. 'of largest' compares that weight with the largest of the same sign, and
+    concept removes. 'strength' compares that weight with the largest of the same sign, and
     'pinned' is the query's weight in the pinned run."""
 
     def redraw(self) -> None:
@@ -159,7 +161,7 @@ class FilteredPane(QueryPane):
         if result and season and self.differs("rows", season, pinned):
             sheet = _sheet(
                 [(each.column, each.query, each.weight, each.percent) for each in season.filtered],
-                ("weight", "of largest"),
+                ("weight", "strength"),
                 "The concept removes no weighted query.",
                 weights_by_name(pinned[1], season.name, result.dataset) if pinned else None,
             )
@@ -210,5 +212,5 @@ def _sheet(
         Column(titles[1], np.array(percents, float), ".0f", "%", optional=pinned is not None),
     ]
     if pinned is not None:
-        columns.append(Column("pinned", pinned[list(ids)], "+"))
+        columns.append(Column("pinned", np.nan_to_num(pinned[list(ids)]), "+"))
     return Sheet(columns, ids=np.array(ids, int), empty=empty)
