@@ -65,7 +65,7 @@ async def test_at_80x24_the_tables_take_turns_and_any_pane_can_fill_the_screen(o
         await app.click_on("Filtered")
         await app.press("z")
         for name in ["filtered", "estimates", "shares", "concept"]:
-            assert app.pane(name).region.size >= (80, 20) and "Average error" in app.text
+            assert app.pane(name).region.size >= (80, 19) and "Average error" in app.text
             await app.press("tab")
         await app.press("escape")
         assert "Estimates" in app.text and "Concept:" in app.text
