@@ -40,7 +40,8 @@ def measure() -> dict[str, float]:
     """A whole `fusion` run, its baseline without the concept included, on one thread."""
     study = national_study(reference_data()).changed(model="fusion")
     ours, result = timed(lambda: Engine().run(study))
-    queries, truth, rows = result.dataset.values.astype(float), result.dataset.truth, result.scored
+    queries = result.dataset.values[:, :].astype(float)
+    truth, rows = result.dataset.truth, result.scored
     with threadpool_limits(1):
         theirs, estimates = timed(lambda: scripted_argo(queries, truth, rows))
     return {

@@ -45,7 +45,7 @@ def measure_width(x: np.ndarray, y: np.ndarray) -> dict[str, float]:
 def measure(folder: Path) -> dict[int, dict[str, float]]:
     warnings.simplefilter("ignore")
     dataset = Engine().dataset(Study(queries=(folder / "queries.csv",), truth=folder / "truth.csv"))
-    x, y = dataset.values[:WEEKS].astype(float), dataset.truth[:WEEKS]
+    x, y = dataset.values[:WEEKS, :].astype(float), dataset.truth[:WEEKS]
     x, y = (x - x.mean(axis=0)) / x.std(axis=0), (y - y.mean()) / y.std()
     best = np.argsort(-(y @ x))
     with threadpool_limits(1):

@@ -10,6 +10,7 @@ from core.data.table import Dataset
 from core.regressors import model_named
 from core.regressors.base import Fit, History, Model
 from core.regressors.baselines import SEASONAL_AVERAGE
+from core.selectors.guard import shared_training
 from core.study.settings import Study
 
 _PRESELECTOR = "paper-elastic-net"
@@ -76,6 +77,7 @@ def _fit(
     archive: Archive, fold: Fold, model: Model, columns: np.ndarray, study: Study
 ) -> FittedFold:
     known = archive.on(fold.rows[-1])
+    fold = replace(fold, training=shared_training(known.queries(columns), fold.training))
     history, actions = _history(known, fold, model, columns, study)
     fit = model.fit(history.until(fold.training[-1] + 1), fold.training)
     return FittedFold(fold, model, columns, study, fit, fit.warnings, known, history, actions)

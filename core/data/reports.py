@@ -1,7 +1,7 @@
 """The history of a table whose values are revised: what each report changed."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -28,13 +28,48 @@ class Reports:
         """From the whole (periods, series) table as it stood on each day, oldest first."""
         days, changes, before = [], [], np.array(np.nan)
         for day, table in snapshots:
-            rows, columns = np.nonzero((table != before) & ~(np.isnan(table) & np.isnan(before)))
+            rows, columns = np.nonzero(_differs(table, before))
             days.append(day)
             changes.append((rows.astype(np.int32), columns.astype(np.int32), table[rows, columns]))
             before = table.copy()
         stops = np.cumsum([len(rows) for rows, _, _ in changes])
         parts = (np.concatenate(part) for part in zip(*changes, strict=True))
         return cls(np.array(days, "M8[D]"), stops, *parts)
+
+    @classmethod
+    def of_rows(
+        cls, days: np.ndarray, rows: np.ndarray, columns: np.ndarray, values: np.ndarray
+    ) -> Self:
+        """From values with the day of each. Of those for one cell and day, the last one stands."""
+        cells = rows.astype(np.int64) << 32 | columns
+        order = np.lexsort((days, cells))
+        is_last = np.diff(cells[order], append=-1) != 0
+        is_last[:-1] |= days[order[1:]] != days[order[:-1]]
+        order = order[is_last]
+        before = np.where(np.diff(cells[order], prepend=-1), np.nan, np.roll(values[order], 1))
+        order = order[_differs(values[order], before)]
+        order = order[np.argsort(days[order], kind="stable")]
+        distinct = np.unique(days)
+        stops = np.searchsorted(days[order], distinct, side="right")
+        cell = rows[order].astype(np.int32), columns[order].astype(np.int32)
+        return cls(distinct, stops, *cell, values[order])
+
+    def change_days(self) -> np.ndarray:
+        """The day of each change."""
+        return np.repeat(self.days, np.diff(self.stops, prepend=0))
+
+    def keeping(self, kept: np.ndarray) -> Self:
+        """With only the changes in this mask."""
+        stops, values = np.append(0, np.cumsum(kept))[self.stops], self.values[kept]
+        rows, columns = self.rows[kept], self.columns[kept]
+        return replace(self, stops=stops, rows=rows, columns=columns, values=values)
+
+    def replay(self, shape: tuple[int, int]) -> Iterator[tuple[np.datetime64, np.ndarray]]:
+        """Each day with the table as it then stood. The next step overwrites that table."""
+        table = np.full(shape, np.nan, self.values.dtype)
+        for day, start, stop in zip(self.days, [0, *self.stops], self.stops, strict=False):
+            table[self.rows[start:stop], self.columns[start:stop]] = self.values[start:stop]
+            yield day, table
 
     def count_by(self, day: np.datetime64) -> int:
         """How many reports had been made by the end of `day`."""
@@ -47,3 +82,7 @@ class Reports:
         newest = np.full(shape[0] * shape[1], -1)
         np.maximum.at(newest, cells, np.arange(len(cells)))
         return np.append(self.values[made], self.values.dtype.type(np.nan))[newest].reshape(shape)
+
+
+def _differs(values: np.ndarray, before: np.ndarray) -> np.ndarray:
+    return (values != before) & ~(np.isnan(values) & np.isnan(before))

@@ -1,7 +1,7 @@
 """Time series as read: a `Table` per source, and the `Dataset` that joins queries with a truth."""
 
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Generic, Literal, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -39,23 +39,40 @@ class Reading:
     """In the last of several files, the facts about them all together."""
 
 
+class Columns(Protocol):
+    """A (periods, series) array, or a stand-in that reads the columns asked for from disk."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, index: tuple[slice, slice | np.ndarray | int], /) -> np.ndarray: ...
+
+
+Values = TypeVar("Values", bound=Columns)
+
+
 @dataclass(frozen=True, eq=False)
-class Table:
+class _Series(Generic[Values]):
     """Series on consecutive periods, oldest first. A missing value or period is NaN."""
 
     ends: np.ndarray
     """Each period's last day, as datetime64[D]."""
     frequency: Frequency
     names: tuple[str, ...]
-    values: np.ndarray
+    values: Values
     """(periods, series)."""
     readings: tuple[Reading, ...] = ()
     reports: Reports | None = None
     """How `values` came to be what they are, if they were reported more than once."""
 
 
+@dataclass(frozen=True, eq=False)
+class Table(_Series[np.ndarray]):
+    """Series that are held in memory."""
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Dataset(Table):
+class Dataset(_Series[Columns]):
     """Queries on the truth's periods, from the first period with queries to the last.
 
     `values` is float32 in Fortran order, so that each query's series is contiguous.

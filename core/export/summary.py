@@ -11,6 +11,9 @@ def summary(result: Result) -> list[tuple[str, str]]:
     kept = f"{int(ranking.on_topic.sum()):,} of {len(dataset.names):,} queries on topic"
     if study.min_z != "off":
         kept += f": S > {figure(ranking.cutoff)} ({ranking.rule})"
+    correlated = "any r" if study.min_r == "off" else f"r > {study.min_r}"
+    season, selection = list(result.backtest.selections.items())[-1]
+    fitted = f"{len(selection.columns):,} fitted in {season}"
     window = "all the past" if study.window == "all" else f"the last {study.window} {period}s"
     refit = "season" if study.refit == "season" else period
     return [
@@ -18,7 +21,7 @@ def summary(result: Result) -> list[tuple[str, str]]:
         ("Data", f"{len(dataset.ends):,} {period}s ending {dataset.ends[0]} to {dataset.ends[-1]}"),
         ("Positive", ", ".join(ranking.concept.positive)),
         ("Negative", ", ".join(ranking.concept.negative) or "none"),
-        ("Filters", f"{kept}; {'any r' if study.min_r == 'off' else f'r > {study.min_r}'}"),
+        ("Filters", f"{kept}; {correlated}; {fitted}"),
         ("Model", f"{study.model}, refitted each {refit} on {window}"),
         ("Test", f"{study.test_from} to {study.test_to}; seasons start on {study.season_start}"),
     ]

@@ -58,7 +58,7 @@ def _growth(result: Result, row: int, columns: list[int]) -> np.ndarray:
 
     The usual value leaves out zeros, so crossing a privacy threshold is not a jump.
     """
-    values = result.dataset.values[:, columns].astype(float)
+    values = result.dataset.values[:, np.array(columns, int)].astype(float)
     values -= np.nanmin(values[: result.pending[0]], axis=0, initial=0)
     past = np.nan_to_num(values[: result.pending[0]])
     usual = past.sum(axis=0) / np.count_nonzero(past, axis=0)

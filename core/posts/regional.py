@@ -1,19 +1,17 @@
 """Series that are stacked by region, read once and put on the periods of their truth."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from core.data import headings
 from core.data.dates.periods import covering_ends, on_periods
-from core.data.files.formats import open_sheets
-from core.data.files.sources import contents, table_files
 from core.data.notes import Notes, about
-from core.data.series.labels import key_labels
+from core.data.series.folders import files_in
+from core.data.series.labels import key_labels, split_by
 from core.data.series.queries import query_table
+from core.data.series.sources import query_request, read_sources
 from core.data.table import Table
-from core.data.tables.frame import Frame, read_frame
-from core.data.tables.sheets import Request, choose_sheet
 from core.posts.settings import RegionSettings
 from core.support.errors import InputError
 from core.support.progress import Monitor
@@ -50,32 +48,17 @@ def read_regional(settings: RegionSettings, truth: Table, monitor: Monitor) -> R
 
 
 def _tables(settings: RegionSettings, monitor: Monitor) -> dict[str, Table]:
-    members = [member for file in table_files(settings.queries) for member in contents(file)]
-    if len(members) != 1:
-        raise InputError("Name one table with a column of regions, as 'flutui count' writes it.")
     # A study picks one region's rows, and here all are wanted.
     where = [each for each in settings.query_where if not headings.AREA(each.partition("=")[0])]
-    for_queries = settings.changed(
-        where=where, sheet=settings.query_sheet, week_dates=settings.query_week_dates
-    )
-    (name, data), request, notes = members[0], Request(for_queries, "--query-"), Notes()
-    with about(name):
-        layout = choose_sheet(open_sheets(data, for_queries, notes, monitor), request, notes)
-        frame = read_frame(layout, request, notes, monitor)
-        keys = key_labels(frame)
+    every = settings.changed(where=(), query_where=where)
+    sources = read_sources(files_in(settings.queries), query_request(every), Notes(), monitor)
+    source, *others = sources
+    if others:
+        raise InputError("Name one table with a column of regions, as 'flutui count' writes it.")
+    with about(source.name):
+        keys = key_labels(source.frame)
         column = next(filter(headings.AREA, keys), None)
         if column is None:
             raise InputError("it has no column of regions. Count the posts with --region-column.")
-        regions = keys[column]
-        return {
-            region: query_table(_rows(frame, regions.codes == code), notes)
-            for region, code in sorted((text, code) for code, text in enumerate(regions.texts))
-        }
-
-
-def _rows(frame: Frame, rows: np.ndarray) -> Frame:
-    labels = {name: replace(each, codes=each.codes[rows]) for name, each in frame.labels.items()}
-    labels = {name: each for name, each in labels.items() if not headings.AREA(name)}
-    return replace(
-        frame, periods=frame.periods[rows], values=frame.values[rows], labels=labels, issued=None
-    )
+        frames = dict(split_by(source.frame, keys[column]))
+        return {region: query_table(frames[region], Notes()) for region in sorted(frames)}

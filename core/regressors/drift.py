@@ -67,11 +67,16 @@ class Features:
     traffic: Traffic | None = None
     drift_removal: float = 0.0
     """From 0 for none to 1 for all of it."""
+    start: int = 0
+    """The row where most queries begin. Before it they are filled in, and must set no floor."""
 
     @classmethod
     def of(cls, history: History, rows: np.ndarray) -> Self:
         training, truth = history.queries[rows], history.truth[rows]
         features = cls(np.minimum(training.min(axis=0), 0), Standard.of(training).scale)
+        if history.background is not None and history.background.size:
+            begun = np.median(np.isnan(history.background).argmin(axis=0))
+            features = replace(features, start=min(int(begun), int(rows[0])))
         if history.background is not None and (traffic := Traffic.of(history.background, rows)):
             # Where most queries follow the disease, their median is the signal and must stay.
             # The fourth power lets the best queries decide.
@@ -101,8 +106,9 @@ class Features:
             observed = np.ones(len(values), dtype=bool)
             if history.background is not None:
                 observed = ~np.isnan(history.background).all(axis=1)
-            floors = trailing_floor(values, observed, round(history.per_year))
-            values /= floors**self.drift_removal
+            begun = slice(self.start, None)
+            floors = trailing_floor(values[begun], observed[begun], round(history.per_year))
+            values[begun] /= floors**self.drift_removal
         return np.sqrt(values)
 
 

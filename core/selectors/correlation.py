@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 
+from core.data.table import Columns
 from core.selectors import guard
 from core.support.correlation import column_correlations
 from core.support.progress import SILENT, Monitor
@@ -13,7 +14,7 @@ _BLOCK_VALUES = 2**16
 
 
 def correlations(
-    values: np.ndarray, targets: np.ndarray, guarded: bool = True, monitor: Monitor = SILENT
+    values: Columns, targets: np.ndarray, guarded: bool = True, monitor: Monitor = SILENT
 ) -> np.ndarray:
     """Pearson's r of each column with each fit's training figures, as (fits, columns).
 
@@ -35,7 +36,8 @@ def correlations(
         usable = known > 2
         if guarded:
             nonzero = known if block.all() else known - masks @ (block == 0)
-            usable = usable & guard.usable(nonzero, known, counts)
+            late = masks @ np.logical_and.accumulate(gaps) if gaps[0].any() else 0
+            usable = usable & guard.usable(nonzero, known, counts, late)
         r = column_correlations(block, targets)
         result[:, first : first + width] = np.where(usable, r, np.nan)
     return result

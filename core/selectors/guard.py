@@ -13,6 +13,8 @@ Action = tuple[int, int, float, float]
 LEAST_NONZERO = 8
 NONZERO_SHARE = 0.05
 KNOWN_SHARE = 0.5
+SHORTEST_SPAN = 104
+"""A query that starts late is judged on at least this many periods, so it needs a year of weeks."""
 CROWD_SHARE, LEAST_CROWD = 0.25, 3
 """A crowd is this share of the queries, and at least this many or else a majority."""
 CROWD_HEADROOM, LEAD_HEADROOM = 1.25, 1.5
@@ -24,13 +26,27 @@ ABSURD = 3.0
 
 
 def usable(
-    nonzero_counts: np.ndarray, known_counts: np.ndarray, training_count: int | np.ndarray
+    nonzero_counts: np.ndarray,
+    known_counts: np.ndarray,
+    training_count: int | np.ndarray,
+    late_counts: int | np.ndarray = 0,
 ) -> np.ndarray:
-    """Which queries have enough known and enough nonzero training values to learn from."""
-    least = np.clip(
-        training_count / 2, None, np.maximum(LEAST_NONZERO, NONZERO_SHARE * training_count)
-    )
-    return (nonzero_counts >= least) & (known_counts >= KNOWN_SHARE * training_count)
+    """Which queries have enough known and enough nonzero training values to learn from.
+
+    The `late_counts` periods before a shorter download begins do not count against it.
+    """
+    span = np.maximum(training_count - late_counts, np.minimum(training_count, SHORTEST_SPAN))
+    least = np.clip(span / 2, None, np.maximum(LEAST_NONZERO, NONZERO_SHARE * span))
+    return (nonzero_counts >= least) & (known_counts >= KNOWN_SHARE * span)
+
+
+def shared_training(values: np.ndarray, train_rows: np.ndarray) -> np.ndarray:
+    """The training rows from when most queries had begun. Earlier ones would be mostly guesses."""
+    if not values.size or not np.isnan(values[train_rows[0]]).any():
+        return train_rows
+    starts = np.sort(np.isnan(values[train_rows]).argmin(axis=0))
+    latest = max(len(train_rows) - int(KNOWN_SHARE * SHORTEST_SPAN), 0)
+    return train_rows[min(starts[len(starts) // 2], latest) :]
 
 
 def prepare(

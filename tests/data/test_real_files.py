@@ -94,7 +94,8 @@ def test_other_truths(reference):
 
 def test_long_files(reference):
     frame = pd.read_parquet(path := reference / "formats/queries/health_trends_long.parquet")
-    means = frame.query("location == 'US-CA'").groupby("date").value.mean()
+    ended = pd.to_datetime(frame.date) + pd.Timedelta(days=6) <= pd.to_datetime(frame.retrieved)
+    means = frame[ended].query("location == 'US-CA'").groupby("date").value.mean()
     table = read_queries([path], DataSettings(where="location=US-CA"))
     assert table.names == ("Naloxone",)
     assert_agrees(table, pd.to_datetime(means.index) + pd.Timedelta(days=6), means)

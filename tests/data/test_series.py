@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from core.data.series.dataset import load_dataset
-from core.data.series.reader import read_queries, read_truth, truth_choices
+from core.data.series.reader import read_truth, truth_choices
 from core.data.settings import DataSettings
 from core.support.errors import InputError
 
@@ -105,24 +105,6 @@ def test_a_folder_of_seasons(write):
     assert len(table.ends) == 54
     assert table.values[np.isfinite(table.values)].tolist() == [1.5, 2, 3, 4]
     assert "readme.txt" in table.readings[-1].warnings[0]
-
-
-def test_a_second_download_extends_the_first_on_its_scale(write):
-    first = write(weekly(flu=[10, 20, 100], cough=[1, 2, 3]), "a.csv")
-    second = write(weekly("2019-01-12", flu=[5, 25, 100]), "b.csv")
-    for paths in ([first, second], [second, first]):
-        table = read_queries(paths, DataSettings())
-        assert table.values[:, table.names.index("flu")].tolist() == [10, 20, 100, 400]
-        assert "more than once" in table.readings[-1].warnings[0]
-    with pytest.raises(InputError, match="overlapping"):
-        read_queries([first, write(weekly("2019-02-02", flu=[5, 100]))], DataSettings())
-
-
-def test_a_row_of_zeros_is_an_outage_only_among_steady_series(queries):
-    views = {name: np.r_[[0], [500] * 10, [0], [500]] for name in "abc"}
-    assert np.flatnonzero(np.isnan(queries(weekly(**views)).values[:, 0])).tolist() == [0, 11]
-    sparse = {name: np.tile([500, 0], 10) for name in "abc"}
-    assert not np.isnan(queries(weekly(**sparse)).values).any()
 
 
 def test_the_truth_is_never_a_predictor(write):

@@ -20,6 +20,16 @@ def test_a_nearly_empty_or_mostly_missing_query_is_unusable_but_a_sparse_one_is_
     assert guard.usable(np.array([6]), np.array([12]), 12).all()
 
 
+def test_a_shorter_download_is_judged_on_its_own_span_and_sets_the_training_if_most_are_short():
+    known = np.array([100, 30])
+    assert guard.usable(known, known, 300, 300 - known).tolist() == [True, False]
+    values, rows = np.ones((300, 3)), np.arange(290)
+    values[:200, 0] = np.nan
+    assert guard.shared_training(values, rows)[0] == 0
+    values[:150, 1] = np.nan
+    assert guard.shared_training(values, rows)[0] == 150
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_ordinary_data_is_rarely_touched(seed):
     values = simulate(seed).values

@@ -158,7 +158,7 @@ def test_jobs_cover_every_copy_of_each_wanted_query_once(files, wanted):
     jobs = plan(pieces, np.isin(list(places), list(wanted)), periods=2_000_000)
     planned = [column for job in jobs for column in job.columns]
     assert sorted(planned) == sorted(places[query] for query in wanted & set(places))
-    read = [files[p.path][at] for job in jobs for p in job.pieces for at in p.positions]
+    read = [files[p.file][at] for job in jobs for p in job.pieces for at in p.positions]
     assert sorted(read) == sorted(query for query in itertools.chain(*files) if query in wanted)
 
 

@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from core.data.notes import Notes, listing
-from core.data.series.dataset import query_paths
-from core.data.series.join import joined
-from core.data.series.reader import read_queries, read_truth, with_notes
+from core.data.series.join import joined, with_notes
+from core.data.series.reader import read_both, read_queries
 from core.data.settings import DataSettings
 from core.data.table import Reading, Table
 from core.support.errors import InputError
@@ -19,17 +18,16 @@ from core.support.progress import SILENT, Monitor
 
 def inspect(settings: DataSettings, monitor: Monitor = SILENT) -> Table:
     """The queries or the truth as read. Given both, the truth and then the queries, joined."""
-    if not settings.queries:
-        if settings.truth is None:
-            raise InputError("Name query files to inspect, or a truth file with --truth FILE.")
-        return read_truth(settings.truth, settings, monitor)
-    queries = read_queries(query_paths(settings), settings, monitor)
-    queries = with_notes(queries, _idle_series(queries))
     if settings.truth is None:
-        return queries
-    truth = read_truth(settings.truth, settings, monitor, queries)
-    both = joined(queries, truth, np.float64)
-    values = np.column_stack([both.truth, both.values])
+        if not settings.queries:
+            raise InputError("Name query files to inspect, or a truth file with --truth FILE.")
+        queries = read_queries(settings.queries, settings, monitor)
+        return with_notes(queries, _idle_series(queries))
+    beside, truth = read_both(settings, monitor)
+    if beside is None:
+        return truth
+    both = joined(with_notes(beside, _idle_series(beside)), truth, np.float64)
+    values = np.column_stack([both.truth, both.values[:, :]])
     return Table(both.ends, both.frequency, truth.names + both.names, values, both.readings)
 
 

@@ -1,14 +1,15 @@
 """From a frame's rows to series: telling rows apart by their labels, and merging repeats."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from core.data import headings as hints
-from core.data.dates.stamps import bare_stamp, stamp
 from core.data.files.grid import Labels
 from core.data.limits import check_cells
 from core.data.notes import Notes, counted, listing, typed
+from core.data.series.report_dates import report_order
 from core.data.tables.frame import Frame
 from core.data.tables.rows import MOST_LISTED
 from core.support.errors import InputError
@@ -56,6 +57,36 @@ def with_columns(frame: Frame, positions: list[int]) -> Frame:
     return replace(frame, names=names, values=frame.values[:, positions])
 
 
+def with_rows(frame: Frame, rows: np.ndarray) -> Frame:
+    """The frame that a file of only these rows would give."""
+
+    def narrowed(labels: Labels) -> Labels:
+        used, codes = np.unique(labels.codes[rows], return_inverse=True)
+        return Labels([labels.texts[code] for code in used.tolist()], codes)
+
+    periods = frame.periods[rows]
+    return replace(
+        frame,
+        ends=frame.ends[periods.min() : periods.max() + 1],
+        periods=periods - periods.min(),
+        values=frame.values[rows],
+        labels={name: narrowed(labels) for name, labels in frame.labels.items()},
+        issued=frame.issued and narrowed(frame.issued),
+    )
+
+
+def row_groups(keys: np.ndarray) -> list[np.ndarray]:
+    """The rows that have each distinct key, lowest key first."""
+    order = np.argsort(keys, kind="stable")
+    return np.split(order, np.flatnonzero(keys[order[1:]] != keys[order[:-1]]) + 1)
+
+
+def split_by(frame: Frame, labels: Labels) -> Iterator[tuple[str, Frame]]:
+    """A frame for each text of a label column."""
+    for rows in row_groups(labels.codes):
+        yield labels.texts[labels.codes[rows[0]]], with_rows(frame, rows)
+
+
 def spread(frame: Frame, key: Labels | None, average: bool, notes: Notes) -> np.ndarray:
     """(periods, series), with a series for each label and column, the columns varying fastest.
 
@@ -86,7 +117,7 @@ def _distinct(frame: Frame, keys: dict[str, Labels]) -> int:
 def _without_repeats(
     frame: Frame, slots: np.ndarray, count: int, average: bool, notes: Notes
 ) -> tuple[np.ndarray, np.ndarray]:
-    issued = np.zeros(len(slots)) if average or not frame.issued else _ranks(frame.issued)
+    issued = np.zeros(len(slots)) if average else report_order(frame)
     order = np.lexsort((issued, slots))
     slots, values, issued = slots[order], frame.values[order], issued[order]
     starts = np.flatnonzero(np.diff(slots, prepend=-1))
@@ -110,16 +141,6 @@ def _without_repeats(
     kept = "the latest report stands" if frame.issued else "the values agree"
     notes.add("repeats", f"{repeated} came more than once: {kept}")
     return slots[starts], highest
-
-
-def _ranks(issued: Labels) -> np.ndarray:
-    """The order of report dates. Any that are not written year first tie."""
-    stamps = {text: stamp(text) or bare_stamp(text) for text in issued.texts}
-    ordered = sorted(
-        (each, text) for text, each in stamps.items() if each and each.form != "either"
-    )
-    ranks = {text: rank for rank, (_, text) in enumerate(ordered, 1)}
-    return issued.each(lambda text: ranks.get(text, 0), int)
 
 
 def correlate_target(frame: Frame) -> int | None:

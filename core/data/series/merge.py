@@ -1,87 +1,97 @@
-"""Joining the tables of several files on their dates."""
+"""Joining the tables of several files on their dates. The newer download stands."""
 
-from collections import defaultdict
+import heapq
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
-from core.data.dates.periods import covering_ends, on_periods
+from core.data.dates.periods import covering_ends
 from core.data.limits import check_cells
-from core.data.notes import Notes, counted, listing, quoted
+from core.data.notes import Notes, counted, listing
+from core.data.reports import Reports
+from core.data.series.downloads import Download, as_reports, oldest_first
+from core.data.series.history import moved
+from core.data.series.revisions import described
+from core.data.series.standing import TRENDS_PEAK, Standing
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Table
 from core.support.errors import InputError
 
-_TRENDS_PEAK = 100
+_REVISED = 0.02
+"""Two downloads of one truth differ by less than this share in most of their periods."""
+
+Version = tuple[np.datetime64, np.ndarray, np.ndarray, bool]
+"""A day, some columns, their values as given by that day, and whether they are scaled to 100."""
 
 
-def merge_queries(tables: list[Table], notes: Notes) -> Table:
-    """A term that comes twice keeps its earlier-starting download, which the other extends."""
-    if len(tables) == 1 and len(set(tables[0].names)) == len(tables[0].names):
-        return tables[0]
-    blank, aligned = _on_common_periods(tables, notes)
-    downloads = defaultdict(list)
-    for table, values in zip(tables, aligned, strict=True):
-        is_indexed = np.fmax.reduce(table.values, axis=None) == _TRENDS_PEAK
-        for name, series in zip(table.names, values.T, strict=True):
-            downloads[name].append((series, is_indexed))
-    merged = np.empty((len(blank.ends), len(downloads)), order="F")
-    for position, (name, copies) in enumerate(downloads.items()):
-        if len(copies) > 1:
-            copies.sort(key=lambda copy: np.isnan(copy[0]).argmin())
-        merged[:, position] = copies[0][0]
-        for series, is_indexed in copies[1:]:
-            if not _extend(merged[:, position], series) and is_indexed and copies[0][1]:
-                raise InputError(
-                    f"Two downloads of {quoted(name)} are each scaled to 100 and share no date "
-                    "with a value above zero, so they cannot be joined. Download overlapping "
-                    "ranges, or one range that covers both."
-                )
-    twice = {name: copies for name, copies in downloads.items() if len(copies) > 1}
-    overlapping = [
-        name
-        for name, copies in twice.items()
-        if np.isfinite([series for series, _ in copies]).sum(axis=0).max() > 1
-    ]
-    if in_parts := len(twice) - len(overlapping):
-        notes.add("repeats", f"{in_parts:,} of the series came in parts, put end to end")
-    if overlapping:
-        notes.warn(
-            "repeats",
-            f"{listing(overlapping, 3)} came more than once. The download that starts first "
-            "stands. The others fill its gaps, rescaled to it on any earlier dates that "
-            "they share.",
-        )
-    return replace(blank, names=tuple(downloads), values=merged)
+def merge_queries(downloads: list[Download], notes: Notes) -> Table:
+    """Where a term comes again, older downloads only extend the newest, rescaled to it."""
+    counts = Counter(name for each in downloads for name in each.table.names)
+    repeated = [name for name, count in counts.items() if count > 1]
+    if len(downloads) == 1 and not repeated:
+        return downloads[0].table
+    blank, ordered = _blank(downloads, notes), oldest_first(downloads)
+    standing, dated = Standing(blank.ends, blank.names), as_reports(ordered)
+    places = {name: place for place, name in enumerate(blank.names)}
+    if repeated:
+        rule = "the newest download stands, and older ones extend it, rescaled"
+        notes.add("repeats", f"{listing(repeated, 3)} came more than once: {rule}")
+    if dated is None:
+        for each in ordered:
+            for version in _versions(each, blank, places):
+                standing.renew(*version[1:])
+        return replace(blank, values=standing.values)
+
+    def snapshots() -> Iterator[tuple[np.datetime64, np.ndarray]]:
+        streams = (_versions(each, blank, places) for each in dated)
+        for day, versions in groupby(heapq.merge(*streams, key=_day), _day):
+            for version in versions:
+                standing.renew(*version[1:])
+            yield day, standing.values
+
+    return _reported(replace(blank, values=standing.values), Reports.of(snapshots()), notes)
 
 
-def merge_rates(tables: list[Table], notes: Notes) -> Table:
-    """Files for successive seasons go end to end. Where two overlap, the later one stands."""
-    if len(tables) == 1:
-        return tables[0]
-    if len({table.frequency for table in tables}) > 1:
+def merge_rates(downloads: list[Download], notes: Notes) -> Table:
+    """Files for successive seasons go end to end. Where two overlap, the newer one stands."""
+    if len(downloads) == 1:
+        return downloads[0].table
+    if len({each.table.frequency for each in downloads}) > 1:
         raise InputError("The files differ in frequency. Keep only those of one series.")
-    tables = sorted(tables, key=lambda table: table.ends[-1])
-    blank, aligned = _on_common_periods(tables, notes)
-    positions = {name: 0 for table in tables for name in table.names}
-    positions = {name: position for position, name in enumerate(positions)}
-    merged, revised = np.full((len(blank.ends), len(positions)), np.nan), 0
-    for table, values in zip(tables, aligned, strict=True):
-        columns = [positions[name] for name in table.names]
-        differing = int((np.abs(merged[:, columns] - values) > 0).sum())
-        if differing > max(np.isfinite(values).sum() / 2, 2):
+    ordered = oldest_first(downloads)
+    blank, dated = _blank(ordered, notes), as_reports(ordered)
+    places = {name: place for place, name in enumerate(blank.names)}
+    merged, revised, changes = np.full((len(blank.ends), len(places)), np.nan), 0, []
+    for each in dated or ordered:
+        table = moved(each.table, blank.ends, blank.frequency)
+        columns, values = np.array([places[name] for name in table.names]), table.values
+        if dated:
+            reports = table.reports or Reports.of([(each.day or each.last, values)])
+            cells = reports.rows, columns[reports.columns]
+            changes.append((reports.change_days(), *cells, reports.values))
+            continue
+        gaps = np.abs(merged[:, columns] - values)
+        if (gaps > _REVISED * np.abs(values)).sum() > max(np.isfinite(values).sum() / 2, 2):
             raise InputError(
-                f"{table.readings[0].file} gives other values for most of the dates in another "
+                f"{each.file} gives other values for most of the dates in another "
                 "file. Name one file, or keep only the files of one series in the folder."
             )
-        revised += differing
+        revised += int((gaps > 0).sum())
         merged[:, columns] = np.where(np.isnan(values), merged[:, columns], values)
+    if dated:
+        reports = Reports.of_rows(*map(np.concatenate, zip(*changes, strict=True)))
+        newest = reports.table(reports.days[-1], merged.shape)
+        return _reported(replace(blank, values=newest), reports, notes)
     if revised:
-        notes.warn("repeats", f"The files differ on {counted(revised, 'value')}: the later stands.")
-    return replace(blank, names=tuple(positions), values=merged)
+        notes.add("repeats", f"the files differ on {counted(revised, 'value')}: the newer stands")
+    return replace(blank, values=merged)
 
 
-def _on_common_periods(tables: list[Table], notes: Notes) -> tuple[Table, list[np.ndarray]]:
-    """The table with the longest periods, widened to span all, and each one's values on it."""
+def _blank(downloads: list[Download], notes: Notes) -> Table:
+    """The table with the longest periods, widened to span all the dates and names."""
+    tables = [each.table for each in downloads]
     like = min(tables, key=lambda table: PERIODS_PER_YEAR[table.frequency])
     if any(table.frequency != like.frequency for table in tables):
         notes.warn(
@@ -89,23 +99,30 @@ def _on_common_periods(tables: list[Table], notes: Notes) -> tuple[Table, list[n
             f"The files differ in frequency: all were averaged by {PERIOD_NAMES[like.frequency]}.",
         )
     ends = covering_ends(tables, like)
-    width, given = (sum(len(t.names) for t in tables), sum(t.values.size for t in tables))
-    check_cells(len(ends), width, given)
+    names = tuple(dict.fromkeys(name for table in tables for name in table.names))
+    check_cells(len(ends), len(names), sum(table.values.size for table in tables))
     readings = tuple(reading for table in tables for reading in table.readings)
-    aligned = [on_periods(table, ends, like.frequency) for table in tables]
-    return replace(like, ends=ends, readings=readings), aligned
+    return replace(like, ends=ends, names=names, readings=readings, reports=None)
 
 
-def _extend(kept: np.ndarray, other: np.ndarray) -> bool:
-    """Fill the gaps in `kept`, and say whether the scale of `other` was known for any of them.
+def _versions(download: Download, blank: Table, places: dict[str, int]) -> Iterator[Version]:
+    """What a download gave on each of its days. Of a name that it has twice, the first stands."""
+    is_indexed = np.fmax.reduce(download.table.values, axis=None) == TRENDS_PEAK
+    table = moved(download.table, blank.ends, blank.frequency)
+    columns = np.array([places[name] for name in table.names])
+    once = [(download.day or download.last, table.values)]
+    for day, values in table.reports.replay(table.values.shape) if table.reports else once:
+        if len(np.unique(columns)) == len(columns):
+            yield day, columns, values, is_indexed
+        else:
+            for position in reversed(range(len(columns))):
+                yield day, columns[[position]], values[:, [position]], is_indexed
 
-    Each value is rescaled by the dates shared up to it, so that it depends on nothing later.
-    """
-    shared = ~np.isnan(kept) & ~np.isnan(other)
-    ours, theirs = (np.cumsum(np.where(shared, np.abs(each), 0)) for each in (kept, other))
-    scaled = (ours > 0) & (theirs > 0)
-    gaps = np.isnan(kept) & ~np.isnan(other)
-    if scaled.any():
-        gaps &= scaled
-    kept[gaps] = (other * np.divide(ours, theirs, out=np.ones_like(ours), where=scaled))[gaps]
-    return bool(scaled.any() or not other[gaps].any())
+
+def _day(version: Version) -> np.datetime64:
+    return version[0]
+
+
+def _reported(table: Table, reports: Reports, notes: Notes) -> Table:
+    notes.add("reports", described(reports))
+    return replace(table, reports=reports if len(reports.days) > 1 else None)

@@ -1,4 +1,4 @@
-"""A frame as query series: their names, leaked targets and outages."""
+"""A frame as query series: their names, leaked targets and unfinished periods."""
 
 import re
 from collections import defaultdict
@@ -12,15 +12,17 @@ from core.data.series.labels import (
     correlate_target,
     key_labels,
     refuse_several,
-    spread,
     with_columns,
+    with_rows,
 )
-from core.data.table import PERIOD_NAMES, Table
+from core.data.series.report_dates import named_day, report_days
+from core.data.series.revisions import revised_queries
+from core.data.series.sources import Source
+from core.data.table import DAY, PERIOD_NAMES, Table
 from core.data.tables.frame import Frame
 from core.support.errors import InputError
 
 _REGION = re.compile(r"(.+?) ?[:：] ?[(（](.+)[)）]")
-_STEADY_PERIODS = 8
 
 
 def query_table(frame: Frame, notes: Notes) -> Table:
@@ -44,26 +46,41 @@ def query_table(frame: Frame, notes: Notes) -> Table:
         notes.add("layout", f"long: {quoted(term)} names the queries in {listing(frame.names)}")
     if unused := [name for name in frame.labels if name != term]:
         notes.add("dropped", f"not numbers: {listing(unused)}")
-    values = spread(frame, key, True, notes)
-    if len(outages := _outages(values)):
-        values[outages] = np.nan
-        periods = counted(len(outages), PERIOD_NAMES[frame.frequency])
-        notes.warn(
-            "outages",
-            f"Every query is zero in {periods}, first {frame.ends[outages[0]]}: read as missing.",
-        )
-    return Table(frame.ends, frame.frequency, without_prefix(names, notes), values)
+    return revised_queries(frame, key, without_prefix(names, notes), notes)
 
 
-def without_regions(tables: list[Table]) -> list[Table]:
+def finished(source: Source) -> Source:
+    """Without the rows of periods that had not ended when they were downloaded."""
+    frame = source.frame
+    days, ends = report_days(frame), frame.ends[frame.periods]
+    named = named_day(source.file.title, frame.ends[-1], frame.frequency)
+    unfinished = ends > (days if days is not None else named or frame.ends[-1])
+    # A file that was saved during its last period cannot hold all of it.
+    saved = np.datetime64(source.file.saved) - DAY * (frame.frequency == "daily")
+    if np.count_nonzero(frame.ends > saved) == 1:
+        unfinished |= ends > saved
+    if unfinished.all() or not unfinished.any():
+        return source
+    periods = counted(len(np.unique(ends[unfinished])), PERIOD_NAMES[frame.frequency])
+    fact = f"{periods} that had not ended when downloaded, last {ends[unfinished].max()}"
+    notes = Notes([*source.notes.facts, ("dropped", fact)], source.notes.warnings)
+    return replace(source, frame=with_rows(frame, np.flatnonzero(~unfinished)), notes=notes)
+
+
+def term_and_region(name: str) -> tuple[str, str]:
+    """The parts of Google Trends' 'flu: (France)'. Other names have '' for a region."""
+    match = _REGION.fullmatch(name) if name.endswith((")", "）")) else None
+    return (match[1], match[2]) if match else (name, "")
+
+
+def without_regions(files: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
     """'flu: (France)' is named 'flu', unless that term also comes for another region."""
-    names = {name for table in tables for name in table.names if name.endswith((")", "）"))}
-    found = {name: match for name in names if (match := _REGION.fullmatch(name))}
+    found = {name: term_and_region(name) for names in files for name in names if name[-1:] in ")）"}
     regions = defaultdict(set)
-    for match in found.values():
-        regions[match[1]].add(match[2].casefold())
-    terms = {name: match[1] for name, match in found.items() if len(regions[match[1]]) == 1}
-    return [replace(t, names=tuple(terms.get(name, name) for name in t.names)) for t in tables]
+    for term, region in found.values():
+        regions[term].add(region.casefold())
+    terms = {name: term for name, (term, _) in found.items() if len(regions[term]) == 1}
+    return [tuple(terms.get(name, name) for name in names) for names in files]
 
 
 def without_prefix(names: list[str], notes: Notes) -> tuple[str, ...]:
@@ -84,31 +101,3 @@ def _without_target(frame: Frame, notes: Notes) -> Frame:
     name = quoted(frame.names[target])
     notes.add("dropped", f"{name} is Google Correlate's target, so it is never a predictor")
     return with_columns(frame, [other for other in range(len(frame.names)) if other != target])
-
-
-def _outages(values: np.ndarray) -> np.ndarray:
-    """Periods in which everything is zero, though several series were steadily well above it.
-
-    The periods before each one decide, or the first few at the start of a table. So zeros among
-    sparse queries stand, and later data changes nothing.
-    """
-    suspects = np.flatnonzero(np.nan_to_num(values[:, :50]).any(axis=1) == 0)
-    empty = [row for row in suspects.tolist() if not np.nan_to_num(values[row]).any()]
-    if not empty:
-        return np.array([], np.int64)
-    evidence = ~np.isnan(np.fmax.reduce(values, axis=1))
-    first = np.setdiff1d(np.arange(len(values)), empty)[:1].sum()
-    evidence[:first] = False
-    outages = []
-    for row in (row for row in empty if (values[row] == 0).any()):
-        others = np.flatnonzero(evidence)
-        others = others[others != row]
-        if len(others) < _STEADY_PERIODS:
-            break
-        stop = max(int(np.searchsorted(others, row)), _STEADY_PERIODS)
-        floors = values[others[stop - _STEADY_PERIODS : stop]].min(axis=0)
-        steady = floors[floors > 0]
-        if len(steady) >= 10 or (len(steady) >= 3 and np.median(steady) >= 10):
-            outages.append(row)
-            evidence[row] = False
-    return np.array(outages, np.int64)

@@ -11,6 +11,7 @@ from core.data.series.labels import (
     spread,
     with_columns,
 )
+from core.data.series.revisions import revised_truth
 from core.data.table import Table
 from core.data.tables.frame import Frame
 from core.data.tables.rows import MOST_LISTED, find_name
@@ -22,8 +23,7 @@ _SENTINELS = (-99, -999, -9999)
 
 def truth_table(frame: Frame, column: str | None, notes: Notes) -> Table:
     refuse_several(key_labels(frame), "--where")
-    frame = _one_column(frame, column, "--truth-column", notes)
-    return Table(frame.ends, frame.frequency, tuple(frame.names), spread(frame, None, False, notes))
+    return revised_truth(_one_column(frame, column, "--truth-column", notes), notes)
 
 
 def panel_table(frame: Frame, column: str | None, notes: Notes) -> Table:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 
-from core.data.files.sources import table_files, undamaged
-from core.data.notes import Notes, Unrelated, about, counted
-from core.data.series.dataset import dataset_of, join_truth, query_paths
+from core.data.files.sources import undamaged
+from core.data.notes import Notes, Unrelated, about
+from core.data.series.folders import File, fingerprints, query_files, truth_files
+from core.data.series.stored import dataset_of, entry_of
 from core.data.settings import DataSettings
 from core.data.table import Dataset
 from core.selectors.screening.values import ChunkedValues
@@ -28,9 +28,9 @@ def screened_dataset(
     """None for queries that are better held whole, or are not all in Parquet files."""
     if not settings.queries or settings.truth is None:
         return None
-    paths = [path.absolute() for path in table_files(query_paths(settings))]
-    truths = table_files([settings.truth])
-    answers = {path.resolve() for path in truths}
+    found = [replace(file, path=file.path.absolute()) for file in query_files(settings)]
+    paths, truths = [file.path for file in found], truth_files(settings)
+    answers = {file.path.resolve() for file in truths}
     if any(path.suffix.lower() != ".parquet" or path.resolve() in answers for path in paths):
         return None
     if not scheduler and sum(path.stat().st_size for path in paths) < _SMALL_BYTES:
@@ -39,13 +39,13 @@ def screened_dataset(
     if not scheduler and not cached("size", digests, lambda: Entry(facts=_is_large(paths))).facts:
         return None
 
-    files = list(zip(paths, digests, strict=True))
-    key = [files, list(map(file_digest, truths)), asdict(settings)]
+    files = list(zip(found, digests, strict=True))
+    key = [files, fingerprints(truths), asdict(settings)]
     entry = cached("index", key, lambda: _index(files, settings, scheduler, monitor))
     dataset, names = dataset_of(entry), tuple(entry.facts["queries"])
     columns = np.split(entry.arrays["columns"], entry.arrays["file_starts"])
     values = ChunkedValues(dataset, files, columns, settings, scheduler, key)
-    return replace(dataset, names=names, values=cast(np.ndarray, values))
+    return replace(dataset, names=names, values=values)
 
 
 def _is_large(paths: Sequence[Path]) -> bool:
@@ -61,33 +61,39 @@ def _is_large(paths: Sequence[Path]) -> bool:
 
 
 def _index(
-    files: list[tuple[Path, str]], settings: DataSettings, scheduler: str | None, monitor: Monitor
+    files: list[tuple[File, str]], settings: DataSettings, scheduler: str | None, monitor: Monitor
 ) -> Entry:
     """The truth on the periods that the files span, and each file's columns in the whole set."""
+    from core.data.series.downloads import as_reports, oldest_first
+    from core.data.series.join import joined, with_notes
     from core.data.series.merge import merge_queries
-    from core.data.series.reader import with_notes
+    from core.data.series.queries import without_regions
+    from core.data.series.reader import queries_for, truth_download
     from core.selectors.screening.jobs import outline
 
-    places: dict[str, int] = {}
-    outlines, columns, notes = [], [], Notes()
+    outlines, notes = {}, Notes()
     task = partial(outline, settings)
     outcomes = map_tasks(task, files, scheduler, monitor, "Listing the queries")
-    named = {path.absolute() for path in settings.queries}
-    for (path, _), outcome in zip(files, outcomes, strict=True):
-        names: tuple[str, ...] = ()
+    for (file, _), outcome in zip(files, outcomes, strict=True):
         if not isinstance(outcome, Unrelated):
-            outlines.append(outcome[0])
-            names = outcome[1]
-        elif path in named or (path == files[-1][0] and not outlines):
+            outlines[str(file.path)] = outcome
+        elif file.is_named or (file is files[-1][0] and not outlines):
             raise outcome
         else:
             notes.warn("dropped", f"Passed over {outcome}")
-        columns.append(np.array([places.setdefault(name, len(places)) for name in names], np.intp))
-    if repeats := sum(map(len, columns)) - len(places):
-        notes.warn("repeats", f"{counted(repeats, 'name')} came again: those series were joined.")
-    spans = merge_queries(outlines, notes)
+    samples = [each.sample for each in outlines.values()]
+    truth = truth_download(settings, [each.table.readings[0] for each in samples], monitor)
+    samples = queries_for(truth, samples, notes)
+    if as_reports(oldest_first(samples)):
+        notes.warn("reports", "Screened queries are backtested as last reported, not as first.")
+    kept = {each.file: outlines[each.file] for each in samples}
+    names = dict(zip(kept, without_regions([each.names for each in kept.values()]), strict=True))
+    places: dict[str, int] = {}
+    listed = (names.get(str(file.path), ()) for file, _ in files)
+    columns = [np.array([places.setdefault(n, len(places)) for n in each], int) for each in listed]
+    spans = merge_queries([each.periods for each in kept.values()], notes)
     span = replace(spans, names=("queries",), values=np.fmax.reduce(spans.values, 1, keepdims=True))
-    joined = join_truth(with_notes(span, notes), settings, monitor)
+    entry = entry_of(joined(with_notes(span, notes), truth.table))
     starts = np.cumsum([len(each) for each in columns[:-1]], dtype=np.intp)
-    arrays = {**joined.arrays, "columns": np.concatenate(columns), "file_starts": starts}
-    return Entry(arrays, joined.facts | {"queries": list(places)})
+    arrays = {**entry.arrays, "columns": np.concatenate(columns), "file_starts": starts}
+    return Entry(arrays, entry.facts | {"queries": list(places)})

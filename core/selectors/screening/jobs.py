@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from core.data.dates.periods import on_periods
 from core.data.notes import Notes, Unrelated
-from core.data.series.join import COMPARED_PERIODS, copies
+from core.data.series.copies import copies
+from core.data.series.downloads import Download
+from core.data.series.folders import File
 from core.data.series.merge import merge_queries
 from core.data.settings import DataSettings
-from core.data.table import Frequency, Table
+from core.data.table import Frequency
 from core.selectors.correlation import correlations
 from core.selectors.screening.query_file import BLOCK_VALUES, QueryFile
 from core.support.cache import file_digest
@@ -22,7 +25,7 @@ from core.support.errors import InputError
 class Piece:
     """Some queries of one file."""
 
-    path: Path
+    file: File
     digest: str
     positions: np.ndarray
     columns: np.ndarray
@@ -34,6 +37,12 @@ class Job:
     pieces: list[Piece]
     columns: np.ndarray
     """The rising, distinct columns of the pieces."""
+
+
+class Outline(NamedTuple):
+    names: tuple[str, ...]
+    periods: Download
+    sample: Download
 
 
 def plan(files: list[Piece], wanted: np.ndarray, periods: int) -> list[Job]:
@@ -58,9 +67,11 @@ def run_job(
     job: Job,
 ) -> np.ndarray:
     """`summarise` turns a block of (periods, queries) into `height` figures for each query."""
-    tables = _tables(job, settings)
+    blocks = _blocks(job, settings)
     if sum(len(piece.columns) for piece in job.pieces) > len(job.columns):
-        tables = iter([merge_queries(list(tables), Notes())])
+        tables = iter([merge_queries(list(blocks), Notes())])
+    else:
+        tables = (block.table for block in blocks)
     summaries, done = np.empty((height, len(job.columns)), np.float32), 0
     for table in tables:
         block = np.asfortranarray(on_periods(table, ends, frequency), np.float32)
@@ -74,20 +85,17 @@ def correlate(
 ) -> np.ndarray:
     """A copy of the truth gets no correlation, which keeps it out of every fit."""
     r = correlations(values, targets, guarded)
-    early = np.flatnonzero(np.isfinite(truth))[:COMPARED_PERIODS]
-    r[:, copies(values[early], truth[early])] = np.nan
+    r[:, copies(values, truth)] = np.nan
     return r
 
 
-def outline(
-    settings: DataSettings, file: tuple[Path, str]
-) -> tuple[Table, tuple[str, ...]] | Unrelated:
-    """A file's periods and the names of its queries, or why it has none."""
+def outline(settings: DataSettings, file: tuple[File, str]) -> Outline | Unrelated:
+    """What a file holds, or why it has no queries."""
     try:
-        opened = QueryFile(file[0], settings)
+        opened = QueryFile(*file, settings)
     except Unrelated as error:
         return error
-    return opened.outline(file[1]), opened.names
+    return Outline(opened.names, opened.outline(), opened.sample)
 
 
 def _parts(files: list[Piece], wanted: np.ndarray) -> list[Piece]:
@@ -99,8 +107,12 @@ def _parts(files: list[Piece], wanted: np.ndarray) -> list[Piece]:
     ]
 
 
-def _tables(job: Job, settings: DataSettings) -> Iterator[Table]:
+def _blocks(job: Job, settings: DataSettings) -> Iterator[Download]:
+    """Each query is named after its column, which is the same in every file that has it."""
     for piece in job.pieces:
-        if file_digest(piece.path) != piece.digest:
-            raise InputError(f"{piece.path} changed while it was being screened. Run again.")
-        yield from QueryFile(piece.path, settings).tables(piece.positions)
+        if file_digest(piece.file.path) != piece.digest:
+            raise InputError(f"{piece.file.path} changed while it was being screened. Run again.")
+        columns = map(str, piece.columns.tolist())
+        for block in QueryFile(piece.file, piece.digest, settings).blocks(piece.positions):
+            names = tuple(islice(columns, len(block.table.names)))
+            yield replace(block, table=replace(block.table, names=names))

@@ -12,21 +12,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as parquet
 
-from core.data.files.formats import open_sheets
 from core.data.files.sources import undamaged
 from core.data.notes import Notes, Unrelated, about
-from core.data.series.labels import spread
-from core.data.series.queries import query_table, without_prefix
-from core.data.series.reader import query_request
+from core.data.series.downloads import Download, download_of
+from core.data.series.folders import File
+from core.data.series.queries import finished, query_table, without_prefix
+from core.data.series.revisions import revised_queries
+from core.data.series.sources import Source, query_request, read_source
 from core.data.settings import DataSettings
-from core.data.table import Reading, Table
-from core.data.tables.frame import Frame, read_frame
-from core.data.tables.sheets import choose_sheet
+from core.data.tables.frame import Frame
 from core.selectors.screening.layouts import layout_of
 from core.support.progress import SILENT
 
 BLOCK_VALUES = 4_000_000
-_SAMPLE_QUERIES = 200
+_SAMPLE_QUERIES = 32
 _ROW_NUMBER = "flutui probe"
 _THRIFT_LIMIT = 2**31 - 1
 
@@ -43,42 +42,41 @@ def open_parquet(path: Path) -> parquet.ParquetFile:
 
 
 class QueryFile:
-    def __init__(self, path: Path, settings: DataSettings) -> None:
-        self._path, self._notes = path, Notes()
-        with about(path), undamaged("Parquet file"):
-            self._layout = layout_of(open_parquet(path))
-            self._frame = _probe(self._layout.keys, settings, self._notes)
-            self._rows = self._frame.values[:, self._frame.names.index(_ROW_NUMBER)].astype(int)
-            series = [name for name in self._frame.names if name != _ROW_NUMBER]
+    def __init__(self, file: File, digest: str, settings: DataSettings) -> None:
+        self._path = file.path
+        with about(file.path), undamaged("Parquet file"):
+            self._layout = layout_of(open_parquet(file.path))
+        source = replace(finished(_probe(file, self._layout.keys, settings)), digest=digest)
+        self._frame = frame = source.frame
+        self._rows = frame.values[:, frame.names.index(_ROW_NUMBER)].astype(int)
+        with about(file.path), undamaged("Parquet file"):
+            series = [name for name in frame.names if name != _ROW_NUMBER]
             if not (names := self._layout.find_names(self._rows, series)):
                 raise Unrelated("it has dates, but no column of numbers beside them.")
-            self.names = without_prefix(names, self._notes)
+            self.names = without_prefix(names, source.notes)
             first = np.arange(min(len(names), _SAMPLE_QUERIES))
             sample = next(self._frames(first, len(first)))
-            before = np.isnan(spread(sample, None, True, Notes())).all(axis=1)
-            after = np.isnan(query_table(sample, self._notes).values).all(axis=1)
-            self._empty, self._outages = after, after & ~before
+        self.sample = download_of(replace(source, frame=sample), "queries", query_table)
+        """The first queries, which stand for all when files are compared."""
         pa.default_memory_pool().release_unused()
 
-    def outline(self, digest: str) -> Table:
+    def outline(self) -> Download:
         """The file's periods and how it was read, with one series that is 1 where it has values."""
-        warnings = tuple(f"{self._path.name}: {warning}" for warning in self._notes.warnings)
-        reading = Reading(str(self._path), "queries", digest, tuple(self._notes.facts), warnings)
-        empty = self._empty
+        table = self.sample.table
+        empty = np.isnan(table.values).all(axis=1)
         if empty[0] or empty[-1]:
             # The first and last periods with values bound a study, so a sample may not decide them.
-            for table in self.tables(np.arange(len(self.names))):
-                empty = empty & np.isnan(table.values).all(axis=1)
+            for block in self.blocks(np.arange(len(self.names))):
+                empty &= np.isnan(block.table.values).all(axis=1)
         values = np.where(empty, np.nan, 1.0)[:, None]
-        return Table(self._frame.ends, self._frame.frequency, (reading.file,), values, (reading,))
+        return Download(replace(table, names=(self.sample.file,), values=values, reports=None))
 
-    def tables(self, positions: np.ndarray) -> Iterator[Table]:
+    def blocks(self, positions: np.ndarray) -> Iterator[Download]:
         """The queries at these rising positions, a block at a time."""
         with about(self._path), undamaged("Parquet file"):
             for frame in self._frames(positions, BLOCK_VALUES // len(self._layout.keys) + 1):
-                values = spread(frame, None, True, Notes())
-                values[self._outages] = np.nan
-                yield Table(frame.ends, frame.frequency, tuple(frame.names), values)
+                table = revised_queries(frame, None, tuple(frame.names), Notes())
+                yield replace(self.sample, table=table)
         pa.default_memory_pool().release_unused()
 
     def _frames(self, positions: np.ndarray, width: int) -> Iterator[Frame]:
@@ -91,10 +89,9 @@ class QueryFile:
             yield replace(self._frame, names=names, values=values)
 
 
-def _probe(keys: pa.Table, settings: DataSettings, notes: Notes) -> Frame:
+def _probe(file: File, keys: pa.Table, settings: DataSettings) -> Source:
     # Halves, so that they are not taken for an index or for week numbers.
     numbered = keys.add_column(keys.num_columns // 2, _ROW_NUMBER, [np.arange(len(keys)) + 0.5])
     parquet.write_table(numbered, stream := pa.BufferOutputStream())
-    request = query_request(settings)
-    sheets = open_sheets(stream.getvalue().to_pybytes(), request.settings, notes, SILENT)
-    return read_frame(choose_sheet(sheets, request, notes), request, notes, SILENT)
+    members = [(str(file.path), stream.getvalue().to_pybytes())]
+    return read_source(file, members, query_request(settings), SILENT)

@@ -3,11 +3,11 @@
 import threading
 from collections.abc import Callable, Iterable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from core.data.series.folders import File
 from core.data.settings import DataSettings
 from core.data.table import Dataset
 from core.support.cache import Entry, cached, load, store
@@ -24,7 +24,7 @@ class ChunkedValues:
     def __init__(
         self,
         periods: Dataset,
-        files: list[tuple[Path, str]],
+        files: list[tuple[File, str]],
         columns: list[np.ndarray],
         settings: DataSettings,
         scheduler: str | None,
@@ -39,8 +39,10 @@ class ChunkedValues:
         if earlier := load("survivors", key):
             self._held = dict(earlier.arrays)
 
-    def __getitem__(self, index: tuple[slice, np.ndarray | int]) -> np.ndarray:
+    def __getitem__(self, index: tuple[slice, slice | np.ndarray | int]) -> np.ndarray:
         rows, columns = index
+        if isinstance(columns, slice):
+            columns = np.arange(self.shape[1])[columns]
         held = self.hold([np.ravel(columns)])
         return held["values"][rows, np.searchsorted(held["columns"], columns)]
 
@@ -91,8 +93,8 @@ class ChunkedValues:
         from core.selectors.screening.jobs import Piece, plan, run_job
 
         files = [
-            Piece(path, digest, np.arange(len(places)), places)
-            for (path, digest), places in zip(self._files, self._columns, strict=True)
+            Piece(file, digest, np.arange(len(places)), places)
+            for (file, digest), places in zip(self._files, self._columns, strict=True)
         ]
         wanted = np.zeros(self.shape[1], bool)
         wanted[columns] = True

@@ -1,0 +1,87 @@
+"""The one way from files to frames, which queries, truths, panels and regions all take."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath
+
+import pyarrow as pa
+import xxhash
+
+from core.data.dates.stamps import season
+from core.data.files.formats import open_sheets
+from core.data.files.sources import contents
+from core.data.headings import squeezed
+from core.data.notes import Notes, Unrelated, about
+from core.data.series.folders import File, title_of
+from core.data.settings import DataSettings, ReadSettings
+from core.data.tables.frame import Frame, read_frame
+from core.data.tables.sheets import Request, choose_sheet
+from core.support.errors import InputError
+from core.support.progress import Monitor
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A file, or a table in an archive, as dated rows."""
+
+    name: str
+    file: File
+    digest: str
+    frame: Frame
+    notes: Notes
+
+
+def read_sources(
+    files: Sequence[File], request: Request, shared: Notes, monitor: Monitor
+) -> Iterator[Source]:
+    """One at a time. Unrelated files in a folder or an archive are passed over."""
+    count, passed_over = 0, []
+    for file in files:
+        members = contents(file.path)
+        is_named = file.is_named and len(members) == 1
+        while members:
+            try:
+                yield read_source(file, members, request, monitor)
+                count += 1
+            except Unrelated as error:
+                if is_named:
+                    raise
+                passed_over.append(error)
+    if not count:
+        raise passed_over[0] if passed_over else InputError("Name a file to read.")
+    for skipped in passed_over:
+        shared.warn("dropped", f"Passed over {skipped}")
+
+
+def read_source(
+    file: File, members: list[tuple[str, bytes]], request: Request, monitor: Monitor
+) -> Source:
+    """Take the first of `members`, so that its bytes can be freed as soon as they are cells."""
+    name, data = members.pop(0)
+    digest, notes = xxhash.xxh3_128_hexdigest(data), Notes()
+    if name != str(file.path):
+        file = replace(file, title=title_of(PurePath(file.title + name[len(str(file.path)) :])))
+    with about(name):
+        sheets = open_sheets(data, request.settings, notes, monitor)
+        del data
+        layout = choose_sheet(sheets, request, notes)
+        if found := season(Path(name).stem):  # It serves as one in the title would.
+            layout = replace(layout, preamble=f"{layout.preamble}\n{found[0]}-{found[0] + 1}")
+        frame = read_frame(layout, request, notes, monitor)
+    del sheets, layout
+    pa.default_memory_pool().release_unused()
+    return Source(name, file, digest, frame, notes)
+
+
+def query_request(settings: ReadSettings) -> Request:
+    """`--where` and `--sheet` serve the queries too, unless they have their own."""
+    if not isinstance(settings, DataSettings):
+        return Request(settings)
+    own = {squeezed(condition.split("=")[0]) for condition in settings.query_where}
+    shared = tuple(each for each in settings.where if squeezed(each.split("=")[0]) not in own)
+    for_queries = settings.changed(
+        where=settings.query_where + (() if settings.truth else shared),
+        sheet=settings.query_sheet or settings.sheet,
+        week_dates=settings.query_week_dates,
+    )
+    return Request(for_queries, "--query-", shared if settings.truth else ())
