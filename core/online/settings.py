@@ -25,6 +25,20 @@ def wiki_project(value: Any) -> str:
     return name if "." in name else f"{name}.wikipedia"
 
 
+def contact_line(value: Any) -> str:
+    if not re.fullmatch(r"(?=.*(@|://|User:))[ -~]{5,200}", text(value)):
+        raise ValueError("expected an email address or a URL, in ASCII")
+    return text(value)
+
+
+def _diseases(*names: str) -> Any:
+    return setting("flu", choice(*names), "the disease (flu)", "|".join(names))
+
+
+def _out(name: str) -> Any:
+    return setting(Path(name), path, f"the file to write ({name})", "FILE")
+
+
 @dataclass(frozen=True, kw_only=True)
 class FetchSettings(Settings):
     replace: bool = setting(False, flag, "write over a file that holds anything else")
@@ -37,16 +51,33 @@ class ExampleSettings(FetchSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class IlinetSettings(FetchSettings):
+class DelphiSettings(FetchSettings):
     region: str = setting(
-        "us", text, "us, a state such as tx, an HHS region such as hhs4, or states (us)", "CODE"
+        "us", text, "us, one such as tx, nyc, hhs4 or cen2, or all: states, hhs, cen (us)", "CODE"
     )
+    as_of: dt.date | None = setting(None, date, "the figures as known on DATE (today)", "DATE")
+    history: bool = setting(False, flag, "keep every report, with its date, not only the newest")
+    out: Path = _out("ilinet.csv")
+    base_url: str = setting(DELPHI_URL, text, _BASE_HELP, "URL")
+
+
+@dataclass(frozen=True, kw_only=True)
+class IlinetSettings(DelphiSettings):
     signal: str | None = setting(
         None, choice("wili", "ili"), "weighted or not (wili; states have only ili)", "wili|ili"
     )
-    as_of: dt.date | None = setting(None, date, "the figures as known on DATE (today)", "DATE")
-    out: Path = setting(Path("ilinet.csv"), path, "the file to write (ilinet.csv)", "FILE")
-    base_url: str = setting(DELPHI_URL, text, _BASE_HELP, "URL")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NhsnSettings(DelphiSettings):
+    disease: str = _diseases("flu", "covid", "rsv")
+    out: Path = _out("nhsn.csv")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NsspSettings(DelphiSettings):
+    disease: str = _diseases("flu", "covid", "rsv", "combined", "ari")
+    out: Path = _out("nssp.csv")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,5 +87,8 @@ class WikipediaSettings(FetchSettings):
     project: str = setting("en.wikipedia", wiki_project, "a language or project (en)", "NAME")
     start: dt.date = setting(dt.date(2015, 7, 1), date, "the first day (2015-07-01)", "DATE")
     end: dt.date | None = setting(None, date, "the last day (yesterday)", "DATE")
-    out: Path = setting(Path("wikipedia.csv"), path, "the file to write (wikipedia.csv)", "FILE")
+    contact: str | None = setting(
+        None, contact_line, "your email or URL, which Wikimedia asks for ($FLUTUI_CONTACT)", "TEXT"
+    )
+    out: Path = _out("wikipedia.csv")
     base_url: str = setting(WIKIMEDIA_URL, text, _BASE_HELP, "URL")

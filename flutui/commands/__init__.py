@@ -12,6 +12,6 @@ COMMANDS = {
     "impact": "measure the effect of an intervention",
     "count": "turn posts into n-gram frequency series",
     "regions": "train on one region's counts and test on the others",
-    "fetch": "download the example, ILINet or Wikipedia page views",
+    "fetch": "download the example, US figures or Wikipedia page views",
     "vectors": "train word vectors, or export a small set for a study",
 }

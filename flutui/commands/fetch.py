@@ -1,11 +1,14 @@
-"""`flutui fetch`: download the example, ILINet or Wikipedia page views."""
+"""`flutui fetch`: download the example, official US figures or Wikipedia page views."""
 
 import argparse
 
 from core.online.settings import (
+    DelphiSettings,
     ExampleSettings,
     FetchSettings,
     IlinetSettings,
+    NhsnSettings,
+    NsspSettings,
     WikipediaSettings,
 )
 from core.support.progress import Monitor
@@ -16,6 +19,8 @@ from flutui.output import print_text, print_warnings
 _SOURCES = {
     "example": (ExampleSettings, "real US queries and ILI, with a study", "--out us-flu"),
     "ilinet": (IlinetSettings, "US ILI rates from Delphi", "--region tx --as-of 2024-01-15"),
+    "nhsn": (NhsnSettings, "US hospital admissions from Delphi", "--region states --history"),
+    "nssp": (NsspSettings, "US emergency visits from Delphi", "--disease rsv --region hhs4"),
     "wikipedia": (WikipediaSettings, "daily page views", "Influenza Fever 'Common cold'"),
 }
 EXAMPLE = "\n".join(f"flutui fetch {name} {words}" for name, (*_, words) in _SOURCES.items())
@@ -31,9 +36,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
-    from core.online import fetch
+    from core.online import delphi, example, wikipedia
 
     settings: FetchSettings = settings_from(arguments, _SOURCES[arguments.source][0])
-    fetched = getattr(fetch, f"fetch_{arguments.source}")(settings, monitor)
+    if isinstance(settings, DelphiSettings):
+        fetched = delphi.fetch_delphi(settings, monitor)
+    elif isinstance(settings, WikipediaSettings):
+        fetched = wikipedia.fetch_wikipedia(settings, monitor)
+    else:
+        fetched = example.fetch_example(settings.part(ExampleSettings), monitor)
     print_warnings(fetched.warnings)
     print_text(printable(f"Wrote {fetched.path}: {fetched.summary}.") + "\n")

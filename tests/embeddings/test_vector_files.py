@@ -1,5 +1,6 @@
 import bz2
 import gzip
+import hashlib
 import io
 import lzma
 import pickle
@@ -12,6 +13,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from core.embeddings import formats
+from core.embeddings.named_sets import NAMED_SETS
 from core.embeddings.source import open_vectors
 from core.embeddings.table import VectorFile
 from core.support.errors import Cancelled, InputError
@@ -158,12 +160,14 @@ def test_loading_can_be_stopped(tmp_path):
 
 def test_a_named_set_is_downloaded_once(server, monkeypatch):
     monkeypatch.setenv("FLUTUI_VECTORS_URL", server.url)
-    server.files["/glove-twitter-25/glove-twitter-25.gz"] = gzip.compress(b"4 3\n" + text())
-    server.files["/glove-twitter-50/glove-twitter-50.gz"] = b"<html>Sign in</html>"
+    packed = gzip.compress(b"4 3\n" + text())
+    monkeypatch.setitem(NAMED_SETS, "glove-twitter-25", hashlib.md5(packed).hexdigest())
+    server.files["/glove-twitter-25/glove-twitter-25.gz"] = packed
+    server.files["/glove-twitter-50/glove-twitter-50.gz"] = packed
     for _ in range(2):
         assert np.array_equal(open_vectors("GloVe-twitter-25").vectors(WORDS), VECTORS)
     assert len(server.requests) == 1
-    for name, message in [("glove-twitter-50", "not a gzip"), ("glove-twitter-100", "404")] * 2:
+    for name, message in [("glove-twitter-50", "checksum"), ("glove-twitter-100", "404")] * 2:
         with pytest.raises(InputError, match=message):
             open_vectors(name)
 
