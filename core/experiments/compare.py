@@ -84,6 +84,7 @@ def compare(
     scored = base.schedule.scored[shared[base.schedule.scored]]
     if left_out := len(base.schedule.scored) - len(scored):
         warnings.append(f"{left_out} test periods have no outside estimate and are not scored.")
+    warnings += filter(None, [study.tuning_remark(base.dataset.ends[scored].tolist())])
     seasons = {name: rows[shared[rows]] for name, rows in base.schedule.scored_by_season().items()}
     first = estimates[settings.models[0]]
     entries = tuple(

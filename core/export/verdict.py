@@ -38,11 +38,7 @@ def interval_remark(metrics: Metrics) -> str:
 
 
 def tuning_remark(result: Result) -> str:
-    """Empty unless the settings were chosen while watching some of the periods now scored."""
-    until, ends = result.study.tuned_until, result.dataset.ends[result.scored]
-    if until is None or not (ends <= until).any():
-        return ""
-    return f"The settings were tuned on test periods up to {until}, so the score is optimistic."
+    return result.study.tuning_remark(result.dataset.ends[result.scored].tolist())
 
 
 def ratio_bounds(difference: Difference) -> str:

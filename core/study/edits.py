@@ -21,8 +21,8 @@ _OPPOSITE = {
     "include": "exclude",
     "exclude": "include",
 }
-_SCOPE = {each.name for each in fields(DataSettings)} | {"test_from", "test_to", "truth_delay"}
-"""The settings that say what is estimated and scored."""
+_NOT_TUNING = {"test_from", "test_to", "truth_delay", "tuned_until"}
+"""The settings that say what is scored, and not how it is estimated."""
 _SIGNS = {"positive": "+", "negative": "-", "include": "in:", "exclude": "out:"}
 
 
@@ -59,13 +59,9 @@ def nudged(value: float, step: float, limit: float) -> float:
 
 
 def is_tuning(before: Study, after: Study) -> bool:
-    """Whether an edit changes how the estimates are made, and not what they are scored on."""
-    changed = {
-        each.name
-        for each in fields(Study)
-        if getattr(before, each.name) != getattr(after, each.name)
-    }
-    return bool(changed - _SCOPE - {"tuned_until"}) and not changed & _SCOPE
+    """Whether an edit changes how estimates are made from the same data."""
+    changed = {name for name, value in vars(after).items() if value != getattr(before, name)}
+    return bool(changed - _NOT_TUNING) and before.part(DataSettings) == after.part(DataSettings)
 
 
 def describe_change(before: Study, after: Study) -> str:

@@ -78,6 +78,15 @@ class Study(ConceptSettings, DataSettings):
                 return study.changed(embeddings=file.parent.resolve() / file.name)
         return study
 
+    def tuning_remark(self, scored: list[dt.date]) -> str:
+        """Empty unless the settings were chosen while watching some of the `scored` periods."""
+        if self.tuned_until is None or not any(end <= self.tuned_until for end in scored):
+            return ""
+        return (
+            f"The settings were tuned on test periods up to {self.tuned_until}, so the score is "
+            "optimistic."
+        )
+
     def files(self) -> list[Path]:
         """The query and truth files or folders."""
         return [*self.queries, *filter(None, [self.truth])]

@@ -177,6 +177,7 @@ async def test_the_tabs_settings_and_the_tuning_are_saved_and_the_commands_use_t
     assert document("impact")["theta"] == theta
     assert document("impact", "--treated", "Birch")["treated"] == ["Birch"]
     assert f"tuned on test periods up to {last}" in " ".join(cli("--batch", saved).out.split())
+    assert "tuned on test periods" in cli("compare", saved).err
     assert "tuned" not in cli("--batch", saved, "--tuned-until", "2011-01-01").out
     cli("--batch", saved, "--save", "copy.toml")
     assert open_study_and_jobs("copy.toml") == open_study_and_jobs(saved)

@@ -82,6 +82,7 @@ class FixedEngine:
             pending=WEEKS[:0],
             metrics=METRICS,
             seasons=seasons,
+            notes=(),
             baselines={"correlation_only": rival},
             warnings=("Left out of the concept, with no vector: 'gp'.",),
         )

@@ -112,12 +112,15 @@ async def test_the_samples_impact_and_the_way_from_the_sample_to_ones_own_files(
     from sample_data.epidemic import PLANTED_EFFECT
 
     async with running(sample_study()) as app:
+        assert not app.store.warnings and app.store.result.notes[0][:60] in app.text
+        await app.press("]")
+        assert app.study.tuned_until
         await app.press("7")
         impact = app.pane("Impact").outcome
         assert "simulated panel" in app.text and impact.verdict in app.prose
         assert impact.theta_lower < PLANTED_EFFECT < impact.theta_upper
         await app.type("6f", *"data/queries.csv", "enter")
-        assert (app.study.truth, app.study.embeddings) == (None, None)
+        assert (app.study.truth, app.study.embeddings, app.study.tuned_until) == (None,) * 3
         assert "simulated" not in app.text.split("\n")[0]
 
 

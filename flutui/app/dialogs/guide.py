@@ -47,7 +47,8 @@ def show_warnings(view: View) -> None:
     problem = [plain(line, "$text-error") for line in store.problem.splitlines()]
     notes = [*problem, *(plain(f"! {warning}") for warning in store.warnings)]
     notes = notes or [plain("There are no warnings.")]
-    notes += [_figures(store.result)] if store.result else []
+    if result := store.result:
+        notes += [*(plain(note, "dim") for note in result.notes), _figures(result)]
     view.app.push_screen(Reader("About this run", Content("\n\n").join(notes)))
 
 

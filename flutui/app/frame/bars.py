@@ -63,7 +63,7 @@ class Header(Bar):
 
 
 class Notice(Bar):
-    """The answer to the last key, or the problem with the last edit, or the first warning."""
+    """The answer to the last key, or the last edit's problem, or the first warning or note."""
 
     def text(self) -> Content:
         store, about_study = self.store, not self.screen.has_class("-apart")
@@ -76,7 +76,8 @@ class Notice(Bar):
         if problem:
             return plain("Error: " + " ".join(problem.split("\n")), "$text-error")
         if not warnings:
-            return Content()
+            notes = store.result.notes if store.result and about_study else ()
+            return link(notes[0], "screen.warnings", "dim") if notes else Content()
         count = f"1 of {len(warnings)}: " if len(warnings) > 1 else ""
         return link(f"! {count}{warnings[0]}", "screen.warnings", "$text-warning")
 

@@ -78,7 +78,7 @@ class RunsPane(TablePane):
 
     def action_choose(self) -> None:
         if run := self.selected:
-            self.store.edit(run.study)
+            self.store.edit(run.study.changed(tuned_until=self.store.study.tuned_until))
 
     def action_pin(self) -> None:
         if run := self.selected:
