@@ -16,10 +16,14 @@ from core.regressors.baselines import last_known
 from core.regressors.path import alpha_grid, walk_path
 from core.regressors.transforms import Logit, Standard, share_out
 
+# The lags and the folds are those of the ARGO paper and its baseline.
 AR_LAGS = 3
 ARGO_LAGS = 52
 _FOLDS = 10
-_PENALTIES = 25
+# Cross-validation tries this many penalties, down to this share of the largest.
+_PENALTIES, _PENALTY_DEPTH = 25, 0.005
+# No period's held-out error is taken as more than ten times its fitted one.
+_MOST_LEVERAGE = 0.9
 # Cross-validation stops after this many penalties with no new best error.
 _PATIENCE = 4
 # In logits: how far a figure may stand above the highest training one. A count has no true
@@ -119,12 +123,12 @@ def _fit_lagged(history: History, rows: np.ndarray, most_lags: int, solve: Solve
 def _least_squares(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     inverse = np.linalg.pinv(x, 1e-8)
     weights, leverage = inverse @ y, np.einsum("ij,ji->i", x, inverse) + 1 / len(y)
-    return weights, y - (y - x @ weights) / np.maximum(1 - leverage, 0.1)
+    return weights, y - (y - x @ weights) / (1 - np.minimum(leverage, _MOST_LEVERAGE))
 
 
 def _cross_validated_lasso(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The largest penalty whose ten-fold error is within one standard error of the least."""
-    alphas = alpha_grid(x, y, 1.0, _PENALTIES, depth=0.005)
+    alphas = alpha_grid(x, y, 1.0, _PENALTIES, _PENALTY_DEPTH)
     folds = [np.arange(len(y)) % _FOLDS == fold for fold in range(min(_FOLDS, len(y)))]
     centred = [(x - x[~held].mean(axis=0), y[~held].mean(), held) for held in folds]
     walks = [walk_path(own[~held], y[~held] - mean, alphas, 1.0) for own, mean, held in centred]

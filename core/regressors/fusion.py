@@ -12,10 +12,16 @@ from core.regressors.grouped_ridge import fit_grouped_ridge
 from core.regressors.transforms import Standard
 from core.support.correlation import correlations_or_zero
 
+# Search habits drift, so a period's weight halves in this time, but no sooner than a fit can bear.
 _HALF_LIFE_YEARS = 2
 _LEAST_HALF_LIFE = 100
+# A period with no figure before it teaches next to nothing about changes.
 _UNANCHORED_WEIGHT = 0.05
-_SINGLE_QUERY_INPUTS = 80
+# More single queries than this cost time and add nothing to their pool.
+_SINGLE_QUERY_INPUTS = 100
+# The effect that is expected of each group at first, beside that of the truth's own moves. The
+# evidence then adjusts them, so they matter only in short series.
+_POOL, _BY_LEVEL, _ALL_SINGLES, _SEASON, _CLOSURES = 0.5, 0.3, 1.3, 0.5, 4.0
 # In standard deviations: past this, an input made of queries grows only as a log.
 _SOFT_LIMIT = 2.0
 
@@ -82,11 +88,11 @@ class Fusion:
         truth, pool, by_level, singles = (standard(block) for standard, block in pairs)
         return [
             truth,
-            0.5 * _softened(pool),
-            0.3 * _softened(by_level),
-            1.3 * _softened(singles) / np.sqrt(max(len(self._singles), 1)),
-            0.5 * signals.season,
-            4.0 * signals.closures,
+            _POOL * _softened(pool),
+            _BY_LEVEL * _softened(by_level),
+            _ALL_SINGLES * _softened(singles) / np.sqrt(max(len(self._singles), 1)),
+            _SEASON * signals.season,
+            _CLOSURES * signals.closures,
             signals.calendar,
         ]
 

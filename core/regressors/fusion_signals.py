@@ -23,7 +23,12 @@ _QUERY_KNEE = 2.0
 # The first guess gives up this share of the last figure's lead, and takes this share of the pool's.
 _REVERSION = 0.4
 _FOLLOWING = 0.4
+# A week's bump is a little wider than half a week, so that a holiday may move by some days.
 _BUMP_DAYS = 4.5
+# No query counts as more correlated than this, lest one near copy of the truth be the whole pool.
+_HIGHEST_R = 0.98
+# A moving average leaves out the periods that would have less than this weight together.
+_FORGOTTEN = 0.01
 
 
 class Past:
@@ -53,7 +58,7 @@ class Past:
     def _average(self, series: np.ndarray, rate: float) -> np.ndarray:
         """An exponential moving average, by doubling the span that each value sums."""
         sums, span = self._padded(series), 1
-        while (fade := (1 - rate) ** span) > 0.01:
+        while (fade := (1 - rate) ** span) > _FORGOTTEN:
             sums[span:] += fade * sums[:-span]
             span *= 2
         return sums[self._counts] * (rate / (1 - fade))
@@ -71,7 +76,7 @@ class Signals(NamedTuple):
     by_level: np.ndarray
     """Steps and leads times the pool's level: high rates move differently from low ones."""
     queries: np.ndarray
-    """Every query's step, then every query's lead."""
+    """Every query's lead. Their steps are noisier, and would crowd the leads out."""
     season: np.ndarray
     closures: np.ndarray
     """The turn of the year and, in daily data, the weekday: when most surgeries close."""
@@ -115,7 +120,7 @@ class Reader:
         shares = importance / importance.sum()
         spread = np.sqrt(shares @ (leads - shares @ leads) ** 2) + 1e-9
         # Signal over noise would be r / (1 - r²). The cube mutes chance correlations as well.
-        r = np.clip(r, 0, 0.98)
+        r = np.clip(r, 0, _HIGHEST_R)
         pool = r**3 / (1 - r**2) / spread
         self._pool = pool * logs[rows].std() / Standard.of(levels[rows] @ pool).scale
 
@@ -133,9 +138,9 @@ class Reader:
         step, lead = last - past.last(logs, 1), last - past.recent(logs)
 
         levels, now = self._levels(history.queries), self._levels(queries)
-        steps, leads = now - past.last(levels), now - past.recent(levels)
-        pool, pool_step, pool_lead = now @ self._pool, steps @ self._pool, leads @ self._pool
-        pool_yearly = past.yearly(levels @ self._pool)
+        leads, pools = now - past.recent(levels), levels @ self._pool
+        pool, pool_lead, pool_yearly = now @ self._pool, leads @ self._pool, past.yearly(pools)
+        pool_step = pool - past.last(pools)
 
         # The last figure holds its own date's holiday effect, so only the difference counts.
         days = (history.ends - history.ends.astype("M8[Y]")).astype(int)
@@ -150,7 +155,7 @@ class Reader:
             truth=np.column_stack([step, lead, last, last - past.yearly(logs)]),
             pool=np.column_stack([pool_step, pool_lead, pool, pool - pool_yearly]),
             by_level=np.column_stack([step, lead, pool_step, pool_lead]) * pool[:, None],
-            queries=np.hstack([steps, leads]),
+            queries=leads,
             season=_WAVES[days[rows]],
             closures=closures,
             calendar=calendar,

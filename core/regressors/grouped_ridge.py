@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+# For standardised inputs, the first penalty is worth this many periods that show no effect.
 _FIRST_PENALTY = 15.0
+# Later updates move the penalties too little to pay for their time.
 _UPDATES = 3
 # The first penalty counts for as much as this many well-determined weights in each group.
 _INERTIA = 3.0
