@@ -86,6 +86,8 @@ def test_names_and_labels_tell_places_apart_however_alike_their_values(write):
         read(*files)
     files = [write(weekly(**{f"flu: ({at})": seasons(0)}), f"{at}.csv") for at in ("Ohio", "Utah")]
     assert read(*files).names == ("flu: (Ohio)", "flu: (Utah)")
+    with pytest.raises(InputError, match="different places"):
+        read(files[0], write(longer, "TX.csv"))
 
 
 def test_the_file_for_the_place_of_the_truth_is_chosen(write):

@@ -35,6 +35,9 @@ class Download:
     def file(self) -> str:
         return self.table.readings[0].file
 
+    def named(self, names: tuple[str, ...]) -> "Download":
+        return replace(self, table=replace(self.table, names=names))
+
 
 def download_of(source: Source, role: Role, shape: Callable[[Frame, Notes], Table]) -> Download:
     """Shape a source's rows into series, and write down how they were read."""

@@ -74,6 +74,11 @@ def title_of(path: PurePath) -> str:
     return path.as_posix()
 
 
+def undated(title: str) -> str:
+    """A title without what changes from one download to the next: a date, or a browser's '(1)'."""
+    return re.sub(r"\(\d+\)", "", DATE_IN_NAME.sub("", title))
+
+
 def fingerprints(files: Sequence[File]) -> list[tuple[object, ...]]:
     """All that the reading of these files depends on, as a key for the cache."""
     for file in files:

@@ -42,6 +42,11 @@ def key_labels(frame: Frame) -> dict[str, Labels]:
     return keys
 
 
+def area_key(keys: dict[str, Labels]) -> str | None:
+    """The label that names areas, going by its heading, or else the one with the most values."""
+    return max(keys, key=lambda name: (hints.AREA(name), len(keys[name].texts)), default=None)
+
+
 def refuse_several(keys: dict[str, Labels], option: str) -> None:
     """Ask for a choice if any labels remain that tell series apart."""
     if not keys:

@@ -2,15 +2,16 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
 from core.data.dates.periods import on_periods
 from core.data.notes import Notes, listing
 from core.data.series.downloads import Download, oldest_first
-from core.data.series.folders import DATE_IN_NAME
+from core.data.series.folders import undated
 from core.data.series.places import Places, codes_of
-from core.data.series.queries import term_and_region
+from core.data.series.queries import term_and_region, without_regions
 from core.data.table import PERIODS_PER_YEAR
 from core.support.errors import InputError
 
@@ -38,9 +39,13 @@ def of_one_place(downloads: list[Download], wanted: list[str], notes: Notes) -> 
     return kept
 
 
-def undated(title: str) -> str:
-    """A file's title without what changes from one download to the next."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"\(\d+\)", "", DATE_IN_NAME.sub("", title))))
+def plainly_named(downloads: list[Download]) -> list[Download]:
+    """With the region of 'flu: (France)' as the place of its download, and not in its name."""
+    plain, named = without_regions([each.table.names for each in downloads]), []
+    for each, names in zip(downloads, plain, strict=True):
+        regions = dict.fromkeys(term_and_region(name)[1] for name in each.table.names)
+        named.append(replace(each.named(names), place=tuple(filter(None, regions)) or each.place))
+    return named
 
 
 def _places_of(download: Download, places: Places) -> tuple[str, ...]:
@@ -50,11 +55,10 @@ def _places_of(download: Download, places: Places) -> tuple[str, ...]:
 def _clash(downloads: list[Download]) -> str | None:
     """What to tell the user of the first two files that cannot be downloads of one series."""
     holders: dict[str, Download] = {}
-    for newer in oldest_first(downloads) if len(downloads) > 1 else ():
+    for newer in oldest_first(plainly_named(downloads)) if len(downloads) > 1 else ():
         shared = defaultdict(list)
         for name in newer.table.names:
-            # A name such as 'flu: (Texas)' says its own place.
-            if holders.get(name, newer) is not newer and not term_and_region(name)[1]:
+            if holders.get(name, newer) is not newer:
                 shared[holders[name]].append(name)
             holders[name] = newer
         for older, names in shared.items():
@@ -71,7 +75,7 @@ def _why_apart(older: Download, newer: Download, names: list[str]) -> str | None
     if older.place and newer.place:
         is_same = any(map(Places(older.place).find, newer.place))
         return None if is_same else f"for {listing(older.place)} and {listing(newer.place)}"
-    first, second = (undated(each.title).split() for each in (older, newer))
+    first, second = (re.findall(r"[^\W_]+", undated(each.title)) for each in (older, newer))
     own = [" ".join(w for w in a if w not in b) for a, b in ((first, second), (second, first))]
     if any(own) and _are_two_places(*own):
         return "are named after different places"

@@ -7,8 +7,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
+from itertools import takewhile
 
 from core.data.headings import Hint, squeezed
+from core.data.series.folders import undated
 
 NATIONWIDE = Hint("nat|nation(al|wide)?|nacional|worldwide|global")
 _MOST_WORDS = 5
@@ -26,10 +28,13 @@ class Places:
             self._by_spelling[_plain(region)].append(region)
 
     def find(self, text: str) -> str | None:
-        if text in self.regions:
-            return text
+        if text in self.regions or not _plain(text):
+            return text if text in self.regions else None
+        codes = set() if _plain(text) in self._by_spelling else codes_of(text)
         found = self._by_spelling.get(_plain(text)) or [
-            region for region, codes in self._codes.items() if codes & codes_of(text)
+            region
+            for region, name in self._names.items()
+            if _plain(name) == _plain(text) or codes & self._codes[region]
         ]
         return found[0] if len(found) == 1 else None
 
@@ -56,15 +61,27 @@ class Places:
         return not text.isdigit() and (NATIONWIDE(text) or bool(kinds & self._countries))
 
     @cached_property
+    def _names(self) -> dict[str, str]:
+        """Without words that all regions start with, as in '%ILI tx'. 'Area 1' is not Alabama."""
+        words = [region.split() for region in self.regions]
+        shared = len(list(takewhile(lambda each: len({*each}) == 1, zip(*words, strict=False))))
+        rests = (" ".join(each[shared:]) for each in words)
+        return {
+            region: region if codes_of(region) or rest.isdigit() or not rest else rest
+            for region, rest in zip(self.regions, rests, strict=True)
+        }
+
+    @cached_property
     def _countries(self) -> set[str]:
         """Where the regions lie, going by them all: among US states, 'Georgia' is no country."""
-        counts = Counter(c for region in self.regions for c in {*map(_country, codes_of(region))})
+        names = self._names.values()
+        counts = Counter(each for name in names for each in {*map(_country, codes_of(name))})
         most = max(counts.values(), default=0)
         return {country for country, count in counts.items() if count >= _LIKELY_COUNTRY * most}
 
     @cached_property
     def _codes(self) -> dict[str, set[str]]:
-        codes = {region: codes_of(region) for region in self.regions}
+        codes = {region: codes_of(name) for region, name in self._names.items()}
         return {
             region: {code for code in every if _country(code) in self._countries} or every
             for region, every in codes.items()
@@ -90,7 +107,7 @@ def _plain(text: str) -> str:
 def _phrases(name: str) -> Iterator[list[str]]:
     """The whole name, then runs of its words, longest first: 'West Virginia' is not Virginia."""
     yield [name]
-    words = re.findall(r"[^\W_]+", re.sub(r"\(\d+\)", "", name))
+    words = re.findall(r"[^\W_]+", undated(name))
     for length in range(min(len(words), _MOST_WORDS), 1, -1):
         runs = (words[start : start + length] for start in range(len(words) - length + 1))
         yield [" ".join(run) for run in runs if not run[0].isdigit()]

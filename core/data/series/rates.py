@@ -5,6 +5,7 @@ import numpy as np
 from core.data import headings as hints
 from core.data.notes import Notes, listing, quoted, typed
 from core.data.series.labels import (
+    area_key,
     correlate_target,
     key_labels,
     refuse_several,
@@ -28,8 +29,7 @@ def truth_table(frame: Frame, column: str | None, notes: Notes) -> Table:
 
 def panel_table(frame: Frame, column: str | None, notes: Notes) -> Table:
     keys = key_labels(frame)
-    area = max(keys, key=lambda name: (hints.AREA(name), len(keys[name].texts)), default=None)
-    if area is None:
+    if (area := area_key(keys)) is None:
         values = spread(frame, None, False, notes)
         return Table(frame.ends, frame.frequency, tuple(frame.names), values)
     key = keys.pop(area)
@@ -44,7 +44,8 @@ def filled_columns(frame: Frame) -> list[str]:
     return [name for name, has_values in zip(frame.names, filled, strict=True) if has_values]
 
 
-def _one_column(frame: Frame, wanted: str | None, option: str, notes: Notes) -> Frame:
+def chosen_column(frame: Frame, wanted: str | None, option: str, notes: Notes) -> str:
+    """The heading of the `wanted` column, or else of the one that is plainly the series."""
     filled = filled_columns(frame)
     if not filled:
         raise InputError("all its values are missing. Choose other rows or another file.")
@@ -57,7 +58,11 @@ def _one_column(frame: Frame, wanted: str | None, option: str, notes: Notes) -> 
         )
     if frame.names.count(frame.names[position]) > 1:
         raise InputError(f"several columns are named {quoted(frame.names[position])}. Rename one.")
-    chosen = with_columns(frame, [position])
+    return frame.names[position]
+
+
+def _one_column(frame: Frame, wanted: str | None, option: str, notes: Notes) -> Frame:
+    chosen = with_columns(frame, [frame.names.index(chosen_column(frame, wanted, option, notes))])
     notes.add("column", chosen.names[0])
     values = chosen.values[:, 0]
     if (values < 0).any() and np.isin(values[values < 0], _SENTINELS).all():

@@ -1,6 +1,9 @@
 """A `Dataset` as the arrays and facts of an entry in the disk cache."""
 
-from dataclasses import astuple, fields
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import astuple, fields, replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +13,7 @@ from core.data.table import Dataset, Reading, Table
 from core.support.cache import Entry
 
 
-def entry_of(dataset: Dataset, prefix: str = "") -> Entry:
-    """With a `prefix` each, the arrays of several datasets can share an entry."""
+def entry_of(dataset: Dataset) -> Entry:
     figures = dataset.figures
     arrays = {"ends": dataset.ends, "values": dataset.values[:, :], "truth": dataset.truth}
     arrays |= {"figure_ends": figures.ends, "figures": figures.values}
@@ -25,34 +27,50 @@ def entry_of(dataset: Dataset, prefix: str = "") -> Entry:
         "truth_name": dataset.truth_name,
         "readings": [astuple(reading) for reading in dataset.readings],
     }
-    return Entry({prefix + name: array for name, array in arrays.items()}, facts)
+    return Entry(arrays, facts)
 
 
-def dataset_of(entry: Entry, prefix: str = "") -> Dataset:
-    def array(name: str) -> np.ndarray:
-        return entry.arrays[prefix + name]
+def dataset_of(entry: Entry) -> Dataset:
+    arrays, frequency, name = entry.arrays, entry.facts["frequency"], entry.facts["truth_name"]
 
-    def reports(name: str) -> Reports | None:
-        if f"{prefix}{name}_days" not in entry.arrays:
-            return None
-        return Reports(*(array(f"{name}_{part.name}") for part in fields(Reports)))
+    def reports(of: str) -> Reports | None:
+        parts = [f"{of}_{part.name}" for part in fields(Reports)]
+        return Reports(*(arrays[part] for part in parts)) if parts[0] in arrays else None
 
-    frequency, name = entry.facts["frequency"], entry.facts["truth_name"]
-    figures = Table(
-        array("figure_ends"), frequency, (name,), array("figures"), (), reports("figures")
-    )
+    figures = Table(arrays["figure_ends"], frequency, (name,), arrays["figures"])
     return Dataset(
-        ends=array("ends"),
+        ends=arrays["ends"],
         frequency=frequency,
         names=tuple(entry.facts["names"]),
-        values=array("values"),
+        values=arrays["values"],
         readings=tuple(Reading(*_tuples(each)) for each in entry.facts["readings"]),
         reports=reports("queries"),
-        truth=array("truth"),
+        truth=arrays["truth"],
         truth_name=name,
-        figures=figures,
+        figures=replace(figures, reports=reports("figures")),
         truth_reports=reports("truth"),
     )
+
+
+def packed(entries: list[Entry]) -> Entry:
+    """Arrays of one name go end to end, since each array of an entry keeps a file open."""
+    parts = defaultdict(list)
+    for entry in entries:
+        for name, array in entry.arrays.items():
+            parts[name].append(array.ravel("F"))
+    shapes = [{name: array.shape for name, array in entry.arrays.items()} for entry in entries]
+    facts = list(zip(shapes, (entry.facts for entry in entries), strict=True))
+    return Entry({name: np.concatenate(arrays) for name, arrays in parts.items()}, facts)
+
+
+def unpacked(entry: Entry) -> Iterator[Entry]:
+    rest = dict(entry.arrays)
+    for shapes, facts in entry.facts:
+        arrays = {}
+        for name, shape in shapes.items():
+            flat, rest[name] = np.split(rest[name], [math.prod(shape)])
+            arrays[name] = flat.reshape(shape, order="F")
+        yield Entry(arrays, facts)
 
 
 def _tuples(stored: Any) -> Any:
