@@ -14,7 +14,7 @@ from core.engine import Engine
 from core.export.summary import summary
 from core.support.errors import InputError
 from tests.data.test_series import noise, weekly
-from tests.simulated import simulate
+from tests.simulated import arguments, simulate
 
 
 def read(*paths):
@@ -38,7 +38,7 @@ def test_the_newer_download_stands_and_the_older_only_extends_it_backwards(write
 
 
 @pytest.mark.parametrize(
-    "names", [("x", "x (1)"), ("x (9)", "x (10)"), ("z 2019-01-21", "z 22.01.2019")]
+    "names", [("x", "x (1)"), ("x (9)", "x (10)"), ("mar", "may"), ("z 2019-01-21", "z 22.01.2019")]
 )
 def test_of_two_that_end_together_the_date_or_the_name_tells_the_newer(write, names):
     new = write(weekly(flu=[1, 2, 9]), f"{names[1]}.csv")
@@ -116,6 +116,13 @@ def test_a_truth_downloaded_again_is_revised_quietly_but_two_places_are_refused(
         read_truth(again.parent, DataSettings())
 
 
+def test_dated_truths_of_two_names_are_not_taken_for_revisions(write):
+    write(weekly(ili=noise(0, 9)), "truth/uphill-2019-03-08.csv")
+    folder = write(weekly(ili=noise(1, 10)), "truth/downhill-2019-03-15.csv").parent
+    with pytest.raises(InputError, match="other values for most"):
+        read_truth(folder, DataSettings())
+
+
 REPORT = {"ili": noise(0), "children": noise(5), "visits": noise(6)}
 REVISED = np.r_[noise(0, 55), noise(0)[55:] * 0.9]
 COPIES = {
@@ -157,3 +164,20 @@ def test_one_long_download_does_not_disable_the_short_ones(tmp_path):
     fitted = mixed.seasons[-1].selection.columns
     assert len(fitted) > 1 and f"{len(fitted)} fitted" in dict(summary(mixed))["Filters"]
     np.testing.assert_allclose(mixed.backtest.estimate[-30:], short.backtest.estimate[-30:], 0.02)
+
+
+def test_the_weekly_routine_raises_no_warning(tmp_path, cli):
+    usual, today = simulate(years=4), np.datetime64(dt.date.today())
+    saturday = today - np.timedelta64(today.item().isoweekday() % 7 + 1, "D")
+    usual = usual.changed(ends=usual.ends + (saturday - usual.ends[-1]))
+    study, folder = usual.study(tmp_path), tmp_path / "downloads"
+    folder.mkdir()
+    rates, searches = (pd.read_csv(path, index_col=0) for path in (study.truth, *study.queries))
+    for weeks_ago, copy in ((2, ""), (1, " (1)"), (0, " (2)")):
+        window = searches[2 - weeks_ago : len(searches) - weeks_ago]
+        (100 * window / window.max().max()).round().to_csv(folder / f"multiTimeline{copy}.csv")
+        rates[: -1 - weeks_ago].to_csv(folder / f"ILINet{copy}.csv")
+    words = arguments(study.changed(queries=folder, truth=folder / "ILINet (2).csv"))
+    outcome = cli("nowcast", *words)
+    assert (outcome.code, outcome.err) == (0, "")
+    assert str(usual.ends[-1]) in outcome.out

@@ -104,6 +104,13 @@ LAYOUTS = {
     "empty ends": lambda frame: [with_empty_ends(frame)],
     "split by time": lambda frame: [frame.iloc[:150], frame.iloc[140:] * 2],
     "a query twice": lambda frame: [frame.iloc[:, :200], frame.iloc[:, 199:]],
+    "a region in the names": lambda frame: [frame.add_suffix(": (France)")],
+    "snapshots": lambda frame: [
+        pd.concat(
+            (frame[start:stop] * scale).assign(as_of=frame.index[stop - 1] + pd.Timedelta(days=2))
+            for start, stop, scale in ((0, 300, 3), (9, len(frame), 1))
+        )
+    ],
     "a stray file": lambda frame: [pd.DataFrame({"note": list("abc")}), frame],
     "years and weeks": lambda frame: [
         frame.set_index([(week := frame.index.isocalendar()).year, week.week]).reset_index()
@@ -187,6 +194,16 @@ def test_a_copy_of_the_truth_is_never_fitted(frame, simulated, study_of, chunked
     copy = result.dataset.names.index("flu flu")
     assert result.ranking.on_topic[copy]
     assert all(copy not in season.selection.columns for season in result.seasons)
+
+
+def test_a_copy_of_the_truth_file_and_another_place_are_kept_out(
+    frame, simulated, study_of, chunked
+):
+    chunked()
+    report = pd.DataFrame({"rate": simulated.truth, "total patients": 9e3}, frame.index)
+    assert Engine().dataset(study_of([frame, report[:-1]])).names == simulated.names
+    with pytest.raises(InputError, match="different places"):
+        Engine().dataset(study_of([frame, frame[::-1].set_axis(frame.index)]))
 
 
 def test_a_file_that_changes_during_a_run_is_refused(frame, study_of, chunked):

@@ -10,6 +10,7 @@ import numpy as np
 
 from core.data import headings as hints
 from core.data.notes import Notes, about, counted
+from core.data.series.folders import undated
 from core.data.series.report_dates import named_day, report_days
 from core.data.series.sources import Source
 from core.data.table import DAY, PERIOD_NAMES, Reading, Role, Table
@@ -34,6 +35,11 @@ class Download:
     @property
     def file(self) -> str:
         return self.table.readings[0].file
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        """Those of its title that stay the same from one download to the next."""
+        return tuple(re.findall(r"[^\W_]+", undated(self.title)))
 
     def named(self, names: tuple[str, ...]) -> "Download":
         return replace(self, table=replace(self.table, names=names))

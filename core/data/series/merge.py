@@ -64,6 +64,7 @@ def merge_rates(downloads: list[Download], notes: Notes) -> Table:
     blank, dated = _blank(ordered, notes), as_reports(ordered)
     places = {name: place for place, name in enumerate(blank.names)}
     merged, revised, changes = np.full((len(blank.ends), len(places)), np.nan), 0, []
+    is_one_name = len({each.words for each in ordered}) == 1
     for each in dated or ordered:
         table = moved(each.table, blank.ends, blank.frequency)
         columns, values = np.array([places[name] for name in table.names]), table.values
@@ -71,7 +72,8 @@ def merge_rates(downloads: list[Download], notes: Notes) -> Table:
             reports = table.reports or Reports.of([(each.day or each.last, values)])
             cells = reports.rows, columns[reports.columns]
             changes.append((reports.change_days(), *cells, reports.values))
-            continue
+            if is_one_name:
+                continue  # Reports of one name may revise all that they hold.
         gaps = np.abs(merged[:, columns] - values)
         if (gaps > _REVISED * np.abs(values)).sum() > max(np.isfinite(values).sum() / 2, 2):
             raise InputError(

@@ -1,6 +1,5 @@
 """Telling a series that was downloaded again from the same term in another place."""
 
-import re
 from collections import defaultdict
 from dataclasses import replace
 
@@ -9,7 +8,6 @@ import numpy as np
 from core.data.dates.periods import on_periods
 from core.data.notes import Notes, listing
 from core.data.series.downloads import Download, oldest_first
-from core.data.series.folders import undated
 from core.data.series.places import Places, codes_of
 from core.data.series.queries import term_and_region, without_regions
 from core.data.table import PERIODS_PER_YEAR
@@ -75,7 +73,7 @@ def _why_apart(older: Download, newer: Download, names: list[str]) -> str | None
     if older.place and newer.place:
         is_same = any(map(Places(older.place).find, newer.place))
         return None if is_same else f"for {listing(older.place)} and {listing(newer.place)}"
-    first, second = (re.findall(r"[^\W_]+", undated(each.title)) for each in (older, newer))
+    first, second = (each.words for each in (older, newer))
     own = [" ".join(w for w in a if w not in b) for a, b in ((first, second), (second, first))]
     if any(own) and _are_two_places(*own):
         return "are named after different places"
@@ -89,8 +87,10 @@ def _why_apart(older: Download, newer: Download, names: list[str]) -> str | None
 
 
 def _are_two_places(first: str, second: str) -> bool:
-    if not all(len(text) > 1 and not text.isdigit() for text in (first, second)):
-        return False
+    for text in (first, second):
+        # Words such as 'old' and 'mar' are codes too, but only in capitals are they meant so.
+        if len(text) < 2 or text.isdigit() or (len(text) == 3 and not text.isupper()):
+            return False
     ours, theirs = codes_of(first), codes_of(second)
     # Many short words are a code somewhere, so both must be of one country, or be countries.
     kinds = [{code.rpartition("-")[0] for code in codes} for codes in (ours, theirs)]
