@@ -29,7 +29,7 @@ def load_regions(
     key = [asdict(settings.part(DataSettings)), list(regions), fingerprints(files)]
 
     def build() -> Entry:
-        from core.data.series.regional_reader import read_regions
+        from core.data.series.regional.reader import read_regions
 
         datasets, problems, warnings = read_regions(settings, regions, monitor)
         entry = packed([entry_of(dataset) for dataset in datasets.values()])

@@ -11,8 +11,8 @@ from core.data.series.join import joined
 from core.data.series.places import Places
 from core.data.series.rates import truth_table
 from core.data.series.reader import merged_queries, merged_truth, queries_for
-from core.data.series.regional_queries import RegionalQueries
-from core.data.series.regional_truth import Part, truth_parts
+from core.data.series.regional.queries import RegionalQueries
+from core.data.series.regional.truth import Part, truth_parts
 from core.data.series.sources import query_request, read_sources
 from core.data.settings import DataSettings
 from core.data.table import Dataset, Table
