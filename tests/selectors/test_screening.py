@@ -99,7 +99,7 @@ LAYOUTS = {
     "whole numbers": lambda frame: by_query((frame * 9).round().astype("Int32")),
     "shuffled dates": lambda frame: by_query(frame.sample(frac=0.95, random_state=0)),
     "text dates": lambda frame: [frame.set_axis(frame.index.strftime("%d/%m/%Y")).reset_index()],
-    "daily": lambda frame: by_query(frame.resample("D").bfill()),
+    "daily": lambda frame: by_query(frame.replace(0, 0.5).resample("D").bfill()),
     "an outage": lambda frame: by_query(with_outage(frame)),
     "empty ends": lambda frame: [with_empty_ends(frame)],
     "split by time": lambda frame: [frame.iloc[:150], frame.iloc[140:] * 2],

@@ -15,6 +15,7 @@ from core.data.series.join import with_notes
 from core.data.series.labels import key_labels
 from core.data.series.merge import merge_queries, merge_rates
 from core.data.series.one_place import of_one_place
+from core.data.series.outages import mended
 from core.data.series.queries import finished, query_table, without_regions
 from core.data.series.rates import filled_columns, panel_table, truth_table
 from core.data.series.sources import query_request, read_source, read_sources
@@ -121,7 +122,7 @@ def merged_queries(downloads: list[Download], notes: Notes) -> Table:
     names = without_regions([each.table.names for each in downloads])
     pairs = zip(downloads, names, strict=True)
     named = [replace(each, table=replace(each.table, names=plain)) for each, plain in pairs]
-    return with_notes(merge_queries(named, notes), notes)
+    return with_notes(mended(merge_queries(named, notes), notes), notes)
 
 
 def _query_downloads(

@@ -16,6 +16,7 @@ from core.data.files.sources import undamaged
 from core.data.notes import Notes, Unrelated, about
 from core.data.series.downloads import Download, download_of
 from core.data.series.folders import File
+from core.data.series.outages import without_outages
 from core.data.series.queries import finished, query_table, without_prefix
 from core.data.series.revisions import revised_queries
 from core.data.series.sources import Source, query_request, read_source
@@ -63,7 +64,7 @@ class QueryFile:
     def outline(self) -> Download:
         """The file's periods and how it was read, with one series that is 1 where it has values."""
         table = self.sample.table
-        empty = np.isnan(table.values).all(axis=1)
+        empty = np.isnan(without_outages(table.values)).all(axis=1)
         if empty[0] or empty[-1]:
             # The first and last periods with values bound a study, so a sample may not decide them.
             for block in self.blocks(np.arange(len(self.names))):
@@ -76,7 +77,11 @@ class QueryFile:
         with about(self._path), undamaged("Parquet file"):
             for frame in self._frames(positions, BLOCK_VALUES // len(self._layout.keys) + 1):
                 table = revised_queries(frame, None, tuple(frame.names), Notes())
-                yield replace(self.sample, table=table)
+                # The sample judges, so that the result does not depend on what a block holds.
+                judges = len(self.sample.table.names)
+                beside = np.hstack([self.sample.table.values, table.values])
+                values = without_outages(beside, judges)[:, judges:]
+                yield replace(self.sample, table=replace(table, values=values))
         pa.default_memory_pool().release_unused()
 
     def _frames(self, positions: np.ndarray, width: int) -> Iterator[Frame]:
