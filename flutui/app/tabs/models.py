@@ -10,6 +10,7 @@ from textual.containers import Horizontal
 
 from core.experiments.compare import Comparison, Entry, compare
 from core.export.tables import comparison_tables
+from core.export.verdict import tuning_remark
 from core.study.experiments import CompareSettings
 from core.study.settings import DEFAULT_MODEL
 from core.support.progress import Monitor
@@ -69,7 +70,10 @@ class ModelsTab(WorkTab[Comparison]):
         if outcome and self.differs("rows", outcome, self.store.pinned):
             self._show_tables(outcome)
         self.table.border_title = self.titled("Models")
-        notes = self.status(*warning_lines(outcome.warnings if outcome else ()))
+        # The scores below the tab say already that the study was tuned.
+        said = self.store.result and tuning_remark(self.store.result)
+        warnings = tuple(each for each in outcome.warnings if each != said) if outcome else ()
+        notes = self.status(*warning_lines(warnings))
         self.notes.show(notes)
         self.notes.display = self.notes.can_focus = bool(notes)
 

@@ -34,6 +34,10 @@ class RunsTable(TablePane):
                 np.nan if each is None else gain_over(pinned[1], ends, truth, each)
                 for each in estimates
             ]
+            columns = [
+                replace(each, optional=True) if each.title == title_of("r") else each
+                for each in columns
+            ]
             place = [each.title for each in columns].index(title_of("mae")) + 1
             columns.insert(place, Column("gain on pinned", np.array(gains), "+"))
         self.show(replace(sheet, columns=columns))

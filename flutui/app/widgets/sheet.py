@@ -25,7 +25,7 @@ _TITLES = {
     "selected": "used",
 }
 """What the screen calls the columns that files and the paper know by a symbol."""
-_OPTIONAL = ("n", "mape", "rmse", "p")
+_OPTIONAL = ("n", "mape", "rmse", "p", "ratio")
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +69,9 @@ class Column:
         if self.marks:
             return 1
         values = self._extremes if self.numeric else self.values[:_MEASURED_ROWS]
-        # A number's sort arrow stands in the space before its title.
-        title = cell_len(self.title) + (not self.numeric)
+        # A number's sort arrow stands in the space before its title. A title of several words
+        # needs a wider gap, or it runs into its neighbour.
+        title = cell_len(self.title) + (not self.numeric or " " in self.title)
         return max([title, *(cell_len(self.show(each)) for each in values)])
 
     def show(self, value: Any) -> str:
