@@ -12,7 +12,7 @@ import termios
 import time
 from collections.abc import Sequence
 
-ESTIMATED = r"^ r \S+ +MAE(?=[^\n]*\n)(?![^\n]*stale)"
+ESTIMATED = r"^ Average error(?=[^\n]*\n)(?![^\n]*stale)"
 """The line of metrics, when it does not say that it is stale."""
 _CURSOR_MOVE = re.compile(r"\x1b\[\d+;\d+H")
 _ESCAPE = re.compile(r"\x1b\[[\d;?<>=$]*[ -/]*[@-~]")

@@ -1,6 +1,7 @@
 """The real process on a pseudo-terminal: signals, quitting and rest."""
 
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -22,19 +23,20 @@ def start(study):
     return lambda: Terminal(["study.toml"], state_folder())
 
 
-def test_a_kill_and_then_a_hang_up_lose_no_edit(start):
+def test_a_kill_and_then_a_hang_up_lose_no_edit(start, study):
     with start() as terminal:
         terminal.wait_for(ESTIMATED)
         terminal.send("]")
-        terminal.wait_for(r"μ \+ 0\.1σ")
+        terminal.wait_for(r"(^|meaning )0\.1 ")
     with start() as terminal:
         terminal.wait_for("Recover study.toml")
         terminal.send("\r]")
-        terminal.wait_for(rf"μ \+ 0\.2σ.*{ESTIMATED}")
+        terminal.wait_for(rf"(^|meaning )0\.2 .*{ESTIMATED}")
         terminal.process.send_signal(signal.SIGHUP)
         terminal.wait_for("Interrupted")
         assert terminal.process.wait(60) == 130 and "Traceback" not in terminal.painted
-    assert [draft.read()[0].min_z for draft in abandoned_drafts()] == [0.2]
+    drafts = abandoned_drafts(study, Path("study.toml"))
+    assert [draft.read()[0].min_z for draft in drafts] == [0.2]
 
 
 def test_quitting_does_not_wait_for_a_fit(start, tmp_path, monkeypatch):
