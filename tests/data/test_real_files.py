@@ -6,6 +6,7 @@ import pytest
 from epiweeks import Week
 from python_calamine import CalamineWorkbook
 
+from core.data.series.outages import without_outages
 from core.data.series.reader import read_panel, read_queries, read_truth
 from core.data.settings import DataSettings
 from core.support.errors import InputError
@@ -50,6 +51,9 @@ def test_wide_files(reference, pattern, skipped, first_column, to_end):
         shift = pd.offsets.MonthEnd(0) if to_end == "month" else pd.Timedelta(days=to_end)
         cells = frame.iloc[:, first_column:].to_numpy(object)
         cells[(cells == "<1") | (cells == "<\xa01")] = 0.5
+        if path.name in ("GFT.csv", "ili.csv"):
+            # These hold rates, a few of which would be outages if they were queries.
+            cells = without_outages(cells.astype(float))
         assert_agrees(
             read_queries([path], DataSettings()), pd.to_datetime(frame.index) + shift, cells
         )

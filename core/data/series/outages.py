@@ -22,6 +22,8 @@ _DEEPEST = 0.05
 _SPARSE_SHARE = 0.25
 # Even there, a series cannot vanish from this many times its lowest value in memory.
 _WELL_ABOVE = 6
+# A series is in a trough when under this share of its record.
+_TROUGH = 0.2
 # More than this share of the steady series, and this many more, do not fall together by chance.
 _TOGETHER_SHARE, _TOGETHER_MORE = 0.3, 4
 # A period with nothing above zero is lost whole, once this many steady series have fallen.
@@ -97,6 +99,10 @@ def _false_falls(values: np.ndarray, judges: int) -> tuple[np.ndarray, ...]:
     unusual = (shown <= now[:, None]).sum(axis=1) <= _LOW_SHARE * (past > 0).sum(axis=1)
     vanished = (now < lowest) & (level > _WELL_ABOVE * lowest)
     alone = fell & abrupt & ~(past == 0).any(axis=1) & np.where(sparse[rows], vanished, unusual)
+    for at in np.flatnonzero(alone & (now == 0)):
+        # A series that was sparse long ago can sink below its source's threshold in a trough.
+        earlier = values[: rows[at], columns[at]]
+        alone[at] = not (earlier == 0).any() or level[at] > _TROUGH * np.nanmax(earlier)
 
     fallen = np.bincount(rows[fell & (columns < judges)], minlength=len(values))
     together = fallen > _TOGETHER_SHARE * witnesses + _TOGETHER_MORE
