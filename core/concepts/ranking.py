@@ -1,28 +1,45 @@
-"""Queries ranked by their similarity to a concept, and the cut-off."""
+"""Queries ranked by their similarity to a concept, and which of them are on topic."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
 
+from core.concepts.anomalies import Anomalies
 from core.concepts.concept import Concept
 from core.concepts.fit import concept_fits
+from core.concepts.meaning import Meaning, meaning_of
+from core.concepts.movement import Movement, movement_of
 from core.concepts.settings import ConceptSettings
 from core.data.notes import listing
 from core.embeddings.settings import DEFAULT_EMBEDDINGS
 from core.embeddings.space import QuerySpace
-from core.embeddings.tokens import split_words
 from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor
 from core.support.settings import suggestion
 
 GAMMA = 0.001
-GENERAL_SIGMAS = 3
-_FEWEST_GENERAL_WORDS = 200
+AUTO_RULE = "meaning or movement"
 _NOTABLE_SHARE = 0.001
-_SUGGESTION_COUNT = 8
-_EVIDENT_QUERIES = 200
+
+
+class Ground(IntEnum):
+    """Why a query is on topic or, after `FILTER_OFF`, why it is not."""
+
+    MEANS = 0
+    MOVES = 1
+    TELLING_WORD = 2
+    ABOVE_CUTOFF = 3
+    FORCED_IN = 4
+    FILTER_OFF = 5
+    UNRELATED = 6
+    BELOW_CUTOFF = 7
+    NO_VECTOR = 8
+    NEGATIVE = 9
+    FORCED_OUT = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,42 +53,76 @@ class Ranking:
     order: np.ndarray
     """Query indices, best score first and unscored queries last."""
     cutoff: float
-    """The score to exceed; -inf when the filter is off."""
+    """The score to exceed; -inf when the filter is off. Where meaning decides in its place, the
+    score that as many queries exceed."""
     cutoff_z: float
     rule: str
-    """What set the cut-off, in a few words, such as 'μ + 1σ'."""
-    on_topic: np.ndarray
-    """Above the cut-off or forced in, and not forced out."""
-    forced_in: np.ndarray
-    forced_out: np.ndarray
+    """What decides, in a few words, such as 'μ + 1σ'."""
+    grounds: np.ndarray
+    """Each query's `Ground`."""
     missing_words: tuple[str, ...]
     """The concept's words that have no vector."""
     fits: bool
     """False when the concept does not fit these queries: another language or another disease."""
     warnings: tuple[str, ...]
+    meaning: Meaning | None = None
+    """Only when `min_z` is auto."""
+    movement: Movement | None = None
+    """Only when `min_z` is auto and the queries have series."""
+
+    @cached_property
+    def on_topic(self) -> np.ndarray:
+        return self.grounds <= Ground.FILTER_OFF
+
+    @property
+    def forced_in(self) -> np.ndarray:
+        return self.grounds == Ground.FORCED_IN
+
+    @property
+    def forced_out(self) -> np.ndarray:
+        return self.grounds == Ground.FORCED_OUT
+
+    @property
+    def rescued(self) -> np.ndarray:
+        """On topic for how they move, though not for what they mean."""
+        return (self.grounds == Ground.MOVES) | (self.grounds == Ground.TELLING_WORD)
 
 
 def rank(space: QuerySpace, settings: ConceptSettings, monitor: Monitor = SILENT) -> Ranking:
-    concept = settings.resolved_concept()
+    """From the texts alone. `with_movement` adds what their series say."""
+    concept, min_z = settings.resolved_concept(), settings.min_z
     positive, negative, missing = _concept_vectors(space, concept, monitor)
-    toward, words_toward = space.project(positive.sum(axis=0))
-    away, words_away = space.project(negative.sum(axis=0))
+    toward, away = (space.project(side.sum(axis=0))[0] for side in (positive, negative))
     scores = _score(toward, len(positive), away, len(negative))
-    word_scores = _score(words_toward, len(positive), words_away, len(negative))
-
-    scored = scores[~np.isnan(scores)]
-    if not len(scored) and settings.min_z != "off":
+    order, scored = best_first(scores), scores[~np.isnan(scores)]
+    if not len(scored) and min_z != "off":
         raise InputError(
             f"No query has a vector in {space.name}. Choose --embeddings in the queries' "
             "language, or turn the concept filter off with --min-z off."
         )
     mean, spread = (scored.mean(), scored.std()) if len(scored) else (0.0, 0.0)
-    plain = _plainly_relevant(word_scores[space.general_rows])
-    cutoff, rule = _cutoff(settings.min_z, mean, spread, plain)
+    meaning = meaning_of(space, concept)
+    claimed = meaning.claims.any(axis=0)
+    if min_z == "off":
+        cutoff, rule, grounds = -np.inf, "off", np.full(len(scores), Ground.FILTER_OFF)
+    elif min_z == "auto" and meaning.is_calibrated and claimed.any():
+        ranked = np.append(scores[order[: len(scored)]], np.nextafter(scored.min(), 0))
+        cutoff, rule = float(ranked[min(claimed.sum(), len(scored))]), AUTO_RULE
+        grounds = np.where(claimed, Ground.MEANS, Ground.UNRELATED)
+    else:
+        sigmas = 1 if isinstance(min_z, str) else min_z
+        cutoff = float(mean + sigmas * spread)
+        rule = f"μ {'-' if sigmas < 0 else '+'} {abs(sigmas):g}σ"
+        grounds = np.where(scores > cutoff, Ground.ABOVE_CUTOFF, Ground.BELOW_CUTOFF)
+        meaning = meaning.claiming(scores > cutoff)
+
+    grounds[(grounds > Ground.FILTER_OFF) & np.isnan(scores)] = Ground.NO_VECTOR
+    if min_z == "auto":
+        grounds[meaning.veto >= 0] = Ground.NEGATIVE
     forced_in, unknown_in = _named(space.names, settings.include, "--include")
     forced_out, unknown_out = _named(space.names, settings.exclude, "--exclude")
-    passed = np.ones(len(scores), bool) if settings.min_z == "off" else scores > cutoff
-    unscored = [space.names[i] for i in np.flatnonzero(np.isnan(scores) & ~passed & ~forced_in)]
+    grounds[forced_in], grounds[forced_out] = Ground.FORCED_IN, Ground.FORCED_OUT
+    unscored = [space.names[i] for i in np.flatnonzero(grounds == Ground.NO_VECTOR)]
     if len(unscored) < _NOTABLE_SHARE * len(scores):
         unscored = []
     warnings = _warnings(space.name, len(positive), len(negative), missing, unscored)
@@ -79,47 +130,31 @@ def rank(space: QuerySpace, settings: ConceptSettings, monitor: Monitor = SILENT
         concept=concept,
         scores=scores,
         z=(scores - mean) / (spread or 1),
-        order=_best_first(scores),
+        order=order,
         cutoff=cutoff,
         cutoff_z=float((cutoff - mean) / (spread or 1)),
         rule=rule,
-        on_topic=(passed | forced_in) & ~forced_out,
-        forced_in=forced_in & ~forced_out,
-        forced_out=forced_out,
+        grounds=grounds.astype(np.int8),
         missing_words=missing,
-        fits=concept_fits(space, concept.positive, bool((scored > plain).any())),
+        fits=concept_fits(space, concept.positive, meaning.is_calibrated and bool(claimed.any())),
         warnings=(*warnings, *unknown_in, *unknown_out),
+        meaning=meaning if min_z == "auto" else None,
     )
 
 
-def suggest_words(
-    space: QuerySpace, ranking: Ranking, correlations: np.ndarray
-) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Words to add to each side: those of the best-correlated queries, kept and filtered out.
+def with_movement(ranking: Ranking, space: QuerySpace, anomalies: Anomalies | None) -> Ranking:
+    """Take in the queries that move with the concept, unless a negative or the user bars them."""
+    if ranking.meaning is None or anomalies is None:
+        return ranking
+    movement, grounds = movement_of(space, ranking.meaning.claims, anomalies), ranking.grounds.copy()
+    undecided = (grounds >= Ground.UNRELATED) & (grounds <= Ground.NO_VECTOR)
+    grounds[undecided & (movement.word != "")] = Ground.TELLING_WORD
+    grounds[undecided & movement.moves] = Ground.MOVES
+    return replace(ranking, grounds=grounds, movement=movement)
 
-    A word counts for more the more often it is in those queries, and the rarer it is elsewhere.
-    """
-    strength = np.nan_to_num(np.asarray(correlations, float)).clip(0) ** 2
-    concept = ranking.concept
-    used = {word for each in split_words(concept.positive + concept.negative) for word in each}
-    size = len(space.vocabulary)
-    rarity = np.log1p(len(strength) / space.word_uses.clip(1))
 
-    def evidence(among: np.ndarray) -> np.ndarray:
-        weights = strength * among
-        weights[_best_first(weights)[_EVIDENT_QUERIES:]] = 0
-        return rarity * np.bincount(space.word_rows, weights[space.word_owners], size)
-
-    def best(values: np.ndarray) -> tuple[str, ...]:
-        rows = np.flatnonzero((values > 0) & space.word_vectors.any(axis=1))
-        words = (space.vocabulary[row] for row in rows[_best_first(values[rows])])
-        fresh = [word for word in words if word not in used and not word.isdigit()]
-        return tuple(fresh[:_SUGGESTION_COUNT])
-
-    if not ranking.fits:
-        return best(evidence(np.ones(len(strength), bool))), ()
-    kept, dropped = evidence(ranking.on_topic), evidence(~ranking.on_topic)
-    return best(kept * (kept > dropped)), best(dropped * (kept == 0))
+def best_first(scores: np.ndarray) -> np.ndarray:
+    return np.argsort(-scores, kind="stable")
 
 
 def _concept_vectors(
@@ -143,28 +178,6 @@ def _concept_vectors(
 def _score(toward: np.ndarray, positives: int, away: np.ndarray, negatives: int) -> np.ndarray:
     """Eq. 7 from each side's summed cosines, every one mapped to (cos + 1) / 2."""
     return ((toward + positives) / 2) / ((away + negatives) / 2 + GAMMA)
-
-
-def _plainly_relevant(general: np.ndarray) -> float:
-    """The score that stands out from those of general words; infinite if there are too few."""
-    general = general[~np.isnan(general)]
-    if len(general) < _FEWEST_GENERAL_WORDS:
-        return np.inf
-    return float(general.mean() + GENERAL_SIGMAS * general.std())
-
-
-def _cutoff(min_z: float | str, mean: float, spread: float, plain: float) -> tuple[float, str]:
-    if min_z == "off":
-        return -np.inf, "off"
-    if not isinstance(min_z, str):
-        return float(mean + min_z * spread), f"μ {'-' if min_z < 0 else '+'} {abs(min_z):g}σ"
-    if plain < mean + spread:
-        return plain, f"{GENERAL_SIGMAS}σ above general words"
-    return float(mean + spread), "μ + 1σ"
-
-
-def _best_first(scores: np.ndarray) -> np.ndarray:
-    return np.argsort(-scores, kind="stable")
 
 
 def _named(
@@ -205,7 +218,7 @@ def _warnings(
         )
     if unscored:
         warnings.append(
-            f"Filtered out, since none of their words has a vector: {listing(unscored)}. "
+            f"Not scored, since none of their words has a vector: {listing(unscored)}. "
             "--include keeps a query."
         )
     return warnings

@@ -1,0 +1,110 @@
+"""One phrase of a concept, measured against every query."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from core.embeddings.space import QuerySpace
+from core.embeddings.tokens import content_words
+
+FEWEST_GENERAL_WORDS = 200
+_SAME_WORD = 0.75
+"""The cosine of a word with its plurals and synonyms: 'flu' and 'influenza', but not 'fever'."""
+_REMEMBERED_PHRASES = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Phrase:
+    words: Sequence[str]
+    vectors: np.ndarray
+    """A centred unit row per word; zeros for one that has no vector."""
+    cosines: np.ndarray
+    """With each query; -inf where either has no vector."""
+    spread: float
+    """The standard deviation of its cosines with general words; infinite with too few of them."""
+    said_by: np.ndarray
+    """The queries that have each of its words, or a synonym."""
+    repeated_by: np.ndarray
+    """The queries that differ from it only in stop words and word order."""
+
+    def says(self, other: "Phrase") -> bool:
+        """Whether it has each word of the other, or a synonym."""
+        similar = (other.vectors @ self.vectors.T > _SAME_WORD).any(axis=1)
+        own = {word.lstrip("#") for word in self.words}
+        same = np.array([word.lstrip("#") in own for word in other.words], bool)
+        return bool((similar | same).all())
+
+
+@lru_cache(maxsize=_REMEMBERED_PHRASES)
+def measured_phrase(space: QuerySpace, text: str) -> Phrase:
+    centred = _centred(space)
+    (words,) = content_words([text], space.language)
+    vectors = space.vectors_of(words)
+    vectors = vectors - np.outer(vectors.any(axis=1), centred.centre)
+    whole, *each = centred.products(_unit(np.vstack([vectors.sum(axis=0), vectors])))
+    cosines = per_query(space, whole) / centred.query_lengths
+    general = (whole / centred.word_lengths)[centred.general]
+
+    said_by = np.full(len(space.names), bool(words))
+    for word, products in zip(words, each, strict=True):
+        same = products / centred.word_lengths > _SAME_WORD
+        said_by &= per_query(space, same | _marked(space, [word, word.lstrip("#")])) > 0
+    only_its_words = per_query(space, ~_marked(space, words)) == 0
+    return Phrase(
+        words,
+        _unit(vectors),
+        np.where(np.isfinite(cosines) & vectors.any(), cosines, -np.inf).astype(np.float32),
+        float(general.std()) if general.any() else np.inf,
+        said_by,
+        said_by & only_its_words,
+    )
+
+
+def per_query(space: QuerySpace, by_word: np.ndarray) -> np.ndarray:
+    """The sum over each query's words of a value per word of the vocabulary."""
+    return np.bincount(space.word_owners, by_word[space.word_rows], len(space.names))
+
+
+class _Centred:
+    """A space less the mean of its general words, which all words share to some degree.
+
+    Left in, that mean makes a long query look close to everything.
+    """
+
+    def __init__(self, space: QuerySpace) -> None:
+        self._vectors = vectors = space.word_vectors
+        squares = np.einsum("ij,ij->i", vectors, vectors)
+        self._known = squares > 0
+        general = space.general_rows[self._known[space.general_rows]]
+        self.general = general if len(general) >= FEWEST_GENERAL_WORDS else general[:0]
+        self.centre = vectors[self.general].sum(axis=0) / max(len(self.general), 1)
+        # |v - n c|² = |v|² - 2n v·c + n² |c|², so no centred copy of the vectors is needed.
+        along, square = vectors @ self.centre, self.centre @ self.centre
+        self.word_lengths = _root(squares - 2 * along + self._known * square)
+        counts, along = per_query(space, self._known), per_query(space, along)
+        self.query_lengths = _root(space.lengths**2 - 2 * counts * along + counts**2 * square)
+
+    def products(self, directions: np.ndarray) -> np.ndarray:
+        """Each direction times each centred word, as (directions, words)."""
+        directions = directions.astype(np.float32)
+        return (self._vectors @ directions.T - np.outer(self._known, directions @ self.centre)).T
+
+
+_centred = lru_cache(maxsize=2)(_Centred)
+
+
+def _marked(space: QuerySpace, words: Sequence[str]) -> np.ndarray:
+    marked = np.zeros(len(space.vocabulary), bool)
+    marked[[space.rows[word] for word in words if word in space.rows]] = True
+    return marked
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
+
+
+def _root(squares: np.ndarray) -> np.ndarray:
+    """NaN for no length at all, so that what has no vector is close to nothing."""
+    return np.sqrt(np.where(squares > 1e-9, squares, np.nan))
