@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +18,9 @@ from core.backtest.known import Archive
 from core.backtest.plan import Plan, backtest_plan, nowcast_plan
 from core.backtest.results import Backtest, Result, Share
 from core.backtest.survivors import hold_survivors, screen
-from core.concepts.ranking import Ranking, rank
+from core.backtest.topics import anomalies_on, openings
+from core.concepts.anomalies import Anomalies, worth_measuring
+from core.concepts.ranking import Ranking, rank, with_movement
 from core.concepts.settings import ConceptSettings
 from core.data.series.dataset import load_dataset
 from core.data.settings import DataSettings
@@ -27,6 +29,7 @@ from core.embeddings.space import QuerySpace, query_space
 from core.selectors.hybrid import Topic
 from core.selectors.screening.dataset import screened_dataset
 from core.study.settings import Study
+from core.support.errors import InputError
 from core.support.memo import Memo, memo
 from core.support.progress import SILENT, Monitor
 
@@ -45,7 +48,9 @@ class Engine:
         self._rankings: Memo[Ranking] = memo(16)
         self._archives: Memo[Archive] = memo(2)
         self._schedules: Memo[Schedule] = memo(8)
-        self._correlations: Memo[np.ndarray] = memo(4)
+        self._correlations: Memo[dict[Hashable, np.ndarray]] = memo(4)
+        self._anomalies: Memo[Anomalies | None] = memo(32)
+        self._seasonal_rankings: Memo[dict[str, Ranking]] = memo(8)
         self._backtests: Memo[Backtest] = memo(128)
         self._fits: Memo[FittedFold] = memo(8)
 
@@ -69,13 +74,22 @@ class Engine:
         return self._spaces(key, lambda: query_space(dataset.names, study, monitor))
 
     def ranking(self, study: Study, monitor: Monitor = SILENT) -> Ranking:
+        """What is on topic in the latest test season; by text alone if there can be no test."""
+        by_text = self.text_ranking(study, monitor)
+        try:
+            return self.experiment(study, monitor).ranking if by_text.meaning else by_text
+        except InputError:
+            return by_text
+
+    def text_ranking(self, study: Study, monitor: Monitor = SILENT) -> Ranking:
+        """What is on topic by the queries' texts alone."""
         space, settings = self.space(study, monitor), study.part(ConceptSettings)
         key = space, settings, study.resolved_concept()
         ranking = self._rankings(key, lambda: rank(space, settings, monitor))
         untouched = (study.concept, study.positive, study.min_z) == (None, None, "auto")
         if untouched and not ranking.fits:
             # Nobody chose this concept, so it may not filter queries that it says nothing about.
-            return replace(self.ranking(study.changed(min_z="off"), monitor), fits=False)
+            return replace(self.text_ranking(study.changed(min_z="off"), monitor), fits=False)
         return ranking
 
     def run(self, study: Study, monitor: Monitor = SILENT) -> Result:
@@ -94,7 +108,7 @@ class Engine:
         experiment, rivals = self.experiment(study, monitor, nowcast_plan), {}
         if experiment.model.uses_truth and experiment.model.uses_queries:
             nothing = np.zeros(len(experiment.dataset.names), dtype=bool)
-            rivals["without_queries"] = replace(experiment, topic=Topic(nothing, nothing))
+            rivals["without_queries"] = experiment.on(Topic(nothing, nothing))
         return self._result(study, experiment, rivals, monitor)
 
     def archive(self, study: Study, monitor: Monitor = SILENT) -> Archive:
@@ -108,13 +122,19 @@ class Engine:
         planner: Callable[[Study, Archive], Plan] = backtest_plan,
     ) -> Experiment:
         """The study set against its data, ready to be fitted."""
-        ranking, archive = self.ranking(study, monitor), self.archive(study, monitor)
+        ranking, archive = self.text_ranking(study, monitor), self.archive(study, monitor)
         study = study.changed(
             positive=ranking.concept.positive,
             negative=ranking.concept.negative,
             min_z=study.min_z if np.isfinite(ranking.cutoff) else "off",
         )
-        return self._prepare(study, planner(study, archive), archive, Topic.of(ranking), monitor)
+        experiment = self._prepare(study, planner(study, archive), archive, monitor)
+        by_text = experiment.ranked(dict.fromkeys(experiment.topics, ranking))
+        if not ranking.meaning:
+            return by_text
+        key = ranking, archive, experiment.plan, study.unguarded
+        rankings = self._seasonal_rankings(key, lambda: self._with_movement(by_text, monitor))
+        return experiment.ranked(rankings)
 
     def backtest(
         self, experiment: Experiment, monitor: Monitor = SILENT, label: str = "Fitting"
@@ -130,8 +150,8 @@ class Engine:
         """Each query's part in the estimate of one period, largest first."""
         if result.latest and row in result.pending:
             result = result.latest
-        topic = Topic.of(result.ranking)
-        experiment = self._prepare(result.study, result.plan, result.archive, topic, monitor)
+        experiment = self._prepare(result.study, result.plan, result.archive, monitor)
+        experiment = experiment.ranked(result.rankings)
         folds = experiment.schedule.folds
         index = next((index for index, fold in enumerate(folds) if row in fold.rows), None)
         if index is None:
@@ -150,8 +170,8 @@ class Engine:
     def _result(
         self, study: Study, experiment: Experiment, rivals: dict[str, Experiment], monitor: Monitor
     ) -> Result:
-        ranking, space = self.ranking(study, monitor), self.space(study, monitor)
-        diagnostics.require_queries(experiment, ranking)
+        space = self.space(study, monitor)
+        diagnostics.require_queries(experiment, experiment.ranking)
         backtest = self.backtest(experiment, monitor)
         if experiment.plan.is_nowcast:
             pending = experiment.archive.pending
@@ -161,26 +181,41 @@ class Engine:
             name: self.backtest(rival, monitor, "Fitting a baseline")
             for name, rival in rivals.items()
         }
-        return assess(experiment, ranking, (space.name, space.revision), backtest, fitted)
+        return assess(experiment, (space.name, space.revision), backtest, fitted)
 
-    def _prepare(
-        self, study: Study, plan: Plan, archive: Archive, topic: Topic, monitor: Monitor
-    ) -> Experiment:
+    def _prepare(self, study: Study, plan: Plan, archive: Archive, monitor: Monitor) -> Experiment:
+        """With every query on topic."""
         planned = self._schedules((archive, plan), lambda: schedule(plan, archive))
-        trainings = tuple((fold.rows[0], fold.training.tobytes()) for fold in planned.folds)
-        r = self._correlations(
-            (archive, trainings, study.unguarded),
-            lambda: screen(archive, planned.folds, not study.unguarded, monitor),
-        )
-        return Experiment(plan.applied_to(study), plan, archive, planned, r, topic)
+        r = self._screened(study, plan, archive, planned, monitor)
+        topics = dict.fromkeys(planned.last_folds(), Topic.everything(len(archive.dataset.names)))
+        by_fold = [r[fold.lesson] for fold in planned.folds]
+        return Experiment(plan.applied_to(study), plan, archive, planned, by_fold, topics)
+
+    def _screened(
+        self, study: Study, plan: Plan, archive: Archive, planned: Schedule, monitor: Monitor
+    ) -> dict[Hashable, np.ndarray]:
+        folds = [*planned.folds, *openings(plan, archive, planned)]
+        key = archive, tuple(fold.lesson for fold in folds), study.unguarded
+        return self._correlations(key, lambda: screen(archive, folds, not study.unguarded, monitor))
+
+    def _with_movement(self, by_text: Experiment, monitor: Monitor) -> dict[str, Ranking]:
+        study, plan, archive = by_text.study, by_text.plan, by_text.archive
+        r = self._screened(study, plan, archive, by_text.schedule, monitor)
+        folds, rankings = openings(plan, archive, by_text.schedule), dict(by_text.rankings)
+        hold_survivors(by_text, monitor, (worth_measuring(r[fold.lesson]) for fold in folds))
+        space = self.space(study, monitor)
+        for fold in folds:
+            measure = partial(anomalies_on, archive, fold, r[fold.lesson])
+            anomalies = self._anomalies((archive, fold.lesson, study.unguarded), measure)
+            rankings[fold.season] = with_movement(rankings[fold.season], space, anomalies)
+        return rankings
 
     def _without_concept(self, experiment: Experiment, monitor: Monitor) -> Experiment:
         """The correlation-only baseline: the same model, or the default if it takes no queries."""
         study, archive = experiment.study, experiment.archive
         if not experiment.model.uses_queries:
             study = study.changed(model=None, min_r="auto", refit=None, window=None)
-        topic = Topic.everything(len(archive.dataset.names))
-        return self._prepare(study, backtest_plan(study, archive), archive, topic, monitor)
+        return self._prepare(study, backtest_plan(study, archive), archive, monitor)
 
 
 @cache
@@ -190,8 +225,7 @@ def _worker_engine() -> Engine:
 
 def _fingerprint(experiment: Experiment) -> Hashable:
     """Equal for experiments that must give the same backtest, however their concept is worded."""
-    topic = experiment.topic
-    kept = np.packbits([topic.on_topic, topic.forced_in]).tobytes()
+    kept = tuple(topic.fingerprint for topic in experiment.topics.values())
     files = tuple(reading.digest for reading in experiment.dataset.readings)
     return files, experiment.study.without(ConceptSettings), experiment.plan, kept
 

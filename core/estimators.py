@@ -18,10 +18,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from core.backtest.fitting import FittedFold, fit_whole, strongest
 from core.backtest.known import Archive
-from core.concepts.ranking import Ranking, rank
+from core.concepts.anomalies import anomalies_of, worth_measuring
+from core.concepts.ranking import Ranking, rank, with_movement
 from core.concepts.settings import ConceptSettings
 from core.data.series.arrays import extended, place, training_dataset
-from core.data.table import Frequency
+from core.data.table import PERIODS_PER_YEAR, Frequency
 from core.embeddings.space import query_space
 from core.regressors import model_named
 from core.regressors.base import Model
@@ -77,9 +78,10 @@ class CorrelationSelector(_Selector):
 
 
 class ConceptSelector(_Selector):
-    """Keeps the queries whose text is close to a concept (Eq. 7), as `ranking_` records.
+    """Keeps the queries that belong to a concept, as `ranking_` records.
 
-    The texts are a DataFrame's column names, or else `queries`.
+    The texts are a DataFrame's column names, or else `queries`. Given y, `min_z="auto"` also keeps
+    those that move with the concept beyond the season.
     """
 
     def __init__(
@@ -92,6 +94,7 @@ class ConceptSelector(_Selector):
         embeddings: str | None = None,
         language: str = "auto",
         queries: Sequence[str] | None = None,
+        frequency: Frequency | None = None,
     ) -> None:
         self.positive = positive
         self.negative = negative
@@ -100,11 +103,12 @@ class ConceptSelector(_Selector):
         self.embeddings = embeddings
         self.language = language
         self.queries = queries
+        self.frequency = frequency
 
     def fit(self, X: Any, y: Any = None) -> Self:
         validate_data(self, X, **_WITH_GAPS)
         given = self.get_params()
-        queries = given.pop("queries")
+        queries, frequency = given.pop("queries"), given.pop("frequency")
         names = getattr(self, "feature_names_in_", ()) if queries is None else queries
         if len(names) != self.n_features_in_:
             raise InputError(
@@ -112,7 +116,14 @@ class ConceptSelector(_Selector):
                 "column names, or give `queries` one text for each column."
             )
         settings = ConceptSettings(**given)
-        self.ranking_: Ranking = rank(query_space(tuple(map(str, names)), settings), settings)
+        space = query_space(tuple(map(str, names)), settings)
+        self.ranking_: Ranking = rank(space, settings)
+        if y is not None and self.ranking_.meaning:
+            data = training_dataset(_days(X), frequency, space.names, *self._training_data(X, y))
+            (r,) = correlations(data.values, data.truth[None])
+            values, per_year = data.values[:, worth_measuring(r)], PERIODS_PER_YEAR[data.frequency]
+            anomalies = anomalies_of(values, data.truth, per_year, r)
+            self.ranking_ = with_movement(self.ranking_, space, anomalies)
         self.support_ = self.ranking_.on_topic
         return self
 
@@ -132,7 +143,7 @@ class HybridSelector(_Selector):
     def fit(self, X: Any, y: Any) -> Self:
         self._training_data(X, y)
         self.correlation_ = clone(self.correlation or CorrelationSelector()).fit(X, y)
-        self.concept_ = clone(self.concept or ConceptSelector()).fit(X)
+        self.concept_ = clone(self.concept or ConceptSelector()).fit(X, y)
         self.support_ = self.correlation_.support_ & self.concept_.support_
         return self
 

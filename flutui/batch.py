@@ -19,6 +19,7 @@ from flutui.output import notes_text, paragraph, print_json, print_text, print_w
 
 _PLOT_HEIGHT = 18
 _QUERIES_SHOWN = 12
+_RESCUED_SHOWN = 6
 _FILTERED_SHOWN = 4
 
 
@@ -52,8 +53,11 @@ def result_text(result: Result) -> str:
         "Baselines (p: Diebold-Mariano; ratio with its 95% interval)": tables.standings_table(
             result
         ),
-        f"Most similar queries (r and weight in {last})": tables.queries_table(
+        f"Most similar queries (r and weight in {last})": tables.similar_table(
             result, _QUERIES_SHOWN
+        ),
+        "Rescued: they move with the concept beyond the season": tables.rescued_table(
+            result, _RESCUED_SHOWN
         ),
         f"Heaviest queries in {last}": (["query", "weight"], weights[:_QUERIES_SHOWN]),
         "Filtered out by the concept (percent of the top weight)": tables.filtered_table(

@@ -7,7 +7,6 @@ import numpy as np
 from core.backtest import diagnostics
 from core.backtest.experiment import Experiment
 from core.backtest.results import Backtest, Baseline, FilteredQuery, Result, Season, Selection
-from core.concepts.ranking import Ranking
 from core.metrics import intervals
 from core.metrics.scores import Metrics, score
 from core.metrics.significance import difference
@@ -22,7 +21,6 @@ _LABELS = {
 
 def assess(
     experiment: Experiment,
-    ranking: Ranking,
     embeddings: tuple[str, str],
     backtest: Backtest,
     rivals: dict[str, Backtest],
@@ -40,7 +38,9 @@ def assess(
             len(experiment.columns(last_folds[name])),
             backtest.selections[name],
             experiment.correlations[last_folds[name]],
-            filtered_queries(rival_selections.get(name), ranking.on_topic, dataset.names),
+            filtered_queries(
+                rival_selections.get(name), experiment.topics[name].on_topic, dataset.names
+            ),
         )
         for name, rows in experiment.schedule.scored_by_season().items()
     )
@@ -48,14 +48,14 @@ def assess(
         study=experiment.study,
         plan=experiment.plan,
         archive=experiment.archive,
-        ranking=ranking,
+        rankings=experiment.rankings,
         embeddings=embeddings,
         backtest=backtest,
         scored=scored,
         metrics=measure(truth, backtest, scored),
         seasons=seasons,
         baselines=_baselines(experiment, backtest, rivals),
-        warnings=diagnostics.warnings(experiment, ranking, backtest),
+        warnings=diagnostics.warnings(experiment, experiment.ranking, backtest),
         notes=diagnostics.notes(experiment, backtest),
     )
 

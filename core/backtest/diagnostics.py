@@ -4,7 +4,7 @@ import numpy as np
 
 from core.backtest.experiment import Experiment
 from core.backtest.results import Backtest
-from core.concepts.ranking import Ranking
+from core.concepts.ranking import Ranking, best_first
 from core.support.errors import InputError
 from core.support.text import figure
 
@@ -16,7 +16,7 @@ def require_queries(experiment: Experiment, ranking: Ranking) -> None:
     folds = range(len(experiment.schedule.folds))
     if not experiment.model.uses_queries or any(len(experiment.columns(at)) for at in folds):
         return
-    r = experiment.correlations[:, ranking.on_topic]
+    r = np.array([each[ranking.on_topic] for each in experiment.correlations])
     if not ranking.on_topic.any():
         best = np.nanmax(np.where(ranking.forced_out, np.nan, ranking.z), initial=-np.inf)
         reason = (
@@ -58,13 +58,14 @@ def input_warnings(experiment: Experiment, ranking: Ranking) -> tuple[str, ...]:
 def _misfit(experiment: Experiment, ranking: Ranking) -> list[str]:
     if ranking.fits:
         return []
-    best = np.argsort(-experiment.correlations[0], kind="stable")[:_SUGGESTED]
+    r = experiment.correlations[0]
+    best = best_first(r)[: min(_SUGGESTED, np.count_nonzero(r > 0))]
     words = ", ".join(experiment.dataset.names[column].replace("_", " ") for column in best)
+    advice = f' The best-correlated ones could be your concept words: --positive "{words}".'
     effect = "" if np.isfinite(ranking.cutoff) else ", so it filters nothing"
     return [
         f"The concept ({', '.join(ranking.concept.positive)}) does not fit these queries{effect}. "
-        "They may be in another language or about another disease. The best-correlated ones "
-        f'could be your concept words: --positive "{words}".'
+        f"They may be in another language or about another disease.{advice if words else ''}"
     ]
 
 

@@ -1,7 +1,8 @@
 """The backtest: fit each fold on what was known then, and estimate its periods."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from core.backtest.folds import Schedule
 from core.backtest.known import Archive, GuardAction
 from core.backtest.plan import Plan
 from core.backtest.results import Backtest, Selection
+from core.concepts.ranking import Ranking
 from core.data.table import Dataset
 from core.metrics import intervals
 from core.regressors import model_named
@@ -27,9 +29,12 @@ class Experiment:
     plan: Plan
     archive: Archive
     schedule: Schedule
-    correlations: np.ndarray
-    """(folds, queries)."""
-    topic: Topic
+    correlations: Sequence[np.ndarray]
+    """For each fold, every query's correlation with the truth in its training periods."""
+    topics: Mapping[str, Topic]
+    """By season."""
+    rankings: Mapping[str, Ranking] = field(default_factory=dict)
+    """What the topics were taken from, if from a concept."""
 
     @property
     def dataset(self) -> Dataset:
@@ -39,14 +44,30 @@ class Experiment:
     def model(self) -> Model:
         return model_named(self.plan.model)
 
+    @property
+    def ranking(self) -> Ranking:
+        """The latest season's."""
+        return self.rankings[self.schedule.folds[-1].season]
+
+    def ranked(self, rankings: Mapping[str, Ranking]) -> "Experiment":
+        topics = {season: Topic.of(ranking) for season, ranking in rankings.items()}
+        return replace(self, topics=topics, rankings=rankings)
+
+    def on(self, topic: Topic) -> "Experiment":
+        """The same, with one topic for every season."""
+        return replace(self, topics=dict.fromkeys(self.topics, topic), rankings={})
+
+    def topic(self, fold: int) -> Topic:
+        return self.topics[self.schedule.folds[fold].season]
+
     def columns(self, fold: int) -> np.ndarray:
         """The queries that pass the filters."""
         if not self.model.uses_queries:
             return np.zeros(0, dtype=int)
-        return self.topic.select(self.correlations[fold], self.plan.min_r)
+        return self.topic(fold).select(self.correlations[fold], self.plan.min_r)
 
     def fitted_columns(self, fold: int) -> np.ndarray:
-        strength = np.abs(self.correlations[fold]) + self.topic.forced_in
+        strength = np.abs(self.correlations[fold]) + self.topic(fold).forced_in
         return strongest(self.columns(fold), strength, self.model)
 
     def fit(self, index: int) -> FittedFold:

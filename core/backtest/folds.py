@@ -1,5 +1,6 @@
 """The folds of a backtest: which periods each fit learns from, and which it estimates."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,6 +21,11 @@ class Fold:
     rows: range
     training: np.ndarray
     delay: int = 1
+
+    @property
+    def lesson(self) -> Hashable:
+        """Equal for folds that learn from the same periods on the same day."""
+        return self.rows[0], self.training.tobytes()
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """What a run gives: plain data that the app, the commands and the report all show."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -84,7 +85,8 @@ class Result:
     """With the concept's words and the plan spelled out."""
     plan: Plan
     archive: Archive
-    ranking: Ranking
+    rankings: Mapping[str, Ranking]
+    """By season, oldest first. They differ only in the queries that move with the concept."""
     embeddings: tuple[str, str]
     """Their name and revision."""
     backtest: Backtest
@@ -104,6 +106,11 @@ class Result:
     @property
     def dataset(self) -> Dataset:
         return self.archive.dataset
+
+    @property
+    def ranking(self) -> Ranking:
+        """The latest season's."""
+        return [*self.rankings.values()][-1]
 
     @property
     def pending(self) -> np.ndarray:

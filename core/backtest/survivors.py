@@ -1,7 +1,6 @@
 """The two steps of a run that differ when a dataset's values are still in their files."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
@@ -15,19 +14,26 @@ from core.selectors.screening.values import ChunkedValues
 from core.support.progress import Monitor
 
 
-def screen(archive: Archive, folds: Sequence[Fold], guarded: bool, monitor: Monitor) -> np.ndarray:
-    """Every query's correlation with the truth in each fold's training periods."""
-    dataset = archive.dataset
-    targets = np.array([archive.on(fold.rows[0]).only(fold.training) for fold in folds])
-    if isinstance(dataset.values, ChunkedValues):
-        return dataset.values.correlations(targets, guarded, monitor)
-    return correlations(dataset.values, targets, guarded, monitor)
+def screen(
+    archive: Archive, folds: Sequence[Fold], guarded: bool, monitor: Monitor
+) -> dict[Hashable, np.ndarray]:
+    """Every query's correlation with the truth in each fold's training periods, by lesson."""
+    values = archive.dataset.values
+    distinct = {fold.lesson: fold for fold in folds}
+    targets = np.array([archive.on(each.rows[0]).only(each.training) for each in distinct.values()])
+    if isinstance(values, ChunkedValues):
+        r = values.correlations(targets, guarded, monitor)
+    else:
+        r = correlations(values, targets, guarded, monitor)
+    return dict(zip(distinct, r, strict=True))
 
 
-def hold_survivors(experiment: Experiment, monitor: Monitor) -> None:
+def hold_survivors(
+    experiment: Experiment, monitor: Monitor, also: Iterable[np.ndarray] = ()
+) -> None:
     """Read what every fold will ask for, with and without the concept, in a single pass."""
     dataset, folds = experiment.dataset, range(len(experiment.schedule.folds))
     if isinstance(dataset.values, ChunkedValues):
-        unfiltered = replace(experiment, topic=Topic.everything(len(dataset.names)))
+        unfiltered = experiment.on(Topic.everything(len(dataset.names)))
         fitted = [each.fitted_columns(fold) for each in (experiment, unfiltered) for fold in folds]
-        dataset.values.hold([background_columns(dataset), *fitted], monitor)
+        dataset.values.hold([background_columns(dataset), *fitted, *also], monitor)

@@ -26,8 +26,8 @@ class Movement:
     """What `r` must pass to be more than chance."""
     phrase: np.ndarray
     """The positive phrase whose core it follows best."""
-    word: np.ndarray
-    """A word of the query such that most queries which have it move with the concept, or ''."""
+    vouched: dict[int, str]
+    """By query, a word of it such that most queries which have that word move with the concept."""
 
     @property
     def moves(self) -> np.ndarray:
@@ -54,19 +54,18 @@ def movement_of(space: QuerySpace, claims: np.ndarray, anomalies: Anomalies) -> 
         better = found / bar > ratios
         ratios[better], at = (found / bar)[better], columns[better]
         r[at], needed[at], phrase[at] = found[better], bar[better], index
-    words = _telling_words(space, r > needed, anomalies.usable)
-    words[anomalies.usable & ~(r > _VOUCHED_SHARE * needed)] = ""
-    return Movement(r, needed, phrase, words)
+    return Movement(r, needed, phrase, _vouched(space, r / needed, anomalies.usable))
 
 
-def _telling_words(space: QuerySpace, moves: np.ndarray, usable: np.ndarray) -> np.ndarray:
-    """A word such as 'tamiflu' vouches for its rare queries, which are too sparse to judge."""
+def _vouched(space: QuerySpace, evidence: np.ndarray, usable: np.ndarray) -> dict[int, str]:
+    """A word such as 'tamiflu' speaks for its rare queries, which are too sparse to judge alone."""
+    rows, owners = space.word_rows, space.word_owners
     moving, judged = (
-        np.bincount(space.word_rows, among[space.word_owners], len(space.vocabulary))
-        for among in (moves, usable)
+        np.bincount(rows[among[owners]], minlength=len(space.vocabulary))
+        for among in (evidence > 1, usable)
     )
     telling = (moving >= 2) & (2 * moving >= judged)
     telling[space.general_rows] = False
-    word, places = np.full(len(moves), "", object), telling[space.word_rows]
-    word[space.word_owners[places]] = [space.vocabulary[row] for row in space.word_rows[places]]
-    return word
+    places = telling[rows] & (~usable | (evidence > _VOUCHED_SHARE))[owners]
+    pairs = zip(owners[places].tolist(), rows[places].tolist(), strict=True)
+    return {column: space.vocabulary[row] for column, row in pairs}

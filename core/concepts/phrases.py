@@ -22,6 +22,8 @@ class Phrase:
     """A centred unit row per word; zeros for one that has no vector."""
     cosines: np.ndarray
     """With each query; -inf where either has no vector."""
+    word_cosines: np.ndarray
+    """With each word of the vocabulary; -inf for one that has no vector."""
     spread: float
     """The standard deviation of its cosines with general words; infinite with too few of them."""
     said_by: np.ndarray
@@ -44,25 +46,27 @@ def measured_phrase(space: QuerySpace, text: str) -> Phrase:
     vectors = space.vectors_of(words)
     vectors = vectors - np.outer(vectors.any(axis=1), centred.centre)
     whole, *each = centred.products(_unit(np.vstack([vectors.sum(axis=0), vectors])))
-    cosines = per_query(space, whole) / centred.query_lengths
-    general = (whole / centred.word_lengths)[centred.general]
+    cosines = _per_query(space, whole) / centred.query_lengths
+    word_cosines = np.nan_to_num(whole / centred.word_lengths, nan=-np.inf)
+    general = word_cosines[centred.general]
 
     said_by = np.full(len(space.names), bool(words))
     for word, products in zip(words, each, strict=True):
         same = products / centred.word_lengths > _SAME_WORD
-        said_by &= per_query(space, same | _marked(space, [word, word.lstrip("#")])) > 0
-    only_its_words = per_query(space, ~_marked(space, words)) == 0
+        said_by &= _per_query(space, same | _marked(space, [word, word.lstrip("#")])) > 0
+    only_its_words = _per_query(space, ~_marked(space, words)) == 0
     return Phrase(
         words,
         _unit(vectors),
         np.where(np.isfinite(cosines) & vectors.any(), cosines, -np.inf).astype(np.float32),
+        word_cosines,
         float(general.std()) if general.any() else np.inf,
         said_by,
         said_by & only_its_words,
     )
 
 
-def per_query(space: QuerySpace, by_word: np.ndarray) -> np.ndarray:
+def _per_query(space: QuerySpace, by_word: np.ndarray) -> np.ndarray:
     """The sum over each query's words of a value per word of the vocabulary."""
     return np.bincount(space.word_owners, by_word[space.word_rows], len(space.names))
 
@@ -83,7 +87,7 @@ class _Centred:
         # |v - n c|² = |v|² - 2n v·c + n² |c|², so no centred copy of the vectors is needed.
         along, square = vectors @ self.centre, self.centre @ self.centre
         self.word_lengths = _root(squares - 2 * along + self._known * square)
-        counts, along = per_query(space, self._known), per_query(space, along)
+        counts, along = _per_query(space, self._known), _per_query(space, along)
         self.query_lengths = _root(space.lengths**2 - 2 * counts * along + counts**2 * square)
 
     def products(self, directions: np.ndarray) -> np.ndarray:

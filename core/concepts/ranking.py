@@ -20,6 +20,7 @@ from core.embeddings.space import QuerySpace
 from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor
 from core.support.settings import suggestion
+from core.support.text import figure
 
 GAMMA = 0.001
 AUTO_RULE = "meaning or movement"
@@ -40,6 +41,11 @@ class Ground(IntEnum):
     NO_VECTOR = 8
     NEGATIVE = 9
     FORCED_OUT = 10
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it leaves out a query that movement could still bring in."""
+        return Ground.UNRELATED <= self <= Ground.NO_VECTOR
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +87,18 @@ class Ranking:
     @property
     def forced_out(self) -> np.ndarray:
         return self.grounds == Ground.FORCED_OUT
+
+    @property
+    def criterion(self) -> str:
+        """What a query must meet, such as 'S > 2.26 (μ + 1σ)'."""
+        if self.rule == AUTO_RULE:
+            return f"by {self.rule}"
+        return "any S" if self.rule == "off" else f"S > {figure(self.cutoff)} ({self.rule})"
+
+    @property
+    def movement_r(self) -> np.ndarray:
+        """The correlation with the concept beyond the season; NaN where it was not measured."""
+        return self.movement.r if self.movement else np.full(len(self.scores), np.nan)
 
     @property
     def rescued(self) -> np.ndarray:
@@ -146,9 +164,12 @@ def with_movement(ranking: Ranking, space: QuerySpace, anomalies: Anomalies | No
     """Take in the queries that move with the concept, unless a negative or the user bars them."""
     if ranking.meaning is None or anomalies is None:
         return ranking
-    movement, grounds = movement_of(space, ranking.meaning.claims, anomalies), ranking.grounds.copy()
-    undecided = (grounds >= Ground.UNRELATED) & (grounds <= Ground.NO_VECTOR)
-    grounds[undecided & (movement.word != "")] = Ground.TELLING_WORD
+    movement, grounds = (
+        movement_of(space, ranking.meaning.claims, anomalies),
+        ranking.grounds.copy(),
+    )
+    undecided = np.array([ground.is_open for ground in Ground])[grounds]
+    grounds[[column for column in movement.vouched if undecided[column]]] = Ground.TELLING_WORD
     grounds[undecided & movement.moves] = Ground.MOVES
     return replace(ranking, grounds=grounds, movement=movement)
 

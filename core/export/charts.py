@@ -1,13 +1,15 @@
 """Charts as inline SVG. They need no script: a period's figures are in its tooltip."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 
 import numpy as np
 
-from core.support.text import figure
+from core.concepts.quadrants import KINDS, Quadrants
+from core.concepts.ranking import AUTO_RULE, Ranking
+from core.support.text import figure, printable
 
 _WIDTH, _LEFT, _RIGHT, _TOP, _BOTTOM = 960, 56, 16, 22, 26
 
@@ -88,20 +90,48 @@ def time_chart(
     return frame.svg("Estimates against the truth", ticks, "".join(parts))
 
 
-def histogram(scores: np.ndarray, cutoff: float, rule: str) -> str:
-    counts, edges = np.histogram(scores[np.isfinite(scores)], bins=60)
+def histogram(ranking: Ranking) -> str:
+    """Each bar's queries that are on topic, in front of all of them."""
+    scored = np.isfinite(ranking.scores)
+    counts, edges = np.histogram(ranking.scores[scored], bins=60)
+    kept = np.histogram(ranking.scores[scored & ranking.on_topic], edges)[0]
     frame = _Frame((edges[0], edges[-1]), (0, int(counts.max(initial=1))), 190)
-    x, y, floor = frame.x(edges), frame.y(counts), frame.y(0)
+    x, floor = frame.x(edges), frame.y(0)
     parts = [
-        f'<rect class="{"kept" if edges[at + 1] > cutoff else "dropped"}" x="{x[at]}" y="{y[at]}" '
-        f'width="{x[at + 1] - x[at] - 1:.1f}" height="{floor - y[at]:.1f}">'
-        f"<title>{counts[at]:,} queries</title></rect>"
-        for at in np.flatnonzero(counts)
+        f'<rect class="{kind}" x="{x[at]}" y="{frame.y(bars[at])}" '
+        f'width="{x[at + 1] - x[at] - 1:.1f}" height="{floor - frame.y(bars[at]):.1f}">'
+        f"<title>{kept[at]:,} of {counts[at]:,} queries on topic</title></rect>"
+        for kind, bars in (("dropped", counts), ("kept", kept))
+        for at in np.flatnonzero(bars)
     ]
-    if math.isfinite(cutoff):
-        parts.append(frame.mark(cutoff, rule, "cutoff"))
+    if ranking.rule not in ("off", AUTO_RULE):
+        parts.append(frame.mark(ranking.cutoff, ranking.rule, "cutoff"))
     ticks = {tick: f"{tick:,g}" for tick in _ticks(edges[0], edges[-1])}
     return frame.svg("The queries' concept scores", ticks, "".join(parts))
+
+
+def quadrants_chart(points: Quadrants, names: Sequence[str]) -> str:
+    x_span, y_span = points.spans
+    frame = _Frame(x_span, y_span, 340)
+    places = frame.x(points.meaning), frame.y(points.movement), points.kinds, points.columns
+    parts = [
+        frame.mark(1, "close in meaning →", "cutoff"),
+        f'<path class="cutoff" d="M{_LEFT},{frame.y(1)}H{_WIDTH - _RIGHT}"/>'
+        f'<text x="{_LEFT + 5}" y="{frame.y(1) - 5}">↑ moves with it</text>',
+        *(
+            f'<circle class="kind{kind}" cx="{x}" cy="{y}" r="4">'
+            f"<title>{escape(printable(names[column]))}: {KINDS[kind]}</title></circle>"
+            for x, y, kind, column in zip(*places, strict=True)
+        ),
+    ]
+    ticks = {tick: f"{tick:,g}" for tick in _ticks(*x_span)}
+    legend = "".join(
+        f'<span><svg viewBox="0 0 26 12"><circle class="kind{kind}" cx="18" cy="6" r="4"/></svg>'
+        f"{label}</span>"
+        for kind, label in enumerate(KINDS)
+    )
+    chart = frame.svg("Meaning against movement", ticks, "".join(parts))
+    return f'<p class="legend">{legend}</p>{chart}'
 
 
 def _runs(values: np.ndarray) -> list[np.ndarray]:

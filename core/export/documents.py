@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from core import __version__
 from core.backtest.results import Result
+from core.concepts.reasons import reasons
 from core.export.tables import estimates_table, guard_table, season_weights, unscored_rows
 from core.export.verdict import verdict
 from core.metrics.significance import Difference
@@ -21,6 +22,7 @@ def result_document(result: Result) -> dict[str, Any]:
     ranked = zip(
         *(each.tolist() for each in (order, ranking.scores[order], ranking.z[order])),
         ranking.on_topic[order].tolist(),
+        reasons(ranking, order),
         strict=True,
     )
     return {
@@ -32,8 +34,8 @@ def result_document(result: Result) -> dict[str, Any]:
             for name, baseline in result.baselines.items()
         },
         "queries": [
-            {"query": names[column], "score": score, "z": z, "on_topic": on_topic}
-            for column, score, z, on_topic in ranked
+            {"query": names[column], "score": score, "z": z, "on_topic": on_topic, "reason": reason}
+            for column, score, z, on_topic, reason in ranked
         ],
         "folds": [
             {

@@ -9,6 +9,7 @@ import numpy as np
 
 from core import __version__
 from core.backtest.results import Result
+from core.concepts.quadrants import quadrants
 from core.export import charts, tables
 from core.export.summary import summary
 from core.export.verdict import verdict
@@ -44,10 +45,11 @@ def report_html(result: Result) -> str:
             tables.standings_table(result),
         ),
         "<h2>Concept scores</h2>",
-        charts.histogram(ranking.scores, ranking.cutoff, ranking.rule),
+        charts.histogram(ranking),
+        _meaning_and_movement(result),
         _section(
             "Similar queries",
-            f"Best score first, with r and the weight in {result.seasons[-1].name}.",
+            f"Best score first, with r, the weight and the reason in {result.seasons[-1].name}.",
             tables.queries_table(result),
         ),
         _section(
@@ -73,6 +75,16 @@ def report_html(result: Result) -> str:
         f"<style>\n{Path(__file__).with_suffix('.css').read_text()}</style></head><body>\n"
         + "\n".join(body)
         + "\n</body></html>\n"
+    )
+
+
+def _meaning_and_movement(result: Result) -> str:
+    if not (points := quadrants(result.ranking)):
+        return ""
+    return (
+        "<h2>Meaning and movement</h2><p>A query is on topic if it is close to the concept in "
+        "meaning (across), or moves with it beyond the season (up). On both axes 1 is enough. "
+        f"Point at one for its text.</p>{charts.quadrants_chart(points, result.dataset.names)}"
     )
 
 

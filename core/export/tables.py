@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from core.backtest.results import Result, Season
+from core.concepts.ranking import best_first
+from core.concepts.reasons import reasons
 from core.data.dates.written import with_week_starts
 from core.export.verdict import ratio_bounds
 from core.metrics.scores import Metrics
@@ -80,20 +82,38 @@ def standings_table(result: Result) -> Rows:
     return ["baseline", "r", "mae", "p", "this run", "error ratio"], rows
 
 
-def queries_table(result: Result, count: int | None = None) -> Rows:
-    """The best `count` queries by score, with their r and weight in the last season."""
+def queries_table(result: Result) -> Rows:
+    """Every query, best score first, as it stood in the last season."""
+    order = result.ranking.order
+    header, rows = _by_column(_query_columns(result), order)
+    why = reasons(result.ranking, order)
+    return [*header, "reason"], [(*row, reason) for row, reason in zip(rows, why, strict=True)]
+
+
+def similar_table(result: Result, count: int) -> Rows:
+    return _by_column(_query_columns(result), result.ranking.order[:count])
+
+
+def rescued_table(result: Result, count: int | None = None) -> Rows:
+    """The queries that are on topic only for how they move, the closest followers first."""
+    columns, rescued = _query_columns(result), np.flatnonzero(result.ranking.rescued)
+    del columns["on_topic"]
+    return _by_column(columns, rescued[best_first(columns["movement"][rescued])[:count]])
+
+
+def _query_columns(result: Result) -> dict[str, np.ndarray]:
     ranking, season = result.ranking, result.seasons[-1]
     weights = np.zeros(len(ranking.scores))
     weights[season.selection.columns] = season.selection.weights
-    columns = {
+    return {
         "query": np.array(result.dataset.names, dtype=object),
         "score": ranking.scores,
         "z": ranking.z,
         "on_topic": ranking.on_topic,
         "r": season.correlations.astype(float).round(6),
         "weight": weights,
+        "movement": ranking.movement_r.astype(float).round(6),
     }
-    return _by_column(columns, ranking.order[:count])
 
 
 def season_weights(result: Result, season: Season) -> dict[str, float]:

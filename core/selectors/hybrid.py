@@ -24,6 +24,11 @@ class Topic:
     def everything(cls, count: int) -> "Topic":
         return cls(np.ones(count, dtype=bool), np.zeros(count, dtype=bool))
 
+    @property
+    def fingerprint(self) -> bytes:
+        """Equal for topics that give the same fit."""
+        return np.packbits([self.on_topic, self.forced_in]).tobytes()
+
     def select(self, r: np.ndarray, min_r: float | Literal["auto", "off"]) -> np.ndarray:
         """The columns that pass both filters, or are forced in and can be used at all."""
         forced = self.forced_in & np.isfinite(r)
