@@ -12,7 +12,7 @@ from core.concepts.concept import Concept
 from core.concepts.phrases import measured_phrase
 from core.embeddings.space import QuerySpace
 
-CLOSE = 5.5
+CLOSE = 5.2
 """In standard deviations of the general words' cosines. Real off-topic queries reach 4.4."""
 _ALWAYS_CLOSE = 0.7
 """A cosine that is close even among vectors so short that general words spread widely."""
