@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from core.backtest import diagnostics
 from core.backtest.assessment import assess
+from core.backtest.blame import blame
 from core.backtest.experiment import Experiment
 from core.backtest.fitting import FittedFold
 from core.backtest.folds import Schedule, schedule
@@ -148,15 +149,8 @@ class Engine:
 
     def shares(self, result: Result, row: int, monitor: Monitor = SILENT) -> list[Share]:
         """Each query's part in the estimate of one period, largest first."""
-        if result.latest and row in result.pending:
-            result = result.latest
-        experiment = self._prepare(result.study, result.plan, result.archive, monitor)
-        experiment = experiment.ranked(result.rankings)
-        folds = experiment.schedule.folds
-        index = next((index for index, fold in enumerate(folds) if row in fold.rows), None)
-        if index is None:
+        if not (fitted := self._fit_behind(result, row, monitor)):
             return []
-        fitted = self._fits((_fingerprint(experiment), index), lambda: experiment.fit(index))
         parts = fitted.fit.contributions(fitted.history, row)
         total = float(np.abs(parts).sum())
         largest = np.argsort(-np.abs(parts), kind="stable")[: np.count_nonzero(parts)]
@@ -166,6 +160,24 @@ class Engine:
                 fitted.columns[largest].tolist(), parts[largest].tolist(), strict=True
             )
         ]
+
+    def blame(self, result: Result, row: int, monitor: Monitor = SILENT) -> str:
+        """Which queries are behind a period's error; empty unless it is above the average error."""
+        truth = result.dataset.truth[row]
+        is_large = abs(result.backtest.estimate[row] - truth) > result.metrics.mae
+        fitted = self._fit_behind(result, row, monitor) if is_large else None
+        return blame(fitted, row, truth) if fitted else ""
+
+    def _fit_behind(self, result: Result, row: int, monitor: Monitor) -> FittedFold | None:
+        if result.latest and row in result.pending:
+            result = result.latest
+        experiment = self._prepare(result.study, result.plan, result.archive, monitor)
+        experiment = experiment.ranked(result.rankings)
+        folds = experiment.schedule.folds
+        index = next((index for index, fold in enumerate(folds) if row in fold.rows), None)
+        if index is None:
+            return None
+        return self._fits((_fingerprint(experiment), index), lambda: experiment.fit(index))
 
     def _result(
         self, study: Study, experiment: Experiment, rivals: dict[str, Experiment], monitor: Monitor

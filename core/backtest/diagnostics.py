@@ -4,7 +4,7 @@ import numpy as np
 
 from core.backtest.experiment import Experiment
 from core.backtest.results import Backtest
-from core.concepts.ranking import Ranking, best_first
+from core.concepts.ranking import Ground, Ranking, best_first
 from core.support.errors import InputError
 from core.support.text import figure
 
@@ -18,12 +18,13 @@ def require_queries(experiment: Experiment, ranking: Ranking) -> None:
         return
     r = np.array([each[ranking.on_topic] for each in experiment.correlations])
     if not ranking.on_topic.any():
-        best = np.nanmax(np.where(ranking.forced_out, np.nan, ranking.z), initial=-np.inf)
+        best = ranking.z[ranking.grounds == Ground.BELOW_CUTOFF].max(initial=-np.inf)
         reason = (
-            f"The concept threshold ({ranking.rule}) keeps no query: the best has z = {best:.2f}. "
-            "Lower --min-z, or change the concept."
+            f"The concept threshold of {ranking.cutoff_z:g} keeps no query: the closest in meaning "
+            f"has {best:.2f}. Lower --min-z, or change the concept."
             if np.isfinite(best)
-            else "Every query is forced out or has no vector. Check --exclude and --embeddings."
+            else "Every query is forced out, ruled out by a negative word or far from the concept. "
+            "Check --exclude, --negative and --embeddings."
         )
     elif np.isnan(r).all():
         reason = (

@@ -1,5 +1,6 @@
-"""Why each query was kept or dropped."""
+"""Why each query was kept or dropped, and what an edit changed."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 
 import numpy as np
@@ -8,6 +9,8 @@ from core.backtest.results import Result, Season
 from core.concepts.ranking import Ground, Ranking
 from core.concepts.reasons import reasons
 from core.selectors.hybrid import Topic
+
+_NAMED = 3
 
 
 class Fate(IntEnum):
@@ -48,6 +51,22 @@ def fates(ranking: Ranking, r: np.ndarray | None, min_r: float | str) -> np.ndar
         failed[Topic.of(ranking).select(r, "off" if isinstance(min_r, str) else min_r)] = False
         fate[failed] = np.where(np.isnan(r[failed]), Fate.UNUSABLE, Fate.UNCORRELATED)
     return fate
+
+
+def describe_turnover(
+    names: Sequence[str], order: np.ndarray, before: np.ndarray, after: np.ndarray
+) -> str:
+    """Which queries an edit brought in and which it took out, each in the given order."""
+    sides = {"in": after & ~before, "out": before & ~after}
+    if not any(changed.any() for changed in sides.values()):
+        return "No query came in or went out."
+    parts = []
+    for side, changed in sides.items():
+        columns = order[changed[order]]
+        shown = ", ".join(names[column] for column in columns[:_NAMED].tolist())
+        rest = ", …" * (len(columns) > _NAMED)
+        parts.append(f"{len(columns):,} {side}: {shown}{rest}" if len(columns) else f"none {side}")
+    return "; ".join(parts)
 
 
 def weights_of(result: Result, season: Season) -> np.ndarray:

@@ -90,10 +90,10 @@ class Ranking:
 
     @property
     def criterion(self) -> str:
-        """What a query must meet, such as 'S > 2.26 (μ + 1σ)'."""
+        """What a query must meet, such as 'with S > 2.26 (μ + 1σ)'."""
         if self.rule == AUTO_RULE:
             return f"by {self.rule}"
-        return "any S" if self.rule == "off" else f"S > {figure(self.cutoff)} ({self.rule})"
+        return f"with S > {figure(self.cutoff)} ({self.rule})"
 
     @property
     def movement_r(self) -> np.ndarray:

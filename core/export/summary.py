@@ -2,7 +2,6 @@
 
 from core.backtest.results import Result
 from core.data.table import PERIOD_NAMES
-from core.support.text import figure
 
 
 def summary(result: Result) -> list[tuple[str, str]]:
@@ -10,7 +9,7 @@ def summary(result: Result) -> list[tuple[str, str]]:
     period = PERIOD_NAMES[dataset.frequency]
     kept = f"{int(ranking.on_topic.sum()):,} of {len(dataset.names):,} queries on topic"
     if study.min_z != "off":
-        kept += f": S > {figure(ranking.cutoff)} ({ranking.rule})"
+        kept += f", {ranking.criterion}"
     correlated = "any r" if study.min_r == "off" else f"r > {study.min_r}"
     season, selection = list(result.backtest.selections.items())[-1]
     fitted = f"{len(selection.columns):,} fitted in {season}"

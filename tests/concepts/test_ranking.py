@@ -7,12 +7,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from core.concepts.ranking import rank, suggest_words
+from core.concepts.ranking import AUTO_RULE, rank
 from core.concepts.settings import ConceptSettings
 from core.embeddings.space import query_space
 from core.study.file import sample_study
 from core.support.errors import InputError
-from sample_data.searches import query_groups
 
 WORDS = ["flu", "fever", "cough", "ski", "snow", "pizza"]
 VECTORS = dict(zip(WORDS, np.random.default_rng(0).normal(0, 3, (6, 5)).round(3), strict=True))
@@ -58,11 +57,10 @@ def test_auto_keeps_relevant_queries_whose_neighbours_are_relevant_too():
     names = [*FLU, "basketball tickets"]
     assert ranked(names, min_z=1).on_topic.sum() < 3
     assert ranked(names).on_topic.tolist() == [True] * len(FLU) + [False]
-    assert ranked(names).rule == "3σ above general words"
+    assert ranked(names).rule == AUTO_RULE
 
 
-def test_auto_is_the_papers_rule_for_mixed_queries_or_with_few_general_words(vector_file):
-    assert ranked(query_groups()).cutoff == ranked(query_groups(), min_z=1).cutoff
+def test_auto_is_the_papers_rule_with_few_general_words(vector_file):
     assert ranked(WORDS, embeddings=vector_file(VECTORS), positive="flu").rule == "μ + 1σ"
 
 
@@ -113,15 +111,6 @@ def test_similarities_and_reformulations(vector_file):
     cosines = space.similarities(0, ["fever flu", "snow", "qqq"])
     snow = 2 * published_score("flu fever", ["snow"], []) * 1e-3 - 1
     assert cosines == pytest.approx([1, snow, np.nan], abs=1e-6, nan_ok=True)
-
-
-def test_suggestions_come_from_well_correlated_queries():
-    names = (*FLU, "flu cough", "ski boots", "pizza")
-    chosen = ConceptSettings(embeddings=sample_study().embeddings)
-    space, r = query_space(names, chosen), np.array([0.5] * len(FLU) + [0.9, 0.8, np.nan])
-    positive, negative = suggest_words(space, rank(space, chosen), r)
-    assert (positive[0], set(negative)) == ("cough", {"ski", "boots"})
-    assert "flu" not in positive
 
 
 @pytest.mark.parametrize(

@@ -75,6 +75,9 @@ class Notice(Bar):
             return plain(store.message, "$text-secondary")
         if problem:
             return plain("Error: " + " ".join(problem.split("\n")), "$text-error")
+        # What is wrong with the words just typed matters more than what they did.
+        if store.turnover and about_study and not (misfit or store.doubts):
+            return plain(store.turnover, "$text-secondary")
         if not warnings:
             notes = store.result.notes if store.result and about_study else ()
             return link(notes[0], "screen.warnings", "dim") if notes else Content()

@@ -5,10 +5,11 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import numpy as np
 
+from core.backtest.explain import describe_turnover
 from core.backtest.results import Result, Season
 from core.concepts.ranking import Ranking
 from core.data.settings import DataSettings
@@ -16,6 +17,7 @@ from core.data.table import Dataset
 from core.embeddings.space import QuerySpace
 from core.engine import Engine
 from core.regressors import model_named
+from core.selectors.correlation import correlated
 from core.study.drafts import Draft
 from core.study.edits import is_tuning
 from core.study.settings import DEFAULT_MODEL, Study
@@ -51,6 +53,13 @@ class Ranked:
     ranking: Ranking
 
 
+@dataclass(frozen=True, eq=False)
+class _Standing:
+    dataset: Dataset
+    on_topic: np.ndarray
+    min_r: float | Literal["off"]
+
+
 class Store:
     def __init__(self, document: Document, jobs: Jobs, preferences: Preferences) -> None:
         self.document, self.jobs, self.preferences = document, jobs, preferences
@@ -65,6 +74,8 @@ class Store:
         self.objection = ""
         """Why the user's last request was refused. It lasts until the next key, like `message`."""
         self.message = ""
+        self.turnover = ""
+        """Which queries the last edit brought in and took out. It lasts until the next key."""
         self.nowcast: Nowcast | None = None
         self.nowcast_problem = ""
         self.runs = Runs()
@@ -75,13 +86,15 @@ class Store:
         self._has_read = False
         self._edited = 0.0
         self._warmed: QuerySpace | None = None
+        self._standings: dict[int, _Standing] = {}
+        """Before and after the latest edit, by the document's version."""
 
     @property
     def study(self) -> Study:
         return self.document.study
 
     @property
-    def min_r(self) -> float | str:
+    def min_r(self) -> float | Literal["off"]:
         """The correlation threshold in force, or 'off'."""
         return model_named(self.study.model or DEFAULT_MODEL).threshold(self.study.min_r)
 
@@ -91,6 +104,13 @@ class Store:
             return None
         begun = [each for each in self.result.seasons if each.rows[0] <= self.row]
         return begun[-1] if begun else self.result.seasons[0]
+
+    @property
+    def ranking(self) -> Ranking | None:
+        """That of the season shown or, until an edit has been fitted, of the latest season."""
+        if self.result and self.season and self.ranked and not self.stale:
+            return self.result.rankings[self.season.name]
+        return self.ranked.ranking if self.ranked else None
 
     @property
     def warnings(self) -> list[str]:
@@ -104,6 +124,11 @@ class Store:
             found += [each for each in source.warnings if each not in moot]
         found.append(self.nowcast_problem)
         return list(dict.fromkeys(filter(None, found)))
+
+    @property
+    def doubts(self) -> bool:
+        """Whether the concept has a word with no vector."""
+        return bool(self.ranked and self.ranked.ranking.missing_words)
 
     @property
     def lagging(self) -> bool:
@@ -157,8 +182,8 @@ class Store:
         self._compute()
 
     def say(self, message: str = "", objection: str = "") -> None:
-        if (message, objection) != (self.message, self.objection):
-            self.message, self.objection = message, objection
+        if (message, objection, "") != (self.message, self.objection, self.turnover):
+            self.message, self.objection, self.turnover = message, objection, ""
             self.changed()
 
     def refuse(self, objection: str) -> None:
@@ -234,24 +259,44 @@ class Store:
     def _embed(self, dataset: Dataset) -> None:
         def done(_: QuerySpace) -> None:
             self._has_read = True
-            self._rank(0)
+            self._rank(0, by_text=True)
 
         self.dataset = dataset
         self._stage("read", "Embedding", partial(self.engine.space, self.study), done)
 
-    def _rank(self, pause: float) -> None:
+    def _rank(self, pause: float, by_text: bool = False) -> None:
+        """New data is shown `by_text` first, since measuring how it moves can take a while."""
         study, engine = self.study, self.engine
+        rank = engine.text_ranking if by_text else engine.ranking
 
         def work(monitor: Monitor) -> Ranked:
             dataset, space = engine.dataset(study, monitor), engine.space(study, monitor)
-            return Ranked(dataset, space, engine.ranking(study, monitor))
+            return Ranked(dataset, space, rank(study, monitor))
 
         def done(ranked: Ranked) -> None:
             self.ranked, self.dataset = ranked, ranked.dataset
+            if by_text:
+                self._rank(pause)
+                return
+            self._note_turnover(ranked)
             left = max(_PAINT_PAUSE, self._edited + pause - time.monotonic())
             self._stage("fit", "Fitting", partial(engine.review, study), self._show, left)
 
         self._stage("rank", "Ranking", work, done)
+
+    def _note_turnover(self, ranked: Ranked) -> None:
+        """A typed word is one edit, however many rankings its letters made."""
+        version, ranking = self.document.version, ranked.ranking
+        before = [(each, was) for each, was in self._standings.items() if each != version][-1:]
+        now = _Standing(ranked.dataset, ranking.on_topic, self.min_r)
+        self._standings, self.turnover = dict(before) | {version: now}, ""
+        if not before or (was := before[0][1]).dataset is not now.dataset:
+            return
+        old, new = was.on_topic, now.on_topic
+        if was.min_r != now.min_r and self.result and self.result.dataset is now.dataset:
+            r = self.result.seasons[-1].correlations
+            old, new = (each.on_topic & correlated(r, each.min_r) for each in (was, now))
+        self.turnover = describe_turnover(ranked.dataset.names, ranking.order, old, new)
 
     def _show(self, result: Result) -> None:
         day = self.result.dataset.ends[self.row] if self.result else None

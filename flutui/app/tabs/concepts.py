@@ -67,7 +67,7 @@ class ConceptsTab(SweepingTab):
             names = engine.dataset(study, monitor).names
             for concept in concepts:
                 with suppress(InputError):
-                    best = engine.ranking(study.changed(**_named(concept)), monitor).order
+                    best = engine.text_ranking(study.changed(**_named(concept)), monitor).order
                     similar[concept.name] = ", ".join(names[at] for at in best[:_MOST_SIMILAR])
             return run_sweep(monitor)
 

@@ -138,7 +138,7 @@ class Grid(ScrollView, can_focus=True):
     def _measure(self) -> None:
         """The widest column of text gives or takes what the others leave."""
         columns = list(self.sheet.columns)
-        texts = [each for each in columns if each.is_text]
+        texts = [each for each in columns if each.is_text and not each.optional]
         elastic = max(texts, key=lambda each: each.width, default=None)
         least, most = (min(elastic.width, _LEAST_TEXT), elastic.width) if elastic else (0, 0)
         most = max(most, _ROOMY_TEXT) if len(texts) == 1 else most

@@ -12,6 +12,7 @@ from textual.widget import Widget
 from textual.widgets import Label
 
 from core.concepts.concept import Concept
+from core.concepts.ranking import AUTO_RULE
 from core.concepts.store import all_concepts
 from core.study.edits import Side, concept_of, with_words
 from core.study.settings import DEFAULT_MODEL
@@ -30,8 +31,8 @@ class ConceptPane(Vertical, View):
     follows each letter. A word with no vector is struck out. The histogram counts the queries,
     on a log scale, by how close their meaning is (the paper's score S); click it to move the
     cut-off. 'meaning' is that cut-off, in standard deviations above the mean (S > μ + zσ, or
-    --min-z). 'corr.' is the least correlation with the truth (r, or --min-r). Both also take auto
-    and off."""
+    --min-z). 'corr.' is the least correlation with the truth (r, or --min-r). Both also take off
+    and auto, which keeps what is close to any one phrase or moves with it (press v to see)."""
     BINDINGS: ClassVar = [action("escape,enter", "leave", "Done", "Stop typing", "done")]
 
     def __init__(self, leave: Callable[[], object]) -> None:
@@ -74,7 +75,8 @@ class ConceptPane(Vertical, View):
         if ranking:
             share = ranking.on_topic.mean()
             closest = f"closest {share:.0%}" if share >= 0.01 else f"closest {share:.1%}"
-            self._note("min_z", plain("any" if ranking.rule == "off" else closest, "dim"))
+            notes = {"off": "any", AUTO_RULE: "or movement"}
+            self._note("min_z", plain(notes.get(ranking.rule, closest), "dim"))
         self._note("min_r", plain("any" if store.min_r == "off" else f"over {store.min_r}", "dim"))
         model = link(study.model or DEFAULT_MODEL, "screen.model")
         self._note("model", plain("model   ", "bold") + model)

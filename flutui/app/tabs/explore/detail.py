@@ -60,7 +60,9 @@ def _similarities(result: Result, space: QuerySpace, column: int) -> Content:
 def _seasons(result: Result, column: int, pinned: Result | None) -> Content:
     lines = [plain(f"{'season':<7}{'r':>6}{'weight':>8}" + "  pinned" * bool(pinned), "dim")]
     for season in result.seasons:
-        fate = Fate(fates(result.ranking, season.correlations, result.study.min_r)[column])
+        fate = Fate(
+            fates(result.rankings[season.name], season.correlations, result.study.min_r)[column]
+        )
         r = figure(float(season.correlations[column]), 2)
         weights = [weights_of(result, season)]
         weights += [weights_by_name(pinned, season.name, result.dataset)] if pinned else []

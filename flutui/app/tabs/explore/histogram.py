@@ -4,7 +4,7 @@ import numpy as np
 from textual import events
 from textual.content import Content
 
-from core.concepts.ranking import Ranking
+from core.concepts.ranking import AUTO_RULE, Ranking
 from flutui.app.widgets.view import View, plain
 
 _BLOCKS, _ASCII = " ▁▂▃▄▅▆▇█", " ...:::##"
@@ -31,6 +31,8 @@ class Histogram(View):
         rows = max(height - 1, 1)
         eighths = np.ceil(counts / max(counts.max(), 1e-9) * rows * 8).astype(int)
         glyphs, rule = (_ASCII, "|") if self.marker == "ascii" else (_BLOCKS, "│")
+        if ranked.ranking.rule == AUTO_RULE:
+            rule = ":" if self.marker == "ascii" else "┊"  # It only shows about as many.
         lines = []
         for row in reversed(range(rows)):
             bars = "".join(glyphs[level] for level in np.clip(eighths - 8 * row, 0, 8))

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+from textual.app import ComposeResult
 from textual.content import Content
 
 from core.backtest.explain import Fate, fates, weights_of
 from core.backtest.results import Result
+from core.concepts.ranking import Ranking
+from core.concepts.reasons import reasons
 from core.data.table import Dataset
 from core.engine import Engine
 from core.study.edits import Forcing, Side, forced, steered
@@ -18,11 +21,11 @@ from flutui.app.tabs.explore.detail import show_detail
 from flutui.app.tabs.table import TablePane
 from flutui.app.widgets.keys import action
 from flutui.app.widgets.sheet import Column, Sheet
-from flutui.app.widgets.view import link, plain
+from flutui.app.widgets.view import Text, link, plain
 
 _NOT_FITTED = len(Fate)
 """A query that passes both filters, but that the model does not take."""
-_MARKS = dict(zip((fate.label for fate in Fate), "•!~~ ?×", strict=True)) | {"not fitted": "○"}
+_MARKS = dict(zip((fate.label for fate in Fate), "•+!~~ ?-×", strict=True)) | {"not fitted": "○"}
 _LABELS = np.array(list(_MARKS), object)
 _TABLES = {"similar": "Queries", "filtered": "Filtered", "shares": "Shares"}
 
@@ -106,9 +109,10 @@ class QueryPane(TablePane):
 class SimilarPane(QueryPane):
     HELP = """Similar queries
     Every query, closest in meaning first (the paper's score S), with its correlation with the truth
-    in training (r) and its weight in the season shown. Marks: • fitted, ! forced in, ○ passes but
-    the model does not take it, ~ on topic but uncorrelated or nearly empty, × forced out, ? no
-    vector. A weight of · is zero. Pressing a key again takes its edit back."""
+    in training (r), how it moves with the concept beyond the season, and its weight in the
+    season shown. Marks: • fitted, + rescued by how it moves, ! forced in, ○ passes but the model
+    does not take it, ~ on topic but uncorrelated or nearly empty, - ruled out by a negative word,
+    × forced out, ? no vector. A weight of · is zero. Pressing a key again takes its edit back."""
     _follow = True
 
     def action_steer(self, side: Side) -> None:
@@ -120,10 +124,11 @@ class SimilarPane(QueryPane):
         store, ranked = self.store, self.store.ranked
         fitted_ranking = store.result and store.result.ranking
         is_fitted = not store.stale or (ranked and ranked.ranking is fitted_ranking)
-        shown = ranked, store.season, store.pinned, store.min_r, is_fitted
-        if not ranked or not self.differs("rows", *shown):
+        ranking = store.ranking
+        shown = ranking, store.season, store.pinned, store.min_r, is_fitted
+        if not (ranked and ranking and self.differs("rows", *shown)):
             return
-        ranking, dataset = ranked.ranking, ranked.dataset
+        dataset = ranked.dataset
         result = store.result if store.result and store.result.dataset is dataset else None
         season = store.season if result else None
         fate = fates(ranking, season.correlations if season else None, store.min_r)
@@ -137,17 +142,34 @@ class SimilarPane(QueryPane):
             Column("query", dataset.names),
             Column("meaning", ranking.scores, ".2f" if ranking.concept.negative else ""),
         ]
+        if ranking.movement:
+            columns.append(Column("moves", ranking.movement.r, ".2f", optional=True))
         if result and season:
             columns.append(Column("corr.", season.correlations, ".2f", optional=bool(store.pinned)))
             columns.append(Column("weight", weights_of(result, season), "+"))
             if store.pinned:
                 pinned = weights_by_name(store.pinned[1], season.name, dataset)
                 columns.append(Column("pinned", pinned, "+"))
+        columns.append(Column("why", _Reasons(ranking), optional=True))
         kept = fate <= Fate.FORCED_IN
         sheet = Sheet(columns, ranking.order, lambda row: "" if kept[row] else "muted")
         moved_on = self.differs("ranking", ranked)
         self.present(title, dataset, sheet, self._follow or not moved_on)
         self._follow |= moved_on
+
+
+class _Reasons(Sequence[str]):
+    """Worded only for the rows that are looked at."""
+
+    def __init__(self, ranking: Ranking) -> None:
+        self._ranking = ranking
+
+    def __len__(self) -> int:
+        return len(self._ranking.scores)
+
+    def __getitem__(self, rows: Any) -> Any:
+        found = reasons(self._ranking, np.array(range(len(self))[rows], int, ndmin=1))
+        return found if isinstance(rows, slice) else found[0]
 
 
 class FilteredPane(QueryPane):
@@ -171,7 +193,13 @@ class FilteredPane(QueryPane):
 class SharesPane(QueryPane):
     HELP = """Shares
     What each query adds to the estimate under the plot's cursor, in the truth's units and as a
-    share of all the queries' contributions. An overshoot's cause is usually at the top."""
+    share of all the queries' contributions. Under a large error, a line says whether a few queries
+    are behind it, or whether they all rose together and removing one would not help."""
+
+    def compose(self) -> ComposeResult:
+        self._blame = Text(classes="blame")
+        yield self._blame
+        yield from super().compose()
 
     def redraw(self) -> None:
         store, row = self.store, self.store.row
@@ -179,20 +207,26 @@ class SharesPane(QueryPane):
         if result and self.has_class("front") and self.differs("rows", result, row, store.pinned):
             pinned = store.pinned[1] if store.pinned else None
             work = partial(_shares, store.engine, result, row, pinned)
-            done = partial(self.present, f"Shares: {result.dataset.ends[row]}", result.dataset)
-            store.jobs.start("shares", "", work, done, self.complain)
+            store.jobs.start("shares", "", work, partial(self._done, result, row), self.complain)
+
+    def _done(self, result: Result, row: int, found: tuple[Sheet, str]) -> None:
+        sheet, blame = found
+        self._blame.display = bool(blame)
+        self._blame.show(plain(blame))
+        self.present(f"Shares: {result.dataset.ends[row]}", result.dataset, sheet)
 
 
 def _shares(
     engine: Engine, result: Result, row: int, pinned: Result | None, monitor: Monitor
-) -> Sheet:
+) -> tuple[Sheet, str]:
     shares, theirs = engine.shares(result, row, monitor), None
     if pinned:
         same_day = np.flatnonzero(pinned.dataset.ends == result.dataset.ends[row]).tolist()
         parts = (each for at in same_day for each in engine.shares(pinned, at, monitor))
         theirs = by_name({each.query: each.contribution for each in parts}, result.dataset)
     rows = [(each.column, each.query, each.contribution, each.percent) for each in shares]
-    return _sheet(rows, ("adds", "share"), "No query has a part in it.", theirs)
+    sheet = _sheet(rows, ("adds", "share"), "No query has a part in it.", theirs)
+    return sheet, engine.blame(result, row, monitor)
 
 
 def _sheet(

@@ -8,12 +8,15 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widget import Widget
 
-from core.concepts.ranking import suggest_words
+from core.concepts.quadrants import quadrants
+from core.concepts.suggestions import suggest_words
 from core.study.edits import Side, nudged, steered
 from flutui.app.dialogs.pickers import Picker, ask
 from flutui.app.tabs.base import Tab
 from flutui.app.tabs.explore.concept import ConceptPane
+from flutui.app.tabs.explore.detail import show_detail
 from flutui.app.tabs.explore.estimates import EstimatesPane
+from flutui.app.tabs.explore.quadrants import QuadrantsDialog
 from flutui.app.tabs.explore.queries import FilteredPane, SharesPane, SimilarPane
 from flutui.app.widgets.keys import action
 from flutui.app.widgets.sheet import Sheet
@@ -34,6 +37,7 @@ class ExploreTab(Tab):
         action("}", "nudge_r(0.05)", "Raise r", "Raise the correlation threshold by 0.05"),
         action("a", "automatic", "Auto thresholds", "Set both thresholds back to auto"),
         action("w", "suggest", "Suggest words", "List words that would sharpen the concept"),
+        action("v", "quadrants", "Meaning against movement", "Plot why queries are in or out"),
         action("<", "season(-1)", "Previous season", "Show the season before", "season"),
         action(">", "season(1)", "Next season", "Show the season after", "season"),
         action("t", "table", "Next table", "Go to the similar, filtered or driving queries"),
@@ -100,16 +104,37 @@ class ExploreTab(Tab):
     def action_season(self, step: int) -> None:
         self.store.step_season(step)
 
+    def action_quadrants(self) -> None:
+        ranked, result, season = self.store.ranked, self.store.result, self.store.season
+        if not (ranked and result and season and result.dataset is ranked.dataset):
+            self.tell("Movement is shown once there is a result.")
+            return
+        ranking = result.rankings[season.name]
+        if not (points := quadrants(ranking)):
+            self.tell(
+                "No query that is close in meaning follows the truth beyond the season, or there "
+                f"is too little history before {season.name}."
+                if ranking.meaning
+                else "Movement counts only while the meaning threshold is auto: press a."
+            )
+            return
+        names = [result.dataset.names[column] for column in points.columns]
+        dialog = QuadrantsDialog(f"Meaning against movement: {season.name}", points, ranking, names)
+        ask(self, dialog, lambda column: show_detail(self, result, season, ranked.space, column))
+
     def action_suggest(self) -> None:
         store, ranked, result = self.store, self.store.ranked, self.store.result
         if not (ranked and result and result.dataset is ranked.dataset):
             self.tell("Words are suggested once there is a result.")
             return
         # The first season's correlations have seen none of the test periods.
-        found = suggest_words(ranked.space, ranked.ranking, result.seasons[0].correlations)
+        first = result.seasons[0]
+        found = suggest_words(ranked.space, result.rankings[first.name], first.correlations)
         sides: tuple[Side, Side] = "positive", "negative"
         rows = [(word, side) for side, words in zip(sides, found, strict=True) for word in words]
-        note = "From the best-correlated queries: those kept, and those filtered out."
+        note = (
+            "From the best-correlated queries: those on topic, and those that only share a season."
+        )
         sheet = Sheet.of(["word", "add to"], rows, empty="No word stands out.")
         ask(
             self,
