@@ -81,14 +81,13 @@ def reason(result: Result, season: Season, column: int) -> str:
     ranking, min_r = result.rankings[season.name], result.study.min_r
     fate, r = Fate(fates(ranking, season.correlations, min_r)[column]), season.correlations[column]
     (ground,) = reasons(ranking, np.array([column]))
-    parts = [f"{'Kept' if fate <= Fate.FORCED_IN else 'Dropped'}."]
-    parts.append(f"{'On' if ranking.on_topic[column] else 'Off'} topic: {ground}.")
     if fate == Fate.UNUSABLE:
-        parts.append("But it is constant or nearly empty in the training periods.")
+        ground += ", but it is constant or nearly empty in the training periods"
     elif fate == Fate.UNCORRELATED:
-        parts.append(f"But its training correlation {r:.2f} is not above {min_r:g}.")
+        ground += f", but its training correlation {r:.2f} is not above {min_r:g}"
     elif fate < Fate.FORCED_IN and not isinstance(min_r, str):
-        parts.append(f"Its training correlation {r:.2f} is above {min_r:g}.")
+        ground += f", and its training correlation {r:.2f} is above {min_r:g}"
+    parts = [f"{'Kept' if fate <= Fate.FORCED_IN else 'Dropped'}: {ground}."]
     if removed := next((each for each in season.filtered if each.column == column), None):
         parts.append(
             f"Without the concept it would weigh {removed.weight:+.3g}, which is "

@@ -12,10 +12,13 @@ MOST_QUERIES = 1000
 LEAST_YEARS = 1.5
 """With less, what is the time of year cannot be told from what is not."""
 _HARMONICS = 6
-_LEAST_EVIDENCE = 3.2
-"""Standard errors. With more than 170 queries, the most that chance gives among them is higher."""
+_LEAST_EVIDENCE = 3.5
+"""Standard errors. With more than 450 queries, the most that chance gives among them is higher."""
 _SHARED_IS_DISEASE = 0.7
 """What all queries share is the disease if it follows the truth this well, against the best one."""
+_TRAFFIC_PATTERNS, _QUERIES_A_PATTERN = 3, 10
+_RANK_POWER = 1.5
+"""High ranks count for more, since out of season a rank is mostly noise. At 2, peaks decide."""
 _DAILY = 300
 
 
@@ -71,10 +74,10 @@ def anomalies_of(
     left -= regular @ (regular.T @ left)
     left = unit(np.where(np.isnan(known), 0, left))
     series, target = left[:, :-1], left[:, -1]
-    shared = unit(np.median(series, axis=1))
-    if shared @ target < _SHARED_IS_DISEASE * (target @ series).max():
-        # It is a site's traffic: holidays and outages, which would make any two pages agree.
-        series = unit(series - np.outer(shared, shared @ series))
+    following = target @ series
+    if unit(np.median(series, axis=1)) @ target < _SHARED_IS_DISEASE * following.max():
+        traffic = _traffic(series[:, following <= np.median(following)], target)
+        series = unit(series - traffic @ (traffic.T @ series))
     usable = np.isfinite(r)
     evidence = max(_LEAST_EVIDENCE, np.sqrt(2 * np.log(usable.sum())))
     persistence = np.einsum("ij,ij->j", series[1:], series[:-1])
@@ -85,6 +88,15 @@ def unit(series: np.ndarray) -> np.ndarray:
     """Each column at unit length; zeros for one that holds only rounding errors."""
     lengths = np.linalg.norm(series, axis=0)
     return series / np.where(lengths > 1e-4, lengths, np.inf)
+
+
+def _traffic(bystanders: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """An orthonormal basis of what queries share apart from the disease, such as holidays and
+    outages. Left in, it would make any two of a site's pages agree."""
+    bystanders = bystanders - np.outer(truth, truth @ bystanders)
+    count = min(_TRAFFIC_PATTERNS, bystanders.shape[1] // _QUERIES_A_PATTERN)
+    strongest = np.linalg.eigh(bystanders.T @ bystanders)[1][:, ::-1]
+    return unit(bystanders @ strongest[:, :count])
 
 
 def _regular(rows: np.ndarray, per_year: float) -> np.ndarray:
@@ -98,11 +110,11 @@ def _regular(rows: np.ndarray, per_year: float) -> np.ndarray:
 
 
 def _ranks(values: np.ndarray) -> np.ndarray:
-    """Each column's ranks from -1/2 to 1/2. Ties share their mean rank, and a gap gets 0."""
+    """Each column's ranks, stretched at the top and centred. Ties share one, and a gap gets 0."""
     ranks = np.zeros(values.shape[::-1], np.float32)
     for ranked, column in zip(ranks, values.T, strict=True):
         order = np.argsort(column)[: np.count_nonzero(~np.isnan(column))]
         ordered = column[order]
         places = ordered.searchsorted(ordered) + ordered.searchsorted(ordered, "right")
-        ranked[order] = places / (2 * len(order)) - 0.5
+        ranked[order] = (places / (2 * len(order))) ** _RANK_POWER - 1 / (_RANK_POWER + 1)
     return ranks.T

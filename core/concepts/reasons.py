@@ -43,7 +43,7 @@ def reasons(ranking: Ranking, columns: np.ndarray) -> list[str]:
             facts["nearest"] = concept.positive[meaning.nearest[column]]
             facts["negative"] = (*concept.negative, "")[meaning.veto[column]]
         if movement:
-            facts["followed"] = concept.positive[movement.phrase[column]]
+            facts["followed"] = concept.positive[movement.phrase[column]].lstrip("#")
             facts["r"], facts["needed"] = movement.r[column], movement.needed[column]
             facts["word"] = movement.vouched.get(column)
             wording += _STILL * (ground.is_open and bool(np.isfinite(movement.r[column])))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.concepts.phrases import measured_phrase
+from core.concepts.phrases import FEWEST_GENERAL_WORDS, measured_phrase
 from core.concepts.ranking import Ranking, best_first
 from core.embeddings.space import QuerySpace
 from core.embeddings.tokens import split_words
@@ -38,7 +38,7 @@ def suggest_words(
 
     fit = _telling(space, ranking) & (per_word(r < 0) == 0)
     common = np.zeros(len(fit), bool)
-    common[space.general_rows] = True
+    common[space.general_rows] = len(space.general_rows) >= FEWEST_GENERAL_WORDS
 
     def best(votes: np.ndarray) -> tuple[str, ...]:
         rows = np.flatnonzero(fit & (votes > 0))

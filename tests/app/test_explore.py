@@ -250,3 +250,12 @@ async def test_the_counts_are_of_the_queries_that_the_model_was_given(opened):
         assert "0 fitted, 0 used" in app.text and "○ flu" in app.text
         await app.type("mridge", "enter", "5")
         assert app.column("history", "fitted") == [len(FLU), 0]
+
+
+async def test_each_edit_says_what_came_in_and_went_out_and_typing_is_one_edit(opened):
+    async with opened() as app:
+        await app.type("a")
+        await app.type("n, tamiflu")
+        assert "none in; 1 out: tamiflu" in app.text
+        await app.press("escape", "u")
+        assert "1 in: tamiflu; none out" in app.text

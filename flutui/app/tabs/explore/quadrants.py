@@ -57,7 +57,7 @@ class Scatter(View):
         counts = np.bincount(points.kinds, minlength=len(KINDS))
         keys = (f"{glyphs[at]} {counts[at]:,} {label}" for at, label in enumerate(KINDS))
         legend = Content("   ").join(map(plain, keys, _STYLES))
-        axes = "up: moves with the concept beyond the season", "right: close to it in meaning"
+        axes = "up: moves with it beyond the season", "right: close in meaning"
         return Content("\n").join(
             [plain(axes[0].ljust(width - len(axes[1])) + axes[1], "dim"), *lines, legend]
         )
