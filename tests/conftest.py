@@ -8,7 +8,7 @@ from hypothesis import settings
 from core.support.errors import InputError
 from flutui.main import main
 from tests.cluster import cluster, lone_scheduler, shared_cluster  # noqa: F401
-from tests.vector_sources import server, vector_file  # noqa: F401
+from tests.vector_sources import multilingual_model, server, vector_file  # noqa: F401
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

@@ -21,7 +21,7 @@ LAYERS = [
     "study",
     "backtest",
     "engine estimators",
-    "nowcast experiments impact posts online export",
+    "nowcast experiments impact posts suggest online export",
 ]
 MODULES = {
     ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): file

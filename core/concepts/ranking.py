@@ -89,6 +89,11 @@ class Ranking:
         return self.grounds == Ground.FORCED_OUT
 
     @property
+    def barred(self) -> np.ndarray:
+        """Ruled out by the user, with a negative word or by name."""
+        return self.grounds >= Ground.NEGATIVE
+
+    @property
     def criterion(self) -> str:
         """What a query must meet, such as 'with S > 2.26 (μ + 1σ)'."""
         if self.rule == AUTO_RULE:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from core.support.settings import Settings, choice, date, flag, many, path, setting, text
+from core.concepts.settings import ConceptSettings
+from core.support.settings import Settings, choice, date, flag, many, path, setting, text, whole
 
 EXAMPLE_URL = (
     "https://raw.githubusercontent.com/cran/argo/33748f6a2deeaacec1d372c9a3259dbb13bbb3c6"
@@ -81,9 +82,11 @@ class NsspSettings(DelphiSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class WikipediaSettings(FetchSettings):
+class WikipediaSettings(FetchSettings, ConceptSettings):
     titles: tuple[str, ...] = setting((), many(text), "article titles", "TITLE", positional=True)
     titles_file: Path | None = setting(None, path, "a file with a title on each line", "FILE")
+    around: str | None = setting(None, text, "an article, and the best of its links", "TITLE")
+    top: int = setting(40, whole(1), "how many articles --around takes (40)", "N")
     project: str = setting("en.wikipedia", wiki_project, "a language or project (en)", "NAME")
     start: dt.date = setting(dt.date(2015, 7, 1), date, "the first day (2015-07-01)", "DATE")
     end: dt.date | None = setting(None, date, "the last day (yesterday)", "DATE")

@@ -21,6 +21,8 @@ GAP_SECONDS = 0.3
 """Wikimedia allows 200 requests a minute to a client that gives a contact."""
 _PER_MINUTE_WITH_NO_CONTACT = 10
 _TITLES_PER_QUERY = 50
+_MOST_LINK_REQUESTS = 20
+"""Each gives 500 links, and the longest articles have a few thousand."""
 _ADVICE = "Wikimedia allows more requests if you give an email address with --contact."
 
 
@@ -50,10 +52,8 @@ class Wikimedia:
 
     def query(self, **parameters: str) -> dict[str, Any]:
         """The wiki's answer to an `action=query` of its API."""
-        fixed = {"action": "query", "format": "json", "formatversion": "2"}
-        body = self._get(self._wiki, "api.php", fixed | parameters)
         with _expecting("the wiki's answer", self._wiki.host):
-            return dict(orjson.loads(body or b"")["query"])
+            return dict(self._reply(parameters)["query"])
 
     def articles(self, titles: Sequence[str]) -> dict[str, str]:
         """The title of the article that each title leads to."""
@@ -75,6 +75,29 @@ class Wikimedia:
         answer = self.query(titles=article, prop="redirects", rdnamespace="0", rdlimit="max")
         with _expecting("the wiki's answer", self._wiki.host):
             return [as_title(each["title"]) for each in answer["pages"][0].get("redirects", [])]
+
+    def links(self, article: str) -> list[str]:
+        """The articles that exist and that this one links to, under their own titles."""
+        asked = {"titles": article, "generator": "links", "redirects": "1"}
+        asked |= {"gplnamespace": "0", "gpllimit": "max"}
+        titles: list[str] = []
+        for _ in range(_MOST_LINK_REQUESTS):
+            with _expecting("the wiki's answer", self._wiki.host):
+                reply = self._reply(asked)
+                pages = reply.get("query", {}).get("pages", [])
+                found = (page for page in pages if "missing" not in page and not page.get("ns"))
+                titles += [as_title(page["title"]) for page in found]
+                if "continue" not in reply:
+                    break
+                asked |= reply["continue"]
+        return titles
+
+    def _reply(self, parameters: Mapping[str, str]) -> Any:
+        fixed = {"action": "query", "format": "json", "formatversion": "2"}
+        reply = orjson.loads(self._get(self._wiki, "api.php", {**fixed, **parameters}) or b"")
+        if "error" in reply:
+            raise FlutuiError(f"{self._wiki.host} refused: {reply['error']['info'][:200]}")
+        return reply
 
     def _get(
         self, service: Service, path: str, parameters: Mapping[str, str] | None = None

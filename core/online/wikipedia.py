@@ -29,10 +29,16 @@ def fetch_wikipedia(settings: WikipediaSettings, monitor: Monitor = SILENT) -> F
     if start > end:
         raise InputError(f"Give a --start before --end, from {_FIRST_VIEWS} to {yesterday}.")
     corner = f"date ({settings.project})"
-    # Titles may come and go, but a download with none in common is of another subject.
-    owner = Owner("wikipedia", settings.project, (tuple(map(Path, titles)),))
-    destination = destination_of(settings.out, settings.replace, owner, corner)
+    warnings: list[str] = []
     with open_wikimedia(settings, monitor) as wiki:
+        if settings.around:
+            from core.online.around import titles_around
+
+            linked, warnings = titles_around(wiki, settings.around, settings, monitor)
+            titles = list(dict.fromkeys(linked + titles))
+        # Titles may come and go, but a download with none in common is of another subject.
+        owner = Owner("wikipedia", settings.project, (tuple(map(Path, titles)),))
+        destination = destination_of(settings.out, settings.replace, owner, corner)
         found = collect_views(wiki, titles, start, end, monitor)
     failure = next(iter(found.failures.values()), None)
     if not any(found.views.values()):
@@ -44,7 +50,7 @@ def fetch_wikipedia(settings: WikipediaSettings, monitor: Monitor = SILENT) -> F
     header, rows = _table(corner, views)
     destination.write({settings.out.name: csv_text(header, rows)})
 
-    warnings = found.warnings
+    warnings += found.warnings
     if absent := [title for title, each in found.views.items() if not each]:
         warnings.append(f"Left out, with no views: {listing(absent)}. {_WHY_NO_VIEWS}")
     if failure:
@@ -81,6 +87,7 @@ def _titles(settings: WikipediaSettings) -> list[str]:
     if file := settings.titles_file:
         with about(file):
             lines += decoded(checked_size(file).read_bytes(), None).splitlines()
-    if not (titles := list(dict.fromkeys(as_title(line) for line in lines if line.strip(". \t")))):
-        raise InputError("Name one or more articles, or a file of titles with --titles-file.")
+    titles = list(dict.fromkeys(as_title(line) for line in lines if line.strip(". \t")))
+    if not titles and not settings.around:
+        raise InputError("Name one or more articles, or use --titles-file or --around.")
     return titles

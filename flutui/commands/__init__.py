@@ -5,6 +5,7 @@ engine inside `run`, so that `--help` is instant.
 """
 
 COMMANDS = {
+    "suggest": "propose or rank search terms, with links to Google Trends",
     "inspect": "show how a file was read",
     "nowcast": "estimate the periods that have no official figure yet",
     "sweep": "the paper's Tables 2, 3, 5 and 6",

@@ -21,7 +21,7 @@ _SOURCES = {
     "ilinet": (IlinetSettings, "US ILI rates from Delphi", "--region tx --as-of 2024-01-15"),
     "nhsn": (NhsnSettings, "US hospital admissions from Delphi", "--region states --history"),
     "nssp": (NsspSettings, "US emergency visits from Delphi", "--disease rsv --region hhs4"),
-    "wikipedia": (WikipediaSettings, "daily page views", "Influenza Fever 'Common cold'"),
+    "wikipedia": (WikipediaSettings, "daily page views", "--around Grippe --project de"),
 }
 EXAMPLE = "\n".join(f"flutui fetch {name} {words}" for name, (*_, words) in _SOURCES.items())
 

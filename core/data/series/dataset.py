@@ -16,7 +16,10 @@ def load_dataset(
 ) -> Dataset:
     """Without query files, if they are not needed, it has no series and the truth's periods."""
     if needs_queries and (not settings.queries or settings.truth is None):
-        raise InputError("Give one or more query files, and the official rates with --truth FILE.")
+        raise InputError(
+            "Give one or more query files, and the official rates with --truth FILE."
+            + ("" if settings.queries else " With no queries yet, start from 'flutui suggest'.")
+        )
     files = query_files(settings) + truth_files(settings)
     key = [asdict(settings.part(DataSettings)), fingerprints(files)]
 

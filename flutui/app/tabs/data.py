@@ -14,6 +14,7 @@ from core.support.progress import Monitor
 from core.support.settings import option_name
 from flutui.app.dialogs.form import Form
 from flutui.app.dialogs.pickers import PathPicker, Picker, ask
+from flutui.app.dialogs.suggesting import suggest_queries
 from flutui.app.state.document import in_sample
 from flutui.app.tabs.base import Paragraph, Tab, TextPane, labelled, warning_lines
 from flutui.app.widgets.chart_view import ChartView
@@ -30,6 +31,7 @@ class DataTab(Tab):
     BINDINGS: ClassVar = [
         action("f", "queries", "Open queries", "Open a file or folder of query series", "queries"),
         action("a", "queries(True)", "Add queries", "Join another file to the queries", "add"),
+        action("n", "suggest", "Suggest queries", "Propose terms to get from Google Trends", "new"),
         action("t", "truth", "Open truth", "Open the file of official rates", "truth"),
         action("c", "series", "Choose series", "Choose the truth's column or region", "column"),
         action("v", "vectors", "Open vectors", "Use a model folder or a word-vector file"),
@@ -49,7 +51,10 @@ class DataTab(Tab):
         if not self.differs("state", study, dataset, self.store.problem):
             return
         lines = self._sources(study)
-        if dataset is None and self.store.problem:
+        if not study.queries:
+            advice = "No queries yet? Press n for terms to download from Google Trends."
+            lines += [Content(), plain(advice, "bold")]
+        elif dataset is None and self.store.problem:
             error = f"Error: {self.store.problem}".splitlines()
             lines += [Content(), plain("Press a key above, or = for every option.", "bold")]
             lines += [plain(line, "$text-error") for line in error]
@@ -69,6 +74,9 @@ class DataTab(Tab):
             self.store.edit(study.changed(queries=(*study.queries * add, file)))
 
         ask(self, PathPicker("Query series: a file or a folder", self._folder(), folders=True), use)
+
+    def action_suggest(self) -> None:
+        suggest_queries(self)
 
     def action_truth(self) -> None:
         def use(file: Path) -> None:

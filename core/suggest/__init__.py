@@ -1,0 +1,1 @@
+"""Starting from nothing: which terms or pages to collect for a concept."""
