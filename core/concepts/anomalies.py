@@ -36,6 +36,8 @@ class Anomalies:
     freedom: int
     evidence: float
     """How many standard errors a correlation needs, to be more than chance among these queries."""
+    is_mixed: bool
+    """Whether most of the queries have nothing to do with the disease."""
 
     def chance(self, other: np.ndarray) -> np.ndarray:
         """The correlation with a unit series that each query must pass.
@@ -43,7 +45,10 @@ class Anomalies:
         Slow series have fewer independent periods, and so agree by chance more (Bartlett, 1935).
         """
         both = np.clip(self.persistence * (other[1:] @ other[:-1]), 0, 0.99)
-        return np.tanh(self.evidence * np.sqrt((1 + both) / (1 - both) / self.freedom))
+        errors = np.sqrt((1 + both) / (1 - both) / self.freedom)
+        # Traffic that happened to follow the truth is left in, and lifts every correlation.
+        usual = max(np.median(other @ self.series), 0) if self.is_mixed else 0
+        return usual + np.tanh(self.evidence * errors)
 
 
 def worth_measuring(r: np.ndarray) -> np.ndarray:
@@ -75,13 +80,14 @@ def anomalies_of(
     left = unit(np.where(np.isnan(known), 0, left))
     series, target = left[:, :-1], left[:, -1]
     following = target @ series
-    if unit(np.median(series, axis=1)) @ target < _SHARED_IS_DISEASE * following.max():
+    is_mixed = unit(np.median(series, axis=1)) @ target < _SHARED_IS_DISEASE * following.max()
+    if is_mixed:
         traffic = _traffic(series[:, following <= np.median(following)], target)
         series = unit(series - traffic @ (traffic.T @ series))
     usable = np.isfinite(r)
     evidence = max(_LEAST_EVIDENCE, np.sqrt(2 * np.log(usable.sum())))
     persistence = np.einsum("ij,ij->j", series[1:], series[:-1])
-    return Anomalies(usable, columns, series, target, persistence, freedom, evidence)
+    return Anomalies(usable, columns, series, target, persistence, freedom, evidence, is_mixed)
 
 
 def unit(series: np.ndarray) -> np.ndarray:

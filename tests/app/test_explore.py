@@ -259,3 +259,14 @@ async def test_each_edit_says_what_came_in_and_went_out_and_typing_is_one_edit(o
         assert "none in; 1 out: tamiflu" in app.text
         await app.press("escape", "u")
         assert "1 in: tamiflu; none out" in app.text
+
+
+async def test_meaning_against_movement_leads_to_a_querys_detail(opened):
+    async with opened() as app:
+        await app.type("v")
+        assert "only while the meaning threshold is auto" in app.prose
+        await app.type("a")
+        await app.type("vski b")
+        assert "8 means and moves" in app.prose and "matches the negative 'pizza'" in app.prose
+        await app.press("enter")
+        assert "Dropped:" in app.prose and "ski boots" in app.text
