@@ -69,10 +69,10 @@ def real_rows(engine: Engine, data: Path) -> Iterator[Row]:
 
 def planted_rows(engine: Engine, folder: Path) -> Iterator[Row]:
     study = Study().changed(queries=folder / "queries.csv", truth=folder / "truth.csv")
-    roles = pd.read_csv(folder / "planted.csv", index_col="query", keep_default_na=False)["role"]
+    roles = pd.read_csv(folder / "planted.csv")["role"].to_numpy()
     result = engine.review(study)
     for role in ("flu", "spurious"):
-        planted = roles[list(result.dataset.names)].to_numpy() == role
+        planted = roles == role
         yield (
             f"Paper scale, simulated: {role} queries kept",
             _count(result.ranking.on_topic[planted]),

@@ -188,6 +188,20 @@ def test_only_survivors_are_read_again_and_all_is_cached_by_content(frame, study
     assert np.isnan(changed.seasons[0].correlations[changed.dataset.names.index("flu")])
 
 
+def test_movement_needs_no_pass_of_its_own_and_equals_that_in_memory(
+    frame, study_of, chunked, monkeypatch
+):
+    monkeypatch.setattr("core.concepts.anomalies.MOST_QUERIES", 50)
+    study = study_of(by_query(frame.assign(zzz=frame["flu"] + frame["cough"])), min_z="auto")
+    whole = Engine().run(study)
+    chunked()
+    screened, labels = passes(study)
+    assert labels == ["Screening queries", "Reading the survivors"]
+    assert_same(screened, whole)
+    assert screened.ranking.rescued[screened.dataset.names.index("zzz")]
+    assert np.array_equal(screened.ranking.grounds, whole.ranking.grounds)
+
+
 def test_a_copy_of_the_truth_is_never_fitted(frame, simulated, study_of, chunked):
     chunked()
     result = Engine().run(study_of(by_query(frame.assign(**{"flu flu": 3 * simulated.truth}))))
