@@ -1,11 +1,11 @@
-"""The error of every query-only model on the real data sets, and on simulated page views.
+"""Any model's error and coverage on every real data set and era, with and without the concept.
 
-Usage: python -m benchmarks.accuracy [MODEL...]
+Usage: python -m benchmarks.accuracy [MODEL...] [--sets WORD...]
 """
 
-import sys
+import argparse
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,29 +15,67 @@ import pandas as pd
 from benchmarks.measuring import reference_data
 from benchmarks.page_views import PAGES, page_views, winters_only
 from core import Engine, Study
-from core.metrics.scores import score
-from core.regressors import MODELS, model_named
-from core.regressors.baselines import seasonal_average
+from core.regressors import MODELS
+from core.study.settings import DEFAULT_MODEL
 
-SEASONAL = "seasonal average"
-SIMULATIONS = 4
+SIMULATIONS = 8
+PANDEMIC = {"test_from": "2009-03-29", "test_to": "2010-07-31", "season_start": "03-28"}
+NO_CONCEPT = {"min_z": "off"}
+
+Settings = dict[str, Any]
 
 
-def studies(data: Path, scratch: Path) -> dict[str, list[Study]]:
-    national = {"truth": data / "us-national/ILINet.csv", "test_from": "2010-08-01"}
-    states = {"truth": data / "us-states/ili.csv", "test_from": "2012-08-01"}
-    views = {"min_z": "off", "test_from": "2012-08-01"}
-    settings: dict[str, list[dict[str, Any]]] = {
-        "Correlate": [national | {"queries": data / "us-national/correlate-2009.csv"}],
-        "Trends": [national | {"queries": data / "us-national/trends.csv"}],
-        "States": [
-            states | {"queries": path, "truth_column": path.name[:2]}
-            for path in sorted(data.glob("us-states/??.csv.gz"))
-        ],
-        "Page views": [views | _simulated(data, scratch, seed) for seed in range(SIMULATIONS)],
+def data_sets(data: Path, scratch: Path) -> dict[str, Iterator[Settings]]:
+    """The settings of each series in each set. Files are made only when a set is run."""
+    recent = {"queries": data / "us-recent/queries.csv.gz", "truth": data / "us-recent/ili.csv"}
+    national = data / "us-national"
+    correlate, correlate_2010, trends = (
+        {"queries": national / name, "truth": national / "ILINet.csv"}
+        for name in ("correlate-2009.csv", "correlate-2010.csv", "trends.csv")
+    )
+    singles = {
+        "Searches, pandemic": recent | PANDEMIC,
+        "Searches 2010-15": recent | _seasons(2010, 2015),
+        "Searches 2015-19": recent | _seasons(2015, 2019),
+        "Searches 2019-22": recent | _seasons(2019, 2022),
+        "Searches 2022-25": recent | _seasons(2022, 2025),
+        "Correlate, pandemic": correlate | PANDEMIC,
+        "Correlate 2010-15": correlate | _seasons(2010, 2015),
+        "Second Correlate 2010-15": correlate_2010 | _seasons(2010, 2015),
+        "Trends, pandemic": trends | PANDEMIC,
+        "Trends 2010-15": trends | _seasons(2010, 2016),
     }
-    base = Study().changed(season_start="08-01")
-    return {name: [base.changed(**each) for each in group] for name, group in settings.items()}
+    states = [
+        {"queries": path, "truth": data / "us-states/ili.csv", "truth_column": path.name[:2]}
+        | _seasons(2012, 2017)
+        for path in sorted(data.glob("us-states/??.csv.gz"))
+    ]
+    views = (_simulated(data, scratch, seed) for seed in range(SIMULATIONS))
+    return {name: iter([settings]) for name, settings in singles.items()} | {
+        "10 states 2012-17": iter(states[::2]),
+        "9 other states 2012-17": iter(states[1::2]),
+        "Dengue 2022-25": (
+            each | NO_CONCEPT | _seasons(2022, 2025) for each in _dengue(data, scratch)
+        ),
+        "Simulated page views": (each | NO_CONCEPT | _seasons(2012, 2019) for each in views),
+    }
+
+
+def _seasons(first: int, stop: int) -> Settings:
+    return {"test_from": f"{first}-08-01", "test_to": f"{stop}-07-31", "season_start": "08-01"}
+
+
+def _dengue(data: Path, scratch: Path) -> Iterator[Settings]:
+    """Each Brazilian state's last download of searches, and its final counts."""
+    searches, cases = (
+        pd.read_parquet(data / f"dengue/{name}.parquet").query("as_of == as_of.max()")
+        for name in ("searches", "cases")
+    )
+    for state, rows in searches.groupby("state"):
+        files = {name: scratch / f"{name}-{state!s}.csv" for name in ("queries", "truth")}
+        rows.pivot(index="week_start", columns="query", values="value").to_csv(files["queries"])
+        cases[cases["state"] == state].set_index("week_start")["cases"].to_csv(files["truth"])
+        yield files
 
 
 def _simulated(data: Path, scratch: Path, seed: int) -> dict[str, Path]:
@@ -53,36 +91,49 @@ def _simulated(data: Path, scratch: Path, seed: int) -> dict[str, Path]:
     return files
 
 
-def errors(engine: Engine, study: Study, models: Sequence[str]) -> dict[str, float]:
-    """Each model's MAE with its defaults, and the seasonal average's on the same periods."""
-    truth = engine.dataset(study).truth
-    estimates = {
-        name: engine.backtest(engine.experiment(study.changed(model=name))).estimate
-        for name in models
+def scores(engine: Engine, study: Study) -> dict[str, float]:
+    result = engine.review(study)
+    return {
+        "MAE": result.metrics.mae,
+        "No concept": result.baselines["correlation_only"].metrics.mae,
+        "Seasonal average": result.baselines["seasonal"].metrics.mae,
+        "WIS": result.metrics.wis,
+        "Coverage": result.metrics.coverage,
     }
-    tested = np.isfinite(estimates[models[0]])
-    estimates[SEASONAL] = np.where(tested, seasonal_average(truth, 365.25 / 7), np.nan)
-    return {name: score(truth, estimate).mae for name, estimate in estimates.items()}
 
 
-def measure(models: Sequence[str]) -> dict[str, dict[str, float]]:
-    """By data set and model: the MAE, as a geometric mean where the set has several series."""
-    engine, table = Engine(), {}
+def measure(models: Sequence[str], words: Sequence[str] = ("",)) -> pd.DataFrame:
+    """By model and set. Of several series, errors are a geometric mean and coverage a plain one."""
+    engine, rows = Engine(), []
     with tempfile.TemporaryDirectory() as scratch:
-        for name, group in studies(reference_data(), Path(scratch)).items():
-            each = pd.DataFrame([errors(engine, study, models) for study in group])
-            table[name] = np.exp(np.log(each).mean()).to_dict()
-    return table
+        for name, series in data_sets(reference_data(), Path(scratch)).items():
+            if any(word.casefold() in name.casefold() for word in words):
+                rows += [
+                    {"Model": model, "Set": name}
+                    | scores(engine, Study().changed(model=model, **settings))
+                    for settings in series
+                    for model in models
+                ]
+    groups = pd.DataFrame(rows).groupby(["Model", "Set"], sort=False)
+    return groups.agg(_geometric_mean).assign(Coverage=groups["Coverage"].mean())
+
+
+def _geometric_mean(values: pd.Series) -> float:
+    return float(np.prod(values.to_numpy() ** (1 / len(values))))
 
 
 def main() -> None:
-    models = sys.argv[1:] or [name for name in MODELS if not model_named(name).uses_truth]
-    table = measure(models)
-    print("| Model |", " | ".join(table), "|")
-    print("|---" * (len(table) + 1) + "|")
-    for model in [*models, SEASONAL]:
-        label = model if model == SEASONAL else f"`{model}`"
-        print(f"| {label} |", " | ".join(f"{each[model]:.3f}" for each in table.values()), "|")
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("models", nargs="*", default=[DEFAULT_MODEL], help=", ".join(MODELS))
+    parser.add_argument("--sets", nargs="+", default=[""], help="only sets with one of these words")
+    arguments = parser.parse_args()
+    for model, table in measure(arguments.models, arguments.sets).groupby("Model", sort=False):
+        print(f"\n| `{model}` |", " | ".join(table.columns), "|")
+        print("|---" * (len(table.columns) + 1) + "|")
+        for (_, name), *errors, coverage in table.itertuples():
+            print(f"| {name} |", *(f"{error:.3f} |" for error in errors), f"{coverage:.0%} |")
+        gain = _geometric_mean(table["MAE"] / table["No concept"])
+        print(f"\nMAE over that with no concept, as a geometric mean: {gain:.3f}")
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from core.estimators import (
 )
 from tests.simulated import FLU, NAMES, WINTER, simulate
 
+DATED = ("kernel-ridge", "elastic-net")
 IN_TIME = dict.fromkeys(
     ["check_methods_sample_order_invariance", "check_methods_subset_invariance"],
     "a row's place in time matters",
@@ -53,11 +54,11 @@ class NamingConcept(ConceptSelector):
 @pytest.mark.parametrize(
     "estimator",
     [CorrelationSelector(), GaussianProcess()]
-    + [QueryRegressor(name) for name in ("elastic-net", "paper-elastic-net", "ridge", "gft")],
+    + [QueryRegressor(name) for name in (*DATED, "paper-elastic-net", "ridge", "gft")],
     ids=repr,
 )
 def test_scikit_learns_checks(estimator):
-    expected = IN_TIME if getattr(estimator, "model", "") == "elastic-net" else None
+    expected = IN_TIME if getattr(estimator, "model", "") in DATED else None
     assert check_estimator(estimator, expected_failed_checks=expected)
 
 

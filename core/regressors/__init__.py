@@ -8,6 +8,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that listing the names costs nothing.
 MODELS = {
+    "kernel-ridge": "kernel_ridge:KERNEL_RIDGE",
     "elastic-net": "elastic_net:ELASTIC_NET",
     "gp": "gaussian_process:GP",
     "paper-elastic-net": "linear:PAPER_ELASTIC_NET",

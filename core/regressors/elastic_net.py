@@ -1,4 +1,4 @@
-"""The default model: the elastic net (Eq. 1), with the changes that help on every kind of data.
+"""The elastic net (Eq. 1) made robust: a sparse, linear alternative to the default model.
 
 It fits the square root of the truth on drift-free square roots of the queries. Recent years count
 for more and outlying periods for less, a query's penalty falls with its correlation, and the time
@@ -19,8 +19,11 @@ from core.regressors.validation import choose, huber_weights, solve_weighted
 from core.support.correlation import correlations_or_zero
 
 L1_RATIO = 0.3
+"""Below the paper's half, so that weight spreads over many good queries."""
 PENALTY_COUNT, PENALTY_DEPTH = 6, 0.02
+"""A short, coarse path: smaller penalties fit the drift, and cost the most time."""
 HALF_LIFE_YEARS, LEAST_HALF_LIFE = 3, 48
+"""Search habits change within a few years, but monthly data needs this many periods to count."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +39,11 @@ class NetFit:
     warnings: tuple[str, ...] = ()
 
     def predict(self, history: History, rows: np.ndarray) -> np.ndarray:
-        x = self.inputs(self.features(history)[rows])
+        x = self.inputs(_roots(self.features(history)[rows]))
         return self.root.undo(self._base(history.ends[rows]) + x @ self.coefficients)
 
     def contributions(self, history: History, row: int) -> np.ndarray:
-        parts = self.inputs(self.features(history)[row]) * self.coefficients
+        parts = self.inputs(_roots(self.features(history)[row])) * self.coefficients
         return share_out(parts, self._base(history.ends[[row]])[0], self.root.undo)
 
     def _base(self, ends: np.ndarray) -> np.ndarray:
@@ -48,12 +51,16 @@ class NetFit:
         return self.intercept + self.seasonality.offset(ends)
 
 
+def _roots(logs: np.ndarray) -> np.ndarray:
+    return np.exp(logs / 2)
+
+
 def fit_elastic_net(history: History, rows: np.ndarray) -> NetFit:
     root = Root.of(history.truth[rows])
     roots = root(history.truth[rows])
     target = Standard.of(roots)
-    features = Features.of(history, rows)
-    raw = features(history)[rows]
+    features, logs = Features.of(history, rows)
+    raw = _roots(logs[rows])
     inputs = Standard.of(raw)
     # Scaling a column up is the same as lowering its penalty.
     favour = np.abs(correlations_or_zero(raw, roots))

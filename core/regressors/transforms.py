@@ -6,6 +6,9 @@ from typing import Self
 
 import numpy as np
 
+ROOT_SHIFT, LOG_SHIFT = 0.05, 0.15
+"""Shares of the mean that are added first, so that the noise near zero is not magnified."""
+
 
 @dataclass(frozen=True, eq=False)
 class Standard:
@@ -62,13 +65,31 @@ class Root:
     @classmethod
     def of(cls, values: np.ndarray) -> Self:
         zero = min(values.min(), 0.0)
-        return cls(float(0.05 * (values.mean() - zero) - zero))
+        return cls(float(ROOT_SHIFT * (values.mean() - zero) - zero))
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         return np.sqrt(values + self.shift)
 
     def undo(self, values: np.ndarray) -> np.ndarray:
         return np.maximum(values, 0) ** 2 - self.shift
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    """A logarithm, under which a change of habit or of coverage is a shift. Zero stays finite."""
+
+    shift: float
+
+    @classmethod
+    def of(cls, values: np.ndarray, share: float = LOG_SHIFT) -> Self:
+        zero = min(values.min(), 0.0)
+        return cls(float((share * (values.mean() - zero) or 1.0) - zero))
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return np.log(values + self.shift)
+
+    def undo(self, values: np.ndarray) -> np.ndarray:
+        return np.exp(values) - self.shift
 
 
 def share_out(

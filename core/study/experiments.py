@@ -52,9 +52,9 @@ class SweepSettings(Settings):
 @dataclass(frozen=True, kw_only=True)
 class CompareSettings(Settings):
     models: tuple[str, ...] = setting(
-        ("elastic-net", "gp", "gft", "naive", "fusion"),
+        ("kernel-ridge", "gp", "gft", "naive", "fusion"),
         _listed(choice(*MODELS)),
-        "the models; each is tested against the first (elastic-net,gp,gft,naive,fusion)",
+        "the models; each is tested against the first (kernel-ridge,gp,gft,naive,fusion)",
         "NAME,NAME",
     )
     outside: Path | None = setting(None, path, "a file of estimates made elsewhere", "FILE")

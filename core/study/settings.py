@@ -10,7 +10,7 @@ from core.data.settings import DataSettings
 from core.regressors import MODELS
 from core.support.settings import choice, date, flag, month_day, number, setting, whole
 
-DEFAULT_MODEL = "elastic-net"
+DEFAULT_MODEL = "kernel-ridge"
 NOWCAST_MODEL = "fusion"
 
 

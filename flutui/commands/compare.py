@@ -19,7 +19,7 @@ from flutui.options import (
 from flutui.output import print_json, print_text, print_warnings, table_text
 
 EXAMPLE = """\
-flutui compare study.toml --models elastic-net,gp,fusion
+flutui compare study.toml --models kernel-ridge,gp,fusion
 flutui compare study.toml --outside GFT.csv --outside-column "United States\""""
 
 

@@ -38,7 +38,7 @@ class FixedEngine:
         space = Record(
             warm=lambda: None, similarities=lambda _, words: 0.8 / (1 + np.arange(len(words)))
         )
-        study = Study(model="elastic-net", min_r=0.3)
+        study = Study(model="kernel-ridge", min_r=0.3)
         nobody = np.zeros(len(NAMES), bool)
         ranking = Record(
             concept=study.resolved_concept(),
@@ -96,7 +96,7 @@ class FixedEngine:
     [
         pytest.param((120, 40), [], "heating oil", id="wide"),
         pytest.param((80, 24), ["T", "down"], "error 0.188", id="narrow-light"),
-        pytest.param((80, 24), ["M", "M", "M", "t"], "** elastic-net", id="ascii"),
+        pytest.param((80, 24), ["M", "M", "M", "t"], "** kernel-ridge", id="ascii"),
         pytest.param((120, 40), ["enter"], "Kept: its score", id="detail"),
     ],
 )

@@ -67,7 +67,7 @@ async def test_models_and_outside_estimates_stand_side_by_side(opened, study, mo
     async with opened() as app:
         await app.type("4aridge", "enter", "f")
         await app.answer(study.truth)
-        assert app.column("models", "model") == ["elastic-net", "naive", "ridge", "truth.csv"]
+        assert app.column("models", "model") == ["kernel-ridge", "naive", "ridge", "truth.csv"]
         errors = app.column("models", "error")
         assert errors[0] == app.store.result.metrics.mae and errors[-1] == 0
         assert len(app.column("seasons", "season")) == 12 and "clearly" in app.text

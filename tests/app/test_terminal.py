@@ -83,13 +83,13 @@ async def test_the_theme_and_ascii_plots_are_remembered(opened):
         assert app.app.theme == "ansi-light"
         plot = app.pane("estimates").region
         assert "".join(app.text.split("\n")[plot.y : plot.bottom]).isascii()
-        assert "** elastic-net" in app.text and "█" not in app.text
+        assert "** kernel-ridge" in app.text and "█" not in app.text
 
 
 async def test_without_colour_the_lines_have_their_own_glyphs(opened, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     async with opened() as app:
-        assert "⠒⠒ truth  ▀▀ elastic-net  •• correlation only" in app.text
+        assert "⠒⠒ truth  ▀▀ kernel-ridge  •• correlation only" in app.text
         assert "░" in app.text and BRAILLE & set(app.text)
         assert app.pane("similar").grid.render_line(1)._segments[1].style.reverse
 

@@ -56,7 +56,7 @@ def test_a_window_hides_older_periods(tmp_path):
 
 
 @pytest.mark.parametrize("refit", ["season", "step"])
-@pytest.mark.parametrize("model", ["elastic-net", "fusion"])
+@pytest.mark.parametrize("model", ["kernel-ridge", "fusion"])
 @pytest.mark.parametrize(("frequency", "years"), [("daily", 0.7), ("weekly", 3), ("monthly", 8)])
 def test_every_frequency_runs_with_gaps_and_pending_periods(
     tmp_path, frequency, years, model, refit

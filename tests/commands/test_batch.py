@@ -33,7 +33,7 @@ def test_the_json_has_the_documented_shape_and_the_engines_numbers(cli, simulate
     assert list(document["estimates"][0])[:5] == ["date", "truth", "estimate", "lower", "upper"]
     assert len(document["estimates"]) == result.metrics.n
     assert document["estimates"][-1]["date"] == str(simulate().ends[-1])
-    assert (document["study"]["model"], document["study"]["min_r"]) == ("elastic-net", 0.3)
+    assert (document["study"]["model"], document["study"]["min_r"]) == ("kernel-ridge", 0.3)
 
 
 def test_the_sample_runs_from_any_folder_and_says_it_is_simulated(cli, tmp_path, monkeypatch):

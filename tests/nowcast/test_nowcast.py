@@ -50,7 +50,7 @@ def test_each_pending_week_is_estimated_with_its_change_and_drivers(tmp_path):
         assert each.drivers and each.spiking_query is None
 
 
-@pytest.mark.parametrize("model", ["fusion", "elastic-net"])
+@pytest.mark.parametrize("model", ["fusion", "kernel-ridge"])
 def test_estimates_equal_the_backtests_whatever_the_test_range(tmp_path, model):
     data = waiting(years=4)
     result = Engine().run(data.study(tmp_path, model=model))
@@ -105,7 +105,7 @@ def test_a_last_period_of_zeros_is_an_outage_and_gets_no_estimate(tmp_path):
     assert "read as missing" in " ".join(found.warnings)
 
 
-@pytest.mark.parametrize("model", ["fusion", "elastic-net"])
+@pytest.mark.parametrize("model", ["fusion", "kernel-ridge"])
 def test_a_spike_is_reported_whether_it_is_limited_or_carries_the_estimate(tmp_path, model):
     data = waiting(1, stop=262)
     data.values[-1, NAMES.index("cough")] *= 200

@@ -36,8 +36,8 @@ def test_contributions_add_up_to_a_rise_and_name_its_cause(model):
     run = fitted(model, data)
     peak, heaviest = run.test[run.estimates.argmax()], run.fit.weights.argmax()
     parts = run.fit.contributions(run.history, peak)
-    run.history.queries[peak + 1] = run.history.queries[run.train].mean(axis=0)
-    at_peak, at_mean = run.fit.predict(run.history, np.array([peak, peak + 1]))
+    run.history.queries[peak + 1 : peak + 3] = run.history.queries[run.train].mean(axis=0)
+    at_peak, at_mean = run.fit.predict(run.history, np.array([peak, peak + 2]))
     assert parts.sum() == pytest.approx(at_peak - at_mean, rel=0.15)
     run.history.queries[peak, heaviest] /= 2
     assert (parts - run.fit.contributions(run.history, peak)).argmax() == heaviest

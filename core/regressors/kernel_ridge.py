@@ -1,0 +1,197 @@
+"""The default model: kernel ridge regression of the log rate on drift-free queries and the date.
+
+Two periods are expected to have like rates if their queries are alike, if they fall at the same
+time of year, or if they are close in time. It is the mean of a Gaussian process whose parameters
+are fixed, so one linear solve fits it. docs/models.md measures what each part is worth.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from core.regressors.base import History, Model
+from core.regressors.drift import Features, explained
+from core.regressors.records import Excess
+from core.regressors.transforms import Log, Standard, share_out
+from core.regressors.validation import huber_weights, year_folds
+from core.support.correlation import correlations_or_zero
+
+YEARS, MOST_PERIODS = 10, 530
+"""Older years add little, and the solve is cubic in the periods. Daily data is thinned."""
+FAVOUR_POWER = 2
+"""A query counts in the distance between periods by this power of its correlation."""
+LAST_WEEK = 0.6
+"""How much last week's queries count beside this week's. People search before they see a doctor."""
+NOISE, LEAST_UNEXPLAINED = 0.6, 0.01
+"""The noise variance over the share that the pooled queries leave unexplained, so that weak
+queries are fitted more smoothly. Variances are in units of the log rate's."""
+QUERY_VARIANCE, QUERY_LENGTH = 4.0, 6.0
+"""Periods are one or two units apart, so this Matérn 3/2 kernel is a gently bending plane."""
+MEAN_VARIANCE = 10.0
+"""Large, to leave the intercept free."""
+LEVEL_VARIANCE, LEVEL_YEARS = 0.04, 3.0
+"""The slow change in how much illness a search stands for."""
+SPELL_VARIANCE, SPELL_YEARS = 0.04, 0.1
+"""Errors come in runs of some weeks. A run must not pass for a change of level."""
+SEASON_VARIANCE, SEASON_YEARS = 0.35, 0.07
+"""What recurs within a few weeks of the same date, such as a holiday's dip in consultations. Like
+the noise it grows with what the queries leave, so useless ones give way to the seasonal average."""
+WEEKDAY_VARIANCE = 0.3
+"""Daily figures can halve at weekends. In weekly ones this only adds to the intercept."""
+SLOPE_POINTS = 64
+"""Slopes are averaged over this many periods, or steps on the way to one."""
+_DAYS = 365.25
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """From drift-free logs to the points between which distance is measured."""
+
+    excess: Excess
+    standard: Standard
+    favour: np.ndarray
+    week: int
+    """The periods in a week, and at least one."""
+
+    @classmethod
+    def of(cls, logs: np.ndarray, rows: np.ndarray, target: np.ndarray, per_year: float) -> Self:
+        favour = np.abs(correlations_or_zero(logs[rows], target)) ** FAVOUR_POWER
+        favour /= np.linalg.norm(favour) or 1
+        week = max(1, round(7 * per_year / _DAYS))
+        return cls(Excess.of(logs[rows], target), Standard.of(logs[rows]), favour, week)
+
+    def __call__(self, logs: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The points of these rows, and the excess that was taken out of each."""
+        before = np.maximum(np.arange(len(logs)) - self.week, 0)
+        excess = self.excess(logs, before)
+        now, earlier = (
+            self.standard(logs[at] - excess[at, None]) * self.favour for at in (rows, before[rows])
+        )
+        return np.hstack([now, LAST_WEEK * earlier]), excess[rows]
+
+    def by_query(self, values: np.ndarray) -> np.ndarray:
+        """Adds up the two coordinates that each query has in a point."""
+        return values.reshape(2, -1).sum(axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class KernelFit:
+    features: Features
+    inputs: Inputs
+    log: Log
+    target: Standard
+    points: np.ndarray
+    days: np.ndarray
+    """With `points`: the periods that it learned from."""
+    unexplained: float
+    """The share of the log rate's variance that the pooled queries leave."""
+    duals: np.ndarray
+    held_out: np.ndarray
+    warnings: tuple[str, ...] = ()
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """The mean slope over evenly spread training periods, for a rise that lasts."""
+        slope = self._mean_slope(self.points[:: -(-len(self.points) // SLOPE_POINTS)])
+        rise = np.outer([1, LAST_WEEK], self.inputs.favour).ravel()
+        return self.inputs.by_query(slope * rise) * np.exp(self.target.mean)
+
+    def predict(self, history: History, rows: np.ndarray) -> np.ndarray:
+        points, excess = self.inputs(self.features(history), rows)
+        return self.log.undo(self._logs(points, history.ends[rows]) + excess)
+
+    def contributions(self, history: History, row: int) -> np.ndarray:
+        """Integrated gradients from the training means, and each query's share of any excess."""
+        (point,), excess = self.inputs(self.features(history), np.array([row]))
+        way = np.outer((np.arange(SLOPE_POINTS) + 0.5) / SLOPE_POINTS, point)
+        parts = self.inputs.by_query(self._mean_slope(way) * point)
+        base = self._logs(np.zeros((1, len(point))), history.ends[[row]])[0]
+        return share_out(parts + excess * self.inputs.excess.shares, base, self.log.undo)
+
+    def _logs(self, points: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        covariance = _covariance(points, ends.astype(int), self.points, self.days, self.unexplained)
+        return self.target.undo(covariance @ self.duals)
+
+    def _mean_slope(self, points: np.ndarray) -> np.ndarray:
+        """The gradient of the log rate, averaged over `points`."""
+        pulls = np.exp(-_distances(points, self.points)) * self.duals
+        slope = pulls.sum(axis=0) @ self.points - pulls.sum(axis=1) @ points
+        return slope * 3 * QUERY_VARIANCE / QUERY_LENGTH**2 * self.target.scale / len(points)
+
+
+def fit_kernel_ridge(history: History, rows: np.ndarray) -> KernelFit:
+    recent = rows[rows > rows[-1] - YEARS * history.per_year]
+    features, logs = Features.of(history, recent)
+    log = Log.of(history.truth[recent])
+    rates = log(history.truth[recent])
+    inputs = Inputs.of(logs, recent, rates, history.per_year)
+    unexplained = max(1 - explained(logs[recent], rates), LEAST_UNEXPLAINED)
+
+    used = _thinned(recent)
+    (points, excess), days = inputs(logs, used), history.ends[used].astype(int)
+    rates = log(history.truth[used]) - excess
+    target = Standard.of(rates)
+    covariance = _covariance(points, days, points, days, unexplained)
+    folds = year_folds(used, history.per_year)
+    duals, errors = _solve(covariance, target(rates), NOISE * unexplained, folds)
+
+    held_out = np.full(len(rows), np.nan)
+    held_out[np.searchsorted(rows, used)] = log.undo(rates + excess - errors * target.scale)
+    return KernelFit(features, inputs, log, target, points, days, unexplained, duals, held_out)
+
+
+def _thinned(rows: np.ndarray) -> np.ndarray:
+    """At most `MOST_PERIODS`, evenly spread. The step visits every day of the week."""
+    step = -(-len(rows) // MOST_PERIODS)
+    return rows[:: -(step + (step % 7 == 0))][::-1]
+
+
+def _solve(
+    covariance: np.ndarray, target: np.ndarray, noise: float, folds: list[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each period's dual weight, and its error had its fold been left out.
+
+    The weights come from a second pass, in which outlying periods have more noise.
+    """
+    precision = np.linalg.inv(covariance + noise * np.eye(len(target)))
+    duals, errors = precision @ target, np.empty(len(target))
+    for held in folds:
+        errors[held] = np.linalg.solve(precision[np.ix_(held, held)], duals[held])
+    return np.linalg.solve(covariance + np.diag(noise / huber_weights(duals)), target), errors
+
+
+def _covariance(
+    points: np.ndarray,
+    days: np.ndarray,
+    others: np.ndarray,
+    other_days: np.ndarray,
+    unexplained: float,
+) -> np.ndarray:
+    apart = np.abs(days[:, None] - other_days)
+    gaps = np.arange(apart.max(initial=0) + 1)
+    years = gaps / _DAYS
+    # Level and spell share what the queries leave, so as not to take a real trend from them.
+    by_gap = (
+        MEAN_VARIANCE
+        + min(LEVEL_VARIANCE, unexplained / 2) * np.exp(-years / LEVEL_YEARS)
+        + min(SPELL_VARIANCE, unexplained / 2) * np.exp(-years / SPELL_YEARS)
+        + SEASON_VARIANCE
+        * unexplained
+        * np.exp(-np.abs(np.sin(np.pi * years)) / np.pi / SEASON_YEARS)
+        + WEEKDAY_VARIANCE * (gaps % 7 == 0)
+    )
+    distances = _distances(points, others)
+    return QUERY_VARIANCE * (1 + distances) * np.exp(-distances) + by_gap[apart]
+
+
+def _distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Scaled as the Matérn 3/2 kernel takes them."""
+    squares = (points**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * (points @ others.T)
+    return np.sqrt(np.maximum(squares, 0)) * (np.sqrt(3) / QUERY_LENGTH)
+
+
+KERNEL_RIDGE = Model(
+    "kernel ridge regression on drift-free queries and the date", fit_kernel_ridge, most_queries=500
+)
