@@ -19,7 +19,7 @@ def squeezed(text: str) -> str:
 
 class Hint:
     def __init__(self, pattern: str) -> None:
-        self.pattern = unicodedata.normalize("NFKD", pattern)
+        self.pattern = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", pattern))
 
     def __call__(self, heading: str) -> bool:
         return re.fullmatch(self.pattern, squeezed(heading[:200])) is not None
@@ -36,12 +36,16 @@ def _period(words: str) -> Hint:
 _WEEKS = "week|wk|woche|kw|semaine|semana|se|settimana|vecka|uke|uge|viikko|tydzien|tyden"
 _MONTHS = "month|mon|monat|mois|mes|mese|maand|manad"
 
-YEAR = _period("year|yr|jahr|annee|an|ano|anio|anno|jaar|ar|rok|vuosi|yıl|год|年|연도|년")
-WEEK = _period(f"{_WEEKS}|hafta|неделя|週|周|주")
-MONTH = _period(f"{_MONTHS}|месяц|月|월")
-DAY = _period("day|tag|jour|dia|giorno|dag|日")
+YEAR = _period(
+    "year|yr|jahr|annee|an|ano|anio|anno|jaar|ar|rok|vuosi|yıl|ev|tahun|год|рік|ετος|年[份度]?|연도|년|년도"
+)
+WEEK = _period(
+    f"{_WEEKS}|hafta|het|saptamana|tjedan|minggu|неделя|тиждень|εβδομαδα|[週周]次?|주|주차"
+)
+MONTH = _period(f"{_MONTHS}|miesiac|ay|месяц|місяць|月份?|월")
+DAY = _period("day|tag|jour|dia|giorno|dag|день|日|일")
 TIME = Hint(
-    f"(.*(date|datum|fecha|time|period|week|month|year).*|data|ds"
+    f"(.*(date|datum|fecha|time|period|week|month|year|дата|период|日付|日期|날짜).*|data|ds"
     f"|{YEAR.pattern}|{MONTH.pattern}|{WEEK.pattern}|{DAY.pattern})"
 )
 OF_WEEKS = Hint(f".*(week|woche|semaine|semana|settimana).*|{WEEK.pattern}")
@@ -49,7 +53,7 @@ OF_MONTHS = Hint(f".*(month|monat).*|{MONTH.pattern}")
 WEEK_START = Hint(".*(start|begin|commenc|debut|inicio|inizio).*|sdate|from|von|wc")
 WEEK_END = Hint(".*(ending|ended|end(date|day|of|datum)).*|.*ende?|.*fin(de.*)?|edate|to|bis|we")
 ISO_WEEKS = Hint(".*iso(week|year|sdate).*|.*(week|year|semaine)iso|.*kalenderwoche.*|kw")
-MMWR_WEEKS = Hint(".*(mmwr|epiweek|cdcweek|weightedili|ilitotal|regiontype|semanaepi).*")
+MMWR_WEEKS = Hint(".*(mmwr|epiweek|cdcweek|weightedili|ilitotal|regiontype|semanaepi).*|se")
 
 INDEX = Hint(r"|unnamed\d+|index(level\d+)?|x|row|id")
 ISSUED = Hint(
@@ -65,6 +69,10 @@ AREA = Hint(
     r"|municipality|municipio|fips|nation)\d?(name|code|id|value)?"
 )
 VALUE = Hint("value|hits|views|pageviews|count|frequency|volume|interest|score")
+MEASURE = Hint(
+    f".*(queries|searches|requests|impressions|запрос|показ|検索|搜索|검색).*|{VALUE.pattern}"
+)
+"""A heading that says what was counted of a query, but not which query."""
 DENOMINATOR = Hint("totalpatients|numpatients|denominator")
 SUMMARY = Hint(
     "(grand|sub)?(total[a-z]*|sum[a-z]*|mean|average|median|all|gesamt|insgesamt|totaal).*"

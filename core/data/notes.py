@@ -12,6 +12,14 @@ class Unrelated(InputError):
     """A file holds none of the series wanted. Among others in a folder, it is passed over."""
 
 
+class Misfit(InputError):
+    """Some rows do not fit the rest. They are mistyped, or else belong to another table."""
+
+    def __init__(self, fact: str, remedy: str) -> None:
+        super().__init__(fact)
+        self.remedy = remedy
+
+
 @dataclass
 class Notes:
     facts: list[tuple[str, str]] = field(default_factory=list)

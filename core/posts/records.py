@@ -15,6 +15,7 @@ from typing import IO, Any
 import orjson
 from charset_normalizer.utils import identify_sig_or_bom
 
+from core.data.files.delimited import likely_separators
 from core.data.files.sources import undamaged
 from core.data.notes import about
 from core.support.errors import InputError
@@ -178,8 +179,8 @@ def _delimited(
     if sample[0].strip() == "{":
         raise InputError("it is one JSON object. Convert it to JSON lines, a post on each.")
     failures = []
-    for skipped, line in enumerate(sample[:20]):
-        separator = max(",\t;|", key=line.count)
+    separators = [each for each in likely_separators("".join(sample)) if each != " "]
+    for (skipped, line), separator in itertools.product(enumerate(sample[:20]), separators):
         header = [
             name.strip('\ufeff \n"') for name in next(csv.reader([line], delimiter=separator))
         ]

@@ -99,10 +99,31 @@ def test_an_ambiguity_names_the_option_that_settles_it(truth, text, setting, val
     assert ends(truth(text, **{setting: value}))[0] == first
 
 
-def test_a_week_53_that_no_system_has_is_left_out_with_a_warning(truth):
-    table = truth(rows("week", "2016-52", "2016-53", "2017-01"))
-    assert table.values[:, 0].tolist() == [0.5, 2.5]
+def test_a_week_53_in_every_year_is_left_out_with_a_warning(truth):
+    weeks = [f"{year}-{week:02}" for year in (2016, 2017) for week in range(1, 54)]
+    table = truth(rows("week", *weeks))
+    assert (len(table.ends), ends(table)[0]) == (104, "2016-01-10")
     assert "Week 53" in table.readings[0].warnings[0]
+
+
+def test_an_empty_week_53_is_no_sign_of_a_calendar(truth):
+    table = truth("year,week,rate\n2016,52,1\n2016,53,\n2017,1,2\n")
+    assert (ends(table), table.readings[0].warnings) == (["2017-01-01", "2017-01-08"], ())
+
+
+@pytest.mark.parametrize("first", range(2000, 2027, 2))
+@pytest.mark.parametrize("anchor", [1, 2, 6])
+def test_a_national_calendar_keeps_its_weeks_seven_days_apart(truth, first, anchor):
+    """Week 1 is the one that holds this day of January, where MMWR's holds the 4th."""
+    saturdays = [Week(first, 30).enddate() + dt.timedelta(weeks=n) for n in range(52 * 13)]
+    shifted = [day - dt.timedelta(anchor - 1) for day in saturdays]
+    weeks = [(day.year, (day.timetuple().tm_yday + 6) // 7) for day in shifted]
+    # The file runs from the first year that has a week 53 to the last.
+    long_years = [year for year, week in weeks if week == 53]
+    kept = [n for n, (year, _) in enumerate(weeks) if long_years[0] <= year <= long_years[-1]]
+    table = truth(rows("year,week", *("{},{}".format(*weeks[n]) for n in kept)), week_system="mmwr")
+    assert table.ends.tolist() == [saturdays[n] for n in kept]
+    assert not np.isnan(table.values).any()
 
 
 def test_a_holiday_week_that_is_left_out_moves_no_date(truth):

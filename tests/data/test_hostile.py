@@ -76,6 +76,14 @@ def test_damage_to_one_line_moves_no_other_value(queries):
         assert not wrong or table.readings[0].warnings, changed
 
 
+@pytest.mark.parametrize("piece", ["a", "1", "1 ", "*", "1.", "jan ", ", ", "(", "未満", "<c "])
+def test_a_long_cell_gives_a_message(queries, piece):
+    """With a pattern that is slower than linear, these would take minutes."""
+    cell = piece * (120_000 // len(piece)) + "!"
+    with pytest.raises(InputError, match="row 4"):
+        queries(f"date\t{cell}\n2019-12-28\t1\n2020-01-04\t1\n2020-01-11\t{cell}\n2020-01-18\t3\n")
+
+
 def zipped(members):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -102,6 +110,9 @@ def repeated_cells():
 BOMBS = {
     "gzip": lambda: gzip.compress(bytes(2**24)) * 600,
     "zip": lambda: zipped({"a.csv": bytes(2**27)}),
+    "members": lambda: zipped(
+        dict.fromkeys((f"{n}.csv.gz" for n in range(120)), gzip.compress(bytes(2**20)) * 48)
+    ),
     "xlsx": far_cell,
     "ods": repeated_cells,
     "ragged": lambda: "a," * 100_000 + "\n" + "1\n" * 100_000,

@@ -84,6 +84,7 @@ SPELLINGS = {
         for form in (
             *("%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%Y/%m/%d", "%Y%m%d", "%Y%m%d00", "%d-%b-%y"),
             *("%d %B %Y", "%a, %b %d, %Y", "%Y-%m-%dT00:00:00Z", "%Y年%m月%d日"),
+            *("%a %b %d 00:00:00 UTC %Y", "%Y년 %m월 %d일", "Mo, %d.%m.%Y", "%Y/%m/%d(日)"),
         )
     },
 }
@@ -98,16 +99,29 @@ def test_every_spelling_reads_the_same(queries, spelling):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-@pytest.mark.parametrize("name", ["café", "Erkältung", "niños", "São Paulo", "flu’s"])
+@pytest.mark.parametrize(
+    "name",
+    ["café", "Erkältung", "niños", "São Paulo", "flu’s", "infecção", "«\xa0été\xa0»", "œdème"],
+)
 def test_one_accent_among_many_figures(queries, name, encoding):
     lines = "".join(f"{day},{day.day}\n" for day in pd.date_range("2020", periods=900).date)
-    assert queries(f"date,{name}\n{lines}".encode(encoding)).names == (name,)
+    assert queries(f"date,{name}\n{lines}".encode(encoding)).names == (name.replace("\xa0", " "),)
 
 
-def test_another_code_page_can_be_named(queries):
-    assert (
-        queries(("дата,грипп,жар\n" + BODY).encode("cp1251"), encoding="cp1251").names[0] == "грипп"
-    )
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [
+        *(("cp1251", name) for name in ("грипп", "ОРВИ", "жар")),
+        *(("shift_jis", name) for name in ("インフルエンザ", "風邪", "発熱", "咳", "熱")),
+        *(("gbk", "流感"), ("euc_kr", "독감"), ("cp1253", "γρίπη"), ("cp1250", "gorączka")),
+    ],
+)
+def test_another_code_page_is_asked_for_and_then_read(queries, encoding, name):
+    text = f"date,{name},b\n{BODY}"
+    with pytest.raises(InputError, match="--encoding"):
+        queries(text.encode(encoding))
+    assert queries(text.encode(encoding), encoding=encoding).names[0] == name
+    assert queries(text, encoding=encoding).names[0] == name
 
 
 def test_names_keep_their_spelling(queries):

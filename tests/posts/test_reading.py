@@ -114,16 +114,25 @@ def test_unreadable_rows_are_counted_and_cost_no_others(count):
         ("[10/Jan/2024:19:00:00 +0100]", {}, "2024-01-10T18:00:00"),
         ("Jan 10, 2024 · 6:00 PM UTC", {}, "2024-01-10T18:00:00"),
         ("2024年1月10日 18:00", {}, "2024-01-10T18:00:00"),
+        ("Sun Jan 14 00:00:00 UTC 2018", {}, "2018-01-14T00:00:00"),
+        ("31 janvier 2024", {}, "2024-01-31T00:00:00"),
+        ("mer. 31 janv. 2024 à 14h30", {}, "2024-01-31T14:30:00"),
+        ("6:00 PM · Jan 10, 2024", {}, "2024-01-10T18:00:00"),
+        ("20240110T233000+0530", {}, "2024-01-10T18:00:00"),
         ("10-Jan-24 18:00", {}, "2024-01-10T18:00:00"),
         ("2024011018", {}, "2024-01-10T18:00:00"),
         ("45301.75", {}, "2024-01-10T18:00:00"),
         ("20240110180000", {}, "2024-01-10T18:00:00"),
         ("20240110", {}, "2024-01-10T00:00:00"),
-        *((junk, {}, "NaT") for junk in ("12", "March", "2024", "0", "1970-01-01", "2024-13-45")),
+        *(
+            (junk, {}, "NaT")
+            for junk in ("12", "Jan 14 10:00", "March", "2024", "0", "1970-01-01", "2024-13-45")
+        ),
     ],
 )
 def test_times(written, chosen, local):
-    assert str(local_times([written, None], CountSettings(**chosen))[0]) == local
+    for beside in (None, "junk"):
+        assert str(local_times([written, beside], CountSettings(**chosen))[0]) == local
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,31 @@
 
 import numpy as np
 
+from core.data.limits import FIRST_YEAR, LAST_YEAR
 from core.data.table import DAY, PERIODS_PER_YEAR, Frequency, Table
 from core.support.errors import InputError
 
 _UNITS = {"daily": "D", "weekly": "D", "monthly": "M", "yearly": "Y"}
+NO_DAY = np.datetime64("NaT", "D")
+_ROWS_AT_ONCE = 2**18
+_MONTH_STARTS = np.arange(f"{FIRST_YEAR}-01", f"{LAST_YEAR + 1}-02", dtype="M8[M]").astype("M8[D]")
+
+
+def calendar_days(years: np.ndarray, months: np.ndarray, days: np.ndarray) -> np.ndarray:
+    """NaT where there is no such day."""
+    result = np.empty(len(years), "datetime64[D]")
+    for first in range(0, len(years), _ROWS_AT_ONCE):
+        year, month, day = (part[first : first + _ROWS_AT_ONCE] for part in (years, months, days))
+        real = (year >= FIRST_YEAR) & (year <= LAST_YEAR) & (month >= 1) & (month <= 12)
+        positions = ((year - FIRST_YEAR) * 12 + month - 1) * real
+        found = _MONTH_STARTS[positions] + DAY * (day - 1)
+        real &= (day >= 1) & (found < _MONTH_STARTS[positions + 1])
+        result[first : first + _ROWS_AT_ONCE] = np.where(real, found, NO_DAY)
+    return result
+
+
+def years_of(days: np.ndarray) -> np.ndarray:
+    return days.astype("datetime64[Y]").astype(np.int64) + 1970
 
 
 def period_numbers(days: np.ndarray, end: np.datetime64, frequency: Frequency) -> np.ndarray:

@@ -1,14 +1,19 @@
-"""One cell as a date, a week, a month or a year, however it is spelled."""
+"""Text as a date, a week, a month or a year, however it is spelled. Tables and posts share this."""
 
 import datetime as dt
 import re
 import unicodedata
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Literal, NamedTuple, TypeVar
 
-from core.data.headings import squeezed
+from core.data.dates.clocks import LONGEST_DATE, counted_seconds, spaced_out, split_clock
+from core.data.dates.months import has_letters, in_english, month_number
 from core.data.limits import FIRST_YEAR, LAST_YEAR
 
 Form = Literal["day", "either", "week", "month", "numbered", "year"]
+DAY_FORMS = ("day", "either")
+Parsed = TypeVar("Parsed")
 
 
 class Stamp(NamedTuple):
@@ -18,58 +23,57 @@ class Stamp(NamedTuple):
     year: int
     first: int = 1
     second: int = 1
+    opens_range: bool = False
+    """A range such as '6-12 January 2019' is read as its first day."""
 
 
-_MONTH_NAMES = (
-    "january januar janvier enero janeiro gennaio januari janner",
-    "february februar fevrier febrero fevereiro febbraio februari",
-    "march marz mars marzo marco maart mrz mrt",
-    "april avril abril aprile",
-    "may mai mayo maio maggio mei",
-    "june juni juin junio junho giugno",
-    "july juli juillet juill julio julho luglio",
-    "august aout agosto augustus",
-    "september septembre septiembre setiembre setembro settembre",
-    "october oktober octobre octubre outubro ottobre",
-    "november novembre noviembre novembro",
-    "december dezember decembre diciembre dezembro dicembre",
-)
-_MONTHS = {
-    spelling: number
-    for number, names in enumerate(_MONTH_NAMES, 1)
-    for name in names.split()
-    for spelling in (name, name[:3], name[:4])
-    if spelling != "jui"
-}
 _YEAR, _FIRST, _SECOND = r"(?P<year>\d{4})", r"(?P<first>\d\d?)", r"(?P<second>\d\d?)"
-_WEEK = r"(?:[wsuv第]|wk|week|kw|se|ew|semana|semaine)[-_. ]?"
+_WEEK = r"(?:[wsuvh第]|wk|week|kw|se|ew|sem|semana|semaine|woche|vecka|uke|uge|неделя)[-_. ]*"
 _SPELLINGS: tuple[tuple[Form, re.Pattern[str]], ...] = (
-    ("day", re.compile(rf"{_YEAR}[-/._年] ?{_FIRST}[-/._月] ?{_SECOND}[.日]?")),
-    ("either", re.compile(rf"{_FIRST}[-/.] ?{_SECOND}[-/.] ?(?P<year>\d{{4}}|\d\d)")),
-    ("week", re.compile(rf"{_YEAR}[-/_, 年]*{_WEEK}{_FIRST}(?:-\d|[週周])?")),
+    ("day", re.compile(rf"{_YEAR} ?[-/._年년] ?{_FIRST} ?[-/._月월] ?{_SECOND} ?[.日일]?")),
+    ("either", re.compile(rf"{_FIRST}[-/.] ?{_SECOND}[-/.] ?(?P<year>\d{{4}}|\d\d)\.?")),
+    ("week", re.compile(rf"{_YEAR}[-/_, 年년]*{_WEEK}{_FIRST}(?:-\d|[週周])?")),
+    ("week", re.compile(rf"{_YEAR}[-/_, 年년]+{_FIRST}(?:[週周주]|\.? ?kw)")),
     ("week", re.compile(rf"{_WEEK}{_FIRST}[-/_, ]+{_YEAR}")),
-    ("month", re.compile(rf"{_YEAR}[- ]?[m年]{_FIRST}月?")),
+    ("month", re.compile(rf"{_YEAR}[- ]?[m年년] ?{_FIRST} ?[月월]?")),
     ("numbered", re.compile(rf"{_YEAR}[-/_ ]{_FIRST}")),
     ("numbered", re.compile(rf"{_FIRST}[-/_]{_YEAR}")),
+    ("year", re.compile(rf"{_YEAR}[年년]")),
 )
 _WEEKDAY = r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b"
-RANGE_END = re.compile(r"(?: [-–~] | to |/(?=\d{4}-\d\d-)|[-–~](?=\d+[/.]\d+[/.]\d))\w.*")
-"""The rest of a range such as '2004-01-04 - 2004-01-10', which is read as its first day."""
-_AROUND = re.compile(rf"^{_WEEKDAY}[., ]+|(?<=\d)(?:t\d\d|,? \d\d?:\d\d).*|{RANGE_END.pattern}")
-_FILLER = re.compile(rf"{_WEEKDAY}|\b(?:de|of)\b|(?<=\d)(?:st|nd|rd|th)")
+_AROUND = re.compile(
+    rf"^\[|^(?:{_WEEKDAY}|[^\W\d]{{2,3}})[., ]+(?=\d+[-/.] ?\d+[-/.] ?\d)| ?\(.*\)$| ?[гr]\.$"
+)
+_RANGE_END = re.compile(r"(?: [-–] | ?~ ?| to |/(?=\d{4}-\d\d-)|[-–](?=\d+[/.]\d+[/.]\d))\w.*")
+_SHORT_RANGE = re.compile(
+    r"(\d\d?)(?:[./](\d\d?))?\.? ?[-–] ?(\d\d?)[./](\d\d?)[./](\d{4}|\d\d)"
+)  # The first day leaves out what it shares with the last, as in 06.01.-12.01.2019.
+_FILLER = re.compile(rf"{_WEEKDAY}|\b(?:of|to)\b|(?<=\d)(?:st|nd|rd|th)")
+_ORDINAL_MARKS = re.compile(rf"^{_WEEK}|(?:[週周주月월日일]|\.? ?kw|\.|\*{{1,3}})$")
 _SEASON = re.compile(r"(?<!\d)((?:19|20)\d\d) ?(?:[-/–_]|to) ?((?:19|20)?\d\d)(?!\d)")
+_MOST_MONTH_TEXTS = 20
+"""Twelve names, and a few other cells such as 'Total'."""
 
 
 def stamp(text: str) -> Stamp | None:
-    """A spelling that cannot be mistaken for a number."""
-    if not 5 <= len(text) <= 60:
+    """A spelling that cannot be mistaken for a number. Month names must be English."""
+    if not 5 <= len(text) <= LONGEST_DATE:
         return None
-    text = _AROUND.sub("", unicodedata.normalize("NFKC", text).lower())
-    for form, spelling in _SPELLINGS:
-        if match := spelling.fullmatch(text):
-            year, first = _full_year(match["year"]), int(match["first"])
-            return Stamp(form, year, first, int(match.groupdict().get("second", 1)))
-    return _with_month_name(text)
+    day, seconds, _ = split_clock(text)
+    found = _day_stamp(day)
+    # With a time, 'Jan 14' is a day that lacks its year.
+    return found if seconds is None or (found and found.form in DAY_FORMS) else None
+
+
+def stamps(texts: Sequence[str]) -> list[Stamp | None]:
+    """The cells of one column or row, with month names in any language."""
+    found = list(map(stamp, texts))
+    if all(each or not _has_name_and_number(text) for each, text in zip(found, texts, strict=True)):
+        return found
+    days = [split_clock(text[:LONGEST_DATE])[0] for text in texts]
+    if sum(map(_has_name_and_number, days)) * 2 < sum(map(bool, days)):
+        return found
+    return _either(found, stamp, days)
 
 
 def bare_stamp(text: str) -> Stamp | None:
@@ -78,21 +82,16 @@ def bare_stamp(text: str) -> Stamp | None:
     number = whole_number("".join(filter(None, dotted.group(1, 2, 4, 3))) if dotted else text)
     if number is None:
         return None
-    digits = str(number)
-    if FIRST_YEAR <= int(digits[:4]) <= LAST_YEAR:
-        if len(digits) == 4:
-            return Stamp("year", number)
-        if len(digits) == 6 and 1 <= number % 100 <= 53:
-            return Stamp("numbered", *divmod(number, 100))
-        if len(digits) in (8, 10) and digits[:2] != "18" and "01" <= digits[4:6] <= "12":
-            return Stamp("day", int(digits[:4]), int(digits[4:6]), int(digits[6:8]))
-    if 20_000 <= number < 70_000:
-        day = dt.date(1899, 12, 30) + dt.timedelta(number)
-    elif len(digits) in (9, 10, 12, 13):
-        day = dt.date(1970, 1, 1) + dt.timedelta(seconds=number // (1000 if digits[10:] else 1))
-    else:
+    if FIRST_YEAR <= number <= LAST_YEAR:
+        return Stamp("year", number)
+    if FIRST_YEAR <= number // 100 <= LAST_YEAR and 1 <= number % 100 <= 53:
+        return Stamp("numbered", *divmod(number, 100))
+    if spaced := spaced_out(str(number)):
+        return stamp(spaced)
+    if (seconds := counted_seconds(number)) is None:
         return None
-    return Stamp("day", day.year, day.month, day.day)
+    day = dt.date(1970, 1, 1) + dt.timedelta(seconds=seconds)
+    return Stamp("day", day.year, day.month, day.day) if day.year <= LAST_YEAR else None
 
 
 def whole_number(text: str) -> int | None:
@@ -106,14 +105,28 @@ def whole_number(text: str) -> int | None:
     return int(number) if number.is_integer() else None
 
 
-def month_number(text: str) -> int | None:
-    return _MONTHS.get(squeezed(text))
-
-
 def ordinal(text: str) -> int | None:
     """A week, month or day within its year or month: 7, 'Week 7' or 'July'."""
-    number = whole_number(re.sub(rf"^{_WEEK}|\*+$", "", text.lower()))
+    number = whole_number(_ORDINAL_MARKS.sub("", text.lower()))
     return month_number(text) if number is None else number
+
+
+def ordinals(texts: Sequence[str]) -> list[int]:
+    """The cells of one column or row, with month names in any language. 0 stands for none."""
+    found, distinct = list(map(ordinal, texts)), set(filter(None, texts))
+    names = [text for text in distinct if has_letters(text) and not whole_number(text[-1])]
+    unknown = sum(ordinal(text) is None for text in names)
+    if unknown and len(distinct) / 2 < len(names) <= _MOST_MONTH_TEXTS:
+        found = _either(found, ordinal, texts)
+    return [min(number or 0, 99) for number in found]
+
+
+def year_number(text: str) -> int | None:
+    """A year, or the first of a season: 2014, '14年' or 2014/15."""
+    if match := re.fullmatch(r"(\d{4}|\d\d)[年년]", text):
+        return _full_year(match[1])
+    year = (season(text) or (whole_number(text) or 0,))[0]
+    return year if FIRST_YEAR <= year <= LAST_YEAR else None
 
 
 def season(text: str) -> tuple[int, str] | None:
@@ -124,17 +137,57 @@ def season(text: str) -> tuple[int, str] | None:
     return None
 
 
+def _has_name_and_number(text: str) -> bool:
+    return has_letters(text) and re.search(r"\d\d", text) is not None
+
+
+def _either(
+    found: list[Parsed | None], parse: Callable[[str], Parsed | None], texts: Sequence[str]
+) -> list[Parsed | None]:
+    """The reading in the texts' own language, or else what was found in English."""
+    return [parse(text) or each for text, each in zip(in_english(texts), found, strict=True)]
+
+
+@lru_cache(2**14)
+def _day_stamp(text: str) -> Stamp | None:
+    text = _AROUND.sub("", text)
+    if match := _SHORT_RANGE.fullmatch(text):
+        return _short_range(match)
+    first = _RANGE_END.sub("", text)
+    for form, spelling in _SPELLINGS:
+        if match := spelling.fullmatch(first):
+            parts = (int(match.groupdict().get(name, 1)) for name in ("first", "second"))
+            return Stamp(form, _full_year(match["year"]), next(parts), next(parts), first != text)
+    if first != text and (found := _with_month_name(first)) and found.form == "day":
+        return found._replace(opens_range=True)
+    return _with_month_name(text)
+
+
+def _short_range(match: re.Match[str]) -> Stamp:
+    first, second, last_first, last_second = (int(part or 0) for part in match.groups()[:4])
+    year = _full_year(match[5])
+    if not second:
+        return Stamp("day", year, last_second, first, True)
+    spans_new_year = (12, 1) in ((first, last_first), (second, last_second))
+    return Stamp("either", year - spans_new_year, first, second, True)
+
+
 def _with_month_name(text: str) -> Stamp | None:
     plain = _FILLER.sub(" ", text)
-    words, numbers = re.findall(r"[^\W\d_]+", plain), re.findall(r"\d+", plain)
-    month = month_number(words[0]) if len(words) == 1 else None
-    if numbers and len(numbers[0]) == 4:
-        numbers.reverse()
-    if not month or len(numbers) not in (1, 2) or len(numbers[-1]) not in (2, 4):
+    months = [month_number(word) or 0 for word in re.findall(r"[^\W\d_]+", plain)]
+    numbers = re.findall(r"\d+", plain)
+    years = [each for each in numbers if len(each) == 4]
+    days = [each for each in numbers if len(each) != 4] if years else numbers[:-1]
+    year = (years or numbers[-1:] or [""])[0]
+    if len(months) not in (1, 2) or not all(months) or len(year) not in (2, 4):
         return None
-    if len(numbers) == 1:
-        return Stamp("month", _full_year(numbers[0]), month)
-    return Stamp("day", _full_year(numbers[1]), month, int(numbers[0]))
+    if not days:
+        return Stamp("month", _full_year(year), months[0])
+    if not len(months) <= len(days) <= 2 or len(days[0]) > 2:
+        return None
+    # In '30 Dec - 5 Jan 2019' the one year is the last day's.
+    earlier = months[0] > months[-1] and len(years) < 2 and numbers[0] not in years
+    return Stamp("day", _full_year(year) - earlier, months[0], int(days[0]), len(days) == 2)
 
 
 def _full_year(digits: str) -> int:

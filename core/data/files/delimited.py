@@ -16,19 +16,29 @@ from core.support.threads import map_threads
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _UNICODE = ["ascii", "utf_8", "utf_16", "utf_32"]
+_GARBLED = re.compile(
+    rb"[\x80-\x9f\xa1-\xaa\xac-\xba\xbc-\xff]{3}(?<![\x85\x92\x94])"
+    rb"|(?<![\w\xc0-\xff])[\x92\x94][A-Za-z\xa1-\xff]"
+    rb"|[\x82\x83\x86-\x89\x8b\x95\x98\x99\x9b][A-Za-z\xc0-\xff]"
+    rb"|[A-Za-z][\xa1-\xa9\xac\xaf\xb1\xb3\xb6\xb8\xb9\xbc-\xbf][a-z]"
+    rb"|[\x8a\x8c\x8e][!-Z](?![A-Z])"
+)
+"""What no Western word holds in Windows-1252: three accents in a row, or a symbol among letters."""
 _BLOCK_CHARACTERS = 2**20
 _FIGURE = re.compile(r"[-<\s]*\d[-\d\s.,/:%TWZ]*(?<!,)")
 
 
 def encoding_of(data: bytes, encoding: str | None) -> str:
     # Figures give no clue to the language, so one code page alone is offered beside Unicode.
-    match = charset_normalizer.from_bytes(
+    matches = charset_normalizer.from_bytes(
         data, cp_isolation=[*_UNICODE, encoding or "cp1252"], threshold=10
-    ).best()
-    if match is None:
+    )
+    match = min(matches, key=lambda each: "utf_8" not in each.could_be_from_charset, default=None)
+    if match is None or (match.encoding == "cp1252" and not encoding and _GARBLED.search(data)):
         raise InputError(
-            "it is not a table in a known format or encoding. Save it as CSV, xlsx or Parquet, "
-            "or name its encoding with --encoding."
+            "it is not Unicode or Western European text, nor a table in another known format. "
+            "Name its encoding, as in --encoding cp1251 or --encoding shift_jis, or save it as "
+            "UTF-8 CSV, xlsx or Parquet."
         )
     return match.encoding.replace("_", "-")
 
@@ -43,7 +53,7 @@ def text_grid(data: bytes, encoding: str, monitor: Monitor) -> Grid:
     text = io.TextIOWrapper(source, encoding, "replace")
     runs = _runs(text)
     first = list(islice(runs, 1))
-    separator = _separator("".join(first))
+    separator = likely_separators("".join(first))[0]
 
     def cut(lines: str) -> Block:
         simple = separator != " " and '"' not in lines
@@ -55,19 +65,24 @@ def text_grid(data: bytes, encoding: str, monitor: Monitor) -> Grid:
     return Grid(blocks, separator)
 
 
-def _separator(lines: str) -> str:
-    """The one that cuts the most whole numbers and dates out of the first lines."""
+def likely_separators(lines: str) -> list[str]:
+    """First the one that cuts the most whole numbers and dates out of the first lines.
+
+    Among equals, the one that is in the most lines. Spaces, which any text has, need a clear lead.
+    """
     sample = [line[:500].replace('"', "") for line in lines.split("\n", 200)[:200]]
 
-    def figures(separator: str) -> int:
-        cells = (cell for line in sample if separator in line for cell in line.split(separator))
-        return sum(_FIGURE.fullmatch(cell.strip()) is not None for cell in cells)
+    def merit(separator: str) -> tuple[int, int]:
+        cut = [line.split(separator) for line in sample if separator in line]
+        figures = sum(bool(_FIGURE.fullmatch(cell.strip())) for cells in cut for cell in cells)
+        return figures, len(cut)
 
-    counts = {separator: figures(separator) for separator in SEPARATORS}
-    best = max("\t;|,", key=counts.__getitem__)
-    if counts[best] * 4 < counts[" "] and counts[best] < sum(map(bool, sample)) / 4:
-        return " "
-    return best if counts[best] else ","
+    merits = {separator: merit(separator) for separator in SEPARATORS}
+    marks = sorted("\t;|,", key=merits.__getitem__, reverse=True)
+    marks = [mark for mark in marks if merits[mark][1]] or [","]
+    figures = merits[marks[0]][0]
+    is_spaced = figures * 4 < merits[" "][0] and figures < sum(map(bool, sample)) / 4
+    return [" ", *marks] if is_spaced else marks
 
 
 def _runs(text: io.TextIOWrapper) -> Iterator[str]:
@@ -90,7 +105,7 @@ def _ended(run: list[str]) -> str:
 
 def _split(lines: str, separator: str) -> Block:
     rows = pc.split_pattern(pc.split_pattern(one_string(lines), "\n").values, separator)
-    return Block(rows.values, to_numpy(rows.offsets)[:-1].astype("int64"))
+    return Block(rows.values, to_numpy(rows.offsets)[:-1])
 
 
 def _parsed(lines: str, separator: str) -> Block:

@@ -10,7 +10,7 @@ import orjson
 import pyarrow as pa
 
 from core.data.files.delimited import SEPARATORS, encoding_of, text_grid
-from core.data.files.grid import Block, Grid, one_string
+from core.data.files.grid import BLOCK_CELLS, Block, Grid, one_string
 from core.data.files.sources import undamaged
 from core.data.files.workbooks import cell_text, workbook_sheets
 from core.data.limits import check_bytes, check_cells
@@ -21,6 +21,8 @@ from core.support.progress import Monitor
 from core.support.streams import ZIP_MAGIC
 
 Sheets = dict[str, Callable[[], Grid]]
+_LEAST_BATCH_ROWS = 4096
+"""Each batch visits every column, which is slow if they are many."""
 _WEB_PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 
 
@@ -33,14 +35,15 @@ def parquet_sheets(data: bytes) -> Sheets:
         check_cells(layout.num_rows, layout.num_columns, len(data))
         groups = map(layout.row_group, range(layout.num_row_groups))
         check_bytes(sum(group.total_byte_size for group in groups), len(data))
-        table = file.read()
-        table.validate(full=True)
-        pieces = []
-        for name, column in zip(table.column_names, table.columns, strict=True):
-            if not pa.types.is_nested(column.type):
-                pieces.append([one_string(name), *column.cast(pa.string()).chunks])
-        columns = pa.concat_arrays([piece for column in pieces for piece in column])
-    grid = Grid.of_columns(columns.fill_null(one_string("")[0]), len(pieces))
+        names = [each.name for each in file.schema_arrow if not pa.types.is_nested(each.type)]
+        blocks = [Block.of_rows([[name.replace("\0", "") for name in names]])]
+        # A batch at a time, so that the whole table is never held beside its text.
+        for batch in file.iter_batches(max(BLOCK_CELLS // max(len(names), 1), _LEAST_BATCH_ROWS)):
+            batch.validate(full=True)
+            plain = (each for each in batch.columns if not pa.types.is_nested(each.type))
+            cells = pa.concat_arrays([column.cast(pa.string()) for column in plain])
+            blocks += Block.of_columns(cells.fill_null(one_string("")[0]), len(names))
+    grid = Grid(blocks)
     return {"": lambda: grid}
 
 
@@ -75,4 +78,6 @@ def open_sheets(data: bytes, settings: ReadSettings, notes: Notes, monitor: Moni
     encoding = encoding_of(data, settings.encoding)
     grid = text_grid(data, encoding, monitor)
     notes.add("format", f"{encoding} text separated by {SEPARATORS[grid.separator]}")
+    if encoding == "cp1252" and not settings.encoding:
+        notes.add("assumed", "The text is Western European (see --encoding).")
     return {"": lambda: grid}

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from core.data.limits import check_cells
 
-_BLOCK_CELLS = 2**18
+BLOCK_CELLS = 2**18
 _UNSEEN = dict.fromkeys(map(ord, "\ufeff\u200e\u200f\u061c\u202a\u202b\u202c"))
 """Marks of byte order and of writing direction."""
 
@@ -81,6 +81,18 @@ class Block:
         bounds = np.cumsum([0, *map(len, rows)])
         return cls(pc.split_pattern(one_string(joined), "\0").values, bounds)
 
+    @classmethod
+    def of_columns(cls, columns: pa.Array, count: int) -> list[Self]:
+        """From `count` columns of one length, laid end to end."""
+        height, step = len(columns) // max(count, 1), BLOCK_CELLS // max(count, 1) + 1
+        blocks = []
+        for first in range(0, height, step):
+            rows = np.arange(first, min(first + step, height))
+            cells = take(columns, rows[:, None] + np.arange(count) * height)
+            bounds = np.arange(len(rows) + 1, dtype=np.int32) * count
+            blocks.append(cls(pa.concat_arrays([cells, one_string("")]), bounds))
+        return blocks
+
     def pick(self, rows: np.ndarray, columns: np.ndarray) -> pa.Array:
         positions = self.bounds[rows, None] + columns
         positions[positions >= self.bounds[rows + 1, None]] = len(self.cells) - 1
@@ -97,9 +109,10 @@ class Grid:
         self.blocks = blocks or [Block.of_rows([])]
         self.separator = separator
         """What parts the cells, if they come from text."""
-        self.widths = np.concatenate([np.diff(block.bounds) for block in self.blocks])
+        self.widths = np.concatenate([np.diff(each.bounds) for each in self.blocks], dtype=np.int32)
         self.width = int(self.widths.max(initial=0))
-        self.rows = np.flatnonzero(np.concatenate([block.filled() for block in self.blocks]))
+        filled = np.concatenate([block.filled() for block in self.blocks])
+        self.rows = np.flatnonzero(filled).astype(np.int32)
         """The rows that are not empty."""
         self._firsts = np.cumsum([0] + [len(block.bounds) - 1 for block in self.blocks])
         check_cells(len(self.rows), self.width, int(self.widths.sum()))
@@ -107,18 +120,6 @@ class Grid:
     @classmethod
     def of_rows(cls, rows: Sequence[Sequence[str]], separator: str = "") -> Self:
         return cls([Block.of_rows(rows)], separator)
-
-    @classmethod
-    def of_columns(cls, columns: pa.Array, count: int, separator: str = "") -> Self:
-        """From `count` columns of one length, laid end to end."""
-        height, step = len(columns) // max(count, 1), _BLOCK_CELLS // max(count, 1) + 1
-        blocks = []
-        for first in range(0, height, step):
-            rows = np.arange(first, min(first + step, height))
-            cells = take(columns, rows[:, None] + np.arange(count) * height)
-            bounds = np.arange(len(rows) + 1) * count
-            blocks.append(Block(pa.concat_arrays([cells, one_string("")]), bounds))
-        return cls(blocks, separator)
 
     def parts(self, rows: np.ndarray, columns: Sequence[int] | np.ndarray) -> Iterator[pa.Array]:
         """The chosen cells, row by row, a block at a time. `rows` must ascend."""

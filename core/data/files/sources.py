@@ -39,19 +39,27 @@ def table_files(paths: Sequence[Path]) -> list[Path]:
 def contents(file: Path) -> list[tuple[str, bytes]]:
     """The name and unpacked bytes of the file, or of each table in a zip archive."""
     with about(file):
-        data = _decompressed(checked_size(file).read_bytes())
+        data = checked_size(file).read_bytes()
+        packed = len(data)
+        data = _decompressed(data, 0, packed)
         if not data.startswith(ZIP_MAGIC):
             return [(str(file), data)]
         import zipfile
 
         with undamaged("zip archive"), zipfile.ZipFile(io.BytesIO(data)) as archive:
-            check_unpacked(data)
+            check_bytes(unpacked_size(data), packed)
             if _WORKBOOK_PARTS & set(archive.namelist()):
                 return [(str(file), data)]
-            names = sorted(name for name in archive.namelist() if _is_table(PurePath(name)))
+            names = sorted({name for name in archive.namelist() if _is_table(PurePath(name))})
             if not names:
                 raise InputError("the archive holds no table, such as a .csv or .xlsx file.")
-            return [(f"{file}/{name}", _decompressed(archive.read(name))) for name in names]
+            members, total = [], 0
+            for name in names:
+                member = _decompressed(archive.read(name), total, packed)
+                total += unpacked_size(member)
+                check_bytes(total, packed)
+                members.append((f"{file}/{name}", member))
+            return members
 
 
 def checked_size(file: Path) -> Path:
@@ -59,11 +67,13 @@ def checked_size(file: Path) -> Path:
     return file
 
 
-def check_unpacked(archive: bytes) -> None:
+def unpacked_size(data: bytes) -> int:
+    """That of all its members, if it is a zip archive or a workbook."""
     import zipfile
 
-    members = zipfile.ZipFile(io.BytesIO(archive)).infolist()
-    check_bytes(sum(member.file_size for member in members), len(archive))
+    if not data.startswith(ZIP_MAGIC):
+        return len(data)
+    return sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist())
 
 
 @contextmanager
@@ -82,7 +92,8 @@ def _is_table(path: PurePath) -> bool:
     return path.suffix.lower() in TABLE_SUFFIXES and not path.name.startswith((".", "~$"))
 
 
-def _decompressed(data: bytes) -> bytes:
+def _decompressed(data: bytes, earlier: int, size: int) -> bytes:
+    """The limit is on the total: `earlier` bytes have come from the same file, of `size` bytes."""
     packed, unpacked = io.BufferedReader(io.BytesIO(data)), io.BytesIO()
     with undamaged("compressed file"), decompressing(packed) as stream:
         if stream is packed:
@@ -90,4 +101,5 @@ def _decompressed(data: bytes) -> bytes:
         while block := stream.read(2**22):
             unpacked.write(block)
             check_bytes(unpacked.tell(), packed.tell())
+            check_bytes(earlier + unpacked.tell(), size)
     return unpacked.getvalue()

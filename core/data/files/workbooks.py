@@ -8,14 +8,14 @@ from functools import partial
 from typing import Any
 
 from core.data.files.grid import Grid
-from core.data.files.sources import check_unpacked, undamaged
-from core.data.limits import MAX_SHEET_CELLS
+from core.data.files.sources import undamaged, unpacked_size
+from core.data.limits import MAX_SHEET_CELLS, check_bytes
 from core.support.errors import InputError
 from core.support.streams import ZIP_MAGIC
 
-_XLSX_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
-_ODS_PART = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)((?: [^>]*)?)>")
-_ODS_REPEAT = re.compile(rb'-repeated="(\d+)"')
+_XLSX_CELL = re.compile(rb'<(?:\w+:)?c (?>[^<>]*?\br="([A-Z]{1,9})(\d{1,15})")[^<>]*(?<!/)>')
+_ODS_PART = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)((?: [^<>]*)?)>")
+_ODS_REPEAT = re.compile(rb'-repeated="(\d{1,15})"')
 
 
 def workbook_sheets(data: bytes) -> dict[str, Callable[[], Grid]]:
@@ -43,12 +43,13 @@ def cell_text(value: Any) -> str:
 
 def _check_extents(data: bytes) -> None:
     """A sheet is loaded as a full rectangle, so one far-off cell can ask for gigabytes."""
-    check_unpacked(data)
+    check_bytes(unpacked_size(data), len(data))
     archive = zipfile.ZipFile(io.BytesIO(data))
+    cells = 0
     for name in archive.namelist():
         if name == "content.xml" or "worksheets/" in name:
             measure = _ods_cells if name == "content.xml" else _xlsx_cells
-            if measure(archive.read(name)) > MAX_SHEET_CELLS:
+            if (cells := cells + measure(archive.read(name))) > MAX_SHEET_CELLS:
                 raise InputError(
                     f"its values spread over more than {MAX_SHEET_CELLS:,} cells, the limit for "
                     "a workbook. Delete any stray cells, or save the sheet as CSV."

@@ -97,6 +97,7 @@ def spread(frame: Frame, key: Labels | None, average: bool, notes: Notes) -> np.
 
     Rows that repeat a period are averaged if `average`. If not, the latest report stands.
     """
+    frame.check()
     count, width = len(key.texts) if key else 1, len(frame.names)
     slots, values = frame.periods * count + (key.codes if key else 0), frame.values
     check_cells(len(frame.ends), count * width, values.size)

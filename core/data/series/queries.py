@@ -18,6 +18,7 @@ from core.data.series.labels import (
 from core.data.series.report_dates import named_day, report_days
 from core.data.series.revisions import revised_queries
 from core.data.series.sources import Source
+from core.data.series.titles import named_by_title
 from core.data.table import DAY, PERIOD_NAMES, Table
 from core.data.tables.frame import Frame
 from core.support.errors import InputError
@@ -28,7 +29,7 @@ _REGION = re.compile(r"(.+?) ?[:：] ?[(（](.+)[)）]")
 def query_table(frame: Frame, notes: Notes) -> Table:
     if all(re.fullmatch(r"column \d+", name) for name in frame.names):
         raise InputError("it has no header row. Add one that names each query.")
-    frame = _without_target(frame, notes)
+    frame = named_by_title(_without_target(frame, notes), notes)
     keys = key_labels(frame)
     few = frame.names if frame.labels else []
     amounts = [position for position, name in enumerate(few) if hints.VALUE(name)]

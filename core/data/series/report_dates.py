@@ -6,14 +6,13 @@ import re
 import numpy as np
 
 from core.data import headings as hints
-from core.data.dates.periods import period_ends
+from core.data.dates.periods import NO_DAY, period_ends
 from core.data.dates.stamps import bare_stamp, stamp
 from core.data.dates.weeks import week_ends, weekdays
 from core.data.series.folders import DATE_IN_NAME
 from core.data.table import DAY, Frequency
 from core.data.tables.frame import Frame
 
-_NO_DAY = np.datetime64("NaT", "D")
 _ISSUE_LAG = 6 * DAY
 """A report that is numbered after a week comes out in the next: CDC's on the Friday."""
 _SATURDAY = 5
@@ -74,7 +73,7 @@ def _readings(text: str, end: np.datetime64, frequency: Frequency) -> list[np.da
     """The day that a text names with the month first, and with the day first."""
     found = stamp(text) or bare_stamp(text)
     if found is None:
-        return [_NO_DAY] * 2
+        return [NO_DAY] * 2
     form, year, first, second = found[:4]
     if form == "week" or (form == "numbered" and frequency in ("daily", "weekly")):
         system = "mmwr" if weekdays(np.array([end]))[0] == _SATURDAY else "iso"
@@ -89,4 +88,4 @@ def _day(year: int, month: int, day: int) -> np.datetime64:
     try:
         return np.datetime64(dt.date(year, month, day))
     except ValueError:
-        return _NO_DAY
+        return NO_DAY

@@ -29,6 +29,7 @@ def revised_queries(
     frame: Frame, key: Labels | None, names: tuple[str, ...], notes: Notes
 ) -> Table:
     """Snapshots renew each other, and changed rows replace values. Samples are averaged."""
+    frame.check()
     days = report_days(frame)
     reports = [] if days is None else row_groups(days)
     if days is not None and len({frame.periods[rows].max() for rows in reports}) > 1:

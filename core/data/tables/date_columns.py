@@ -1,17 +1,26 @@
 """Finding the column, or the year and week or month columns, that date a table's rows."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from core.data import headings as hints
-from core.data.dates.stamps import Form, Stamp, bare_stamp, ordinal, season, stamp, whole_number
+from core.data.dates.stamps import (
+    DAY_FORMS,
+    Form,
+    Stamp,
+    bare_stamp,
+    ordinals,
+    season,
+    stamps,
+    whole_number,
+)
+from core.data.notes import quoted
 from core.data.tables.layout import Layout
 
-Parser = Callable[[str], Stamp | None]
-_DAYS = ("day", "either")
+Parser = Callable[[Sequence[str]], list[Stamp | None]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,55 +38,72 @@ class Stamps:
     def distinct(self) -> int:
         return len(np.unique((self.years * 100 + self.firsts) * 100 + self.seconds))
 
+    def written(self, layout: Layout, row: int) -> str:
+        return quoted(" ".join(layout.grid.texts(layout.rows[[row]], self.columns)[0]))
+
 
 def date_candidates(layout: Layout) -> list[Stamps]:
     """The ways to date the rows that tell the most of them apart, plainest first."""
-    written = [each for c in layout.columns("date") if (each := _one_column(layout, c, stamp))]
-    found = written + [
-        each
-        for column in layout.columns("number")
-        if (hints.TIME(layout.headings[column]) or not written)
-        and _is_regular(layout, column)
-        and (each := _one_column(layout, column, bare_stamp))
-    ]
-    if parts := _from_parts(layout, found):
-        found = [each for each in found if each.columns[0] not in parts.columns] + [parts]
+    # Words may be dates in another language. That is slow to find out, so it needs a reason.
+    words = layout.columns("word")
+    likely = [column for column in words if hints.TIME(layout.headings[column])]
+    found = _candidates(layout, likely)
+    if all(each.form == "year" for each in found) and likely != words:
+        found = _candidates(layout, words)
     # The day of a report dates a row only if nothing else does.
     periods = [each for each in found if not hints.ISSUED(layout.headings[each.columns[0]])]
     if any(each.form != "year" for each in periods):
         found = periods
     counts = [each.distinct() for each in found] if len(found) > 1 else [1] * len(found)
     best = [each for each, count in zip(found, counts, strict=True) if count >= 0.9 * max(counts)]
-    return sorted(best, key=lambda each: (each.form not in _DAYS, each not in written))
+    return sorted(best, key=lambda each: (each.form not in DAY_FORMS, each.form == "month"))
 
 
 def part_column(layout: Layout, hint: hints.Hint, highest: int) -> int | None:
     """The column that is headed as a week, a month or a day, and holds their numbers."""
     for column in layout.kinds:
         if hint(layout.headings[column]):
-            sample = layout.sample(column)
-            if sum(ordinal(text) in range(1, highest + 1) for text in sample) * 2 > len(sample):
+            numbers = ordinals(layout.sample(column))
+            if sum(1 <= number <= highest for number in numbers) * 2 > len(numbers):
                 return column
     return None
 
 
-def ordinals(layout: Layout, column: int) -> np.ndarray:
-    return layout.labels(column).each(lambda text: min(ordinal(text) or 0, 99), int)
+def column_ordinals(layout: Layout, column: int) -> np.ndarray:
+    labels = layout.labels(column)
+    return np.array(ordinals(labels.texts), int)[labels.codes]
+
+
+def _candidates(layout: Layout, words: list[int]) -> list[Stamps]:
+    samples = {column: stamps(layout.sample(column)) for column in words}
+    dated = [column for column, each in samples.items() if each.count(None) * 2 < len(each)]
+    columns = sorted(layout.columns("date") + dated)
+    written = [each for column in columns if (each := _one_column(layout, column, stamps))]
+    found = written + [
+        each
+        for column in layout.columns("number")
+        if (hints.TIME(layout.headings[column]) or not written)
+        and _is_regular(layout, column)
+        and (each := _one_column(layout, column, lambda texts: list(map(bare_stamp, texts))))
+    ]
+    if parts := _from_parts(layout, found):
+        found = [each for each in found if each.columns[0] not in parts.columns] + [parts]
+    return found
 
 
 def _one_column(layout: Layout, column: int, parse: Parser) -> Stamps | None:
     labels = layout.labels(column)
-    stamps = [parse(text) for text in labels.texts]
-    forms = Counter(each.form for each in stamps if each)
+    found = parse(labels.texts)
+    forms = Counter(each.form for each in found if each)
     if not forms:
         return None
     form = forms.most_common(1)[0][0]
-    alike = next((group for group in (_DAYS, ("week", "numbered")) if form in group), (form,))
+    alike = next((group for group in (DAY_FORMS, ("week", "numbered")) if form in group), (form,))
     parts = [
         (each.year or 1, each.first, min(each.second, 99), each.form == "either")
         if each and each.form in alike
         else (0, 0, 0, 0)
-        for each in stamps
+        for each in found
     ]
     years, firsts, seconds, swappable = np.array(parts, np.int32).T[:, labels.codes]
     return Stamps((column,), form, years, firsts, seconds, swappable > 0)
@@ -86,8 +112,8 @@ def _one_column(layout: Layout, column: int, parse: Parser) -> Stamps | None:
 def _is_regular(layout: Layout, column: int) -> bool:
     """Whether bare numbers step as dates do, which counts and rates do not."""
     sample = layout.sample(column)
-    stamps = [each for text in sample if (each := bare_stamp(text))]
-    if len(stamps) < 0.7 * len(sample) or not stamps:
+    found = [each for text in sample if (each := bare_stamp(text))]
+    if len(found) < 0.7 * len(sample) or not found:
         return False
     if hints.TIME(layout.headings[column]):
         return True
@@ -107,7 +133,7 @@ def _from_parts(layout: Layout, found: list[Stamps]) -> Stamps | None:
         column, form = _cycle_column(layout), "numbered"
     if column is None:
         return None
-    firsts = ordinals(layout, column)
+    firsts = column_ordinals(layout, column)
     if years:
         # A year is often written once, in a cell merged down its rows.
         blank = layout.labels(years.columns[0]).each(lambda text: not text, bool)
@@ -120,17 +146,17 @@ def _from_parts(layout: Layout, found: list[Stamps]) -> Stamps | None:
         origin = seasons[0]
         numbers = _season_years(layout, origin, firsts, 27 if form == "week" else 7)
     columns = (origin, column) if day is None else (origin, column, day)
-    seconds = np.ones_like(firsts) if day is None else ordinals(layout, day)
+    seconds = np.ones_like(firsts) if day is None else column_ordinals(layout, day)
     dated = numbers * (firsts > 0)
     return Stamps(columns, form, dated, firsts, seconds, np.zeros(len(firsts), bool))
 
 
 def _cycle_column(layout: Layout) -> int | None:
     """Weeks or months under a heading in another language: they count up to 12, 52 or 53."""
-    for column in layout.columns("number", "date"):
-        if hints.AREA(layout.headings[column]) or not all(map(ordinal, layout.sample(column)[:9])):
+    for column in layout.columns("number", "date", "word"):
+        if hints.AREA(layout.headings[column]) or not all(ordinals(layout.sample(column))[:9]):
             continue
-        numbers = ordinals(layout, column)
+        numbers = column_ordinals(layout, column)
         steps = np.abs(np.diff(numbers))
         if numbers.max() in (12, 52, 53) and (steps == 1).sum() >= 0.8 * (steps > 0).sum() > 0:
             return column

@@ -1,19 +1,20 @@
 """The reader's pipeline for one file: grid, layout, rows, calendar and numbers, as a `Frame`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from core.data import headings as hints
 from core.data.dates.stamps import bare_stamp, ordinal, stamp
 from core.data.files.grid import Labels
-from core.data.notes import Notes, Unrelated, listing, quoted
+from core.data.notes import Misfit, Notes, Unrelated, listing, quoted
 from core.data.table import Frequency
-from core.data.tables.calendars import Dates, read_dates, to_periods
+from core.data.tables.calendars import Dates, to_periods
 from core.data.tables.date_columns import date_candidates
 from core.data.tables.layout import Layout
 from core.data.tables.numbers import is_missing, read_numbers
-from core.data.tables.rows import check_widths, data_rows, find_name, matching_rows
+from core.data.tables.row_dates import read_dates
+from core.data.tables.rows import check_widths, data_rows, find_name, matching_rows, where_advice
 from core.data.tables.sheets import Request, by_date
 from core.support.errors import InputError
 from core.support.progress import Monitor
@@ -39,6 +40,13 @@ class Frame:
     preamble: str
     dates_last: bool
     issued_heading: str = ""
+    faults: dict[str, str] = field(default_factory=dict)
+    """By name, why a column cannot be used. Its unreadable cells are NaN in `values`."""
+
+    def check(self) -> None:
+        """Call it once `names` are those that are used: a fault in another blocks nothing."""
+        for name in filter(self.faults.__contains__, self.names):
+            raise InputError(self.faults[name])
 
 
 def read_frame(layout: Layout, request: Request, notes: Notes, monitor: Monitor) -> Frame:
@@ -50,27 +58,17 @@ def read_frame(layout: Layout, request: Request, notes: Notes, monitor: Monitor)
     loose = [c for c in request.loose_where if find_name(c.split("=")[0], label_names) is not None]
     conditions = [*settings.where, *loose]
     layout = matching_rows(layout, conditions, f"{request.prefix}where", notes)
-    if not (candidates := date_candidates(layout)):
-        raise Unrelated("it has no dated rows. Export it again.")
-    if not layout.columns("number", "blank"):
-        raise Unrelated(_NO_NUMBERS)
-    dates = read_dates(layout, candidates, settings, notes)
-    notes.add("dates", f"from {listing(_heading(layout, column) for column in dates.columns)}")
-    keep = data_rows(layout, dates, notes)
-    if not keep.any():
-        raise Unrelated("it has no finished, dated rows. Export it again.")
-    layout, days = layout.keeping(keep), dates.days[keep]
-    check_widths(layout, notes)
-    option = f"{request.prefix}week-dates"
-    periods, ends, frequency = to_periods(dates, days, settings.week_dates, option, notes)
+    layout, dates, periods, ends, frequency = _dated(layout, request, notes)
 
     repeats = int(np.bincount(periods).max())
-    texts = [c for c in layout.kinds if c not in dates.columns and _is_label(layout, c, repeats)]
+    unused = {*dates.columns, *dates.beside, *_margin(layout, notes)}
+    texts = [c for c in layout.kinds if c not in unused and _is_label(layout, c, repeats)]
     chosen = [find_name(each.split("=")[0], layout.headings) for each in conditions]
-    others = {*dates.columns, *texts, *chosen, *_calendar_columns(layout, dates, days)}
+    others = {*unused, *texts, *chosen, *_calendar_columns(layout, dates)}
     columns = np.array([c for c in range(layout.grid.width) if c not in others], np.int64)
     values = read_numbers(layout.grid, layout.rows, columns, settings.decimal, notes, monitor)
-    wordy, idle = _sort_columns(layout, columns, values, periods, repeats)
+    wordy, faults = _unreadable(layout, columns, values)
+    idle = _sort_columns(layout, columns, values, wordy, periods, repeats)
     if (wordy | idle).any():
         texts += columns[wordy].tolist()
         columns, values = columns[~(wordy | idle)], values[:, ~(wordy | idle)]
@@ -82,29 +80,68 @@ def read_frame(layout: Layout, request: Request, notes: Notes, monitor: Monitor)
         ends=ends,
         frequency=frequency,
         periods=periods,
-        names=[_heading(layout, column) for column in columns.tolist()],
+        names=[layout.heading(column) for column in columns.tolist()],
         values=values,
-        labels={_heading(layout, c): layout.labels(c) for c in texts if c not in issued},
+        labels={layout.heading(c): layout.labels(c) for c in texts if c not in issued},
         issued=None if report is None else layout.labels(report),
         issued_heading="" if report is None else layout.headings[report],
         preamble=layout.preamble,
+        faults=faults,
         dates_last=bool(dates.columns[0] > columns[-1]),
     )
+
+
+def _dated(
+    layout: Layout, request: Request, notes: Notes
+) -> tuple[Layout, Dates, np.ndarray, np.ndarray, Frequency]:
+    """The rows that are data with their dates, and then as `to_periods`."""
+    settings, where = request.settings, f"{request.prefix}where"
+    if not (candidates := date_candidates(layout)):
+        raise Unrelated("it has no dated rows. Export it again.")
+    if not layout.columns("number", "blank"):
+        raise Unrelated(_NO_NUMBERS)
+    dates = read_dates(layout, candidates, settings, notes)
+    del candidates
+    notes.add("dates", f"from {listing(layout.heading(column) for column in dates.columns)}")
+    try:
+        keep = data_rows(layout, dates, where, notes)
+        if not keep.any():
+            raise Unrelated("it has no finished, dated rows. Export it again.")
+        kept, dates = layout.keeping(keep), replace(dates, days=dates.days[keep])
+        check_widths(kept, notes)
+        option = f"{request.prefix}week-dates"
+        return kept, dates, *to_periods(dates, settings.week_dates, option, notes)
+    except Misfit as error:
+        advice = where_advice(layout, where)
+        choice = f"Choose among its rows, as in {advice}, or look for a mistyped date."
+        raise InputError(f"{error} {choice if advice else error.remedy}") from error
+
+
+def _margin(layout: Layout, notes: Notes) -> list[int]:
+    """Columns past the last heading that are mostly empty hold a reader's own notes."""
+    last = max((c for c, heading in enumerate(layout.headings) if heading), default=None)
+    if last is None or not any(layout.headings[c] for c in layout.columns("number")):
+        return []
+    rows, found = layout.rows, []
+    for column in (column for column in layout.kinds if column > last):
+        filled = int(layout.labels(column).each(bool, bool).sum())
+        if filled * 2 < len(rows):
+            found.append(column)
+            if filled:
+                notes.add("dropped", f"notes with no heading in {layout.heading(column)}")
+    return found
 
 
 def _spread(labels: Labels, periods: np.ndarray) -> int:
     return len(np.unique(periods * len(labels.texts) + labels.codes))
 
 
-def _heading(layout: Layout, column: int) -> str:
-    return layout.headings[column] or f"column {column + 1}"
-
-
 def _dates_reports(layout: Layout, column: int) -> bool:
     """Queries such as 'may' look like dates too, but they tell series apart."""
-    if layout.kinds.get(column) == "date":
-        return all(stamp(text) or is_missing(text) for text in layout.labels(column).texts)
-    return hints.ISSUED(layout.headings[column])
+    return hints.ISSUED(layout.headings[column]) or (
+        layout.kinds.get(column) == "date"
+        and all(stamp(text) or is_missing(text) for text in layout.labels(column).texts)
+    )
 
 
 def _is_label(layout: Layout, column: int, repeats: int) -> bool:
@@ -116,9 +153,9 @@ def _is_label(layout: Layout, column: int, repeats: int) -> bool:
     return repeats > 1 and (hints.TERM(heading) or hints.ISSUED(heading))
 
 
-def _calendar_columns(layout: Layout, dates: Dates, days: np.ndarray) -> list[int]:
+def _calendar_columns(layout: Layout, dates: Dates) -> list[int]:
     """Years, weeks and the like that repeat the dates, unlike a query that is called 'week'."""
-    days, found = days[:100], []
+    days, found = dates.days[:100], []
     years = days.astype("datetime64[Y]")
     expected = (
         (hints.OF_WEEKS, (days - years).astype(int) // 7 + 1, 52),
@@ -143,25 +180,38 @@ def _calendar_columns(layout: Layout, dates: Dates, days: np.ndarray) -> list[in
     return found
 
 
-def _sort_columns(
-    layout: Layout, columns: np.ndarray, values: np.ndarray, periods: np.ndarray, repeats: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Which columns turn out to be labels, and which are empty or row numbers with no name."""
-    wordy, idle = np.zeros((2, len(columns)), bool)
+def _unreadable(
+    layout: Layout, columns: np.ndarray, values: np.ndarray
+) -> tuple[np.ndarray, dict[str, str]]:
+    """Which columns are mostly text, and the faults of those with some. Text becomes NaN."""
+    wordy, faults = np.zeros(len(columns), bool), {}
     highest, lowest = np.fmax.reduce(values), np.fmin.reduce(values)
     for position in np.flatnonzero((highest > _LARGEST) | (lowest < -_LARGEST)).tolist():
         unreadable = np.abs(values[:, position]) > _LARGEST
         wordy[position] = unreadable.sum() > (np.abs(values[:, position]) <= _LARGEST).sum()
-        if not wordy[position]:
-            row, column = layout.rows[unreadable.argmax()], columns[position]
-            raise InputError(
-                f"row {row + 1} has {quoted(layout.grid.row(row)[column])} under "
-                f"{quoted(_heading(layout, column))}, which is not a usable number. "
-                "Correct it, or leave the cell empty."
-            )
+        row, column = layout.rows[[unreadable.argmax()]], columns[position]
+        faults[layout.heading(column)] = (
+            f"row {row[0] + 1} has {quoted(layout.grid.texts(row, [column])[0][0])} under "
+            f"{quoted(layout.heading(column))}, which is not a usable number. "
+            "Correct it, or leave the cell empty."
+        )
+        values[unreadable, position] = np.nan
+    return wordy, faults
+
+
+def _sort_columns(
+    layout: Layout,
+    columns: np.ndarray,
+    values: np.ndarray,
+    wordy: np.ndarray,
+    periods: np.ndarray,
+    repeats: int,
+) -> np.ndarray:
+    """Which columns are empty or row numbers with no name. Codes are added to `wordy`."""
+    idle = np.zeros(len(columns), bool)
     for position, column in enumerate(columns.tolist()):
         heading, series = layout.headings[column], values[:, position]
-        if not heading and np.isnan(highest[position]):
+        if not heading and not wordy[position] and np.isnan(series).all():
             idle[position] = True
         elif column in layout.kinds and not wordy[position] and (series % 1 == 0).all():
             is_counter = hints.INDEX(heading) and len(np.unique(series)) == len(series)
@@ -172,4 +222,4 @@ def _sort_columns(
                 codes = np.unique(series, return_inverse=True)[1]
                 pairs = len(np.unique(periods * repeats + codes))
                 wordy[position] = codes.max() + 1 == repeats and pairs == len(series)
-    return wordy, idle
+    return idle

@@ -1,5 +1,6 @@
 """Finding the table in a grid: its header, the notes above it and the rows below."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -8,7 +9,8 @@ from typing import Literal
 import numpy as np
 
 from core.data import headings as hints
-from core.data.dates.stamps import month_number, stamp
+from core.data.dates.months import month_number
+from core.data.dates.stamps import stamp, year_number
 from core.data.files.grid import Grid, Labels
 from core.data.notes import Unrelated
 from core.data.tables.numbers import is_missing, is_number
@@ -30,6 +32,12 @@ class Layout:
     kinds: dict[int, Kind]
     """What the columns near either edge mostly hold. Dates and labels are looked for there."""
 
+    def heading(self, column: int) -> str:
+        return self.headings[column] or f"column {column + 1}"
+
+    def edge_headings(self) -> list[str]:
+        return [self.headings[column] for column in self.kinds]
+
     def labels(self, column: int) -> Labels:
         return self.grid.labels(self.rows, column)
 
@@ -41,6 +49,12 @@ class Layout:
 
     def keeping(self, rows: np.ndarray) -> "Layout":
         return replace(self, rows=self.rows[rows])
+
+    def judged_anew(self) -> "Layout":
+        """With the kinds that its own rows give, whatever those that were left out held."""
+        texts = self.grid.texts(self.rows[:HEAD_ROWS], list(self.kinds))
+        kinds = _column_kinds([list(map(kind_of, row)) for row in texts])
+        return replace(self, kinds=dict(zip(self.kinds, kinds, strict=True))) if texts else self
 
 
 @lru_cache(4096)
@@ -64,13 +78,16 @@ def find_layout(grid: Grid) -> Layout:
         raise Unrelated("the file is empty. Export it again.")
     cells = [[kind_of(text) for text in row] for row in texts]
     kinds = _column_kinds(cells)
-    is_data = [_is_data(row, kinds) for row in cells]
+    is_data = _data_rows(texts, cells, kinds)
     start = next((row for row in range(len(rows)) if all(is_data[row : row + 3])), None)
     if start is None:
         start = is_data.index(True) if any(is_data) else len(rows)
     width = np.median(grid.widths[rows[start:]]) if start < len(rows) else grid.width
     inside = [position for position, column in enumerate(columns) if column < width]
     above = [row for row in range(start) if not is_data[row] and any(texts[row])]
+    # A comment may hold any number of separators. It is the header only if nothing else can be.
+    named = [row for row in above if not _is_comment(texts[row])]
+    above = named if named and named[-1] == above[-1] else above
     header = max(
         reversed(above), key=lambda row: _score([texts[row][i] for i in inside]), default=None
     )
@@ -101,6 +118,17 @@ def _column_kinds(cells: list[list[Kind]]) -> list[Kind]:
     return [count.most_common(1)[0][0] if count else "blank" for count in counts]
 
 
+def _data_rows(texts: list[list[str]], cells: list[list[Kind]], kinds: list[Kind]) -> list[bool]:
+    found, dates = [False], [column for column, kind in enumerate(kinds) if kind == "date"]
+    for written, row in zip(texts, cells, strict=True):
+        # Only some of another language's months look like English ones.
+        for column in dates if "number" in row else ():
+            if row[column] == "word" and (found[-1] or re.search(r"\d\d", written[column])):
+                row = [*row[:column], "date", *row[column + 1 :]]
+        found.append(_is_data(row, kinds) and not (_is_comment(written) or _are_years(written)))
+    return found[1:]
+
+
 def _is_data(row: list[Kind], kinds: list[Kind]) -> bool:
     dates = [cell for cell, kind in zip(row, kinds, strict=True) if kind == "date"]
     numbers = [cell for cell, kind in zip(row, kinds, strict=True) if kind == "number"]
@@ -109,6 +137,16 @@ def _is_data(row: list[Kind], kinds: list[Kind]) -> bool:
     if dates or not numbers:
         return False
     return "number" in numbers and not {"word", "date"} & {*numbers[:2], numbers[-1]}
+
+
+def _is_comment(row: list[str]) -> bool:
+    return row[0].startswith("#") and row[0] != "#" and not is_missing(row[0])
+
+
+def _are_years(row: list[str]) -> bool:
+    """Years that follow each other head their columns, even beside a blank corner."""
+    years = [year_number(text) or 0 for text in row if text]
+    return len(years) > 1 and not row[0] and {*np.diff(years)} in ({1}, {-1}) and all(years)
 
 
 def _score(row: list[str]) -> float:

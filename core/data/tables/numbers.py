@@ -20,9 +20,10 @@ _MISSING = re.compile(
     r"[-–—.…:*?/_ ]*|x|n[./]?[adr]\.?|nan|null|none|missing|s/?d|k\.a\.|\[[a-z]\]|<na>|\\n"
     r"|#[a-z/0]+[!?]?|no data|not (available|reported)|suppressed|insufficient data"
 )
+_LONGEST_NUMBER = 400
 _ACCOUNTING = re.compile(r"^\(([\d.,]+)\)$|^([\d.,]+)-$")
 # Google Trends spells out '<1' in some languages.
-_BELOW = re.compile(r"^(?:≤|less than|menos de|أقل من)(.+)|(.+?) ?(?:未満|미만)$")
+_BELOW = re.compile(r"^(?:≤|less than|menos de|أقل من)(.+)|^(.+?) ?(?:未満|미만)$")
 _GROUPED = r"[1-9]\d{0,2}(?:[%s '’]\d{3})+"
 _NUMBER = {
     mark: re.compile(
@@ -48,6 +49,8 @@ def is_number(text: str) -> bool:
 
 def number(text: str, mark: str) -> float:
     """One cell. '<1' is half its bound."""
+    if len(text.strip()) > _LONGEST_NUMBER:
+        return math.inf
     text = _plain(text)
     match = _NUMBER[mark].fullmatch(_ACCOUNTING.sub(r"-\1\2", text))
     if not match:

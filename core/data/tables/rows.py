@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from core.data import headings as hints
-from core.data.notes import Notes, Unrelated, counted, listing, quoted
+from core.data.notes import Misfit, Notes, Unrelated, counted, listing, quoted, typed
 from core.data.tables.calendars import Dates
 from core.data.tables.layout import Layout, kind_of
 from core.support.errors import InputError
@@ -52,19 +52,39 @@ def matching_rows(layout: Layout, conditions: Sequence[str], option: str, notes:
                 )
         chosen = set(map(hints.folded, values))
         layout = layout.keeping(labels.each(lambda text: hints.folded(text) in chosen, bool))  # noqa: B023
-    return layout
+    return layout.judged_anew() if wanted else layout
 
 
-def data_rows(layout: Layout, dates: Dates, notes: Notes) -> np.ndarray:
+def where_advice(layout: Layout, option: str, unwanted: np.ndarray | None = None) -> str:
+    """The choice that leaves out just the `unwanted` rows, or else the likeliest to part tables."""
+    choices = []
+    for column in layout.columns("word")[::-1]:
+        labels, heading = layout.labels(column), layout.headings[column]
+        usual, count = np.bincount(labels.codes).argmax(), len(labels.texts)
+        fits = unwanted is None or np.array_equal(labels.codes != usual, unwanted)
+        if heading and fits and 1 < count <= min(MOST_LISTED, len(layout.rows) / 2):
+            choices.append((hints.AREA(heading), count, f"{heading}={labels.texts[usual]}"))
+    return typed(option, min(choices, key=lambda choice: choice[:2])[2]) if choices else ""
+
+
+def data_rows(layout: Layout, dates: Dates, option: str, notes: Notes) -> np.ndarray:
     """Whether each row is data. A row of figures with no readable date is an error."""
     keep = ~np.isnat(dates.days)
-    undated = np.flatnonzero(~keep if dates.lost is None else ~keep & ~dates.lost)
+    lost = dates.spanning if dates.lost is None else dates.spanning | dates.lost
+    undated = np.flatnonzero(~keep & ~lost)
+    if len(longer := layout.rows[dates.spanning]):
+        advice = where_advice(layout, option, dates.spanning)
+        notes.warn(
+            "dropped",
+            f"Left out {counted(len(longer), 'row')} for another length of time than the rest, "
+            f"first row {longer[0] + 1}{f' (see {advice})' if advice else ''}.",
+        )
     last = len(keep) - 1 - int(keep[::-1].argmax()) if keep.any() else -1
     edges, skipped = list(layout.kinds), []
     has_ended = False
     header = [hints.folded(layout.headings[column]) for column in edges]
     if len(undated) > _MOST_UNDATED:
-        raise InputError(f"{len(undated):,} of its rows have no readable date. Remove them.")
+        raise Misfit(f"{len(undated):,} of its rows have no readable date.", "Remove them.")
     for row, texts in zip(undated, layout.grid.texts(layout.rows[undated], edges), strict=True):
         cells = dict(zip(edges, texts, strict=True))
         written = " ".join(cells[column] for column in dates.columns).strip()
@@ -82,9 +102,10 @@ def data_rows(layout: Layout, dates: Dates, notes: Notes) -> np.ndarray:
         has_ended = has_ended or (is_below and "number" not in values)
         is_footer = has_ended or (is_below and not any(map(str.isdigit, written)))
         if "number" in values and not is_summary and not is_footer:
-            raise InputError(
+            raise Misfit(
                 f"row {layout.rows[row] + 1} has values, but "
-                f"{quoted(written) + ' is not a date' if written else 'no date'}. Correct it."
+                f"{quoted(written) + ' is not a date' if written else 'no date'}.",
+                "Correct it.",
             )
         skipped.append(f"{layout.rows[row] + 1} ({next(filter(None, texts))[:30]})")
     if skipped:
@@ -109,7 +130,12 @@ def check_widths(layout: Layout, notes: Notes) -> None:
             f"row {layout.rows[row] + 1} has {widths[row]} cells, where {expected} are expected. "
             f"Put quotes around any value that holds {grid.separator!r}."
         )
-    named = max((column + 1 for column, text in enumerate(layout.headings) if text), default=0)
+    # Rows may leave out a remark, and all of them a title that stands beside the headings.
+    reached = enumerate(layout.headings[: widths.max()])
+    named = max(
+        (c + 1 for c, text in reached if text and layout.kinds.get(c, "number") == "number"),
+        default=0,
+    )
     if len(short := layout.rows[widths < named]):
         notes.warn(
             "values",

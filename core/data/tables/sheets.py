@@ -9,9 +9,10 @@ from core.data.files.formats import Sheets
 from core.data.notes import Notes, Unrelated, listing, quoted
 from core.data.settings import ReadSettings
 from core.data.tables.date_columns import date_candidates
+from core.data.tables.folded import unfolded
 from core.data.tables.layout import Layout, find_layout
-from core.data.tables.reshape import transposed, unfolded
 from core.data.tables.rows import find_name
+from core.data.tables.transposed import transposed
 from core.support.errors import InputError
 from core.support.settings import suggestion
 
@@ -71,12 +72,14 @@ def dated_sheets(sheets: Sheets, settings: ReadSettings) -> list[str]:
 def by_date(layout: Layout, settings: ReadSettings, notes: Notes) -> Layout:
     """The table with its dates running down the rows, reshaped if need be."""
     sample = layout.keeping(np.arange(min(len(layout.rows), 1000)))
-    forms = [each.form for each in date_candidates(sample)]
+    found = date_candidates(sample)
+    # One date in a column is its heading, over the empty cells of a period that is yet to come.
+    forms = [each.form for each in found if np.count_nonzero(each.years) > 1]
     if forms and forms != ["year"]:
         return layout
     if reshaped := unfolded(layout, settings, notes) or (not forms and transposed(layout, notes)):
         return reshaped
-    if forms:
+    if found:
         return layout
     raise Unrelated(_why_no_dates(layout))
 

@@ -1,4 +1,4 @@
-"""Turning other shapes into one with a row for each date: transposed and folded tables."""
+"""Unfolding a table of years against weeks or months into one with a row for each date."""
 
 import datetime as dt
 import re
@@ -6,86 +6,90 @@ import re
 import numpy as np
 
 from core.data import headings as hints
-from core.data.dates.stamps import bare_stamp, month_number, ordinal, season, stamp, whole_number
+from core.data.dates.months import has_letters
+from core.data.dates.stamps import ordinals, season, stamp, year_number
 from core.data.files.grid import Grid
 from core.data.notes import Notes, counted
 from core.data.settings import ReadSettings
-from core.data.tables.layout import HEAD_ROWS, Kind, Layout, edge_columns, find_layout
+from core.data.tables.layout import HEAD_ROWS, Kind, Layout, edge_columns
 from core.data.tables.numbers import is_missing
 from core.support.errors import InputError
 
 # A folded cell: its year, its week or month, its series and its text.
 Cell = tuple[int, int, str, str]
-
-
-def transposed(layout: Layout, notes: Notes) -> Layout | None:
-    """A table whose dates run along a row. The text at the edge of each row names its series."""
-    grid = layout.grid
-    head, edges = grid.rows[:HEAD_ROWS], edge_columns(grid.width)
-    position = next((i for i, row in enumerate(grid.texts(head, edges)) if _are_dates(row)), None)
-    if position is None or position + 1 == len(grid.rows):
-        return None
-    header, rows = grid.row(int(head[position])), grid.rows[position:]
-    dated = [column for column, text in enumerate(header) if stamp(text) or bare_stamp(text)]
-    beside = [column for column in edges if not dated[0] <= column <= dated[-1]]
-    names = _row_names([header[column] for column in beside], grid.texts(rows[1:], beside))
-    turned = Grid.of_columns(grid.cells(rows, dated), len(rows), grid.separator)
-    notes.add("layout", "transposed: a column for each date")
-    corner = next((text for text in header[: dated[0]] if hints.TIME(text)), "date")
-    return Layout(turned, [corner, *names], 0, "", turned.rows, find_layout(turned).kinds)
+_FEWEST_PERIODS = 6
+"""Fewer headings that count up may be ages or levels."""
+_WIDEST = 70
+"""A year's weeks, with labels and totals."""
 
 
 def unfolded(layout: Layout, settings: ReadSettings, notes: Notes) -> Layout | None:
-    """A table with a column for each month or season, or with week numbers but no years."""
-    months = {c: n for c, text in enumerate(layout.headings) if (n := month_number(text))}
-    years = next((c for c in layout.kinds if hints.YEAR(layout.headings[c])), None)
-    if len(months) >= 6 and years is not None:
-        notes.add("layout", "a row for each year and a column for each month")
-        return _long_layout(layout, "month", _month_cells(layout, years, months))
+    """A table with a row or a column for each year, or with week numbers but no years."""
+    if by_rows := _row_for_each_year(layout, notes):
+        return by_rows
+    has_years = sum(map(bool, map(year_number, layout.edge_headings()))) > 1
     for column in layout.kinds:
         heading, sample = layout.headings[column], layout.sample(column)
-        if sum(ordinal(text) in range(1, 54) for text in sample) * 2 <= len(sample):
+        is_named = hints.MONTH(heading) or hints.WEEK(heading)
+        if layout.kinds[column] == "word" and column and not is_named:
             continue
-        if hints.MONTH(heading) or month_number(sample[0]):
-            return _long_layout(layout, "month", _season_cells(layout, column, settings, notes))
-        if hints.WEEK(heading):
-            return _long_layout(layout, heading, _season_cells(layout, column, settings, notes))
+        numbers = [number for number in ordinals(sample) if 1 <= number <= 53]
+        if len(numbers) * 2 <= len(sample):
+            continue
+        # With no heading, the numbers might only count the areas that are named beside them.
+        is_alone = has_years and not {*layout.columns("word")} - {column}
+        if is_named or (_run_on(numbers) and (is_alone or has_letters(sample[0]))):
+            cells = _season_cells(layout, column, settings, notes)
+            return _long_layout(layout, heading if is_named else _unit(sample, numbers), cells)
     return None
 
 
-def _are_dates(row: list[str]) -> bool:
-    filled = [text for text in row if text]
-    if sum(stamp(text) is not None for text in filled) >= max(2, len(filled) / 2):
-        return True
-    bare = [each for text in filled if (each := bare_stamp(text))]
-    steady = len({each.form for each in bare}) == 1 and len(set(bare)) == len(bare)
-    return len(bare) >= max(3, len(filled) / 2) and steady and sorted(bare) in (bare, bare[::-1])
+def _run_on(numbers: list[int]) -> bool:
+    """Whether they count up by one, perhaps through New Year."""
+    steps = np.diff(numbers)
+    return len(numbers) >= _FEWEST_PERIODS and int((steps != 1).sum()) <= int((steps < 0).any())
 
 
-def _row_names(headings: list[str], labels: list[list[str]]) -> list[str]:
-    """The one column that tells the rows apart, or else all that vary."""
-    columns = list(zip(*labels, strict=True))
-    named = [c for c, text in zip(columns, headings, strict=True) if not hints.INDEX(text)]
-    for column in named + columns[::-1]:
-        if len(set(column)) == len(column):
-            return list(column)
-    varying = [column for column in columns if len(set(column)) > 1] or columns[:1]
-    return [" ".join(column[row] for column in varying) for row in range(len(labels))]
+def _unit(texts: list[str], numbers: list[int]) -> str:
+    are_names = not any(map(str.isdigit, texts[0]))
+    return "month" if are_names or max(numbers) == 12 or texts[0][-1] in "月월" else "week"
 
 
-def _month_cells(layout: Layout, years: int, months: dict[int, int]) -> list[Cell]:
-    cells, words = [], layout.columns("word")
-    for row in layout.grid.texts(layout.rows, range(layout.grid.width)):
-        if year := whole_number(row[years]):
-            name = " ".join(row[column] for column in words) or "value"
-            cells += [(year, month, name, row[column]) for column, month in months.items()]
-    return cells
+def _row_for_each_year(layout: Layout, notes: Notes) -> Layout | None:
+    """Several such tables may stand one under another, each below a line that names it."""
+    grid, columns = layout.grid, range(layout.grid.width)
+    if not _FEWEST_PERIODS < grid.width <= _WIDEST:
+        return None
+    head = grid.texts(grid.rows[:HEAD_ROWS], columns)
+    for first in range(1, len(head)):
+        years = next((c for c, text in enumerate(head[first][:4]) if year_number(text)), None)
+        if years is not None and sum(map(bool, header := head[first - 1])) >= _FEWEST_PERIODS:
+            break
+    else:
+        return None
+    periods = {c: n for c, n in enumerate(ordinals(header)) if c > years and 1 <= n <= 53}
+    if not _run_on(numbers := list(periods.values())):
+        return None
+    later = np.cumsum([0, *(np.diff(numbers) < 0)]).tolist()
+    rows = grid.texts(grid.rows, columns)
+    labels = [c for c in layout.columns("word") if c != years and c < min(periods)]
+    is_stacked, title, cells = rows.count(header) > 1, "", []
+    for above, row in zip([[""], *rows], rows, strict=False):
+        if row == header and is_stacked:
+            title = next(filter(None, above), "")
+        elif (year := year_number(row[years])) and any(row[column] for column in periods):
+            name = " ".join(filter(None, [title, *(row[c] for c in labels)])) or "value"
+            places = zip(periods.items(), later, strict=True)
+            cells += [(year + more, number, name, row[c]) for (c, number), more in places]
+    unit = _unit([header[column] for column in periods], numbers)
+    notes.add("layout", f"a row for each year and a column for each {unit}")
+    return _long_layout(layout, unit, cells)
 
 
 def _season_cells(layout: Layout, column: int, settings: ReadSettings, notes: Notes) -> list[Cell]:
     """Rows run on through New Year from the year in each heading, or else in the title."""
     rows = layout.grid.texts(layout.rows, range(layout.grid.width))
-    numbers = [n if (n := ordinal(row[column]) or 0) <= 53 else 0 for row in rows]
+    numbers = [n if n <= 53 else 0 for n in ordinals([row[column] for row in rows])]
     start = next(row for row, number in enumerate(numbers) if number)
     stop = next((row for row in range(start, len(rows)) if not numbers[row]), len(rows))
     if any(numbers[stop:]):
@@ -121,6 +125,8 @@ def _season_cells(layout: Layout, column: int, settings: ReadSettings, notes: No
 def _heading_year(heading: str) -> tuple[int | None, str]:
     if found := season(heading):
         return found
+    if alone := year_number(heading):
+        return alone, ""
     year = re.search(r"(?<![\w)])(19|20)\d\d(?!\w)", heading)
     return (int(year[0]), heading.replace(year[0], "")) if year else (None, heading)
 

@@ -1,0 +1,152 @@
+"""A table that dates its rows twice checks itself: one column mends a stray in the other."""
+
+import calendar
+from dataclasses import replace
+
+import numpy as np
+
+from core.data import headings as hints
+from core.data.dates.periods import NO_DAY, years_of
+from core.data.dates.weeks import (
+    LAST_WEEKDAY,
+    SYSTEMS,
+    named_systems,
+    own_week_ends,
+    week_ends,
+    weekdays,
+)
+from core.data.notes import Notes, counted, quoted
+from core.data.settings import ReadSettings
+from core.data.table import DAY
+from core.data.tables.calendars import DAYS_TO_END, USUAL_PLACE, Dates, usual_weekday
+from core.data.tables.date_columns import Stamps, column_ordinals, part_column
+from core.data.tables.layout import Layout
+from core.data.tables.numbered import week_ranges
+from core.support.errors import InputError
+
+_UNRELATED_DAYS = 21
+"""Week numbers that lie further from the dates count something else, such as a season's weeks."""
+
+
+def mended(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One day for each row from two that should be equal, and the rows where neither is plain.
+
+    The right one is on the usual weekday, and fills a hole next to the rows around it.
+    """
+    agreed = np.flatnonzero(first == second)
+    differing = np.flatnonzero((first != second) & ~np.isnat(first) & ~np.isnat(second))
+    days = np.where(np.isnat(first), second, first)
+    if not len(agreed) or not len(differing):
+        return days, differing
+    after = np.searchsorted(agreed, differing)
+    around = first[agreed[np.clip([after - 1, after], 0, len(agreed) - 1)]]
+    taken, weekday = np.sort(first[agreed]), usual_weekday(first[agreed])
+
+    def crowd(options: np.ndarray) -> np.ndarray:
+        is_near = (np.abs(around - options) <= 7 * DAY).any(axis=0)
+        count = np.searchsorted(taken, options, "right") - np.searchsorted(taken, options)
+        is_outside = (options < around.min(axis=0)) | (options > around.max(axis=0))
+        return np.where(is_near & (weekdays(options) == weekday), count + is_outside / 2, np.inf)
+
+    ours, theirs = crowd(first[differing]), crowd(second[differing])
+    days[differing] = np.where(theirs < ours, second[differing], first[differing])
+    return days, differing[ours == theirs]
+
+
+def note_mends(
+    layout: Layout, days: np.ndarray, written: dict[int, np.ndarray], notes: Notes
+) -> None:
+    for column, own in written.items():
+        if len(rows := layout.rows[(days != own) & ~np.isnat(days)]):
+            notes.add(
+                "dates",
+                f"{quoted(layout.heading(column))} is stray or missing in "
+                f"{counted(len(rows), 'row')}, first row {rows[0] + 1}: the other column stands",
+            )
+
+
+def checked_by_weeks(
+    layout: Layout, dates: Dates, found: list[Stamps], settings: ReadSettings, notes: Notes
+) -> Dates:
+    """Weekly dates, held against the week numbers beside them."""
+    days, given = dates.days, settings.week_system
+    if np.isnat(days).all() or not (weeks := _weeks(layout, days, found)):
+        return dates
+    steps = np.diff(np.unique(days[~np.isnat(days)]))
+    if not len(steps) or np.median(steps) != 7 * DAY:
+        return dates
+    column, years, numbers = weeks
+    named, weekday = named_systems(layout.edge_headings()), usual_weekday(days)
+    place = settings.week_dates or dates.place
+    ends = {system: own_week_ends(years, numbers, system) for system in SYSTEMS}
+    system, lag = max(
+        (
+            (system, lag * DAY)
+            for system in ([given] if given else [*named, *SYSTEMS])
+            for lag in _lags(weekday, place, system)
+        ),
+        key=lambda each: [
+            np.count_nonzero(reading + each[1] == days)
+            for reading in (ends[each[0]], week_ends(years, numbers, each[0]))
+        ],
+    )
+    by_weeks = ends[system] + lag
+    apart = (days - by_weeks)[~np.isnat(days - by_weeks)]
+    if not len(apart) or np.median(np.abs(apart)) > _UNRELATED_DAYS * DAY:
+        return dates
+    agreed, open_rows = mended(days, by_weeks)
+    spanning = week_ranges(layout, column) | dates.spanning
+    if len(open_rows):
+        row = open_rows[0]
+        clash = (
+            f"dates and week numbers disagree in {counted(int((apart != 0).sum()), 'row')}: "
+            f"row {layout.rows[row] + 1} is dated {days[row]}, but {SYSTEMS[system]} week "
+            f"{numbers[row]} ends on {ends[system][row]}."
+        )
+        if given:
+            notes.warn("dates", f"The {clash} The weeks stand, as --week-system was given.")
+            agreed = np.where(np.isnat(by_weeks), days - np.median(apart), by_weeks)
+        elif settings.week_dates:
+            return dates
+        elif named:
+            raise InputError(
+                f"its {clash} Trust the weeks with --week-system {system}, or the dates with "
+                "--week-dates start, middle or end."
+            )
+        else:
+            notes.warn("dates", f"The {clash} The dates stand (see --week-system).")
+            return dates
+    else:
+        note_mends(layout, agreed, {dates.columns[0]: days, column: by_weeks}, notes)
+    agreed[spanning] = NO_DAY
+    dates = replace(dates, days=agreed, spanning=spanning, beside=(*dates.beside, column))
+    usual = USUAL_PLACE.get(weekday)
+    is_as_usual = usual and abs(DAYS_TO_END[usual] * DAY + lag) <= 3 * DAY
+    if not given and (place or is_as_usual):
+        return dates
+    notes.add("weeks", f"{SYSTEMS[system]} weeks, by {quoted(layout.heading(column))}")
+    return replace(dates, days=agreed - lag, frequency="weekly")
+
+
+def _weeks(
+    layout: Layout, days: np.ndarray, found: list[Stamps]
+) -> tuple[int, np.ndarray, np.ndarray] | None:
+    """The column of week numbers, with each row's year and number."""
+    if stamps := next((each for each in found if each.form in ("week", "numbered")), None):
+        column, years, numbers = stamps.columns[-1], stamps.years, stamps.firsts
+    elif (part := part_column(layout, hints.WEEK, 53)) is not None:
+        column, numbers = part, column_ordinals(layout, part)
+        years = np.zeros_like(numbers)
+    else:
+        return None
+    # A column of years often follows the date, not the week, so a sound date gives the year.
+    is_sound = ~np.isnat(days) & ((weekdays(days) == usual_weekday(days)) | (years == 0))
+    midyear = days + (26 - numbers) * 7 * DAY
+    return column, np.where(is_sound, years_of(midyear), years), numbers
+
+
+def _lags(weekday: int, place: str | None, system: str) -> list[int]:
+    """The days from a week's end to its date, which is in it or dates a week that mostly is."""
+    inside = -((LAST_WEEKDAY[system] - weekday) % 7)
+    to_end = DAYS_TO_END[place or ("start" if weekday == calendar.SUNDAY else "middle")]
+    return [inside, (inside + to_end + 3) % 7 - 3 - to_end]
