@@ -1,4 +1,5 @@
 import bz2
+import errno
 import gzip
 import hashlib
 import io
@@ -16,7 +17,7 @@ from core.embeddings import formats
 from core.embeddings.named_sets import NAMED_SETS
 from core.embeddings.source import open_vectors
 from core.embeddings.table import VectorFile
-from core.support.errors import Cancelled, InputError
+from core.support.errors import Cancelled, FlutuiError, InputError
 from core.support.progress import Monitor
 
 WORDS = ["flu", "2009", "грипп", "ski"]
@@ -181,3 +182,12 @@ def test_real_files_read_as_gensim_reads_them(reference):
             expected = KeyedVectors.load_word2vec_format(str(file), **form)
         found = open_vectors(str(file)).vectors(expected.index_to_key)
         assert np.array_equal(found, expected.vectors), file.name
+
+
+def test_a_full_disk_is_not_blamed_on_the_vectors(tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(formats.shutil, "copyfileobj", fail)
+    with pytest.raises(FlutuiError, match="Cannot write a temporary file: No space"):
+        opened(tmp_path, gzip.compress(binary())).warm()

@@ -1,5 +1,6 @@
 """From the paths that a user gives to the bytes of each table: folders, archives, compression."""
 
+import errno
 import io
 import stat
 from collections.abc import Iterator, Sequence
@@ -15,6 +16,7 @@ TABLE_SUFFIXES = (
     *(".csv", ".tsv", ".tab", ".txt", ".dat", ".json", ".parquet", ".xlsx", ".xlsm", ".xls"),
     *(".ods", ".zip", ".gz", ".bz2", ".xz", ".zst"),
 )
+_CANNOT_WRITE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS}
 _WORKBOOK_PARTS = {"[Content_Types].xml", "META-INF/manifest.xml"}
 
 
@@ -84,6 +86,11 @@ def undamaged(kind: str) -> Iterator[None]:
     except (FlutuiError, Cancelled, MemoryError):
         raise
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in _CANNOT_WRITE:
+            raise FlutuiError(
+                f"Cannot write a temporary file: {error.strerror}. Make room, or set TMPDIR to "
+                "another folder."
+            ) from error
         cause = str(error).partition("\n")[0][:100].rstrip(".")
         raise InputError(f"it is not a sound {kind} ({cause}). Save or fetch it again.") from error
 
