@@ -107,20 +107,23 @@ def repeated_cells():
     return zipped({"META-INF/manifest.xml": "", "content.xml": content})
 
 
+def sparse(count):
+    rows = (f"{np.datetime64('1900-01-01') + i // 2 * DAY},q{i},1\n" for i in range(count))
+    return "date,term,value\n" + "".join(rows)
+
+
 BOMBS = {
     "gzip": lambda: gzip.compress(bytes(2**24)) * 600,
     "zip": lambda: zipped({"a.csv": bytes(2**27)}),
     "members": lambda: zipped(
         dict.fromkeys((f"{n}.csv.gz" for n in range(120)), gzip.compress(bytes(2**20)) * 48)
     ),
+    "sparse members": lambda: zipped(dict.fromkeys((f"{n}.csv" for n in range(60)), sparse(4000))),
     "xlsx": far_cell,
     "ods": repeated_cells,
     "ragged": lambda: "a," * 100_000 + "\n" + "1\n" * 100_000,
     "years": lambda: "date,a\n0999-01-01,1\n0999-01-02,1\n9999-01-01,2\n",
-    "sparse": lambda: (
-        "date,term,value\n"
-        + "".join(f"{np.datetime64('1900-01-01') + i // 2 * DAY},q{i},1\n" for i in range(60_000))
-    ),
+    "sparse": lambda: sparse(60_000),
 }
 
 

@@ -1,7 +1,7 @@
 """One file's series, with what tells it from other files: its place, its name and its age."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from core.data import headings as hints
+from core.data.limits import check_cells
 from core.data.notes import Notes, about, counted
 from core.data.series.folders import undated
 from core.data.series.report_dates import named_day, report_days
@@ -43,6 +44,20 @@ class Download:
 
     def named(self, names: tuple[str, ...]) -> "Download":
         return replace(self, table=replace(self.table, names=names))
+
+
+def downloads_of(
+    sources: Iterable[Source], role: Role, shape: Callable[[Frame, Notes], Table]
+) -> list[Download]:
+    """The limit on cells is on them all together, as many small tables can each be sparse."""
+    downloads, cells, given = [], 0, 0
+    for source in sources:
+        downloads.append(download := download_of(source, role, shape))
+        periods, series = download.table.values.shape
+        cells, given = cells + periods * series, given + source.frame.values.size
+        with about(source.name):
+            check_cells(periods, cells // periods, given)
+    return downloads
 
 
 def download_of(source: Source, role: Role, shape: Callable[[Frame, Notes], Table]) -> Download:

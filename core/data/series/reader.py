@@ -9,7 +9,7 @@ from core.data.files.sources import contents
 from core.data.headings import squeezed
 from core.data.notes import Notes, about, listing
 from core.data.series.copies import without_truth
-from core.data.series.downloads import Download, download_of
+from core.data.series.downloads import Download, downloads_of
 from core.data.series.folders import File, files_in, query_files, truth_files
 from core.data.series.join import with_notes
 from core.data.series.labels import key_labels
@@ -67,7 +67,7 @@ def read_panel(
 
     notes = Notes()
     sources = read_sources(files_in([path]), Request(settings), notes, monitor)
-    downloads = [download_of(source, "panel", shape) for source in sources]
+    downloads = downloads_of(sources, "panel", shape)
     return with_notes(merge_rates(downloads, notes), notes)
 
 
@@ -94,7 +94,7 @@ def truth_download(settings: DataSettings, queries: list[Reading], monitor: Moni
     served = tuple(each for each in settings.where if ("where", each) in facts)
     own = settings.changed(where=[each for each in settings.where if each not in served])
     sources = read_sources(truth_files(settings), Request(own, loose_where=served), notes, monitor)
-    truth = merged_truth([download_of(source, "truth", shape) for source in sources], notes)
+    truth = merged_truth(downloads_of(sources, "truth", shape), notes)
     chosen = [settings.truth_column, *(each.partition("=")[2] for each in settings.where)]
     return replace(truth, place=(*truth.place, *filter(None, chosen)))
 
@@ -129,4 +129,4 @@ def _query_downloads(
     files: list[File], settings: ReadSettings, notes: Notes, monitor: Monitor
 ) -> list[Download]:
     sources = read_sources(files, query_request(settings), notes, monitor)
-    return [download_of(finished(source), "queries", query_table) for source in sources]
+    return downloads_of(map(finished, sources), "queries", query_table)
