@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from core.support.progress import SILENT, Monitor
+from core.support.progress import Monitor
 from core.support.text import printable
 
 _QUIET_SECONDS = 0.4
@@ -16,9 +16,9 @@ _ERASE_LINE = "\r\x1b[K"
 
 @contextmanager
 def stderr_monitor() -> Iterator[Monitor]:
-    """Silent when stderr is no terminal, so that cron sends no mail for a good run."""
+    """No bar when stderr is no terminal, so that cron sends no mail for a good run."""
     if not sys.stderr.isatty():
-        yield SILENT
+        yield Monitor(announce=_announce)
         return
     due = time.monotonic() + _QUIET_SECONDS
 
@@ -33,9 +33,14 @@ def stderr_monitor() -> Iterator[Monitor]:
         sys.stderr.flush()
 
     try:
-        yield Monitor(report)
+        yield Monitor(report, announce=_announce)
     finally:
         clear_progress()
+
+
+def _announce(sentence: str) -> None:
+    clear_progress()
+    print(f"flutui: {printable(sentence)}", file=sys.stderr)
 
 
 def clear_progress() -> None:

@@ -50,7 +50,7 @@ class Glossed:
     """Multilingual vectors in which a word for illness has the vector of its English."""
 
     def __init__(self, source: WordVectors, language: str) -> None:
-        self.name, self.revision = source.name, source.revision
+        self.name, self.revision = source.name, f"{source.revision}+glossary-{language}"
         self._source, self._language = source, language
 
     def vectors(self, words: Sequence[str], monitor: Monitor = SILENT) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Getting a model from the Hugging Face hub, once."""
 
+import math
 import os
 from pathlib import Path
 from typing import Any
@@ -95,8 +96,11 @@ def _fetch_file(repository: str, revision: str, file_name: str, monitor: Monitor
     try:
         # With no network this fails at once, where the download would retry for half a minute.
         url = hub.hf_hub_url(repository, file_name, revision=revision)
-        size = hub.get_hf_file_metadata(url).size or 0
-        bar = _progress_bar(f"Downloading {_with_size(repository, size)}", monitor)
+        megabytes = math.ceil((hub.get_hf_file_metadata(url).size or 0) / 1e6)
+        if file_name not in (TOKENIZER, CONFIG, *USAGE_FILES):
+            megabytes = _DEFAULTS[repository][1] if repository in _DEFAULTS else megabytes
+            monitor.announce(f"Downloading {repository} ({megabytes} MB). It is needed only once.")
+        bar = _progress_bar(f"Downloading {megabytes} MB of {repository}", monitor)
         return Path(hub.hf_hub_download(repository, file_name, revision=revision, tqdm_class=bar))
     except Cancelled:
         raise
@@ -106,16 +110,12 @@ def _fetch_file(repository: str, revision: str, file_name: str, monitor: Monitor
         if status in (401, 403, 404) or isinstance(error, ValueError):
             return None
         cause = f"the hub answered {status}" if status else getattr(error, "strerror", None)
+        size = f" ({_DEFAULTS[repository][1]} MB)" if repository in _DEFAULTS else ""
         raise Unreachable(
-            f"Cannot download the model {_with_size(repository)}: "
+            f"Cannot download the model {repository}{size}: "
             f"{cause or 'the hub cannot be reached'}. Connect once to get it, or give --embeddings "
             "a model folder, or a file made by 'flutui vectors export' on another machine."
         ) from error
-
-
-def _with_size(repository: str, file_bytes: int = 0) -> str:
-    megabytes = _DEFAULTS[repository][1] if repository in _DEFAULTS else round(file_bytes / 1e6)
-    return f"{repository} ({megabytes} MB)" if megabytes else repository
 
 
 def _progress_bar(label: str, monitor: Monitor) -> Any:

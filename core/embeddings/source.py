@@ -17,9 +17,7 @@ from core.support.progress import SILENT, Monitor
 from core.support.settings import suggestion
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[\w./-]+)?")
-_FILE_SUFFIX = re.compile(
-    r"\.(npz|vec|bin|txt|csv|gz|bz2|xz|zip|kv|model|onnx|safetensors)$", re.IGNORECASE
-)
+_FILE_SUFFIX = re.compile(r"(?i)\.(npz|vec|bin|txt|csv|gz|bz2|xz|zip|kv|model|onnx|safetensors)$")
 _KEPT_OPEN = 4
 
 

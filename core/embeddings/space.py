@@ -101,7 +101,7 @@ def query_space(
     names: tuple[str, ...], settings: EmbeddingSettings, monitor: Monitor = SILENT
 ) -> QuerySpace:
     source, language = vectors_for(names, settings, monitor)
-    key = [type(source).__name__, source.revision, language, names]
+    key = [source.revision, language, names]
     entry = cached("space", key, lambda: _embed(names, source, language, monitor))
     return QuerySpace(names, source, language, entry)
 

@@ -28,6 +28,8 @@ def trends_links(texts: Sequence[str], geo: str | None, most: int) -> list[Link]
     if not terms:
         return []
     anchor, *others = terms
+    # Short terms are searched for most. Beside one, a rare phrase would be rounded to zero.
+    others = sorted(others[: most * _TERMS_BESIDE_ANCHOR], key=lambda term: term.count(" "))
     starts = range(0, max(len(others), 1), _TERMS_BESIDE_ANCHOR)[:most]
     batches = [(anchor, *others[start : start + _TERMS_BESIDE_ANCHOR]) for start in starts]
     return [Link(batch, _url(batch, geo)) for batch in batches]

@@ -10,6 +10,8 @@ from core.support.errors import Cancelled
 class Monitor:
     report: Callable[[str, float | None], None] = lambda label, fraction: None
     should_stop: Callable[[], bool] = lambda: False
+    announce: Callable[[str], None] = lambda sentence: None
+    """For what is rare and worth saying even where no progress is shown."""
 
     def step(self, label: str, fraction: float | None = None) -> None:
         """Report the share of the work that is done, or raise `Cancelled`."""

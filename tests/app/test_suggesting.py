@@ -10,7 +10,7 @@ async def test_with_no_queries_the_app_leads_to_links(study):
         await app.press("n")
         await app.answer("measles")
         await app.answer("ie")
-        assert "measles symptoms, measles, rash, high fever" in app.text
+        assert "measles symptoms, measles, rash, cough" in app.text
         await app.press("y", "escape")
         links = app.pilot.app.clipboard.splitlines()
         assert len(links) == 4 and all("geo=IE&q=measles%20symptoms," in each for each in links)

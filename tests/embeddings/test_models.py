@@ -107,7 +107,7 @@ def in_fresh_process(name, tmp_path, **variables):
 import sys
 from core.embeddings.source import InputError, Monitor, open_vectors
 try:
-    source = open_vectors({name!r}, Monitor(lambda *step: print(*step)))
+    source = open_vectors({name!r}, Monitor(print, announce=print))
     print(source.revision, source.vectors(["flu"]).shape, "huggingface_hub" in sys.modules)
 except InputError as error:
     print(error)
@@ -126,7 +126,8 @@ def test_a_hub_model_is_downloaded_once_with_progress(server, tmp_path):
     )
     server.files[f"/some/model/resolve/{'a' * 40}/model.onnx"] = tiny_onnx()
     first = in_fresh_process("some/model", tmp_path, HF_ENDPOINT=server.url)
-    assert "Downloading some/model 1" in first
+    assert "Downloading some/model (1 MB)" in first
+    assert "Downloading 1 MB of some/model 1" in first
     server.requests.clear()
     second = in_fresh_process("some/model", tmp_path, HF_ENDPOINT=server.url)
     assert (second, server.requests) == (f"{'a' * 40} (1, 64) False\n", [])

@@ -38,7 +38,7 @@ def test_with_no_list_terms_are_proposed_and_linked(cli):
     assert [row["query"] for row in found["queries"] if not row["on_topic"]] == ["tamiflu"]
     assert found["links"][0]["url"] == (
         "https://trends.google.com/trends/explore?date=today%205-y&geo=GB"
-        "&q=flu%20symptoms,flu,fever,cough,flu%20treatment"
+        "&q=flu%20symptoms,flu,fever,cough,chills"
     )
     text = cli(*words).out
     assert all(f"  {link['url']}\n" in text for link in found["links"])
