@@ -3,7 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy import signal, stats
 
+from core.metrics import intervals
 from core.metrics.intervals import LEVELS, LOWER, MEDIAN, UPPER, quantiles, weighted_interval_score
 
 rates = st.floats(0, 1e6, allow_subnormal=False)
@@ -73,3 +75,69 @@ def test_the_score_equals_its_definition_by_intervals():
     truths = np.array([2.0, 6.5, 11.0])
     found = weighted_interval_score(np.append(truths, np.nan), np.tile(bounds, (4, 1)))
     assert found == pytest.approx(np.mean([by_intervals(each) for each in truths]))
+
+
+def walk(truth, estimates, first, distance=1):
+    """The quantiles of each period from `first`, from the figures known `distance` before it."""
+    stops = np.arange(first, len(truth)) - distance + 1
+    return np.concatenate(
+        [
+            quantiles(
+                truth[:stop], estimates[:stop], estimates[[stop + distance - 1]], 52, distance
+            )
+            for stop in stops
+        ]
+    )
+
+
+def held(truth, found):
+    return (found[:, LOWER] <= truth) & (truth <= found[:, UPPER])
+
+
+def held_by_era(distance):
+    """In two calm years, two whose errors are four times as large, and two calm ones again."""
+    rng, shares = np.random.default_rng(0), []
+    for _ in range(8):
+        runs = signal.lfilter([1], [1, -0.85], rng.normal(size=500))
+        estimates = rng.lognormal(1, 0.3, 500)
+        truth = estimates * np.exp(runs * np.repeat([0.03, 0.03, 0.03, 0.12, 0.03], 100))
+        found = walk(truth, estimates, 200, distance)
+        shares.append(held(truth[200:], found).reshape(3, 100).mean(axis=1))
+    return np.mean(shares, axis=0)
+
+
+@pytest.mark.parametrize("distance", [1, 3])
+def test_following_the_last_errors_halves_the_miss_in_coverage(distance, monkeypatch):
+    following = held_by_era(distance)
+    monkeypatch.setattr(intervals, "_MOST_SWAY", 0)
+    steady = held_by_era(distance)
+    assert following.mean() == pytest.approx(0.9, abs=0.03)
+    assert np.abs(following - 0.9).sum() < 0.5 * np.abs(steady - 0.9).sum()
+
+
+def test_intervals_widen_with_the_distance_from_the_last_figure():
+    past = np.full(200, 10.0)
+    truth = past * np.random.default_rng(0).lognormal(0, 0.03, 200)
+    uppers = [quantiles(truth, past, past[:1], 52, far)[0, UPPER] for far in (1, 13, 52, 208)]
+    assert (np.diff(uppers) > 0).all()
+    assert uppers[0] < 11 and 13 < uppers[-1] < 17
+
+
+@pytest.mark.parametrize("unit", [1, 0.37], ids=["counts", "rates"])
+def test_small_counts_with_runs_of_zeros_get_about_poissons_interval(unit):
+    rng, weeks = np.random.default_rng(0), np.arange(440)
+    means = 0.03 + 6 * np.exp(-0.5 * ((weeks % 52 - 23) / 3) ** 2)
+    counts = rng.poisson(means)
+    found = walk(unit * counts, unit * means, 200) / unit
+    low, high = stats.poisson.interval(0.9, means)
+    exactly_held = (low <= counts) & (counts <= high)
+    assert held(counts[200:], found).mean() == pytest.approx(exactly_held[200:].mean(), abs=0.03)
+    peaks, troughs = means[200:] > 5.9, means[200:] < 0.04
+    exact = low.max(), high.max()
+    assert found[peaks][:, [LOWER, UPPER]].mean(axis=0) == pytest.approx(exact, abs=1.5)
+    assert (found[troughs, LOWER] == 0).all() and (found[troughs, UPPER] < 2).all()
+
+
+def test_after_nothing_but_zeros_a_rise_still_has_an_interval():
+    (found,) = quantiles(np.zeros(100), np.zeros(100), np.array([4.0]), 52)
+    assert found[LOWER] < 3 and found[UPPER] > 6
