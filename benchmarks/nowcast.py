@@ -3,7 +3,6 @@
 Usage: python -m benchmarks.nowcast
 """
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,21 +11,14 @@ import pandas as pd
 
 from benchmarks.measuring import reference_data
 from core import Engine, Study
-from core.backtest.experiment import Experiment
 from core.metrics import intervals
 from core.metrics.scores import score
-from core.regressors.base import Model
+from core.selectors.hybrid import Topic
 
 WITHOUT_QUERIES = "fusion without queries"
 MODELS = "naive", "ar", "argo", WITHOUT_QUERIES, "fusion"
 PEAK = 0.9
 """Peak weeks are the highest tenth of a series' official figures."""
-
-
-class QuerylessExperiment(Experiment):
-    @property
-    def model(self) -> Model:
-        return replace(super().model, uses_queries=False)
 
 
 def national_study(data: Path) -> Study:
@@ -52,9 +44,9 @@ def backtest(engine: Engine, study: Study, model: str) -> pd.DataFrame:
     """A row for each scored week, by its last day."""
     experiment = engine.experiment(study.changed(model=model.split()[0]))
     if model == WITHOUT_QUERIES:
-        found = QuerylessExperiment(**vars(experiment)).run()
-    else:
-        found = engine.backtest(experiment)
+        nothing = np.zeros(len(experiment.dataset.names), dtype=bool)
+        experiment = experiment.on(Topic(nothing, nothing))
+    found = engine.backtest(experiment)
     rows, dataset = experiment.schedule.scored, experiment.dataset
     truth = dataset.truth[rows]
     columns = {

@@ -20,16 +20,18 @@ from core.backtest.plan import Plan, backtest_plan, nowcast_plan
 from core.backtest.results import Backtest, Result, Share
 from core.backtest.survivors import hold_survivors, screen
 from core.backtest.topics import anomalies_on, openings
+from core.backtest.trace import Trace, with_intervals
 from core.concepts.anomalies import Anomalies, worth_measuring
 from core.concepts.ranking import Ranking, rank, with_movement
 from core.concepts.settings import ConceptSettings
-from core.data.series.dataset import load_dataset
+from core.data.series.dataset import NO_QUERIES, load_dataset
 from core.data.settings import DataSettings
 from core.data.table import Dataset
 from core.embeddings.space import QuerySpace, query_space
 from core.selectors.hybrid import Topic
 from core.selectors.screening.dataset import screened_dataset
 from core.study.settings import Study
+from core.study.timing import TimingSettings
 from core.support.errors import InputError
 from core.support.memo import Memo, memo
 from core.support.progress import SILENT, Monitor
@@ -52,8 +54,9 @@ class Engine:
         self._correlations: Memo[dict[Hashable, np.ndarray]] = memo(4)
         self._anomalies: Memo[Anomalies | None] = memo(32)
         self._seasonal_rankings: Memo[dict[str, Ranking]] = memo(8)
+        self._traces: Memo[Trace] = memo(128)
         self._backtests: Memo[Backtest] = memo(128)
-        self._fits: Memo[FittedFold] = memo(8)
+        self._fits: Memo[dict[range, FittedFold]] = memo(8)
 
     def __reduce__(self) -> tuple[Callable[[], "Engine"], tuple[()]]:
         """Sent to a cluster, an engine becomes the worker's own, which all its tasks share."""
@@ -71,6 +74,8 @@ class Engine:
 
     def space(self, study: Study, monitor: Monitor = SILENT) -> QuerySpace:
         dataset = self.dataset(study, monitor)
+        if not dataset.names:
+            raise InputError(NO_QUERIES)
         key = dataset, study.embeddings, study.language, _stamps(study.embeddings)
         return self._spaces(key, lambda: query_space(dataset.names, study, monitor))
 
@@ -84,6 +89,8 @@ class Engine:
 
     def text_ranking(self, study: Study, monitor: Monitor = SILENT) -> Ranking:
         """What is on topic by the queries' texts alone."""
+        if not self.dataset(study, monitor).names:
+            return Ranking.of_nothing(study.resolved_concept())
         space, settings = self.space(study, monitor), study.part(ConceptSettings)
         key = space, settings, study.resolved_concept()
         ranking = self._rankings(key, lambda: rank(space, settings, monitor))
@@ -107,13 +114,13 @@ class Engine:
     def latest(self, study: Study, monitor: Monitor = SILENT) -> Result:
         """The second half: the pending periods, after a short backtest that leads up to them."""
         experiment, rivals = self.experiment(study, monitor, nowcast_plan), {}
-        if experiment.model.uses_truth and experiment.model.uses_queries:
+        if experiment.model.uses_truth and len(experiment.columns(-1)):
             nothing = np.zeros(len(experiment.dataset.names), dtype=bool)
             rivals["without_queries"] = experiment.on(Topic(nothing, nothing))
         return self._result(study, experiment, rivals, monitor)
 
     def archive(self, study: Study, monitor: Monitor = SILENT) -> Archive:
-        rules = self.dataset(study, monitor), study.truth_delay
+        rules = self.dataset(study, monitor), study.part(TimingSettings)
         return self._archives(rules, lambda: Archive(*rules))
 
     def experiment(
@@ -141,23 +148,23 @@ class Engine:
         self, experiment: Experiment, monitor: Monitor = SILENT, label: str = "Fitting"
     ) -> Backtest:
         def run() -> Backtest:
-            hold_survivors(experiment, monitor)
-            with threadpool_limits(1, "blas"):
-                return experiment.run(monitor, label)
+            return with_intervals(self._trace(experiment, monitor, label), experiment.archive)
 
         return self._backtests(_fingerprint(experiment), run)
 
     def shares(self, result: Result, row: int, monitor: Monitor = SILENT) -> list[Share]:
         """Each query's part in the estimate of one period, largest first."""
-        if not (fitted := self._fit_behind(result, row, monitor)):
-            return []
-        parts = fitted.fit.contributions(fitted.history, row)
+        if not (found := result.backtest.drivers.get(row)):
+            if not (fitted := self._fit_behind(result, row, monitor)):
+                return []
+            found = fitted.contributions(row)
+        parts = found.weights
         total = float(np.abs(parts).sum())
         largest = np.argsort(-np.abs(parts), kind="stable")[: np.count_nonzero(parts)]
         return [
             Share(column, result.dataset.names[column], part, 100 * part / total)
             for column, part in zip(
-                fitted.columns[largest].tolist(), parts[largest].tolist(), strict=True
+                found.columns[largest].tolist(), parts[largest].tolist(), strict=True
             )
         ]
 
@@ -169,20 +176,27 @@ class Engine:
         return blame(fitted, row, truth) if fitted else ""
 
     def _fit_behind(self, result: Result, row: int, monitor: Monitor) -> FittedFold | None:
-        if result.latest and row in result.pending:
-            result = result.latest
         experiment = self._prepare(result.study, result.plan, result.archive, monitor)
         experiment = experiment.ranked(result.rankings)
         folds = experiment.schedule.folds
         index = next((index for index, fold in enumerate(folds) if row in fold.rows), None)
         if index is None:
             return None
-        return self._fits((_fingerprint(experiment), index), lambda: experiment.fit(index))
+        fits = self._fits((_fingerprint(experiment), index), lambda: dict(experiment.fits(index)))
+        return next(fitted for run, fitted in fits.items() if row in run)
+
+    def _trace(self, experiment: Experiment, monitor: Monitor, label: str) -> Trace:
+        def run() -> Trace:
+            hold_survivors(experiment, monitor)
+            with threadpool_limits(1, "blas"):
+                return experiment.trace(monitor, label)
+
+        return self._traces(_fingerprint(experiment), run)
 
     def _result(
         self, study: Study, experiment: Experiment, rivals: dict[str, Experiment], monitor: Monitor
     ) -> Result:
-        space = self.space(study, monitor)
+        space = self.space(study, monitor) if experiment.dataset.names else None
         diagnostics.require_queries(experiment, experiment.ranking)
         backtest = self.backtest(experiment, monitor)
         if experiment.plan.is_nowcast:
@@ -190,10 +204,12 @@ class Engine:
             actions = tuple(action for action in backtest.guard_actions if action.row in pending)
             backtest = replace(backtest, guard_actions=actions)
         fitted = {
-            name: self.backtest(rival, monitor, "Fitting a baseline")
+            name: self._trace(rival, monitor, "Fitting a baseline")
             for name, rival in rivals.items()
         }
-        return assess(experiment, (space.name, space.revision), backtest, fitted)
+        return assess(
+            experiment, (space.name, space.revision) if space else ("", ""), backtest, fitted
+        )
 
     def _prepare(self, study: Study, plan: Plan, archive: Archive, monitor: Monitor) -> Experiment:
         """With every query on topic."""

@@ -17,7 +17,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from core.backtest.fitting import FittedFold, fit_whole, strongest
-from core.backtest.known import Archive
+from core.backtest.known import Known
 from core.concepts.anomalies import anomalies_of, worth_measuring
 from core.concepts.ranking import Ranking, rank, with_movement
 from core.concepts.settings import ConceptSettings
@@ -194,7 +194,7 @@ class _Regressor(RegressorMixin, _QueryEstimator):
         days = _days(X) if self.dated_ else None
         rows = place(self.training_, days, len(values), first=len(self.training_.ends))
         dataset = extended(self.training_, rows, values)
-        return self.fitted_.on(Archive(dataset, delay=0).on(len(dataset.ends) - 1)), rows
+        return self.fitted_.on(Known.everything(dataset)), rows
 
     def _study(self) -> Study:
         choice: Any = getattr(self, "penalty_choice", "years")

@@ -12,6 +12,7 @@ from core.concepts.settings import ConceptSettings
 from core.data.settings import DataSettings, ReadSettings
 from core.embeddings.settings import EmbeddingSettings
 from core.study.settings import Study
+from core.study.timing import TimingSettings
 from core.support.cluster import ClusterSettings
 from core.support.errors import InputError
 from core.support.settings import Settings, SettingsT, flag, option_name
@@ -27,6 +28,7 @@ _HEADINGS = {
     ConceptSettings: "concept",
     EmbeddingSettings: "word vectors",
     Study: "model and backtest",
+    TimingSettings: "what was known when",
     ReadSettings: "reading files (most are needed only when a message asks for them)",
 }
 

@@ -7,6 +7,7 @@ import numpy as np
 from core.backtest import diagnostics
 from core.backtest.experiment import Experiment
 from core.backtest.results import Backtest, Baseline, FilteredQuery, Result, Season, Selection
+from core.backtest.trace import Trace
 from core.metrics import intervals
 from core.metrics.scores import Metrics, score
 from core.metrics.significance import difference
@@ -23,7 +24,7 @@ def assess(
     experiment: Experiment,
     embeddings: tuple[str, str],
     backtest: Backtest,
-    rivals: dict[str, Backtest],
+    rivals: dict[str, Trace],
 ) -> Result:
     """`rivals` are the baselines that had to be fitted, by name."""
     dataset, scored = experiment.dataset, experiment.schedule.scored
@@ -61,10 +62,11 @@ def assess(
 
 
 def _baselines(
-    experiment: Experiment, backtest: Backtest, rivals: dict[str, Backtest]
+    experiment: Experiment, backtest: Backtest, rivals: dict[str, Trace]
 ) -> dict[str, Baseline]:
     truth, scored = experiment.dataset.truth, experiment.schedule.scored
     estimates = {name: rival.estimate for name, rival in rivals.items()}
+    estimates |= experiment.archive.baselines(np.flatnonzero(np.isfinite(backtest.estimate)))
     return {
         name: Baseline(
             _LABELS[name],
@@ -72,7 +74,7 @@ def _baselines(
             score(truth[scored], estimate[scored]),
             difference(truth[scored], backtest.estimate[scored], estimate[scored]),
         )
-        for name, estimate in (estimates | experiment.archive.baselines()).items()
+        for name, estimate in estimates.items()
     }
 
 

@@ -3,8 +3,10 @@
 import numpy as np
 
 from core.backtest.experiment import Experiment
+from core.backtest.known import Archive
 from core.backtest.results import Backtest
 from core.concepts.ranking import Ground, Ranking, best_first
+from core.data.series.dataset import NO_QUERIES
 from core.support.errors import InputError
 from core.support.text import figure
 
@@ -16,6 +18,10 @@ def require_queries(experiment: Experiment, ranking: Ranking) -> None:
     folds = range(len(experiment.schedule.folds))
     if not experiment.model.uses_queries or any(len(experiment.columns(at)) for at in folds):
         return
+    if not experiment.dataset.names:
+        if experiment.model.uses_truth:
+            return
+        raise InputError(NO_QUERIES)
     r = np.array([each[ranking.on_topic] for each in experiment.correlations])
     if not ranking.on_topic.any():
         best = ranking.z[ranking.grounds == Ground.BELOW_CUTOFF].max(initial=-np.inf)
@@ -44,16 +50,40 @@ def warnings(experiment: Experiment, ranking: Ranking, backtest: Backtest) -> tu
 
 
 def notes(experiment: Experiment, backtest: Backtest) -> tuple[str, ...]:
-    return tuple(_guarded(experiment, backtest))
+    return *_optimism(experiment), *_guarded(experiment, backtest)
 
 
 def input_warnings(experiment: Experiment, ranking: Ranking) -> tuple[str, ...]:
     readings = experiment.dataset.readings
     return (
+        *_doubted(experiment.archive),
         *_misfit(experiment, ranking),
         *ranking.warnings,
         *dict.fromkeys(warning for reading in readings for warning in reading.warnings),
     )
+
+
+def _doubted(archive: Archive) -> list[str]:
+    if not (doubt := archive.doubt):
+        return []
+    found = (
+        f"The official figure for {archive.dataset.ends[doubt.row]} is {figure(doubt.reported)}, "
+        f"where the queries and the figures before it imply about {figure(doubt.expected)}."
+    )
+    if doubt.revisions:
+        return [
+            f"{found} It looks incomplete, so it is estimated, as are those just before it. Keep "
+            "each report, and flutui will learn how they fill in."
+        ]
+    return [f"{found} The estimates are made without it. Check it."]
+
+
+def _optimism(experiment: Experiment) -> list[str]:
+    scored, archive = experiment.schedule.scored, experiment.archive
+    if not (count := np.count_nonzero(scored < archive.first_replayed)):
+        return []
+    which = "The figures come" if count == len(scored) else f"{count:,} tested figures come"
+    return [f"{which} from one later report, not as first reported, so the accuracy is optimistic."]
 
 
 def _misfit(experiment: Experiment, ranking: Ranking) -> list[str]:

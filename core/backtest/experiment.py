@@ -1,19 +1,17 @@
 """The backtest: fit each fold on what was known then, and estimate its periods."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from core.backtest.fitting import FittedFold, fit_fold, strongest
 from core.backtest.folds import Schedule
-from core.backtest.known import Archive, GuardAction
+from core.backtest.known import Archive
 from core.backtest.plan import Plan
-from core.backtest.results import Backtest, Selection
+from core.backtest.trace import Trace
 from core.concepts.ranking import Ranking
 from core.data.table import Dataset
-from core.metrics import intervals
 from core.regressors import model_named
 from core.regressors.base import Model
 from core.selectors.hybrid import Topic
@@ -70,46 +68,25 @@ class Experiment:
         strength = np.abs(self.correlations[fold]) + self.topic(fold).forced_in
         return strongest(self.columns(fold), strength, self.model)
 
-    def fit(self, index: int) -> FittedFold:
-        fold, columns = self.schedule.folds[index], self.fitted_columns(index)
-        return fit_fold(self.archive, fold, self.model, columns, self.study)
+    def fits(self, index: int) -> Iterator[tuple[range, FittedFold]]:
+        """A fold's one fit, as it stands on the day of each run of its periods."""
+        fold, model = self.schedule.folds[index], self.model
+        first, *later = self.archive.by_day(fold.rows, model.uses_truth)
+        known = self.archive.on(first[-1])
+        fitted = fit_fold(known, fold, model, self.fitted_columns(index), self.study)
+        yield first, fitted
+        yield from ((run, fitted.on(self.archive.on(run[-1]))) for run in later)
 
-    def run(self, monitor: Monitor = SILENT, label: str = "Fitting") -> Backtest:
-        periods, folds = len(self.dataset.ends), self.schedule.folds
-        last_folds = self.schedule.last_folds()
-        estimate = np.full(periods, np.nan)
-        quantiles = np.full((periods, len(intervals.LEVELS)), np.nan)
-        by_delay: dict[int, np.ndarray] = defaultdict(lambda: np.full(periods, np.nan))
-        selections: dict[str, Selection] = {}
-        actions: list[GuardAction] = []
-        warnings: list[str] = []
+    def trace(self, monitor: Monitor = SILENT, label: str = "Fitting") -> Trace:
+        folds, last_folds = self.schedule.folds, self.schedule.last_folds()
+        trace = Trace.empty(len(self.dataset.ends))
         for index, fold in enumerate(folds):
             monitor.step(f"{label} {fold.season}", index / len(folds))
-            fitted, rows = self.fit(index), np.array(fold.rows)
-            estimate[rows] = fitted.estimates(rows)
-            earlier = by_delay[fold.delay]
-            earlier[rows] = estimate[rows]
-            quantiles[rows] = self._quantiles(fitted, earlier)
-            if index == last_folds[fold.season]:
-                selections[fold.season] = Selection(fitted.columns, fitted.fit.weights)
-            actions += fitted.guard_actions
-            warnings += fitted.warnings
-        unique = tuple(dict.fromkeys(warnings))
-        return Backtest(estimate, quantiles, selections, tuple(actions), unique)
-
-    def _quantiles(self, fitted: FittedFold, estimates: np.ndarray) -> np.ndarray:
-        """Each period's are calibrated on the errors known on its own day.
-
-        Those are the errors of earlier estimates, and the fit's held-out ones before any was made.
-        """
-        fold, past = fitted.fold, estimates.copy()
-        held_out = np.maximum(fitted.fit.held_out, fitted.known.floor)
-        past[fold.training] = np.where(np.isnan(past[fold.training]), held_out, past[fold.training])
-        quantiles = []
-        for row in fold.rows:
-            known = self.archive.on(row)
-            stop = known.rows[-1] + 1
-            truth = known.only(known.rows[known.rows >= fold.training[0]])[:stop]
-            per_year = fitted.history.per_year
-            quantiles.append(intervals.quantiles(truth, past[:stop], estimates[[row]], per_year))
-        return np.concatenate(quantiles)
+            for run, fitted in self.fits(index):
+                trace.add_estimates(fitted, run)
+                if run.start == fold.rows.start:
+                    trace.add_fit(fitted, is_seasons_last=index == last_folds[fold.season])
+                for row in run:
+                    if row in self.archive.pending:
+                        trace.drivers[row] = fitted.contributions(row)
+        return trace

@@ -1,23 +1,29 @@
 """One fit, from its candidate queries to its estimates. Every way in goes through here."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from core.backtest.folds import Fold
-from core.backtest.known import Archive, GuardAction, Known
+from core.backtest.known import GuardAction, Known
+from core.backtest.results import Selection
 from core.data.table import Dataset
 from core.regressors import model_named
 from core.regressors.base import Fit, History, Model
 from core.regressors.baselines import SEASONAL_AVERAGE
+from core.regressors.filling import fill_in
 from core.selectors.guard import shared_training
 from core.study.settings import Study
 
 _PRESELECTOR = "paper-elastic-net"
+# Figures go on changing a little long after they have filled in.
+_LEAST_MULTIPLE = 0.6
 
 
 @dataclass(frozen=True, eq=False)
 class FittedFold:
+    """A fit, and what it reads on one day."""
+
     fold: Fold
     model: Model
     columns: np.ndarray
@@ -26,16 +32,50 @@ class FittedFold:
     warnings: tuple[str, ...]
     known: Known
     history: History
-    """With `known` and `guard_actions`: as things stood on one day."""
     guard_actions: list[GuardAction]
+    filled: dict[int, float] = field(default_factory=dict)
+    """The periods whose figure in `history` was filled in, each with its multiple of the error."""
 
     def on(self, known: Known) -> "FittedFold":
-        """The same fit, used on another day."""
+        """The same fit, used on a later day."""
+        if known.values is not self.known.values and self.known.dataset is known.dataset:
+            known = known.on_scale_of(self.known, self.fold.training)
         history, actions = _history(known, self.fold, self.model, self.columns, self.study)
-        return replace(self, known=known, history=history, guard_actions=actions)
+        return replace(self, known=known, history=history, guard_actions=actions).filled_in()
+
+    def filled_in(self) -> "FittedFold":
+        """With the figures that are still being revised at their likely final values."""
+        revisions, history, training = self.known.revisions, self.history, self.fold.training
+        if not (revisions and self.model.fills_in):
+            return replace(self, filled={})
+        stepper = self.fit
+        if history.delay > 1:
+            lesson = self.known.lesson(replace(history, delay=1), training)
+            stepper = self.model.fit(lesson, training)
+        truth = history.truth.copy()
+        truth[revisions.rows], doubts = fill_in(stepper, history, training, revisions)
+        filled = dict(zip(revisions.rows.tolist(), doubts.tolist(), strict=True))
+        return replace(self, history=replace(history, truth=truth), filled=filled)
 
     def estimates(self, rows: np.ndarray) -> np.ndarray:
-        return np.maximum(self.fit.predict(self.history, rows), self.known.floor)
+        predicted = self.fit.predict(self.history, rows)
+        is_filled = np.array([row in self.filled for row in rows.tolist()])
+        return self.bounded(np.where(is_filled, self.history.truth[rows], predicted))
+
+    def contributions(self, row: int) -> Selection:
+        """What each query adds to one period's estimate."""
+        return Selection(self.columns, self.fit.contributions(self.history, row))
+
+    def bounded(self, estimates: np.ndarray) -> np.ndarray:
+        return np.clip(estimates, self.known.floor, self.known.ceiling)
+
+    def error_multiples(self, rows: np.ndarray) -> np.ndarray:
+        """How many times the fit's usual error these periods' is expected to be."""
+        # A later period starts from the newest figure, and so inherits its doubt.
+        later = np.hypot(1, self.filled[max(self.filled)]) if self.filled else 1.0
+        return np.array(
+            [max(self.filled.get(row, later), _LEAST_MULTIPLE) for row in rows.tolist()]
+        )
 
     def spread_out(self, values: np.ndarray) -> np.ndarray:
         """One value for each of the fit's queries, as one for each of the dataset's."""
@@ -53,38 +93,38 @@ def strongest(columns: np.ndarray, strength: np.ndarray, model: Model) -> np.nda
 
 
 def fit_fold(
-    archive: Archive, fold: Fold, model: Model, columns: np.ndarray, study: Study
+    known: Known, fold: Fold, model: Model, columns: np.ndarray, study: Study
 ) -> FittedFold:
     if study.preselect and len(columns):
-        weights = _fit(archive, fold, model_named(_PRESELECTOR), columns, study).fit.weights
+        weights = _fit(known, fold, model_named(_PRESELECTOR), columns, study).fit.weights
         columns = columns[weights != 0]
-    if len(columns) or not model.uses_queries:
-        return _fit(archive, fold, model, columns, study)
+    if len(columns) or not (model.uses_queries and known.dataset.names):
+        return _fit(known, fold, model, columns, study)
     stand_in = model if model.uses_truth else SEASONAL_AVERAGE
     basis = "from past figures alone" if model.uses_truth else "the seasonal average"
     warning = f"No query passed the filters in {fold.season}, so its estimates are {basis}."
-    return replace(_fit(archive, fold, stand_in, columns, study), warnings=(warning,))
+    return replace(_fit(known, fold, stand_in, columns, study), warnings=(warning,))
 
 
 def fit_whole(dataset: Dataset, model: Model, columns: np.ndarray, study: Study) -> FittedFold:
     """One fit on every figure that the dataset has."""
     training, end = np.flatnonzero(np.isfinite(dataset.truth)), len(dataset.ends)
     fold = Fold("", range(end - 1, end), training)
-    return _fit(Archive(dataset, delay=0), fold, model, columns, study)
+    return _fit(Known.everything(dataset), fold, model, columns, study)
 
 
-def _fit(
-    archive: Archive, fold: Fold, model: Model, columns: np.ndarray, study: Study
-) -> FittedFold:
-    known = archive.on(fold.rows[-1])
+def _fit(known: Known, fold: Fold, model: Model, columns: np.ndarray, study: Study) -> FittedFold:
     fold = replace(fold, training=shared_training(known.queries(columns), fold.training))
     history, actions = _history(known, fold, model, columns, study)
-    fit = model.fit(history.until(fold.training[-1] + 1), fold.training)
-    return FittedFold(fold, model, columns, study, fit, fit.warnings, known, history, actions)
+    fit = model.fit(known.lesson(history, fold.training), fold.training)
+    return FittedFold(
+        fold, model, columns, study, fit, fit.warnings, known, history, actions
+    ).filled_in()
 
 
 def _history(
     known: Known, fold: Fold, model: Model, columns: np.ndarray, study: Study
 ) -> tuple[History, list[GuardAction]]:
-    history, actions = known.history(columns, fold.training, fold.delay, model.uses_truth, study)
+    truth = known.readable(fold.rows.start) if model.uses_truth else known.only(fold.training)
+    history, actions = known.history(columns, fold.training, fold.delay, truth, study)
     return history, [action for action in actions if action.row in fold.rows]

@@ -46,7 +46,7 @@ class Schedule:
 
 
 def schedule(plan: Plan, archive: Archive) -> Schedule:
-    dataset, reads_truth = archive.dataset, model_named(plan.model).uses_truth
+    dataset, model = archive.dataset, model_named(plan.model)
     ends = dataset.ends
     tested = np.flatnonzero(
         (ends >= np.datetime64(plan.test_from)) & (ends <= np.datetime64(plan.test_to))
@@ -60,16 +60,24 @@ def schedule(plan: Plan, archive: Archive) -> Schedule:
 
     folds: list[Fold] = []
     for row in np.flatnonzero(wanted).tolist():
-        name, usable = season_name(years[row], plan.season_start), archive.on(row).rows
-        if isinstance(plan.window, int):
-            usable = usable[-plan.window :]
+        name, known = season_name(years[row], plan.season_start), archive.on(row)
+        usable = known.rows[-plan.window :] if isinstance(plan.window, int) else known.rows
         if len(usable) < MIN_TRAINING:
             raise InputError(_too_little_history(plan, dataset, len(usable), row))
         # A model that reads past figures needs a fit of its own for each distance from the last.
-        stepwise = plan.refit == "step" or (reads_truth and row in archive.pending)
-        delay = row - int(usable[-1]) if stepwise and reads_truth else archive.delay
+        is_pending = row in archive.pending
+        stepwise = plan.refit == "step" or (model.uses_truth and is_pending)
+        delay = archive.delay
+        if stepwise and model.uses_truth:
+            delay = max(row - known.newest(model.fills_in), 1)
         before = folds[-1] if folds and folds[-1].season == name else None
-        if before and (not stepwise or (before.training[-1], before.delay) == (usable[-1], delay)):
+        if before and stepwise:
+            is_fresh = not is_pending and len(before.rows) < plan.periods_per_fit
+            is_same = before.training[-1] == usable[-1] and is_pending == (
+                row - 1 in archive.pending
+            )
+            before = before if before.delay == delay and (is_fresh or is_same) else None
+        if before:
             folds[-1] = replace(before, rows=range(before.rows.start, row + 1))
         else:
             folds.append(Fold(name, range(row, row + 1), usable, delay))

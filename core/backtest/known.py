@@ -1,16 +1,29 @@
 """What was known on a given day. No other code builds what a model or a baseline may see."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Self
 
 import numpy as np
 
-from core.data.table import PERIODS_PER_YEAR, Dataset
+from core.backtest.as_of import as_reported_on
+from core.backtest.doubts import Doubt, doubtful_figure, is_percentage
+from core.backtest.revisions import Triangle
+from core.data.reports import Reports
+from core.data.table import DAY, PERIODS_PER_YEAR, Columns, Dataset, Table
 from core.regressors.base import History
 from core.regressors.baselines import last_known, seasonal_average
+from core.regressors.filling import Revisions
 from core.selectors import guard
 from core.selectors.background import background_columns
+from core.selectors.correlation import correlations
 from core.study.settings import Study
+from core.study.timing import TimingSettings
+from core.support.memo import Memo, memo
+
+_WITNESSES = 100
+# A backtest passes over its reports several times, and would otherwise learn from each again.
+_KEPT_REPORTS = 256
 
 
 @dataclass(frozen=True)
@@ -30,12 +43,33 @@ class Known:
     dataset: Dataset
     row: int
     truth: np.ndarray
-    """A figure for every period of the dataset: NaN unless it was known."""
+    """A figure for every period of the dataset: NaN unless it was known and could be believed."""
+    values: Columns
+    """The queries as they then stood."""
+    skipped: np.ndarray
+    revisions: Revisions | None = None
+    """The newest figures, incomplete ones too, if they could still change."""
+
+    @classmethod
+    def everything(cls, dataset: Dataset) -> Self:
+        nothing = np.zeros(len(dataset.ends), dtype=bool)
+        return cls(dataset, len(dataset.ends) - 1, dataset.truth, dataset.values, nothing)
 
     @cached_property
     def rows(self) -> np.ndarray:
         """The periods that may be learned from."""
-        return np.flatnonzero(np.isfinite(self.truth))
+        return np.flatnonzero(np.isfinite(self.truth) & ~self.skipped)
+
+    def newest(self, with_incomplete: bool = False) -> int:
+        """The last period that has a figure."""
+        believed = int(np.flatnonzero(np.isfinite(self.truth))[-1])
+        return (
+            max(believed, *self.revisions.rows) if with_incomplete and self.revisions else believed
+        )
+
+    @property
+    def ceiling(self) -> float:
+        return 100.0 if is_percentage(self.dataset.truth_name, self.truth) else np.inf
 
     @property
     def floor(self) -> float:
@@ -48,21 +82,39 @@ class Known:
         truth[rows] = self.truth[rows]
         return truth
 
+    def readable(self, first: int) -> np.ndarray:
+        """The truth for estimating from row `first` on. Skipped figures count while recent."""
+        recent = np.arange(len(self.truth)) > first - PERIODS_PER_YEAR[self.dataset.frequency]
+        return np.where(self.skipped & ~recent, np.nan, self.truth)
+
+    def lesson(self, history: History, training: np.ndarray) -> History:
+        """What a fit is handed: nothing after its training periods, and no skipped figure."""
+        truth = np.where(self.skipped[: len(history.truth)], np.nan, history.truth)
+        return replace(history, truth=truth).until(training[-1] + 1)
+
     def queries(self, columns: np.ndarray) -> np.ndarray:
         """These queries' raw values, up to the period being estimated."""
-        return self.dataset.values[: self.row + 1, columns]
+        return self.values[: self.row + 1, columns]
+
+    def on_scale_of(self, other: "Known", rows: np.ndarray) -> "Known":
+        """Each download of the queries has a scale of its own. These rows put it on another's."""
+        ours, theirs = self.values[:, :], other.values[:, :][rows]
+        shared = np.isfinite(ours[rows] + theirs)
+        wanted, found = (np.abs(each).sum(axis=0, where=shared) for each in (theirs, ours[rows]))
+        factors = np.divide(wanted, found, out=np.ones(len(found)), where=found > 0)
+        return replace(self, values=ours * factors)
 
     def history(
-        self, columns: np.ndarray, training: np.ndarray, delay: int, reads_truth: bool, study: Study
+        self, columns: np.ndarray, training: np.ndarray, delay: int, truth: np.ndarray, study: Study
     ) -> tuple[History, list[GuardAction]]:
-        """What a model is handed. It gets later figures than it trains on if it reads them."""
+        """What a model reads. `truth` is from `readable`, or from `only` if it reads no figures."""
         dataset, stop = self.dataset, self.row + 1
         queries, actions = guard.prepare(self.queries(columns), training, not study.unguarded)
         history = History(
             ends=dataset.ends[:stop],
             per_year=PERIODS_PER_YEAR[dataset.frequency],
             queries=queries,
-            truth=(self.truth if reads_truth else self.only(training))[:stop],
+            truth=truth[:stop],
             names=tuple(dataset.names[column] for column in columns.tolist()),
             delay=delay,
             penalty_choice=study.penalty_choice,
@@ -72,29 +124,142 @@ class Known:
 
 
 @dataclass(frozen=True, eq=False)
+class _Report:
+    """One report's figures, on the dataset's periods."""
+
+    believed: np.ndarray
+    revisions: Revisions | None
+    doubt: Doubt | None
+
+
 class Archive:
-    """All the data of one region, and the rules that say when each part of it became known."""
+    """All the data of one region, and the rules that say when each part of it became known.
 
-    dataset: Dataset
-    delay: int = 1
-    """A figure is first known this many periods after its own."""
+    A period from before the first report is estimated from that report, less its latest figures.
+    So a file with no report dates is simply one with a single report.
+    """
 
-    @cached_property
-    def pending(self) -> np.ndarray:
-        """The periods after the last official figure. They are estimated today."""
-        truth = self.dataset.truth
-        return np.arange(np.flatnonzero(np.isfinite(truth))[-1] + 1, len(truth))
+    def __init__(self, source: Dataset, timing: TimingSettings) -> None:
+        self.timing, self.delay = timing, timing.truth_delay
+        if timing.as_of:
+            source = as_reported_on(source, np.datetime64(timing.as_of), self.delay)
+        self._source, figures = source, source.figures
+        self._first = int(np.searchsorted(figures.ends, source.ends[0]))
+        self._triangle = figures.reports and Triangle(figures, figures.reports)
+        self._newest = len(figures.reports.days) - 1 if figures.reports else 0
+        self._days = source.ends + timing.report_days * DAY
+        self._reports: Memo[_Report] = memo(_KEPT_REPORTS)
+        self._snapshots: Memo[np.ndarray] = memo(2)
+        self.skipped = self.skipping(source.ends)
+        self.reported = source.truth
+        """The newest report, as it was given."""
+        today = self._report(self._newest)
+        self.dataset = replace(source, truth=today.believed)
+        """Its truth is the newest report, less the figures that are incomplete or doubted."""
+        self.doubt = today.doubt
+        self.pending = np.arange(
+            np.flatnonzero(np.isfinite(today.believed))[-1] + 1, len(source.ends)
+        )
+        """The periods after the last figure that is believed. They are estimated today."""
+        reports = figures.reports
+        self.first_replayed = (
+            int(np.searchsorted(self._days, reports.days[0])) if reports else len(source.ends)
+        )
+        """From this period on, a backtest sees the figures as they were reported."""
 
     def on(self, row: int) -> Known:
-        truth = self.dataset.truth.copy()
-        if row not in self.pending:
+        """What was known when this period was estimated."""
+        is_today = row in self.pending
+        day = None if is_today else self._days[row]
+        index = self._newest if is_today else _index(self._source.figures.reports, day)
+        report = self._report(index)
+        truth, revisions = report.believed.copy(), report.revisions
+        if not is_today:
             truth[max(row - self.delay + 1, 0) :] = np.nan
-        return Known(self.dataset, row, truth)
+            # A report can hold an early count of the very period that is being estimated.
+            stop = row + 1 if self.delay == 1 else row - self.delay + 1
+            revisions = revisions.within(stop) if revisions and row >= self.first_replayed else None
+        last = len(truth) - 1 if is_today else row
+        return Known(self.dataset, last, truth, self._values(day), self.skipped, revisions)
 
-    def baselines(self) -> dict[str, np.ndarray]:
-        """Each period's last known value and seasonal average, from what was known then."""
-        truth, per_year = self.dataset.truth, PERIODS_PER_YEAR[self.dataset.frequency]
-        return {
-            "naive": last_known(truth, self.delay),
-            "seasonal": seasonal_average(truth, per_year, self.delay),
-        }
+    def by_day(self, rows: range, reads_truth: bool) -> list[range]:
+        """The periods in runs that can be estimated from one view: that of the run's last."""
+        revised = self._source.reports or (reads_truth and self._triangle)
+        starts = [row for row in rows[1:] if revised and row - 1 not in self.pending]
+        return list(map(range, [rows.start, *starts], [*starts, rows.stop]))
+
+    def baselines(self, rows: np.ndarray) -> dict[str, np.ndarray]:
+        """These periods' last known value and seasonal average, from what was known then."""
+        per_year = PERIODS_PER_YEAR[self.dataset.frequency]
+        naive, seasonal = np.full((2, len(self.dataset.ends)), np.nan)
+        for run in self.by_day(range(rows[0], rows[-1] + 1), reads_truth=True):
+            known = self.on(run[-1])
+            naive[run] = last_known(known.truth, self.delay)[run]
+            seasonal[run] = seasonal_average(known.only(known.rows), per_year, self.delay)[run]
+        naive[self.pending] = self.dataset.truth[self.pending[:1] - 1]
+        return {"naive": naive, "seasonal": seasonal}
+
+    def skipping(self, ends: np.ndarray) -> np.ndarray:
+        """Which of these periods nothing may learn from."""
+        spans = np.array([each.split(":") for each in self.timing.skip], "M8[D]").reshape(-1, 2)
+        inside = (ends[:, None] >= spans[:, 0]) & (ends[:, None] <= spans[:, 1])
+        return inside.sum(axis=1) > 0
+
+    def whole_truth(self) -> Table:
+        """Every figure that may be learned from today, those from before the queries too."""
+        figures = self._source.figures
+        values = figures.values.copy()
+        values[self._first : self._first + len(self.reported), 0] = self.dataset.truth
+        values[self.skipping(figures.ends)] = np.nan
+        return replace(figures, values=values, reports=None)
+
+    def _values(self, day: np.datetime64 | None) -> Columns:
+        source = self._source
+        if (reports := source.reports) is None or day is None:
+            return source.values
+        index, shape = _index(reports, day), (len(source.ends), len(source.names))
+        return self._snapshots(index, lambda: reports.table(reports.days[index], shape))
+
+    def _report(self, index: int) -> _Report:
+        return self._reports(index, lambda: self._judged(index))
+
+    def _judged(self, index: int) -> _Report:
+        """A report, with what earlier reports say of its newest figures, or else the queries do."""
+        source, figures = self._source, self._source.figures
+        standing, day, revisions, doubt = figures.values[:, 0], None, None, None
+        if figures.reports and self._triangle:
+            day = figures.reports.days[index]
+            standing = figures.reports.table(day, figures.values.shape)[:, 0]
+            revisions = self._triangle.revisions(index, standing)
+        believed = standing[self._first : self._first + len(source.ends)].astype(float)
+        if revisions:
+            revisions = replace(revisions, rows=revisions.rows - self._first).within(len(believed))
+        is_newest = index == self._newest
+        is_tail = np.isnan(standing[self._first + len(believed) :]).all()
+        if is_tail and (revisions is None or (is_newest and not len(revisions.incomplete))):
+            values = self._values(None if is_newest else day)
+            known = Known(source, len(believed) - 1, believed, values, self.skipped)
+            doubt = doubtful_figure(source.truth_name, believed, partial(_witnesses, known))
+        if doubt:
+            believed[doubt.row] = np.nan
+            revisions = doubt.revisions
+        if revisions and len(revisions.incomplete) < np.isfinite(believed).sum():
+            believed[revisions.incomplete] = np.nan
+        return _Report(believed, revisions, doubt)
+
+
+def _index(reports: Reports | None, day: np.datetime64 | None) -> int:
+    """The newest report by that day, or else the first."""
+    return max(reports.count_by(day) - 1, 0) if reports and day is not None else 0
+
+
+def _witnesses(known: Known, training: np.ndarray) -> History:
+    """The queries that a figure is checked against: the best correlated, whatever the concept."""
+    everything = np.arange(len(known.dataset.names))
+    # Of a set that stays in its files, a sample has to do.
+    columns = (
+        everything if isinstance(known.values, np.ndarray) else background_columns(known.dataset)
+    )
+    (r,) = correlations(known.queries(columns), known.only(training)[None])
+    best = np.argsort(-r)[: min(_WITNESSES, np.count_nonzero(r > 0))]
+    return known.history(np.sort(columns[best]), training, 1, known.truth, Study())[0]

@@ -18,8 +18,11 @@ _TEST_SEASONS = 3
 # In years: the least history before a default test season, and the least that counts as a season.
 _LEAST_HISTORY = 0.75
 _LEAST_SEASON = 1 / 6
-# How many past periods a nowcast estimates for their errors. Older ones get held-out errors.
-_CHECKED_PERIODS = 52
+# How many past periods a nowcast estimates for their errors, in how many fits.
+# Older ones get held-out errors.
+_CHECKED_PERIODS, _CHECKING_FITS = 52, 4
+# With this many periods that can be replayed from their own reports, only those are tested.
+_LEAST_REPLAYED = 12
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,11 @@ class Plan:
     is_nowcast: bool = False
     """Whether the periods after the last official figure are estimated too."""
 
+    @property
+    def periods_per_fit(self) -> int:
+        """When refitting by step. A nowcast's earlier periods only show the size of its errors."""
+        return _CHECKED_PERIODS // _CHECKING_FITS if self.is_nowcast else 1
+
     def applied_to(self, study: Study) -> Study:
         """The study with these decisions spelled out."""
         names = "model", "min_r", "refit", "window", "season_start", "test_from", "test_to"
@@ -51,7 +59,7 @@ def backtest_plan(study: Study, archive: Archive) -> Plan:
         model.threshold(study.min_r),
         study.refit or model.refit,
         study.window or (max(MIN_TRAINING, round(years * per_year)) if years else "all"),
-        *_test_range(study, dataset),
+        *_test_range(study, archive),
     )
 
 
@@ -59,7 +67,8 @@ def nowcast_plan(study: Study, archive: Archive) -> Plan:
     """Its test range ends at the last figure, and is no longer than the intervals need."""
     dataset = archive.dataset
     known = np.flatnonzero(np.isfinite(dataset.truth))
-    testable = known[np.searchsorted(known, known - study.truth_delay, "right") >= MIN_TRAINING]
+    learned = known[~archive.skipped[known]]
+    testable = known[np.searchsorted(learned, known - study.truth_delay, "right") >= MIN_TRAINING]
     if not len(testable):
         raise InputError(
             f"Too little history: {len(known)} {PERIOD_NAMES[dataset.frequency]}s have both "
@@ -78,8 +87,9 @@ def nowcast_plan(study: Study, archive: Archive) -> Plan:
     return replace(plan, test_from=first, test_to=dates[-1], is_nowcast=True)
 
 
-def _test_range(study: Study, dataset: Dataset) -> tuple[str, dt.date, dt.date]:
+def _test_range(study: Study, archive: Archive) -> tuple[str, dt.date, dt.date]:
     """The season start and the test range. Neither depends on a test period's truth."""
+    dataset = archive.dataset
     ends, per_year = dataset.ends, PERIODS_PER_YEAR[dataset.frequency]
     known = np.flatnonzero(np.isfinite(dataset.truth))
     _check_range(study, dataset, known)
@@ -89,7 +99,7 @@ def _test_range(study: Study, dataset: Dataset) -> tuple[str, dt.date, dt.date]:
 
     def start_before(stop: int) -> str:
         rows = slice(first, max(stop, first + 1))
-        return study.season_start or off_season(ends[rows], dataset.truth[rows])
+        return study.season_start or off_season(ends[rows], archive.on(min(stop, last)).truth[rows])
 
     if study.test_from:
         opening = int(np.searchsorted(ends, np.datetime64(study.test_from)))
@@ -109,6 +119,8 @@ def _test_range(study: Study, dataset: Dataset) -> tuple[str, dt.date, dt.date]:
         opening = int(openings[0] if len(openings) else known[2 * len(known) // 3])
         if not len(openings):
             start = start_before(opening)
+        if np.count_nonzero(known >= archive.first_replayed) >= _LEAST_REPLAYED:
+            opening = max(opening, archive.first_replayed)
     return start, study.test_from or ends[opening].item(), study.test_to or ends[last].item()
 
 

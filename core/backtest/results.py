@@ -30,8 +30,12 @@ class Backtest:
     estimate: np.ndarray
     quantiles: np.ndarray
     """(periods, len(intervals.LEVELS))."""
+    p_rise: np.ndarray
+    """The chance that the final figure is above that of the period before."""
     selections: dict[str, Selection]
     """By season name: the last fit made for that season."""
+    drivers: dict[int, Selection]
+    """For each pending period, what each query adds to its estimate."""
     guard_actions: tuple[GuardAction, ...]
     warnings: tuple[str, ...]
 
@@ -127,6 +131,8 @@ class Result:
             self.backtest,
             estimate=joined(self.backtest.estimate, latest.backtest.estimate),
             quantiles=joined(self.backtest.quantiles, latest.backtest.quantiles),
+            p_rise=joined(self.backtest.p_rise, latest.backtest.p_rise),
+            drivers=latest.backtest.drivers,
             guard_actions=self.backtest.guard_actions + latest.backtest.guard_actions,
         )
         baselines = self.baselines | {

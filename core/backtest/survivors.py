@@ -23,6 +23,11 @@ def screen(
     targets = np.array([archive.on(each.rows[0]).only(each.training) for each in distinct.values()])
     if isinstance(values, ChunkedValues):
         r = values.correlations(targets, guarded, monitor)
+    elif archive.dataset.reports:
+        everything = np.arange(values.shape[1])
+        seen = (archive.on(each.rows[0]).queries(everything) for each in distinct.values())
+        pairs = zip(seen, targets, strict=True)
+        r = np.concatenate([correlations(then, target[None], guarded) for then, target in pairs])
     else:
         r = correlations(values, targets, guarded, monitor)
     return dict(zip(distinct, r, strict=True))

@@ -76,6 +76,12 @@ class Ranking:
     movement: Movement | None = None
     """Only when `min_z` is auto and the queries have series."""
 
+    @classmethod
+    def of_nothing(cls, concept: Concept) -> "Ranking":
+        """For a study with no queries, which needs no vectors."""
+        none, nobody = np.zeros(0), np.zeros(0, dtype=int)
+        return cls(concept, none, none, nobody, -np.inf, -np.inf, "off", nobody, (), True, ())
+
     @cached_property
     def on_topic(self) -> np.ndarray:
         return self.grounds <= Ground.FILTER_OFF

@@ -83,8 +83,6 @@ class Dataset(_Series[Columns]):
     truth_name: str
     figures: Table
     """The whole truth: on these periods, and on any earlier and later ones that it has."""
-    truth_reports: Reports | None = None
-    """The history of `truth`, as a table of one column."""
 
     @classmethod
     def of_arrays(

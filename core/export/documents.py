@@ -29,10 +29,7 @@ def result_document(result: Result) -> dict[str, Any]:
         "study": study_document(result),
         "verdict": verdict(result),
         "metrics": asdict(result.metrics),
-        "baselines": {
-            name: _known(asdict(baseline.metrics)) | _tested(baseline.difference)
-            for name, baseline in result.baselines.items()
-        },
+        "baselines": baselines_document(result),
         "queries": [
             {"query": names[column], "score": score, "z": z, "on_topic": on_topic, "reason": reason}
             for column, score, z, on_topic, reason in ranked
@@ -55,6 +52,13 @@ def result_document(result: Result) -> dict[str, Any]:
         "guard": records(guard_table(result)),
         "warnings": result.warnings,
         "notes": result.notes,
+    }
+
+
+def baselines_document(result: Result) -> dict[str, Any]:
+    return {
+        name: _known(asdict(baseline.metrics)) | _tested(baseline.difference)
+        for name, baseline in result.baselines.items()
     }
 
 

@@ -4,11 +4,41 @@ from dataclasses import asdict
 from typing import Any
 
 from core.data.dates.written import with_week_starts
-from core.export.documents import records, study_document
+from core.data.notes import counted
+from core.data.table import PERIOD_NAMES
+from core.export.documents import baselines_document, records, study_document
+from core.export.verdict import verdict
 from core.nowcast import Nowcast
-from core.support.text import Rows
+from core.support.text import Rows, figure
 
-_AFTER_TRUTH = "estimate", "lower", "upper", "change", "intensity", "spiking_query"
+# An error above this share of the one without queries is no gain worth the name.
+_NO_GAIN = 0.97
+_AFTER_TRUTH = (
+    "estimate",
+    "lower",
+    "upper",
+    "change",
+    "intensity",
+    "spiking_query",
+    "reported",
+    "p_rise",
+)
+
+
+def track_record(nowcast: Nowcast) -> str:
+    """How the same model did on the periods just before, and whether the queries helped."""
+    result, metrics = nowcast.result, nowcast.result.metrics
+    if not nowcast.estimates:
+        return ""
+    periods = counted(metrics.n, PERIOD_NAMES[result.dataset.frequency])
+    record = (
+        f"Over the last {periods} with a figure, the mean error was {figure(metrics.mae)} and the "
+        f"interval held {metrics.coverage:.0%} of the time."
+    )
+    alone, added = result.baselines.get("without_queries"), ""
+    if alone and alone.difference.ratio > _NO_GAIN:
+        added = f"The queries add nothing: without them the error was {figure(alone.metrics.mae)}."
+    return " ".join(filter(None, [record, verdict(result), added]))
 
 
 def nowcast_table(nowcast: Nowcast) -> Rows:
@@ -39,10 +69,13 @@ def nowcast_document(nowcast: Nowcast) -> dict[str, Any]:
         "estimates": [
             record
             | {"thresholds": each.thresholds and each.thresholds._asdict()}
+            | {"quantiles": {f"{level:g}": value for level, value in each.quantiles.items()}}
             | {"drivers": drivers[record["date"]]}
             for record, each in zip(records(nowcast_table(nowcast)), nowcast.estimates, strict=True)
         ],
         "metrics": asdict(nowcast.result.metrics) if nowcast.estimates else None,
+        "baselines": baselines_document(nowcast.result) if nowcast.estimates else None,
+        "verdict": track_record(nowcast),
         "stale": bool(nowcast.stale),
         "warnings": nowcast.warnings,
         "notes": nowcast.result.notes,

@@ -1,6 +1,7 @@
-"""Estimates for the periods that have queries but no official figure yet."""
+"""Estimates for the periods whose official figure is missing, incomplete or doubted."""
 
 import datetime as dt
+import math
 from dataclasses import dataclass
 
 from core.backtest.results import Result, Share
@@ -12,6 +13,8 @@ from core.study.settings import Study
 from core.support.progress import SILENT, Monitor
 
 _DRIVERS = 10
+NEWEST_SHOWN = 8
+"""Of a long run of estimates, only this many are spelled out for a reader."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +27,10 @@ class Estimate:
     """With `lower`, the 90% interval."""
     quantiles: dict[float, float]
     """By level."""
+    reported: float | None
+    """The official figure, if there is one that is incomplete or doubted."""
+    p_rise: float
+    """The chance that the final figure is above that of the period before."""
     change: float
     """From the period before: its official figure if it has one, or else its estimate."""
     intensity: Intensity | None
@@ -41,7 +48,7 @@ class Nowcast:
     """The short backtest that leads up to the estimates."""
     last_date: dt.date
     last_truth: float
-    """With `last_date`, the newest official figure."""
+    """With `last_date`, the newest official figure that is taken as it is."""
     estimates: tuple[Estimate, ...]
     """Oldest first. Empty when the official figures are up to date."""
     stale: tuple[str, ...]
@@ -52,20 +59,20 @@ class Nowcast:
 def nowcast(
     engine: Engine, study: Study, monitor: Monitor = SILENT, today: dt.date | None = None
 ) -> Nowcast:
-    """The study's test range plays no part. Input is judged stale against `today`."""
+    """The study's test range plays no part. Input is judged stale against `as_of` or `today`."""
     result = engine.latest(study, monitor)
     dataset = result.dataset
     estimates = tuple(
         _estimate(result, row, engine.shares(result, row, monitor))
         for row in result.pending.tolist()
     )
-    stale = flags.stale_input(result, today or dt.date.today())
+    stale = flags.stale_input(result, study.as_of or today or dt.date.today())
     spikes = [
         f"The estimate for {each.date} rests on one spiking query, '{each.spiking_query}'. "
         "Check it, or leave it out with --exclude."
-        for each in estimates
+        for each in estimates[-NEWEST_SHOWN:]
         if each.spiking_query
-    ]
+    ][-1:]
     last = result.scored[-1]
     return Nowcast(
         result=result,
@@ -79,9 +86,9 @@ def nowcast(
 
 def _estimate(result: Result, row: int, shares: list[Share]) -> Estimate:
     dataset, backtest = result.dataset, result.backtest
-    estimate = float(backtest.estimate[row])
+    estimate, reported = float(backtest.estimate[row]), float(result.archive.reported[row])
     before = (backtest.estimate if row > result.pending[0] else dataset.truth)[row - 1]
-    levels = thresholds(dataset.figures, result.plan.season_start, dataset.ends[row])
+    levels = thresholds(result.archive.whole_truth(), result.plan.season_start, dataset.ends[row])
     return Estimate(
         row=row,
         date=dataset.ends[row].item(),
@@ -89,6 +96,8 @@ def _estimate(result: Result, row: int, shares: list[Share]) -> Estimate:
         lower=float(backtest.lower[row]),
         upper=float(backtest.upper[row]),
         quantiles=dict(zip(LEVELS.tolist(), backtest.quantiles[row].tolist(), strict=True)),
+        reported=None if math.isnan(reported) else reported,
+        p_rise=float(backtest.p_rise[row]),
         change=estimate - float(before),
         intensity=levels.intensity(estimate) if levels else None,
         thresholds=levels,

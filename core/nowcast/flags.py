@@ -24,14 +24,16 @@ def stale_input(result: Result, today: dt.date) -> tuple[str, ...]:
     found = []
     age = (today - dataset.ends[-1].item()).days
     if age > grace * days:
+        inputs = "queries" if dataset.names else "official figures"
         found.append(
-            f"The queries are stale: they end on {dataset.ends[-1]}, {age:,} days ago. "
+            f"The {inputs} are stale: they end on {dataset.ends[-1]}, {age:,} days ago. "
             "Download newer ones."
         )
-    if len(result.pending) > result.study.truth_delay + grace:
+    last = int(np.flatnonzero(np.isfinite(result.archive.reported))[-1])
+    if (behind := len(dataset.ends) - 1 - last) > result.study.truth_delay + grace:
         found.append(
-            f"The official figures are stale: they end on {dataset.ends[result.scored[-1]]}, "
-            f"{len(result.pending):,} {period}s before the queries. Update the truth file."
+            f"The official figures are stale: they end on {dataset.ends[last]}, "
+            f"{behind:,} {period}s before the queries. Update the truth file."
         )
     if faults := [(row, fault) for row in result.pending if (fault := _fault(result, row))]:
         row, fault = faults[-1]

@@ -73,6 +73,8 @@ class Model:
     uses_queries: bool = True
     uses_truth: bool = False
     """Whether an estimate reads recent official figures."""
+    fills_in: bool = False
+    """Whether it also weighs the figures that are still being revised, and estimates those."""
 
     def threshold(self, min_r: float | Literal["auto", "off"]) -> float | Literal["off"]:
         """The correlation threshold in force: the one chosen, or this model's own."""

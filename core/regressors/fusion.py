@@ -115,5 +115,6 @@ FUSION = Model(
     min_r="off",
     refit="step",
     uses_truth=True,
+    fills_in=True,
     most_queries=200,
 )

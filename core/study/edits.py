@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterable
 from dataclasses import fields
+from inspect import get_annotations
 from pathlib import Path
 from typing import Any, Literal
 
 from core.concepts.concept import Concept
 from core.data.settings import DataSettings
 from core.study.settings import Study
+from core.study.timing import TimingSettings
 from core.support.errors import InputError
 from core.support.settings import phrases
 
@@ -21,7 +23,7 @@ _OPPOSITE = {
     "include": "exclude",
     "exclude": "include",
 }
-_NOT_TUNING = {"test_from", "test_to", "truth_delay", "tuned_until"}
+_NOT_TUNING = {"test_from", "test_to", "tuned_until", *get_annotations(TimingSettings)} - {"skip"}
 """The settings that say what is scored, and not how it is estimated."""
 _SIGNS = {"positive": "+", "negative": "-", "include": "in:", "exclude": "out:"}
 

@@ -8,6 +8,7 @@ from typing import Literal, Self
 from core.concepts.settings import ConceptSettings
 from core.data.settings import DataSettings
 from core.regressors import MODELS
+from core.study.timing import TimingSettings
 from core.support.settings import choice, date, flag, month_day, number, setting, whole
 
 DEFAULT_MODEL = "kernel-ridge"
@@ -15,7 +16,7 @@ NOWCAST_MODEL = "fusion"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Study(ConceptSettings, DataSettings):
+class Study(TimingSettings, ConceptSettings, DataSettings):
     """A setting left at None or 'auto' is resolved from the model or the training data."""
 
     min_r: float | Literal["auto", "off"] = setting(
@@ -48,7 +49,6 @@ class Study(ConceptSettings, DataSettings):
     window: int | Literal["all"] | None = setting(
         None, whole(1, "all"), "train on the last N periods (default: the model's own)", "N|all"
     )
-    truth_delay: int = setting(1, whole(1), "the newest known truth is N periods old (1)", "N")
     penalty_choice: Literal["years", "subset"] = setting(
         "years",
         choice("years", "subset"),

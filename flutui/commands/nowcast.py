@@ -65,28 +65,40 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
 
 def _text(nowcast: "Nowcast") -> str:
     from core.data.table import PERIOD_NAMES
+    from core.export.nowcast import track_record
+    from core.nowcast.estimates import NEWEST_SHOWN
 
-    result = nowcast.result
-    period, metrics = PERIOD_NAMES[result.dataset.frequency], result.metrics
+    result, shown = nowcast.result, nowcast.estimates[-NEWEST_SHOWN:]
+    period = PERIOD_NAMES[result.dataset.frequency]
+    has_doubts = any(each.reported is not None for each in nowcast.estimates)
+    kind = "settled" if has_doubts else "official"
     official = paragraph(
-        f"{result.dataset.truth_name}: the last official figure is {figure(nowcast.last_truth)}, "
+        f"{result.dataset.truth_name}: the last {kind} figure is {figure(nowcast.last_truth)}, "
         f"for the {period} ending {nowcast.last_date}."
     )
     if not nowcast.estimates:
         return official + paragraph(f"Nothing to estimate: no later {period} has queries.")
-    rows = [
-        (
-            str(each.date),
-            each.estimate,
-            f"{figure(each.lower)} to {figure(each.upper)}",
-            "+" * (each.change > 0) + figure(each.change, 2),
-            each.intensity or "-",
-            f"rests on '{each.spiking_query}'" if each.spiking_query else "",
+    if hidden := nowcast.estimates[: -len(shown)]:
+        peak = max(hidden, key=lambda each: each.estimate)
+        official += paragraph(
+            f"{len(nowcast.estimates):,} {period}s have passed since, so the estimates are rough. "
+            f"Before those below, the highest was {figure(peak.estimate)}, on {peak.date}. "
+            "--format csv lists them all."
         )
-        for each in nowcast.estimates
-    ]
-    header = [f"{period} ending", "estimate", "90% interval", "change", "intensity", ""]
-    parts = [official, table_text(f"Nowcast ({result.study.model})", header, rows)]
+    columns = {
+        f"{period} ending": [str(each.date) for each in shown],
+        "reported": [each.reported for each in shown],
+        "estimate": [each.estimate for each in shown],
+        "90% interval": [f"{figure(each.lower)} to {figure(each.upper)}" for each in shown],
+        "change": ["+" * (each.change > 0) + figure(each.change, 2) for each in shown],
+        "rising": [f"{each.p_rise:.0%}" for each in shown],
+        "intensity": [each.intensity or "-" for each in shown],
+        "": [f"rests on '{each.spiking_query}'" if each.spiking_query else "" for each in shown],
+    }
+    if not has_doubts:
+        del columns["reported"]
+    rows = zip(*columns.values(), strict=True)
+    parts = [official, table_text(f"Nowcast ({result.study.model})", list(columns), rows)]
     newest = nowcast.estimates[-1]
     if newest.thresholds:
         moderate, high, very_high = map(figure, newest.thresholds)
@@ -94,10 +106,7 @@ def _text(nowcast: "Nowcast") -> str:
         parts.append(paragraph(levels))
     if drivers := [(each.query, each.contribution) for each in newest.drivers[:_DRIVERS_SHOWN]]:
         parts.append(table_text(f"Queries behind {newest.date}", ["query", "adds"], drivers))
-    delay = result.study.truth_delay
-    record = (
-        f"Over the last {metrics.n:,} official figure{'s' * (metrics.n > 1)}, with the truth "
-        f"{delay} {period}{'s' * (delay > 1)} old, the mean error was {figure(metrics.mae)} and "
-        f"the interval held {metrics.coverage:.0%} of them."
-    )
-    return "\n".join([*parts, paragraph(record) + notes_text(result.notes)])
+    rivals = [(each.label, each.metrics.mae) for each in result.baselines.values()]
+    errors = [(result.plan.model, result.metrics.mae), *rivals]
+    parts.append(table_text("Recent accuracy", ["estimate", "mean error"], errors))
+    return "\n".join([*parts, paragraph(track_record(nowcast)) + notes_text(result.notes)])

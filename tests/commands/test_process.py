@@ -60,8 +60,8 @@ import os, signal, sys
 from core.backtest.experiment import Experiment
 from flutui.main import main
 signal.signal({number}, signal.default_int_handler if {number} == signal.SIGINT else signal.SIG_DFL)
-fit = Experiment.fit
-Experiment.fit = lambda *arguments: os.kill(os.getpid(), {number}) or fit(*arguments)
+fit = Experiment.fits
+Experiment.fits = lambda *arguments: os.kill(os.getpid(), {number}) or fit(*arguments)
 sys.argv[1:] = ["--batch"]
 sys.exit(main())
 """

@@ -134,4 +134,4 @@ def test_real_regions_equal_studies_of_one(reference):
     ours, alone = found.datasets["RR"], load_dataset(settings.changed(where="state=RR"))
     np.testing.assert_array_equal(ours.values, alone.values)
     np.testing.assert_equal(vars(ours.reports), vars(alone.reports))
-    np.testing.assert_equal(vars(ours.truth_reports), vars(alone.truth_reports))
+    np.testing.assert_equal(vars(ours.figures.reports), vars(alone.figures.reports))

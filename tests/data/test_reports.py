@@ -116,8 +116,6 @@ def test_a_dataset_has_the_reports_on_its_own_rows_also_from_the_cache(write, cl
         dataset = load_dataset(chosen)
         assert_history(dataset.figures)
         assert_history(dataset, [[7, NAN, NAN], [7, 8, NAN], [7, 8, 9]])
-        stood = dataset.truth_reports.table(np.datetime64("2019-01-31"), (3, 1))
-        np.testing.assert_array_equal(stood[:, 0], [3, 4, NAN])
     text = " ".join(cli("inspect", "--truth", chosen.truth).out.split())
     assert "3 from 2019-01-18 to 2019-02-01, with 2 revisions" in text
 
@@ -131,9 +129,9 @@ def test_daily_reports_give_only_whole_weeks(write):
 
 
 def test_a_dataset_needs_no_queries_if_asked(write):
-    dataset = load_dataset(DataSettings(truth=write(stacked())), needs_queries=False)
+    dataset = load_dataset(DataSettings(truth=write(stacked())))
     assert (dataset.values.shape, dataset.truth.tolist()) == ((4, 0), [1, 3, 5, 6])
-    assert len(dataset.truth_reports.days) == 3
+    assert len(dataset.figures.reports.days) == 3
 
 
 def test_real_reports_equal_a_replay_by_pandas(reference):

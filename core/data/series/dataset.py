@@ -10,16 +10,17 @@ from core.support.cache import Entry, cached
 from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor
 
+NO_QUERIES = (
+    "Give one or more query files, and the official rates with --truth FILE. With no queries yet, "
+    "start from 'flutui suggest', or run 'flutui nowcast' on the rates alone."
+)
 
-def load_dataset(
-    settings: DataSettings, monitor: Monitor = SILENT, needs_queries: bool = True
-) -> Dataset:
-    """Without query files, if they are not needed, it has no series and the truth's periods."""
-    if needs_queries and (not settings.queries or settings.truth is None):
-        raise InputError(
-            "Give one or more query files, and the official rates with --truth FILE."
-            + ("" if settings.queries else " With no queries yet, start from 'flutui suggest'.")
-        )
+
+def load_dataset(settings: DataSettings, monitor: Monitor = SILENT) -> Dataset:
+    """Without query files it has no series, and the truth's periods."""
+    if settings.truth is None:
+        asked = "Give the official rates with --truth FILE."
+        raise InputError(asked if settings.queries else NO_QUERIES)
     files = query_files(settings) + truth_files(settings)
     key = [asdict(settings.part(DataSettings)), fingerprints(files)]
 

@@ -50,7 +50,6 @@ def joined(queries: Table | None, truth: Table, kind: type = np.float32) -> Data
         truth=rates.values[:, 0],
         truth_name=truth.names[0],
         figures=replace(figures, readings=()),
-        truth_reports=rates.reports,
     )
 
 

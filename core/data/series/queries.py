@@ -54,7 +54,7 @@ def finished(source: Source) -> Source:
     """Without the rows of periods that had not ended when they were downloaded."""
     frame = source.frame
     days, ends = report_days(frame), frame.ends[frame.periods]
-    named = named_day(source.file.title, frame.ends[-1], frame.frequency)
+    named = named_day(source.file.title, frame.ends[-1], frame.frequency, exact=True)
     unfinished = ends > (days if days is not None else named or frame.ends[-1])
     # A file that was saved during its last period cannot hold all of it.
     saved = np.datetime64(source.file.saved) - DAY * (frame.frequency == "daily")

@@ -48,16 +48,22 @@ def report_order(frame: Frame) -> np.ndarray:
     return days.astype(np.int64) * len(ranks) + ranks[frame.issued.codes]
 
 
-def named_day(title: str, last: np.datetime64, frequency: Frequency) -> np.datetime64 | None:
+def named_day(
+    title: str, last: np.datetime64, frequency: Frequency, exact: bool = False
+) -> np.datetime64 | None:
     """The date in a file's name, or else its folder's.
 
-    One that lies before the file's `last` period began cannot be the day of its download.
+    One that lies before the file's `last` period began cannot be the day of its download. A
+    week or a month gives a likely day, but not an `exact` one.
     """
     earliest = period_ends(np.array([-1]), last, frequency)[0] + DAY
     for part in reversed(title.split("/")):
         days = []
         for text in DATE_IN_NAME.findall(part):
             without_time = re.sub(r"(?<=.{8})[-T_]\d{4,6}$", "", text)
+            found = stamp(without_time) or bare_stamp(without_time)
+            if exact and not (found and found.form in ("day", "either")):
+                continue
             readings = _readings(without_time, last, frequency)
             days += sorted(day for day in readings if day >= earliest)[:1]
         if days:

@@ -17,8 +17,7 @@ def entry_of(dataset: Dataset) -> Entry:
     figures = dataset.figures
     arrays = {"ends": dataset.ends, "values": dataset.values[:, :], "truth": dataset.truth}
     arrays |= {"figure_ends": figures.ends, "figures": figures.values}
-    histories = {"queries": dataset.reports, "truth": dataset.truth_reports}
-    for name, reports in (histories | {"figures": figures.reports}).items():
+    for name, reports in {"queries": dataset.reports, "figures": figures.reports}.items():
         if reports:
             arrays |= {f"{name}_{part}": array for part, array in vars(reports).items()}
     facts = {
@@ -48,7 +47,6 @@ def dataset_of(entry: Entry) -> Dataset:
         truth=arrays["truth"],
         truth_name=name,
         figures=replace(figures, reports=reports("figures")),
-        truth_reports=reports("truth"),
     )
 
 

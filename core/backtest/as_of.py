@@ -1,0 +1,52 @@
+"""A dataset as it stood on an earlier day."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from core.data.reports import Reports
+from core.data.table import Dataset
+from core.support.errors import InputError
+
+
+def as_reported_on(dataset: Dataset, day: np.datetime64, delay: int) -> Dataset:
+    """Later periods and later reports are gone.
+
+    Where no report is that old, the oldest stands in, less its last `delay` periods.
+    """
+    figures = dataset.figures
+    stop, ended = (int(np.searchsorted(each.ends, day, "right")) for each in (dataset, figures))
+    rates, rate_reports = _stood(figures.values, figures.reports, day, ended)
+    if not (figures.reports and figures.reports.count_by(day)):
+        rates = np.where(np.arange(ended)[:, None] < ended - delay, rates, np.nan)
+    truth = rates[np.searchsorted(figures.ends, dataset.ends[0]) :, 0][:stop]
+    if np.isnan(truth).all():
+        raise InputError(
+            f"By --as-of {day} no period had both queries and an official figure. The data run "
+            f"from {dataset.ends[0]} to {dataset.ends[-1]}."
+        )
+    values, reports = dataset.values, None
+    # Values that stay in their files have one report, and are cut as they are read.
+    if isinstance(values, np.ndarray):
+        values, reports = _stood(values, dataset.reports, day, stop)
+    return replace(
+        dataset,
+        ends=dataset.ends[:stop],
+        values=values,
+        reports=reports,
+        truth=truth,
+        figures=replace(figures, ends=figures.ends[:ended], values=rates, reports=rate_reports),
+    )
+
+
+def _stood(
+    values: np.ndarray, reports: Reports | None, day: np.datetime64, stop: int
+) -> tuple[np.ndarray, Reports | None]:
+    """The first `stop` periods of a table on that day, and its history until then."""
+    if reports is None:
+        return values[:stop], None
+    day = max(day, reports.days[0])
+    reports = reports.keeping((reports.rows < stop) & (reports.change_days() <= day))
+    count = reports.count_by(day)
+    reports = replace(reports, days=reports.days[:count], stops=reports.stops[:count])
+    return reports.table(day, (stop, values.shape[1])), reports

@@ -1,0 +1,106 @@
+"""A backtest's estimates before they get their intervals, and the step that adds those."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from core.backtest.fitting import FittedFold
+from core.backtest.known import Archive, GuardAction
+from core.backtest.results import Backtest, Selection
+from core.data.table import PERIODS_PER_YEAR
+from core.metrics import intervals
+from core.regressors.filling import Logs
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """Arrays have a row per period, NaN where not estimated. A backtest fills them in turn."""
+
+    estimate: np.ndarray
+    before: np.ndarray
+    """The period before, as it was seen on the same day; NaN if it had no figure."""
+    multiple: np.ndarray
+    """How many times the fit's usual error each estimate's is expected to be."""
+    delay: np.ndarray
+    oldest: np.ndarray
+    """The first period that each estimate's fit learned from."""
+    held_out: dict[int, np.ndarray] = field(default_factory=dict)
+    """By delay: each training period's estimate from the first fit that could hold it out."""
+    selections: dict[str, Selection] = field(default_factory=dict)
+    drivers: dict[int, Selection] = field(default_factory=dict)
+    guard_actions: list[GuardAction] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @classmethod
+    def empty(cls, periods: int) -> Self:
+        estimate, before, multiple = np.full((3, periods), np.nan)
+        delay, oldest = np.zeros((2, periods), dtype=int)
+        return cls(estimate, before, multiple, delay, oldest)
+
+    def add_fit(self, fitted: FittedFold, is_seasons_last: bool) -> None:
+        fold = fitted.fold
+        held_out = self.held_out.setdefault(fold.delay, np.full(len(self.estimate), np.nan))
+        fresh = np.isnan(held_out[fold.training])
+        held_out[fold.training[fresh]] = fitted.bounded(fitted.fit.held_out)[fresh]
+        self.delay[fold.rows], self.oldest[fold.rows] = fold.delay, fold.training[0]
+        self.warnings.extend(fitted.warnings)
+        if is_seasons_last:
+            self.selections[fold.season] = Selection(fitted.columns, fitted.fit.weights)
+
+    def add_estimates(self, fitted: FittedFold, run: range) -> None:
+        rows = np.array(run)
+        self.estimate[rows], self.multiple[rows] = (
+            fitted.estimates(rows),
+            fitted.error_multiples(rows),
+        )
+        seen = fitted.history.truth if fitted.model.uses_truth else fitted.known.truth
+        is_seen = (fitted.fold.delay == 1) | np.isin(rows, list(fitted.filled))
+        self.before[rows] = np.where(is_seen, seen[rows - 1], np.nan)
+        self.guard_actions.extend(action for action in fitted.guard_actions if action.row in run)
+
+    def record(self, delay: int) -> np.ndarray:
+        """The estimates made at this delay, with held-out ones for the periods that got none."""
+        made = np.isfinite(self.estimate) & (self.delay == delay)
+        return np.where(made, self.estimate, self.held_out[delay])
+
+
+def with_intervals(trace: Trace, archive: Archive) -> Backtest:
+    """Each period's quantiles are calibrated on the errors that were known on its own day."""
+    periods, per_year = len(trace.estimate), PERIODS_PER_YEAR[archive.dataset.frequency]
+    quantiles, p_rise = np.full((periods, len(intervals.LEVELS)), np.nan), np.full(periods, np.nan)
+    records = {delay: trace.record(delay) for delay in trace.held_out}
+    for row in np.flatnonzero(np.isfinite(trace.estimate)).tolist():
+        known, delay = archive.on(row), trace.delay[row]
+        truth = known.only(known.rows[known.rows >= trace.oldest[row]])[: known.rows[-1] + 1]
+        multiples = np.where(trace.delay == delay, np.nan_to_num(trace.multiple, nan=1), 1)
+        past = _rescaled(truth, records[delay][: len(truth)], trace.multiple[row] / multiples)
+        (found,) = intervals.quantiles(truth, past, trace.estimate[[row]], per_year)
+        quantiles[row] = np.minimum(found, known.ceiling)
+        p_rise[row] = _chance_of_rise(trace, row, quantiles[row], row - known.newest())
+    return Backtest(
+        trace.estimate,
+        quantiles,
+        p_rise,
+        trace.selections,
+        trace.drivers,
+        tuple(trace.guard_actions),
+        tuple(dict.fromkeys(trace.warnings)),
+    )
+
+
+def _rescaled(truth: np.ndarray, estimates: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """The estimates with their errors multiplied, to make them like the one to come."""
+    if (factors[: len(truth)] == 1).all():
+        return estimates
+    logs = Logs.of(truth)
+    return logs.undo(logs(truth) + factors[: len(truth)] * (logs(estimates) - logs(truth)))
+
+
+def _chance_of_rise(trace: Trace, row: int, quantiles: np.ndarray, distance: int) -> float:
+    """The error that a period shares with the one before has no bearing on the change."""
+    estimate, before, own_share = trace.estimate[row], trace.before[row], 1.0
+    if np.isnan(before):
+        before, own_share = trace.estimate[row - 1], 1 / np.sqrt(distance)
+    changes = estimate - before + (quantiles - estimate) * own_share / max(trace.multiple[row], 1)
+    return 1 - float(np.interp(0, changes, intervals.LEVELS))

@@ -1,0 +1,106 @@
+"""Filling in figures that are still being revised: weighing each against what a model expects.
+
+A reported figure is its final value, plus a usual bias, plus noise. A model's estimate of it from
+the figure before is the final value plus the model's own error. With both sizes known, least
+squares finds the most likely final values of all the newest figures at once.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from core.regressors.base import Fit, History
+
+MEAN_TO_SIGMA = 1.25
+"""A normal error's standard deviation over its mean size, which outliers move less."""
+TAIL_FREEDOM = 4
+"""Reporting noise is Student's t with these degrees of freedom: now and then a batch is missing."""
+# A slow report is slow for all its periods, so the noise of neighbouring ones is nearly the same.
+_NEIGHBOUR_CORRELATION = 0.9
+# The share of an error in one figure that a model carries into its estimate of the next.
+_CARRIED = 0.8
+# A model's recent errors count most. They hold some reporting noise too, which is taken off.
+_ERROR_HALF_LIFE, _OWN_SHARE = 26, 0.8
+_REWEIGHTINGS = 3
+# In logs: a figure that is usually further than this from its final value is incomplete.
+_MATERIAL = 0.1
+# What is added before a log: a share of the median, and in counts enough to calm the small ones.
+_OFFSET, _COUNT_OFFSET = 0.02, 2.0
+
+
+@dataclass(frozen=True)
+class Logs:
+    """The scale on which figures are compared: ratios, kept finite at zero."""
+
+    zero: float
+    offset: float
+
+    @classmethod
+    def of(cls, truth: np.ndarray, share: float = _OFFSET) -> Self:
+        figures = truth[np.isfinite(truth)]
+        zero = float(figures.min(initial=0))
+        typical = np.median(figures[figures > zero] - zero) if (figures > zero).any() else 1.0
+        return cls(zero, max(share * float(typical), _COUNT_OFFSET * are_counts(figures)))
+
+    def __call__(self, figures: np.ndarray) -> np.ndarray:
+        return np.log(np.maximum(figures - self.zero, 0) + self.offset)
+
+    def undo(self, logs: np.ndarray) -> np.ndarray:
+        return np.maximum(np.exp(logs) - self.offset, 0) + self.zero
+
+
+def are_counts(truth: np.ndarray) -> bool:
+    return not np.nan_to_num(truth % 1).any()
+
+
+@dataclass(frozen=True, eq=False)
+class Revisions:
+    """The newest figures of a report, newest first, and how far from final such figures are."""
+
+    rows: np.ndarray
+    reported: np.ndarray
+    bias: np.ndarray
+    """With `spread`: the usual log of reported over final, and its standard deviation."""
+    spread: np.ndarray
+    logs: Logs
+
+    @property
+    def incomplete(self) -> np.ndarray:
+        """The rows, back to the oldest whose figure is too far from final to be used as it is."""
+        far = np.flatnonzero(np.abs(self.bias) > _MATERIAL)
+        return self.rows[: far.max(initial=-1) + 1]
+
+    def within(self, stop: int) -> "Revisions | None":
+        """Only the figures before row `stop`."""
+        kept = (self.rows >= 0) & (self.rows < stop) & np.isfinite(self.reported)
+        rows, reported, bias = self.rows[kept], self.reported[kept], self.bias[kept]
+        return Revisions(rows, reported, bias, self.spread[kept], self.logs) if kept.any() else None
+
+
+def fill_in(
+    fit: Fit, history: History, training: np.ndarray, revisions: Revisions
+) -> tuple[np.ndarray, np.ndarray]:
+    """The likely final value of each of the newest figures, and how unsure each is.
+
+    `fit` estimates a period from the one before. The doubt is a multiple of that fit's own error.
+    """
+    rows, logs, usual = revisions.rows, revisions.logs, revisions.spread
+    corrected, truth = logs(revisions.reported) - revisions.bias, history.truth.copy()
+    truth[rows] = logs.undo(corrected)
+    surprises = corrected - logs(fit.predict(replace(history, truth=truth, delay=1), rows))
+
+    sizes = np.abs(logs(history.truth[training]) - logs(fit.held_out))
+    recency = 0.5 ** ((training[-1] - training) / _ERROR_HALF_LIFE)
+    error = _OWN_SHARE * MEAN_TO_SIGMA * np.average(np.nan_to_num(sizes), weights=recency) + 1e-6
+    # Noise in a figure is a surprise, and so is the model's carrying it into the next period.
+    effect = np.eye(len(rows)) - _CARRIED * (rows[:, None] - rows == 1)
+    alike, spread = _NEIGHBOUR_CORRELATION ** np.abs(rows[:, None] - rows), usual
+    for _ in range(_REWEIGHTINGS):
+        covariance = alike * np.outer(spread, spread)
+        total = effect @ covariance @ effect.T + error**2 * np.eye(len(rows))
+        gain = np.linalg.solve(total, effect @ covariance).T
+        noise = gain @ surprises
+        spread = np.sqrt(usual**2 + noise**2 / TAIL_FREEDOM)
+    left = np.diagonal(covariance - gain @ effect @ covariance)
+    return logs.undo(corrected - noise), np.sqrt(np.maximum(left, 0)) / error
