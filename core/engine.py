@@ -49,7 +49,7 @@ class Engine:
         self._datasets: Memo[Dataset] = memo(2)
         self._spaces: Memo[QuerySpace] = memo(2)
         self._rankings: Memo[Ranking] = memo(16)
-        self._archives: Memo[Archive] = memo(2)
+        self._archives: Memo[Archive] = memo(8)
         self._schedules: Memo[Schedule] = memo(8)
         self._correlations: Memo[dict[Hashable, np.ndarray]] = memo(4)
         self._anomalies: Memo[Anomalies | None] = memo(32)

@@ -71,11 +71,11 @@ class Experiment:
     def fits(self, index: int) -> Iterator[tuple[range, FittedFold]]:
         """A fold's one fit, as it stands on the day of each run of its periods."""
         fold, model = self.schedule.folds[index], self.model
-        first, *later = self.archive.by_day(fold.rows, model.uses_truth)
-        known = self.archive.on(first[-1])
+        views = self.archive.views(fold.rows, model.uses_truth)
+        first, known = next(views)
         fitted = fit_fold(known, fold, model, self.fitted_columns(index), self.study)
         yield first, fitted
-        yield from ((run, fitted.on(self.archive.on(run[-1]))) for run in later)
+        yield from ((run, fitted.on(later)) for run, later in views)
 
     def trace(self, monitor: Monitor = SILENT, label: str = "Fitting") -> Trace:
         folds, last_folds = self.schedule.folds, self.schedule.last_folds()

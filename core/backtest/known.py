@@ -1,5 +1,6 @@
 """What was known on a given day. No other code builds what a model or a baseline may see."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Self
@@ -182,18 +183,24 @@ class Archive:
         last = len(truth) - 1 if is_today else row
         return Known(self.dataset, last, truth, self._values(day), self.skipped, revisions)
 
-    def by_day(self, rows: range, reads_truth: bool) -> list[range]:
-        """The periods in runs that can be estimated from one view: that of the run's last."""
+    def views(self, rows: range, reads_truth: bool) -> Iterator[tuple[range, Known]]:
+        """The periods in runs, each with one view that holds nothing too new for any of them.
+
+        A model that reads no figures needs no later report of them than the one it learned from.
+        """
         revised = self._source.reports or (reads_truth and self._triangle)
         starts = [row for row in rows[1:] if revised and row - 1 not in self.pending]
-        return list(map(range, [rows.start, *starts], [*starts, rows.stop]))
+        for run in map(range, [rows.start, *starts], [*starts, rows.stop]):
+            known = self.on(run[-1])
+            if self._triangle and not reads_truth:
+                known = replace(known, truth=self.on(rows.start).truth, revisions=None)
+            yield run, known
 
     def baselines(self, rows: np.ndarray) -> dict[str, np.ndarray]:
         """These periods' last known value and seasonal average, from what was known then."""
         per_year = PERIODS_PER_YEAR[self.dataset.frequency]
         naive, seasonal = np.full((2, len(self.dataset.ends)), np.nan)
-        for run in self.by_day(range(rows[0], rows[-1] + 1), reads_truth=True):
-            known = self.on(run[-1])
+        for run, known in self.views(range(rows[0], rows[-1] + 1), reads_truth=True):
             naive[run] = last_known(known.truth, self.delay)[run]
             seasonal[run] = seasonal_average(known.only(known.rows), per_year, self.delay)[run]
         naive[self.pending] = self.dataset.truth[self.pending[:1] - 1]

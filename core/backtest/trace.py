@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from core.backtest.fitting import FittedFold
-from core.backtest.known import Archive, GuardAction
+from core.backtest.known import Archive, GuardAction, Known
 from core.backtest.results import Backtest, Selection
 from core.data.table import PERIODS_PER_YEAR
 from core.metrics import intervals
@@ -19,7 +19,7 @@ class Trace:
 
     estimate: np.ndarray
     before: np.ndarray
-    """The period before, as it was seen on the same day; NaN if it had no figure."""
+    """The period before, as the model read it on the same day; NaN if it did not."""
     multiple: np.ndarray
     """How many times the fit's usual error each estimate's is expected to be."""
     delay: np.ndarray
@@ -54,9 +54,8 @@ class Trace:
             fitted.estimates(rows),
             fitted.error_multiples(rows),
         )
-        seen = fitted.history.truth if fitted.model.uses_truth else fitted.known.truth
-        is_seen = (fitted.fold.delay == 1) | np.isin(rows, list(fitted.filled))
-        self.before[rows] = np.where(is_seen, seen[rows - 1], np.nan)
+        if fitted.model.uses_truth and fitted.fold.delay == 1:
+            self.before[rows] = fitted.history.truth[rows - 1]
         self.guard_actions.extend(action for action in fitted.guard_actions if action.row in run)
 
     def record(self, delay: int) -> np.ndarray:
@@ -77,7 +76,7 @@ def with_intervals(trace: Trace, archive: Archive) -> Backtest:
         past = _rescaled(truth, records[delay][: len(truth)], trace.multiple[row] / multiples)
         (found,) = intervals.quantiles(truth, past, trace.estimate[[row]], per_year)
         quantiles[row] = np.minimum(found, known.ceiling)
-        p_rise[row] = _chance_of_rise(trace, row, quantiles[row], row - known.newest())
+        p_rise[row] = _chance_of_rise(trace, row, quantiles[row], known)
     return Backtest(
         trace.estimate,
         quantiles,
@@ -97,10 +96,12 @@ def _rescaled(truth: np.ndarray, estimates: np.ndarray, factors: np.ndarray) -> 
     return logs.undo(logs(truth) + factors[: len(truth)] * (logs(estimates) - logs(truth)))
 
 
-def _chance_of_rise(trace: Trace, row: int, quantiles: np.ndarray, distance: int) -> float:
+def _chance_of_rise(trace: Trace, row: int, quantiles: np.ndarray, known: Known) -> float:
     """The error that a period shares with the one before has no bearing on the change."""
     estimate, before, own_share = trace.estimate[row], trace.before[row], 1.0
     if np.isnan(before):
-        before, own_share = trace.estimate[row - 1], 1 / np.sqrt(distance)
+        before = known.truth[row - 1]
+    if np.isnan(before):
+        before, own_share = trace.estimate[row - 1], 1 / np.sqrt(max(row - known.newest(), 1))
     changes = estimate - before + (quantiles - estimate) * own_share / max(trace.multiple[row], 1)
     return 1 - float(np.interp(0, changes, intervals.LEVELS))

@@ -86,8 +86,9 @@ class FixedEngine:
             baselines={"correlation_only": rival},
             warnings=("Left out of the concept, with no vector: 'gp'.",),
         )
-        self.dataset, self.space, self.ranking, self.review = (
-            lambda *_, stage=stage: stage for stage in (data, space, ranking, result)
+        self.archive, self.space, self.ranking, self.review = (
+            lambda *_, stage=stage: stage
+            for stage in (Record(dataset=data), space, ranking, result)
         )
 
 

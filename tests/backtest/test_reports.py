@@ -41,11 +41,17 @@ def test_incomplete_periods_are_estimated_with_their_reported_figure_beside_them
 def test_a_replay_is_scored_against_the_newest_report_and_is_not_called_optimistic(data, study):
     result = Engine().review(study.changed(model="fusion"))
     assert result.scored.tolist() == list(range(FIRST, len(data.ends) - 3))
-    # The first reports have no earlier ones to learn from. Counting noise alone is about 5%.
-    learned = result.scored[len(SHARES) :]
-    assert np.abs(result.backtest.estimate / data.truth - 1)[learned].mean() < 0.07
     assert result.metrics.mae < result.baselines["naive"].metrics.mae / 3
     assert not any("optimistic" in note for note in result.notes)
+
+
+def test_filling_in_is_nearly_as_good_as_having_the_final_figures(data, study, tmp_path):
+    span = {"test_from": data.ends[FIRST + 4].item(), "test_to": data.ends[-4].item()}
+    replayed, final = (
+        Engine().review(each.changed(model="fusion", **span)).metrics.mape
+        for each in (study, data.study(tmp_path / "final"))
+    )
+    assert replayed < 1.15 * final
 
 
 def test_a_single_report_says_that_its_backtest_is_optimistic(simulated_study):

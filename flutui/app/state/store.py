@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 import numpy as np
 
 from core.backtest.explain import describe_turnover
+from core.backtest.known import Archive
 from core.backtest.results import Result, Season
 from core.concepts.ranking import Ranking
 from core.data.settings import DataSettings
@@ -21,6 +22,7 @@ from core.selectors.correlation import correlated
 from core.study.drafts import Draft
 from core.study.edits import is_tuning
 from core.study.settings import DEFAULT_MODEL, Study
+from core.study.timing import TimingSettings
 from core.support.progress import Monitor
 from flutui.app.state.document import Document
 from flutui.app.state.jobs import Jobs
@@ -236,13 +238,18 @@ class Store:
         study, self._edited = self.study, time.monotonic()
         self.stale, self.problem, self.objection = True, "", ""
         self.jobs.cancel("rank", "fit", "nowcast")
-        source = study.part(DataSettings), study.embeddings, study.language
+        source = (
+            study.part(DataSettings),
+            study.part(TimingSettings),
+            study.embeddings,
+            study.language,
+        )
         if source == self._source and self._has_read:
             self._rank(pause)
         elif source != self._source or "read" not in self.jobs.running:
             # Typing does not restart a long read: the latest words are ranked when it ends.
             self._source, self._has_read, self.dataset = source, False, None
-            self._stage("read", "Reading", partial(self.engine.dataset, study), self._embed)
+            self._stage("read", "Reading", partial(self.engine.archive, study), self._embed)
         self.document.back_up()
         self.changed()
 
@@ -256,12 +263,12 @@ class Store:
     ) -> None:
         self.jobs.start(lane, label, work, done, partial(setattr, self, "problem"), pause)
 
-    def _embed(self, dataset: Dataset) -> None:
+    def _embed(self, archive: Archive) -> None:
         def done(_: QuerySpace) -> None:
             self._has_read = True
             self._rank(0, by_text=True)
 
-        self.dataset = dataset
+        self.dataset = archive.dataset
         self._stage("read", "Embedding", partial(self.engine.space, self.study), done)
 
     def _rank(self, pause: float, by_text: bool = False) -> None:
@@ -270,7 +277,7 @@ class Store:
         rank = engine.text_ranking if by_text else engine.ranking
 
         def work(monitor: Monitor) -> Ranked:
-            dataset, space = engine.dataset(study, monitor), engine.space(study, monitor)
+            dataset, space = engine.archive(study, monitor).dataset, engine.space(study, monitor)
             return Ranked(dataset, space, rank(study, monitor))
 
         def done(ranked: Ranked) -> None:
