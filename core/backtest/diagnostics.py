@@ -7,6 +7,7 @@ from core.backtest.known import Archive
 from core.backtest.results import Backtest
 from core.concepts.ranking import Ground, Ranking, best_first
 from core.data.series.dataset import NO_QUERIES
+from core.data.series.outages import OUTAGES
 from core.support.errors import InputError
 from core.support.text import figure
 
@@ -50,7 +51,13 @@ def warnings(experiment: Experiment, ranking: Ranking, backtest: Backtest) -> tu
 
 
 def notes(experiment: Experiment, backtest: Backtest) -> tuple[str, ...]:
-    return *_optimism(experiment), *_guarded(experiment, backtest)
+    outages = (
+        fact
+        for reading in experiment.dataset.readings
+        for label, fact in (*reading.facts, *reading.overall)
+        if label == OUTAGES and fact not in reading.warnings
+    )
+    return *_optimism(experiment), *outages, *_guarded(experiment, backtest)
 
 
 def input_warnings(experiment: Experiment, ranking: Ranking) -> tuple[str, ...]:

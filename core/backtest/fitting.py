@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from core.backtest.folds import Fold
-from core.backtest.known import GuardAction, Known
+from core.backtest.known import Known
 from core.backtest.results import Selection
 from core.data.table import Dataset
 from core.regressors import model_named
 from core.regressors.base import Fit, History, Model
 from core.regressors.baselines import SEASONAL_AVERAGE
 from core.regressors.filling import fill_in
-from core.selectors.guard import shared_training
+from core.selectors.guard import GuardAction, shared_training
 from core.study.settings import Study
 
 _PRESELECTOR = "paper-elastic-net"

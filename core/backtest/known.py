@@ -18,6 +18,8 @@ from core.regressors.filling import Revisions
 from core.selectors import guard
 from core.selectors.background import background_columns
 from core.selectors.correlation import correlations
+from core.selectors.few import FEW, Evidence
+from core.selectors.guard import GuardAction
 from core.study.settings import Study
 from core.study.timing import TimingSettings
 from core.support.memo import Memo, memo
@@ -25,16 +27,6 @@ from core.support.memo import Memo, memo
 _WITNESSES = 100
 # A backtest passes over its reports several times, and would otherwise learn from each again.
 _KEPT_REPORTS = 256
-
-
-@dataclass(frozen=True)
-class GuardAction:
-    """A query's value was held back in one period."""
-
-    row: int
-    column: int
-    value: float
-    limited_to: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +102,9 @@ class Known:
     ) -> tuple[History, list[GuardAction]]:
         """What a model reads. `truth` is from `readable`, or from `only` if it reads no figures."""
         dataset, stop = self.dataset, self.row + 1
-        queries, actions = guard.prepare(self.queries(columns), training, not study.unguarded)
+        evidence = self._evidence(columns, delay, truth) if 0 < len(columns) <= FEW else None
+        raw = self.queries(columns)
+        queries, actions = guard.prepare(raw, training, not study.unguarded, evidence)
         history = History(
             ends=dataset.ends[:stop],
             per_year=PERIODS_PER_YEAR[dataset.frequency],
@@ -121,7 +115,14 @@ class Known:
             penalty_choice=study.penalty_choice,
             background=self.queries(background_columns(dataset)),
         )
-        return history, [GuardAction(row, int(columns[at]), *rest) for row, at, *rest in actions]
+        return history, [each._replace(column=int(columns[each.column])) for each in actions]
+
+    def _evidence(self, columns: np.ndarray, delay: int, truth: np.ndarray) -> Evidence:
+        """One view can serve a season, so revised figures count only if the model reads them."""
+        dataset = self.dataset
+        figures = truth if dataset.figures.reports else self.truth
+        others = self.queries(np.setdiff1d(background_columns(dataset), columns))
+        return Evidence(PERIODS_PER_YEAR[dataset.frequency], figures[: self.row + 1], delay, others)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.backtest.known import Archive, GuardAction
+from core.backtest.known import Archive
 from core.backtest.plan import Plan
 from core.concepts.ranking import Ranking
 from core.data.table import Dataset
 from core.metrics.intervals import LOWER, UPPER
 from core.metrics.scores import Metrics
 from core.metrics.significance import Difference
+from core.selectors.guard import GuardAction
 from core.study.settings import Study
 
 

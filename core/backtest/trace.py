@@ -6,11 +6,13 @@ from typing import Self
 import numpy as np
 
 from core.backtest.fitting import FittedFold
-from core.backtest.known import Archive, GuardAction, Known
+from core.backtest.known import Archive, Known
 from core.backtest.results import Backtest, Selection
+from core.backtest.widening import quantile_shifts
 from core.data.table import PERIODS_PER_YEAR
 from core.metrics import intervals
 from core.regressors.filling import Logs
+from core.selectors.guard import GuardAction
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,8 @@ class Trace:
     delay: np.ndarray
     oldest: np.ndarray
     """The first period that each estimate's fit learned from."""
+    shifts: np.ndarray
+    """What is added to each quantile, where a query's rise is in doubt."""
     held_out: dict[int, np.ndarray] = field(default_factory=dict)
     """By delay: each training period's estimate from the first fit that could hold it out."""
     selections: dict[str, Selection] = field(default_factory=dict)
@@ -36,7 +40,9 @@ class Trace:
     def empty(cls, periods: int) -> Self:
         estimate, before, multiple = np.full((3, periods), np.nan)
         delay, oldest = np.zeros((2, periods), dtype=int)
-        return cls(estimate, before, multiple, delay, oldest)
+        return cls(
+            estimate, before, multiple, delay, oldest, np.zeros((periods, len(intervals.LEVELS)))
+        )
 
     def add_fit(self, fitted: FittedFold, is_seasons_last: bool) -> None:
         fold = fitted.fold
@@ -54,6 +60,7 @@ class Trace:
             fitted.estimates(rows),
             fitted.error_multiples(rows),
         )
+        self.shifts[rows] = quantile_shifts(fitted, rows)
         if fitted.model.uses_truth and fitted.fold.delay == 1:
             self.before[rows] = fitted.history.truth[rows - 1]
         self.guard_actions.extend(action for action in fitted.guard_actions if action.row in run)
@@ -75,7 +82,7 @@ def with_intervals(trace: Trace, archive: Archive) -> Backtest:
         multiples = np.where(trace.delay == delay, np.nan_to_num(trace.multiple, nan=1), 1)
         past = _rescaled(truth, records[delay][: len(truth)], trace.multiple[row] / multiples)
         (found,) = intervals.quantiles(truth, past, trace.estimate[[row]], per_year)
-        quantiles[row] = np.minimum(found, known.ceiling)
+        quantiles[row] = np.clip(found + trace.shifts[row], known.floor, known.ceiling)
         p_rise[row] = _chance_of_rise(trace, row, quantiles[row], known)
     return Backtest(
         trace.estimate,

@@ -3,12 +3,27 @@
 Each query is put on a common scale, with 0 at its training median and 1 at its training high.
 The *crowd* is the level that a quarter of the queries reach in a period. A query may stand only
 so far above the crowd, so a lone spike is held back while an epidemic that lifts them all is not.
+With too few queries for a crowd, `few.py` weighs what else is known.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-Action = tuple[int, int, float, float]
-"""A row, a query's position, its value, and what that was limited to."""
+from core.selectors.few import FEW, Evidence, follow
+from core.support.correlation import correlations_or_zero
+
+
+class GuardAction(NamedTuple):
+    """A value that was held back."""
+
+    row: int
+    column: int
+    value: float
+    limited_to: float
+    doubt: tuple[float, float] | None = None
+    """When nothing could tell a spike from an epidemic: the value to go by in each case."""
+
 
 LEAST_NONZERO = 8
 NONZERO_SHARE = 0.05
@@ -22,7 +37,9 @@ CROWD_HEADROOM, LEAD_HEADROOM = 1.25, 1.5
 LEAST_LEAD = 0.5
 FLOOR = -2.5
 ABSURD = 3.0
-"""Past this many times its allowance, a value is pulled back towards the crowd's level."""
+"""Past this many times its allowance, a value is pulled back towards what was expected."""
+WITNESS_R = 0.6
+"""A query that was filtered out joins a small crowd if it follows the truth this closely."""
 
 
 def usable(
@@ -50,8 +67,8 @@ def shared_training(values: np.ndarray, train_rows: np.ndarray) -> np.ndarray:
 
 
 def prepare(
-    values: np.ndarray, train_rows: np.ndarray, guarded: bool
-) -> tuple[np.ndarray, list[Action]]:
+    values: np.ndarray, train_rows: np.ndarray, guarded: bool, evidence: Evidence | None = None
+) -> tuple[np.ndarray, list[GuardAction]]:
     """Fill the gaps in (periods, queries) and, if `guarded`, limit the spikes.
 
     Every statistic comes from `train_rows`, and no row depends on a later one outside them.
@@ -61,24 +78,37 @@ def prepare(
     gaps = np.isnan(values)
     if not values.size or not (guarded or gaps.any()):
         return values, []
-    low, middle, high = column_quantiles(values[train_rows], 0.01, 0.5, 0.99)
-    span = np.maximum(high - middle, middle - low)
-    span[span == 0] = 1.0
+    low, middle, span = _scale(values, train_rows)
     levels = (values - middle) / span
     crowd = _crowd(levels)
-    actions: list[Action] = []
+    actions: list[GuardAction] = []
     if guarded:
-        rows, columns, limited = _limits(levels, crowd, train_rows)
-        levels[rows, columns] = limited
-        limited = middle[columns] + span[columns] * limited
-        later = rows > train_rows.max()
-        parts = rows, columns, values[rows, columns], limited
-        actions = list(zip(*(part[later].tolist() for part in parts), strict=True))
-        values[rows, columns] = limited
+        rows, columns, limits = _limits(levels, crowd, train_rows, evidence or Evidence())
+        levels[rows, columns] = limits[0]
+        limits = middle[columns] + span[columns] * limits
+        parts = rows, columns, values[rows, columns], *limits
+        later = zip(*(part[rows > train_rows.max()].tolist() for part in parts), strict=True)
+        actions = [
+            GuardAction(row, column, value, limit, (least, most) if most > least else None)
+            for row, column, value, limit, least, most in later
+        ]
+        values[rows, columns] = limits[0]
     if gaps.any():
         filled = np.maximum(middle + span * _follow(levels, crowd), low)
         values[gaps] = filled[gaps]
     return values, actions
+
+
+def _scale(values: np.ndarray, train_rows: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each column's training low, its median, and the distance that makes a level of 1."""
+    low, middle, high = column_quantiles(values[train_rows], 0.01, 0.5, 0.99)
+    span = np.maximum(high - middle, middle - low)
+    return low, middle, np.where(span == 0, 1.0, span)
+
+
+def _levels(values: np.ndarray, train_rows: np.ndarray) -> np.ndarray:
+    _, middle, span = _scale(values, train_rows)
+    return (values - middle) / span
 
 
 def column_quantiles(values: np.ndarray, *shares: float) -> list[np.ndarray]:
@@ -100,19 +130,49 @@ def _crowd(levels: np.ndarray) -> np.ndarray:
 
 
 def _limits(
-    levels: np.ndarray, crowd: np.ndarray, train_rows: np.ndarray
+    levels: np.ndarray, crowd: np.ndarray, train_rows: np.ndarray, evidence: Evidence
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The rows and columns of the levels that are out of bounds, and what they become."""
+    """The rows and columns of the levels that are out of bounds, and three levels for each.
+
+    They are what it becomes and, if it is in doubt, the least and the most that it may stand for.
+    """
     crowd = np.maximum(crowd, 0)
     (lead,) = column_quantiles(levels[train_rows] - crowd[train_rows], 0.99)
     ceiling = CROWD_HEADROOM * crowd + LEAD_HEADROOM * np.maximum(lead, LEAST_LEAD)
-    rows, columns = np.nonzero((levels > ceiling) | (levels < FLOOR))
-    expected = crowd[rows, 0]
-    excess = levels[rows, columns] - expected
-    allowed = np.where(excess > 0, ceiling[rows, columns], FLOOR) - expected
-    if levels.shape[1] > 1:  # A lone query has no crowd to say that it is wrong.
-        allowed *= np.minimum(1, ABSURD * allowed / excess)
-    return rows, columns, expected + allowed
+    expected, doubtful = np.broadcast_to(crowd, levels.shape), None
+    if levels.shape[1] <= FEW and (levels > ceiling).any():
+        expected, ceiling, doubtful = _among_few(levels, crowd, ceiling, train_rows, evidence)
+    rows, columns = at = np.nonzero((levels > ceiling) | (levels < FLOOR))
+    level, usual = levels[at], expected[at]
+    allowed = np.where(level > usual, ceiling[at], FLOOR) - usual
+    limited = usual + allowed * np.minimum(1, ABSURD * allowed / (level - usual))
+    most = usual if doubtful is None else np.where(doubtful[at], ABSURD * ceiling[at], usual)
+    return rows, columns, np.stack([limited, usual, np.minimum(level, most)])
+
+
+def _among_few(
+    levels: np.ndarray,
+    crowd: np.ndarray,
+    ceiling: np.ndarray,
+    train_rows: np.ndarray,
+    evidence: Evidence,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """What is expected of each level, its ceiling, and whether nothing speaks against a rise."""
+    truth, voters = np.full(len(levels), np.nan), levels
+    if evidence.truth is not None:
+        truth = _levels(evidence.truth[:, None], train_rows)[:, 0]
+    if evidence.others is not None:
+        others = evidence.others.astype(float)
+        r = correlations_or_zero(others[train_rows], truth[train_rows])
+        voters = np.hstack([levels, _levels(others[:, r > WITNESS_R], train_rows)])
+    raised = np.maximum(crowd, _crowd(voters))
+    expected = np.repeat(raised, levels.shape[1], axis=1)
+    ceiling = ceiling + CROWD_HEADROOM * (raised - crowd)
+    newest = np.arange(len(levels))
+    newest[train_rows.max() + 1 :] -= evidence.delay
+    outvoted = voters.shape[1] >= LEAST_CROWD
+    denied = follow(levels, expected, ceiling, truth, newest, evidence.per_year, outvoted)
+    return expected, ceiling, ~denied
 
 
 def _follow(levels: np.ndarray, crowd: np.ndarray) -> np.ndarray:

@@ -108,6 +108,14 @@ def test_a_nowcast_names_new_false_zeros_and_is_not_misled(cli, tmp_path):
     assert any("False zeros" in each and "'flu symptoms'" in each for each in found["warnings"])
 
 
+def test_an_old_outage_is_a_note_and_no_warning(cli, tmp_path):
+    values = DATA.values.copy()
+    values[100, 1] = 0
+    outcome = cli("--batch", *arguments(DATA.changed(values=values).study(tmp_path)))
+    assert outcome.err == ""
+    assert f"for 'fever' on {DATA.ends[100]}" in " ".join(outcome.out.split())
+
+
 def test_the_real_state_files_are_not_touched(reference):
     for file in sorted(reference.glob("data/us-states/??.csv.gz"))[::3]:
         assert "False zeros" not in str(read_queries([file], ReadSettings()).readings)
