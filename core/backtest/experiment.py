@@ -73,7 +73,8 @@ class Experiment:
         fold, model = self.schedule.folds[index], self.model
         views = self.archive.views(fold.rows, model.uses_truth)
         first, known = next(views)
-        fitted = fit_fold(known, fold, model, self.fitted_columns(index), self.study)
+        columns, relevance = self.fitted_columns(index), self.topic(index).relevance
+        fitted = fit_fold(known, fold, model, columns, self.study, relevance)
         yield first, fitted
         yield from ((run, fitted.on(later)) for run, later in views)
 

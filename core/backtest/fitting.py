@@ -93,13 +93,19 @@ def strongest(columns: np.ndarray, strength: np.ndarray, model: Model) -> np.nda
 
 
 def fit_fold(
-    known: Known, fold: Fold, model: Model, columns: np.ndarray, study: Study
+    known: Known,
+    fold: Fold,
+    model: Model,
+    columns: np.ndarray,
+    study: Study,
+    relevance: np.ndarray | None = None,
 ) -> FittedFold:
+    """`relevance` is for every query."""
     if study.preselect and len(columns):
         weights = _fit(known, fold, model_named(_PRESELECTOR), columns, study).fit.weights
         columns = columns[weights != 0]
     if len(columns) or not (model.uses_queries and known.dataset.names):
-        return _fit(known, fold, model, columns, study)
+        return _fit(known, fold, model, columns, study, relevance)
     stand_in = model if model.uses_truth else SEASONAL_AVERAGE
     basis = "from past figures alone" if model.uses_truth else "the seasonal average"
     warning = f"No query passed the filters in {fold.season}, so its estimates are {basis}."
@@ -113,9 +119,18 @@ def fit_whole(dataset: Dataset, model: Model, columns: np.ndarray, study: Study)
     return _fit(Known.everything(dataset), fold, model, columns, study)
 
 
-def _fit(known: Known, fold: Fold, model: Model, columns: np.ndarray, study: Study) -> FittedFold:
+def _fit(
+    known: Known,
+    fold: Fold,
+    model: Model,
+    columns: np.ndarray,
+    study: Study,
+    relevance: np.ndarray | None = None,
+) -> FittedFold:
     fold = replace(fold, training=shared_training(known.queries(columns), fold.training))
     history, actions = _history(known, fold, model, columns, study)
+    if relevance is not None:
+        history = replace(history, relevance=relevance[columns])
     fit = model.fit(known.lesson(history, fold.training), fold.training)
     return FittedFold(
         fold, model, columns, study, fit, fit.warnings, known, history, actions

@@ -24,6 +24,8 @@ class History:
     penalty_choice: Literal["years", "subset"] = "years"
     background: np.ndarray | None = None
     """A sample of all the queries, selected or not, raw and with gaps: the traffic they share."""
+    relevance: np.ndarray | None = None
+    """For fitting: how much the concept says each query should count, on no particular scale."""
 
     def until(self, stop: int) -> "History":
         """The first `stop` periods."""

@@ -22,6 +22,9 @@ YEARS, MOST_PERIODS = 10, 530
 """Older years add little, and the solve is cubic in the periods. Daily data is thinned."""
 FAVOUR_POWER = 2
 """A query counts in the distance between periods by this power of its correlation."""
+PRIOR_IN_FULL, PRIOR_IGNORED = 0.15, 0.4
+"""Shares left unexplained. Among strong queries, correlation cannot say which will hold up, and
+the concept's relevance can. Among weak ones it is the other way round."""
 LAST_WEEK = 0.6
 """How much last week's queries count beside this week's. People search before they see a doctor."""
 NOISE, LEAST_UNEXPLAINED = 0.6, 0.01
@@ -56,8 +59,15 @@ class Inputs:
     """The periods in a week, and at least one."""
 
     @classmethod
-    def of(cls, logs: np.ndarray, rows: np.ndarray, target: np.ndarray, per_year: float) -> Self:
-        favour = np.abs(correlations_or_zero(logs[rows], target)) ** FAVOUR_POWER
+    def of(
+        cls,
+        logs: np.ndarray,
+        rows: np.ndarray,
+        target: np.ndarray,
+        per_year: float,
+        prior: np.ndarray | float,
+    ) -> Self:
+        favour = prior * np.abs(correlations_or_zero(logs[rows], target)) ** FAVOUR_POWER
         favour /= np.linalg.norm(favour) or 1
         week = max(1, round(7 * per_year / _DAYS))
         return cls(Excess.of(logs[rows], target), Standard.of(logs[rows]), favour, week)
@@ -126,8 +136,10 @@ def fit_kernel_ridge(history: History, rows: np.ndarray) -> KernelFit:
     features, logs = Features.of(history, recent)
     log = Log.of(history.truth[recent])
     rates = log(history.truth[recent])
-    inputs = Inputs.of(logs, recent, rates, history.per_year)
     unexplained = max(1 - explained(logs[recent], rates), LEAST_UNEXPLAINED)
+    heed = np.interp(unexplained, [PRIOR_IN_FULL, PRIOR_IGNORED], [1, 0])
+    prior = 1.0 if history.relevance is None else history.relevance**heed
+    inputs = Inputs.of(logs, recent, rates, history.per_year, prior)
 
     used = _thinned(recent)
     (points, excess), days = inputs(logs, used), history.ends[used].astype(int)

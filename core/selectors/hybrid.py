@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import xxhash
 
 from core.concepts.ranking import Ranking
 from core.selectors.correlation import correlated
+from core.selectors.relevance import relevance
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,10 +17,11 @@ class Topic:
 
     on_topic: np.ndarray
     forced_in: np.ndarray
+    relevance: np.ndarray | None = None
 
     @classmethod
     def of(cls, ranking: Ranking) -> "Topic":
-        return cls(ranking.on_topic, ranking.forced_in)
+        return cls(ranking.on_topic, ranking.forced_in, relevance(ranking))
 
     @classmethod
     def everything(cls, count: int) -> "Topic":
@@ -27,7 +30,9 @@ class Topic:
     @property
     def fingerprint(self) -> bytes:
         """Equal for topics that give the same fit."""
-        return np.packbits([self.on_topic, self.forced_in]).tobytes()
+        weights = b"" if self.relevance is None else self.relevance[self.on_topic].tobytes()
+        kept = np.packbits([self.on_topic, self.forced_in]).tobytes()
+        return xxhash.xxh3_128_digest(kept + weights)
 
     def select(self, r: np.ndarray, min_r: float | Literal["auto", "off"]) -> np.ndarray:
         """The columns that pass both filters, or are forced in and can be used at all."""

@@ -11,7 +11,9 @@ from core.concepts.concept import PRESETS
 from core.concepts.ranking import rank, with_movement
 from core.concepts.suggestions import suggest_words
 from core.engine import Engine
+from core.export.tables import season_weights
 from core.selectors.correlation import correlations
+from core.selectors.hybrid import Topic
 from core.study.edits import steered
 from core.study.file import sample_study
 from sample_data.searches import query_groups
@@ -94,3 +96,14 @@ def test_what_came_in_and_went_out_is_named_in_the_tables_order():
     names, order, before = list("abcdef"), np.arange(6)[::-1], np.arange(6) == 0
     assert describe_turnover(names, order, before, ~before) == "5 in: f, e, d, …; 1 out: a"
     assert describe_turnover(names, order, before, before) == "No query came in or went out."
+
+
+def test_a_positive_phrase_gives_its_queries_more_weight_but_not_under_the_papers_rule():
+    def weight(study):
+        result = Engine().review(study.changed(test_from="2024-08-01"))
+        weights = season_weights(result, result.seasons[-1])
+        return weights["tamiflu"] / max(weights.values())
+
+    study = sample_study()
+    assert weight(steered(study, "positive", "tamiflu")) > 2 * weight(study) > 0
+    assert Topic.of(Engine().ranking(study.changed(min_z=1))).relevance is None
