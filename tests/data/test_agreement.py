@@ -111,3 +111,9 @@ def test_a_comment_may_hold_separators(truth, comment):
 )
 def test_a_title_names_a_query_that_its_heading_does_not(queries, title, heading, name):
     assert queries(f"{title}\n\n" + table(f"Week,{heading}", "{end},{n}")).names == (name,)
+
+
+def test_a_term_in_another_case_is_the_same_term_in_every_report(queries):
+    rows = [f"{end},{term},{day},1" for day in ENDS[3:5] for term in "ab" for end in ENDS[:3]]
+    rows[0] = rows[0].replace(",a,", ",A,")
+    assert queries("\n".join(["date,term,as_of,value", *rows])).names == ("a", "b")

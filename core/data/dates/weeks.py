@@ -39,9 +39,9 @@ def own_week_ends(years: np.ndarray, weeks: np.ndarray, system: str) -> np.ndarr
     """
     ends = week_ends(years, weeks, system)
     long_years = np.unique(years[(weeks == 53) & (years > 0)])
-    if (np.diff(long_years) < _YEARS_BETWEEN_53S).any():
-        return ends  # These are the ends of years, cut off from the next week 1.
     for year in long_years:
+        if np.count_nonzero(np.abs(long_years - year) < _YEARS_BETWEEN_53S) > 1:
+            continue  # Such a week 53 is only the end of a year, cut off from the next week 1.
         near = year + np.array([0, -1, 1, -2, 2, -3, 3])
         usual = near[~np.isnat(week_ends(near, np.array(53), system))][0]
         between = (years > min(year, usual)) & (years <= max(year, usual))

@@ -30,7 +30,7 @@ def key_labels(frame: Frame) -> dict[str, Labels]:
             sum(map(len, keys[name].texts)),
         ),
     )
-    needed = _distinct(frame, keys)
+    needed, reports = _distinct(frame, keys), {"": frame.issued} if frame.issued else {}
     for name in order:
         rest = {other: labels for other, labels in keys.items() if other != name}
         loose = keys[name].merged(hints.folded)
@@ -38,7 +38,9 @@ def key_labels(frame: Frame) -> dict[str, Labels]:
             keys = rest
         elif len(loose.texts) < len(keys[name].texts):
             merged = keys | {name: loose}
-            keys = merged if _distinct(frame, merged) == needed else keys
+            # Two spellings are one label, unless a report gives both for one period.
+            if _distinct(frame, merged | reports) == _distinct(frame, keys | reports):
+                keys, needed = merged, _distinct(frame, merged)
     return keys
 
 

@@ -20,6 +20,7 @@ def named_by_title(frame: Frame, notes: Notes) -> Frame:
     if len(frame.names) > _MOST_MEASURES or any(map(hints.TERM, frame.labels)):
         return frame
     filled = np.flatnonzero(~np.isnan(frame.values).all(axis=0)).tolist()
+    filled.sort(key=lambda position: "%" in frame.names[position])  # A count before its share.
     measures = [frame.names[position] for position in filled]
     title = "\n".join([frame.preamble, *(name for name in frame.names if name not in measures)])
     terms = {term for label, term in _LABELLED.findall(title) if hints.TERM(label)}

@@ -4,22 +4,27 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from core.data import headings as hints
-from core.data.dates.stamps import bare_stamp, ordinal, stamp
 from core.data.files.grid import Labels
-from core.data.notes import Misfit, Notes, Unrelated, listing, quoted
+from core.data.notes import Misfit, Notes, Unrelated, listing
 from core.data.table import Frequency
 from core.data.tables.calendars import Dates, to_periods
+from core.data.tables.column_roles import (
+    calendar_columns,
+    dates_reports,
+    idle_columns,
+    is_label,
+    margin_columns,
+    unreadable_columns,
+)
 from core.data.tables.date_columns import date_candidates
 from core.data.tables.layout import Layout
-from core.data.tables.numbers import is_missing, read_numbers
+from core.data.tables.numbers import read_numbers
 from core.data.tables.row_dates import read_dates
 from core.data.tables.rows import check_widths, data_rows, find_name, matching_rows, where_advice
 from core.data.tables.sheets import Request, by_date
 from core.support.errors import InputError
 from core.support.progress import Monitor
 
-_LARGEST = 1e30
 _NO_NUMBERS = "it has dates, but no column of numbers beside them."
 
 
@@ -61,20 +66,20 @@ def read_frame(layout: Layout, request: Request, notes: Notes, monitor: Monitor)
     layout, dates, periods, ends, frequency = _dated(layout, request, notes)
 
     repeats = int(np.bincount(periods).max())
-    unused = {*dates.columns, *dates.beside, *_margin(layout, notes)}
-    texts = [c for c in layout.kinds if c not in unused and _is_label(layout, c, repeats)]
+    unused = {*dates.columns, *dates.beside, *margin_columns(layout, notes)}
+    texts = [c for c in layout.kinds if c not in unused and is_label(layout, c, repeats)]
     chosen = [find_name(each.split("=")[0], layout.headings) for each in conditions]
-    others = {*unused, *texts, *chosen, *_calendar_columns(layout, dates)}
+    others = {*unused, *texts, *chosen, *calendar_columns(layout, dates)}
     columns = np.array([c for c in range(layout.grid.width) if c not in others], np.int64)
     values = read_numbers(layout.grid, layout.rows, columns, settings.decimal, notes, monitor)
-    wordy, faults = _unreadable(layout, columns, values)
-    idle = _sort_columns(layout, columns, values, wordy, periods, repeats)
+    wordy, faults = unreadable_columns(layout, columns, values)
+    idle = idle_columns(layout, columns, values, wordy, periods, repeats)
     if (wordy | idle).any():
         texts += columns[wordy].tolist()
         columns, values = columns[~(wordy | idle)], values[:, ~(wordy | idle)]
     if not len(columns):
         raise Unrelated(_NO_NUMBERS)
-    issued = [column for column in texts if _dates_reports(layout, column)]
+    issued = [column for column in texts if dates_reports(layout, column)]
     report = max(issued, key=lambda column: _spread(layout.labels(column), periods), default=None)
     return Frame(
         ends=ends,
@@ -117,109 +122,5 @@ def _dated(
         raise InputError(f"{error} {choice if advice else error.remedy}") from error
 
 
-def _margin(layout: Layout, notes: Notes) -> list[int]:
-    """Columns past the last heading that are mostly empty hold a reader's own notes."""
-    last = max((c for c, heading in enumerate(layout.headings) if heading), default=None)
-    if last is None or not any(layout.headings[c] for c in layout.columns("number")):
-        return []
-    rows, found = layout.rows, []
-    for column in (column for column in layout.kinds if column > last):
-        filled = int(layout.labels(column).each(bool, bool).sum())
-        if filled * 2 < len(rows):
-            found.append(column)
-            if filled:
-                notes.add("dropped", f"notes with no heading in {layout.heading(column)}")
-    return found
-
-
 def _spread(labels: Labels, periods: np.ndarray) -> int:
     return len(np.unique(periods * len(labels.texts) + labels.codes))
-
-
-def _dates_reports(layout: Layout, column: int) -> bool:
-    """Queries such as 'may' look like dates too, but they tell series apart."""
-    return hints.ISSUED(layout.headings[column]) or (
-        layout.kinds.get(column) == "date"
-        and all(stamp(text) or is_missing(text) for text in layout.labels(column).texts)
-    )
-
-
-def _is_label(layout: Layout, column: int, repeats: int) -> bool:
-    heading = layout.headings[column]
-    if layout.kinds[column] in ("word", "date") or hints.UNFINISHED(heading):
-        return True
-    if hints.AREA(heading):
-        return repeats > 1 or len(layout.labels(column).texts) == 1
-    return repeats > 1 and (hints.TERM(heading) or hints.ISSUED(heading))
-
-
-def _calendar_columns(layout: Layout, dates: Dates) -> list[int]:
-    """Years, weeks and the like that repeat the dates, unlike a query that is called 'week'."""
-    days, found = dates.days[:100], []
-    years = days.astype("datetime64[Y]")
-    expected = (
-        (hints.OF_WEEKS, (days - years).astype(int) // 7 + 1, 52),
-        (hints.OF_MONTHS, (days.astype("datetime64[M]") - years).astype(int) + 1, 12),
-        (hints.DAY, (days - days.astype("datetime64[M]")).astype(int) + 1, 31),
-    )
-    for column in layout.columns("number"):
-        heading = layout.headings[column]
-        if column in dates.columns or not hints.TIME(heading):
-            continue
-        texts = [row[0] for row in layout.grid.texts(layout.rows[:100], [column])]
-        written = np.array([(bare_stamp(text) or ("", 0))[1] for text in texts])
-        numbers = np.array([min(ordinal(text) or 0, 99) for text in texts])
-        close = [np.abs(written - 1970 - years.astype(int)) <= 1]
-        close += [
-            (numbers > 0) & ((numbers - usual + 2) % cycle <= 4)
-            for hint, usual, cycle in expected
-            if hint(heading)
-        ]
-        if any(each.mean() > 0.9 for each in close):
-            found.append(column)
-    return found
-
-
-def _unreadable(
-    layout: Layout, columns: np.ndarray, values: np.ndarray
-) -> tuple[np.ndarray, dict[str, str]]:
-    """Which columns are mostly text, and the faults of those with some. Text becomes NaN."""
-    wordy, faults = np.zeros(len(columns), bool), {}
-    highest, lowest = np.fmax.reduce(values), np.fmin.reduce(values)
-    for position in np.flatnonzero((highest > _LARGEST) | (lowest < -_LARGEST)).tolist():
-        unreadable = np.abs(values[:, position]) > _LARGEST
-        wordy[position] = unreadable.sum() > (np.abs(values[:, position]) <= _LARGEST).sum()
-        row, column = layout.rows[[unreadable.argmax()]], columns[position]
-        faults[layout.heading(column)] = (
-            f"row {row[0] + 1} has {quoted(layout.grid.texts(row, [column])[0][0])} under "
-            f"{quoted(layout.heading(column))}, which is not a usable number. "
-            "Correct it, or leave the cell empty."
-        )
-        values[unreadable, position] = np.nan
-    return wordy, faults
-
-
-def _sort_columns(
-    layout: Layout,
-    columns: np.ndarray,
-    values: np.ndarray,
-    wordy: np.ndarray,
-    periods: np.ndarray,
-    repeats: int,
-) -> np.ndarray:
-    """Which columns are empty or row numbers with no name. Codes are added to `wordy`."""
-    idle = np.zeros(len(columns), bool)
-    for position, column in enumerate(columns.tolist()):
-        heading, series = layout.headings[column], values[:, position]
-        if not heading and not wordy[position] and np.isnan(series).all():
-            idle[position] = True
-        elif column in layout.kinds and not wordy[position] and (series % 1 == 0).all():
-            is_counter = hints.INDEX(heading) and len(np.unique(series)) == len(series)
-            is_counter &= not heading or bool((np.diff(series) > 0).all())
-            idle[position] = is_counter and len(columns) > 1 and layout.header_row is not None
-            if repeats > 1 and len(columns) > 1:
-                # A code for each series, such as an area's number, comes once in every period.
-                codes = np.unique(series, return_inverse=True)[1]
-                pairs = len(np.unique(periods * repeats + codes))
-                wordy[position] = codes.max() + 1 == repeats and pairs == len(series)
-    return idle

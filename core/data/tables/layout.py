@@ -145,8 +145,8 @@ def _is_comment(row: list[str]) -> bool:
 
 def _are_years(row: list[str]) -> bool:
     """Years that follow each other head their columns, even beside a blank corner."""
-    years = [year_number(text) or 0 for text in row if text]
-    return len(years) > 1 and not row[0] and {*np.diff(years)} in ({1}, {-1}) and all(years)
+    years = [] if row[0] else [year_number(text) or 0 for text in row if text]
+    return len(years) > 1 and {*np.diff(years)} in ({1}, {-1}) and all(years)
 
 
 def _score(row: list[str]) -> float:

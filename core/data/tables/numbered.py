@@ -62,11 +62,12 @@ def week_ranges(layout: Layout, column: int) -> np.ndarray:
 
 def _empty(layout: Layout, found: Stamps, rows: np.ndarray) -> np.ndarray:
     """Those of the rows that have no value. A form may list a week 53 for every year."""
-    values = [c for c in layout.columns("number") if c not in found.columns]
     empty = rows.copy()
-    empty[rows] = [
-        not any(map(is_number, texts)) for texts in layout.grid.texts(layout.rows[rows], values)
-    ]
+    for columns in (layout.kinds, range(layout.grid.width)):  # The edges mostly settle it.
+        cells = layout.grid.texts(
+            layout.rows[empty], [c for c in columns if c not in found.columns]
+        )
+        empty[empty] = [not any(map(is_number, texts)) for texts in cells]
     return empty
 
 
