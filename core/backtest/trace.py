@@ -81,7 +81,8 @@ def with_intervals(trace: Trace, archive: Archive) -> Backtest:
         truth = known.only(known.rows[known.rows >= trace.oldest[row]])[: known.rows[-1] + 1]
         multiples = np.where(trace.delay == delay, np.nan_to_num(trace.multiple, nan=1), 1)
         past = _rescaled(truth, records[delay][: len(truth)], trace.multiple[row] / multiples)
-        (found,) = intervals.quantiles(truth, past, trace.estimate[[row]], per_year)
+        distance = row - known.newest()
+        (found,) = intervals.quantiles(truth, past, trace.estimate[[row]], per_year, distance)
         quantiles[row] = np.clip(found + trace.shifts[row], known.floor, known.ceiling)
         p_rise[row] = _chance_of_rise(trace, row, quantiles[row], known)
     return Backtest(
