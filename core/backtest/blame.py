@@ -35,6 +35,6 @@ def blame(fitted: FittedFold, row: int, truth: float) -> str:
         moved, level = ("rose", "high") if error > 0 else ("lagged", "low")
         return (
             f"The queries {moved} together: {count:,} of {len(off):,} were {level} for this rate. "
-            "Removing one will not help."
+            "Removing one will do little."
         )
     return f"No one query is behind this {miss}."

@@ -48,7 +48,10 @@ def meaning_of(space: QuerySpace, concept: Concept) -> Meaning:
     closeness = cosines / spreads.astype(np.float32)
     closeness[said] = np.maximum(closeness[said], CLOSE)
 
-    veto, paraphrase = np.full(len(space.names), -1), np.maximum(cosines.max(axis=0), _SAME_TEXT)
+    veto, paraphrase = (
+        np.full(len(space.names), -1, np.int16),
+        np.maximum(cosines.max(axis=0), _SAME_TEXT),
+    )
     for index, text in enumerate(concept.negative):
         negative = measured_phrase(space, text)
         kin = negative.said_by | (negative.cosines > paraphrase)
@@ -58,7 +61,7 @@ def meaning_of(space: QuerySpace, concept: Concept) -> Meaning:
     best = closeness.max(axis=0)
     return Meaning(
         claims=closeness >= CLOSE,
-        nearest=closeness.argmax(axis=0),
+        nearest=closeness.argmax(axis=0).astype(np.int16),
         closeness=np.where(np.isinf(best), np.nan, best),
         veto=veto,
         is_calibrated=any(np.isfinite(phrase.spread) for phrase in positives),

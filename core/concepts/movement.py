@@ -41,7 +41,7 @@ def movement_of(space: QuerySpace, claims: np.ndarray, anomalies: Anomalies) -> 
     """
     columns, series, count = anomalies.columns, anomalies.series, len(space.names)
     r, needed = np.full((2, count), np.nan, np.float32)
-    phrase, ratios = np.zeros(count, np.intp), np.full(len(columns), -np.inf)
+    phrase, ratios = np.zeros(count, np.int16), np.full(len(columns), -np.inf)
     following = anomalies.truth @ series
     following[following <= anomalies.chance(anomalies.truth)] = 0
     for index, claimed in enumerate(claims[:, columns]):

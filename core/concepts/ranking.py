@@ -4,25 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
-from itertools import compress
 
 import numpy as np
 
 from core.concepts.anomalies import Anomalies
 from core.concepts.concept import Concept
 from core.concepts.fit import concept_fits
+from core.concepts.forcing import named
 from core.concepts.meaning import Meaning, meaning_of
 from core.concepts.movement import Movement, movement_of
+from core.concepts.score import concept_vectors, scores_of
 from core.concepts.settings import ConceptSettings
 from core.data.notes import listing
 from core.embeddings.settings import DEFAULT_EMBEDDINGS
 from core.embeddings.space import QuerySpace
 from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor
-from core.support.settings import suggestion
 from core.support.text import figure
 
-GAMMA = 0.001
 AUTO_RULE = "meaning or movement"
 _NOTABLE_SHARE = 0.001
 
@@ -120,9 +119,8 @@ class Ranking:
 def rank(space: QuerySpace, settings: ConceptSettings, monitor: Monitor = SILENT) -> Ranking:
     """From the texts alone. `with_movement` adds what their series say."""
     concept, min_z = settings.resolved_concept(), settings.min_z
-    positive, negative, missing = _concept_vectors(space, concept, monitor)
-    toward, away = (space.project(side.sum(axis=0))[0] for side in (positive, negative))
-    scores = _score(toward, len(positive), away, len(negative))
+    positive, negative, missing = concept_vectors(space, concept, monitor)
+    scores = scores_of(space, positive, negative)
     order, scored = best_first(scores), scores[~np.isnan(scores)]
     if not len(scored) and min_z != "off":
         raise InputError(
@@ -148,8 +146,8 @@ def rank(space: QuerySpace, settings: ConceptSettings, monitor: Monitor = SILENT
     grounds[(grounds > Ground.FILTER_OFF) & np.isnan(scores)] = Ground.NO_VECTOR
     if min_z == "auto":
         grounds[meaning.veto >= 0] = Ground.NEGATIVE
-    forced_in, unknown_in = _named(space.names, settings.include, "--include")
-    forced_out, unknown_out = _named(space.names, settings.exclude, "--exclude")
+    forced_in, unknown_in = named(space.names, settings.include, "--include")
+    forced_out, unknown_out = named(space.names, settings.exclude, "--exclude")
     grounds[forced_in], grounds[forced_out] = Ground.FORCED_IN, Ground.FORCED_OUT
     unscored = [space.names[i] for i in np.flatnonzero(grounds == Ground.NO_VECTOR)]
     if len(unscored) < _NOTABLE_SHARE * len(scores):
@@ -187,51 +185,6 @@ def with_movement(ranking: Ranking, space: QuerySpace, anomalies: Anomalies | No
 
 def best_first(scores: np.ndarray) -> np.ndarray:
     return np.argsort(-scores, kind="stable")
-
-
-def _concept_vectors(
-    space: QuerySpace, concept: Concept, monitor: Monitor
-) -> tuple[np.ndarray, np.ndarray, tuple[str, ...]]:
-    """The unit vectors of the positive and the negative phrases, and the words that have none."""
-    if not concept.positive:
-        raise InputError("The concept is empty. Give it at least one positive word, such as 'flu'.")
-    vectors, missing = space.phrase_vectors(concept.positive + concept.negative, monitor)
-    positive, negative = (
-        side[~np.isnan(side[:, 0])] for side in np.split(vectors, [len(concept.positive)])
-    )
-    if not len(positive):
-        raise InputError(
-            f"None of the positive words ({listing(concept.positive)}) has a vector in "
-            f"{space.name}; stop words have none. Use other words, or other --embeddings."
-        )
-    return positive, negative, missing
-
-
-def _score(toward: np.ndarray, positives: int, away: np.ndarray, negatives: int) -> np.ndarray:
-    """Eq. 7 from each side's summed cosines, every one mapped to (cos + 1) / 2."""
-    return ((toward + positives) / 2) / ((away + negatives) / 2 + GAMMA)
-
-
-def _named(
-    names: Sequence[str], wanted: Sequence[str], option: str
-) -> tuple[np.ndarray, list[str]]:
-    """Which queries are among `wanted`, as typed or else in any case, and a warning per stray."""
-    chosen, warnings = np.zeros(len(names), bool), []
-    exact = set(wanted)
-    if exact:
-        chosen[[i for i, name in enumerate(names) if name in exact]] = True
-    if loose := exact - set(compress(names, chosen)):
-        plain = np.array([_plain(name) for name in names], object)
-        for query in sorted(loose):
-            chosen |= (same := plain == _plain(query))
-            if not same.any():
-                near = (name for name in names if name[:2].lower() == query[:2].lower())
-                warnings.append(f"{option} {query!r} matches no query.{suggestion(query, near)}")
-    return chosen, warnings
-
-
-def _plain(name: str) -> str:
-    return " ".join(name.replace("_", " ").casefold().split())
 
 
 def _warnings(

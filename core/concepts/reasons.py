@@ -30,7 +30,7 @@ def reasons(ranking: Ranking, columns: np.ndarray) -> list[str]:
         phrase = np.where(
             grounds == Ground.NEGATIVE, meaning.veto[columns], meaning.nearest[columns]
         )
-        kinds += len(Ground) * phrase
+        kinds += len(Ground) * phrase.astype(np.int64)
     if movement:
         measured = np.isfinite(movement.r[columns]) | (grounds == Ground.TELLING_WORD)
         kinds[measured] = -1 - np.flatnonzero(measured)
