@@ -12,19 +12,22 @@ from threadpoolctl import threadpool_limits
 from core.backtest import diagnostics
 from core.backtest.assessment import assess
 from core.backtest.blame import blame
-from core.backtest.experiment import Experiment
+from core.backtest.experiment import Experiment, Request, Rival
 from core.backtest.fitting import FittedFold
 from core.backtest.folds import Schedule, schedule
 from core.backtest.known import Archive
 from core.backtest.plan import Plan, backtest_plan, nowcast_plan
+from core.backtest.regional import side_by_side
 from core.backtest.results import Backtest, Result, Share
 from core.backtest.survivors import hold_survivors, screen
+from core.backtest.together import learn_together
 from core.backtest.topics import anomalies_on, openings
 from core.backtest.trace import Trace, with_intervals
 from core.concepts.anomalies import Anomalies, worth_measuring
 from core.concepts.ranking import Ranking, rank, with_movement
 from core.concepts.settings import ConceptSettings
 from core.data.series.dataset import NO_QUERIES, load_dataset
+from core.data.series.regions import Regions, load_regions
 from core.data.settings import DataSettings
 from core.data.table import Dataset
 from core.embeddings.space import QuerySpace, query_space
@@ -32,20 +35,28 @@ from core.selectors.hybrid import Topic
 from core.selectors.screening.dataset import screened_dataset
 from core.study.settings import Study
 from core.study.timing import TimingSettings
+from core.support.cluster import map_tasks
 from core.support.errors import InputError
 from core.support.memo import Memo, memo
 from core.support.progress import SILENT, Monitor
+
+_MOST_REGIONS = 10_000
 
 
 class Engine:
     """Runs studies. Each stage is remembered by its inputs, so an edit redoes only what it must.
 
-    One engine can serve several threads. With the address of a Dask `scheduler`, sweeps and
-    screening run there.
+    One engine can serve several threads. With the address of a Dask `scheduler`, sweeps, regions
+    and screening run there.
     """
 
     def __init__(self, scheduler: str | None = None) -> None:
         self.scheduler = scheduler
+        self._regions: Memo[Regions] = memo(2)
+        self._members: Memo[Engine] = memo(_MOST_REGIONS)
+        self._shared_spaces: Memo[QuerySpace] = memo(64)
+        self._shared_rankings: Memo[Ranking] = memo(256)
+        self._together: Memo[dict[str, Trace]] = memo(64)
         self._datasets: Memo[Dataset] = memo(2)
         self._spaces: Memo[QuerySpace] = memo(2)
         self._rankings: Memo[Ranking] = memo(16)
@@ -54,15 +65,34 @@ class Engine:
         self._correlations: Memo[dict[Hashable, np.ndarray]] = memo(4)
         self._anomalies: Memo[Anomalies | None] = memo(32)
         self._seasonal_rankings: Memo[dict[str, Ranking]] = memo(8)
+        self._experiments: Memo[Experiment] = memo(8)
         self._traces: Memo[Trace] = memo(128)
         self._backtests: Memo[Backtest] = memo(128)
         self._fits: Memo[dict[range, FittedFold]] = memo(8)
 
-    def __reduce__(self) -> tuple[Callable[[], "Engine"], tuple[()]]:
+    def __reduce__(self) -> tuple[Callable[..., "Engine"], tuple[str, ...]]:
         """Sent to a cluster, an engine becomes the worker's own, which all its tasks share."""
         return _worker_engine, ()
 
+    def regions(self, study: Study, monitor: Monitor = SILENT) -> Regions:
+        """The data of each region. A study that names none has one, named after its truth."""
+        if not study.regions:
+            dataset = self.dataset(study, monitor)
+            return Regions({dataset.truth_name: dataset}, {}, ())
+        settings = study.part(DataSettings)
+        key = settings.absolute(), study.regions, _stamps(*study.queries, study.truth)
+        return self._regions(key, lambda: load_regions(settings, study.regions, monitor))
+
+    def region(self, name: str) -> "Engine":
+        """An engine on which every call is for this one of a study's regions."""
+        return self._members(name, lambda: _RegionEngine(self, name))
+
     def dataset(self, study: Study, monitor: Monitor = SILENT) -> Dataset:
+        if study.regions:
+            raise InputError(
+                "This needs one region, and the study has --regions. In Python, use "
+                "core.regions.run_regions or engine.region(NAME)."
+            )
         settings = study.part(DataSettings)
         key = settings.absolute(), _stamps(*study.queries, study.truth)
 
@@ -76,7 +106,9 @@ class Engine:
         dataset = self.dataset(study, monitor)
         if not dataset.names:
             raise InputError(NO_QUERIES)
-        key = dataset, study.embeddings, study.language, _stamps(study.embeddings)
+        # Regions with the same queries share one space. A large set's names are slow to compare.
+        queries = dataset.names if study.regions else dataset
+        key = queries, study.embeddings, study.language, _stamps(study.embeddings)
         return self._spaces(key, lambda: query_space(dataset.names, study, monitor))
 
     def ranking(self, study: Study, monitor: Monitor = SILENT) -> Ranking:
@@ -93,12 +125,16 @@ class Engine:
             return Ranking.of_nothing(study.resolved_concept())
         space, settings = self.space(study, monitor), study.part(ConceptSettings)
         key = space, settings, study.resolved_concept()
-        ranking = self._rankings(key, lambda: rank(space, settings, monitor))
         untouched = (study.concept, study.positive, study.min_z) == (None, None, "auto")
-        if untouched and not ranking.fits:
-            # Nobody chose this concept, so it may not filter queries that it says nothing about.
-            return replace(self.text_ranking(study.changed(min_z="off"), monitor), fits=False)
-        return ranking
+
+        def build() -> Ranking:
+            ranking = rank(space, settings, monitor)
+            if untouched and not ranking.fits:
+                # Nobody chose this concept, so it may not filter queries that it does not fit.
+                return replace(rank(space, settings.changed(min_z="off"), monitor), fits=False)
+            return ranking
+
+        return self._rankings(key, build)
 
     def run(self, study: Study, monitor: Monitor = SILENT) -> Result:
         """The backtest, with the nowcast's estimates for the periods that have no figure yet."""
@@ -107,29 +143,44 @@ class Engine:
 
     def review(self, study: Study, monitor: Monitor = SILENT) -> Result:
         """The first half of `run`: the test seasons alone."""
-        experiment = self.experiment(study, monitor)
-        unfiltered = self._without_concept(experiment, monitor)
-        return self._result(study, experiment, {"correlation_only": unfiltered}, monitor)
+        return self._result(Request(study), ["correlation_only"], monitor)
 
     def latest(self, study: Study, monitor: Monitor = SILENT) -> Result:
         """The second half: the pending periods, after a short backtest that leads up to them."""
-        experiment, rivals = self.experiment(study, monitor, nowcast_plan), {}
-        if experiment.model.uses_truth and len(experiment.columns(-1)):
-            nothing = np.zeros(len(experiment.dataset.names), dtype=bool)
-            rivals["without_queries"] = experiment.on(Topic(nothing, nothing))
-        return self._result(study, experiment, rivals, monitor)
+        request = Request(study, is_nowcast=True)
+        experiment = self._requested(request, monitor)
+        reads_both = experiment.model.uses_truth and len(experiment.columns(-1))
+        return self._result(request, ["without_queries"] if reads_both else [], monitor)
 
     def archive(self, study: Study, monitor: Monitor = SILENT) -> Archive:
         rules = self.dataset(study, monitor), study.part(TimingSettings)
         return self._archives(rules, lambda: Archive(*rules))
 
-    def experiment(
-        self,
-        study: Study,
-        monitor: Monitor = SILENT,
-        planner: Callable[[Study, Archive], Plan] = backtest_plan,
-    ) -> Experiment:
+    def experiment(self, study: Study, monitor: Monitor = SILENT) -> Experiment:
         """The study set against its data, ready to be fitted."""
+        return self._requested(Request(study), monitor)
+
+    def _requested(self, request: Request, monitor: Monitor) -> Experiment:
+        def build() -> Experiment:
+            if request.rival is None:
+                return replace(self._ranked(request, monitor), request=request)
+            own = self._requested(replace(request, rival=None), monitor)
+            if request.rival == "correlation_only":
+                return replace(self._without_concept(own, monitor), request=request)
+            nothing = np.zeros(len(own.dataset.names), dtype=bool)
+            return replace(own.on(Topic(nothing, nothing)), request=request)
+
+        study = request.study
+        key = (
+            request,
+            study.tuned_until,
+            self.text_ranking(study, monitor),
+            self.archive(study, monitor),
+        )
+        return self._experiments(key, build)
+
+    def _ranked(self, request: Request, monitor: Monitor) -> Experiment:
+        study, planner = request.study, nowcast_plan if request.is_nowcast else backtest_plan
         ranking, archive = self.text_ranking(study, monitor), self.archive(study, monitor)
         study = study.changed(
             positive=ranking.concept.positive,
@@ -147,10 +198,8 @@ class Engine:
     def backtest(
         self, experiment: Experiment, monitor: Monitor = SILENT, label: str = "Fitting"
     ) -> Backtest:
-        def run() -> Backtest:
-            return with_intervals(self._trace(experiment, monitor, label), experiment.archive)
-
-        return self._backtests(_fingerprint(experiment), run)
+        trace = self._trace(experiment, monitor, label)
+        return self._backtests(trace, lambda: with_intervals(trace, experiment.archive))
 
     def shares(self, result: Result, row: int, monitor: Monitor = SILENT) -> list[Share]:
         """Each query's part in the estimate of one period, largest first."""
@@ -193,19 +242,21 @@ class Engine:
 
         return self._traces(_fingerprint(experiment), run)
 
-    def _result(
-        self, study: Study, experiment: Experiment, rivals: dict[str, Experiment], monitor: Monitor
-    ) -> Result:
-        space = self.space(study, monitor) if experiment.dataset.names else None
+    def _result(self, request: Request, rivals: list[Rival], monitor: Monitor) -> Result:
+        experiment = self._requested(request, monitor)
+        space = self.space(request.study, monitor) if experiment.dataset.names else None
         diagnostics.require_queries(experiment, experiment.ranking)
         backtest = self.backtest(experiment, monitor)
         if experiment.plan.is_nowcast:
             pending = experiment.archive.pending
             actions = tuple(action for action in backtest.guard_actions if action.row in pending)
             backtest = replace(backtest, guard_actions=actions)
-        fitted = {
+        baselines = {
+            name: self._requested(replace(request, rival=name), monitor) for name in rivals
+        }
+        fitted: dict[str, Trace] = {
             name: self._trace(rival, monitor, "Fitting a baseline")
-            for name, rival in rivals.items()
+            for name, rival in baselines.items()
         }
         return assess(
             experiment, (space.name, space.revision) if space else ("", ""), backtest, fitted
@@ -246,9 +297,68 @@ class Engine:
         return self._prepare(study, backtest_plan(study, archive), archive, monitor)
 
 
+class _RegionEngine(Engine):
+    def __init__(self, whole: Engine, name: str) -> None:
+        super().__init__(whole.scheduler)
+        self._whole, self._name = whole, name
+        self._spaces, self._rankings = whole._shared_spaces, whole._shared_rankings
+
+    def __reduce__(self) -> tuple[Callable[..., Engine], tuple[str, ...]]:
+        return _worker_region, (self._name,)
+
+    def dataset(self, study: Study, monitor: Monitor = SILENT) -> Dataset:
+        if not study.regions:
+            return self._whole.dataset(study, monitor)
+        regions = self._whole.regions(study, monitor)
+        if self._name not in regions.datasets:
+            missing = f"The study has no region {self._name!r}."
+            raise InputError(regions.problems.get(self._name, missing))
+        return regions.datasets[self._name]
+
+    def _trace(self, experiment: Experiment, monitor: Monitor, label: str) -> Trace:
+        request = experiment.request
+        if not (request and request.study.regions):
+            return super()._trace(experiment, monitor, label)
+        if experiment.model.learns_from_regions or self.scheduler:
+            key = (
+                request,
+                self._whole.regions(request.study, monitor),
+                request.study.resolved_concept(),
+            )
+            traces = self._whole._together(key, lambda: self._all_traces(request, monitor, label))
+            if self._name in traces:
+                return traces[self._name]
+        return super()._trace(experiment, monitor, label)
+
+    def _all_traces(self, request: Request, monitor: Monitor, label: str) -> dict[str, Trace]:
+        """The same request fitted in every region that can be. The others say why when asked."""
+        whole, inner = self._whole, Monitor(should_stop=monitor.should_stop)
+
+        def fit(name: str) -> tuple[Experiment, Trace | None]:
+            engine = whole.region(name)
+            experiment = engine._requested(request, inner)
+            return experiment, None if self.scheduler else Engine._trace(
+                engine, experiment, inner, ""
+            )
+
+        found = side_by_side(fit, whole.regions(request.study, monitor), monitor, label).found
+        bare = [replace(experiment, rankings={}) for experiment, _ in found.values()]
+        remote = map_tasks(Experiment.trace, bare, self.scheduler, monitor, label)
+        alone = {
+            name: (each.archive, trace or next(remote)) for name, (each, trace) in found.items()
+        }
+        if bare and bare[0].model.learns_from_regions:
+            return learn_together(alone)
+        return {name: trace for name, (_, trace) in alone.items()}
+
+
 @cache
 def _worker_engine() -> Engine:
     return Engine()
+
+
+def _worker_region(name: str) -> Engine:
+    return _worker_engine().region(name)
 
 
 def _fingerprint(experiment: Experiment) -> Hashable:

@@ -7,9 +7,11 @@ from core.backtest.results import Result
 from core.engine import Engine
 from core.export import tables
 from core.export.documents import result_document
-from core.export.folder import export_run, run_folder
+from core.export.folder import export_regions, run_folder
+from core.export.regional import regional_document, regional_tables, regional_warnings
 from core.export.summary import summary
 from core.export.verdict import verdict
+from core.regions import run_regions
 from core.study.owner import check_saving, save_safely
 from core.study.settings import Study
 from core.support.progress import Monitor
@@ -29,18 +31,30 @@ def run_batch(engine: Engine, study: Study, arguments: Namespace, monitor: Monit
         run_folder(study, arguments.out, replace, origin)
     if arguments.save:
         check_saving(study, arguments.save, replace, origin)
-    result = engine.run(study, monitor)
-    print_warnings(result.warnings)
+    regional = run_regions(engine, study, monitor)
+    print_warnings(regional_warnings(regional, lambda result: result.warnings))
     if arguments.out:
-        export_run(result, arguments.out, replace, origin)
+        export_regions(regional, arguments.out, replace, origin)
     if arguments.save:
         save_safely(study, arguments.save, replace, origin)
     if arguments.format == "json":
-        print_json(result_document(result))
+        print_json(regional_document(study, regional, result_document, lambda each: each.metrics))
     elif arguments.format == "csv":
-        print_text(csv_text(*tables.estimates_table(result, result.scored)))
+        scored = regional_tables(
+            study, regional, lambda each: {"": tables.estimates_table(each, each.scored)}
+        )
+        print_text(csv_text(*scored[""]))
+    elif study.regions:
+        print_text(regions_text(regional.found))
     else:
-        print_text(result_text(result))
+        print_text(result_text(*regional.found.values()))
+
+
+def regions_text(results: dict[str, Result]) -> str:
+    model = next(iter(results.values())).plan.model
+    shared = set.intersection(*(set(each.notes) for each in results.values()))
+    title = f"Accuracy of {model}, with each baseline's mean error"
+    return table_text(title, *tables.regions_table(results)) + notes_text(sorted(shared))
 
 
 def result_text(result: Result) -> str:

@@ -3,13 +3,12 @@
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from core.support.text import cell_text, printable
+from core.study.settings import Study
+from core.support.text import JSON_FORMAT, cell_text, printable
 from flutui.progress import clear_progress
-
-JSON_FORMAT = 1
 
 
 def print_text(text: str) -> None:
@@ -47,6 +46,13 @@ def table_text(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]])
         cells = zip(line, gaps, wordy, strict=True)
         shown.append("  " + "  ".join(c + g if left else g + c for c, g, left in cells).rstrip())
     return "\n".join(shown) + "\n"
+
+
+def by_region_text(study: Study, texts: Mapping[str, str]) -> str:
+    """Each region's text under its name, if the study has regions."""
+    if not study.regions:
+        return "".join(texts.values())
+    return "\n".join(f"== {printable(name)} ==\n{text}" for name, text in texts.items())
 
 
 def paragraph(text: str) -> str:

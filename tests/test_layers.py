@@ -20,7 +20,7 @@ LAYERS = [
     "metrics",
     "study",
     "backtest",
-    "engine estimators",
+    "engine estimators regions",
     "nowcast experiments impact posts suggest online export",
 ]
 MODULES = {

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 
@@ -18,6 +19,18 @@ from core.selectors.hybrid import Topic
 from core.study.settings import Study
 from core.support.progress import SILENT, Monitor
 
+Rival = Literal["correlation_only", "without_queries"]
+
+
+@dataclass(frozen=True)
+class Request:
+    """What an experiment was made from, so that other regions can be asked for the same."""
+
+    study: Study
+    is_nowcast: bool = False
+    rival: Rival | None = None
+    """A baseline of the study, in its place."""
+
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
@@ -33,6 +46,7 @@ class Experiment:
     """By season."""
     rankings: Mapping[str, Ranking] = field(default_factory=dict)
     """What the topics were taken from, if from a concept."""
+    request: Request | None = None
 
     @property
     def dataset(self) -> Dataset:
@@ -53,7 +67,7 @@ class Experiment:
 
     def on(self, topic: Topic) -> "Experiment":
         """The same, with one topic for every season."""
-        return replace(self, topics=dict.fromkeys(self.topics, topic), rankings={})
+        return replace(self, topics=dict.fromkeys(self.topics, topic), rankings={}, request=None)
 
     def topic(self, fold: int) -> Topic:
         return self.topics[self.schedule.folds[fold].season]

@@ -142,7 +142,7 @@ class Archive:
     """
 
     def __init__(self, source: Dataset, timing: TimingSettings) -> None:
-        self.timing, self.delay = timing, timing.truth_delay
+        self._given, self.timing, self.delay = source, timing, timing.truth_delay
         if timing.as_of:
             source = as_reported_on(source, np.datetime64(timing.as_of), self.delay)
         self._source, figures = source, source.figures
@@ -168,6 +168,10 @@ class Archive:
             int(np.searchsorted(self._days, reports.days[0])) if reports else len(source.ends)
         )
         """From this period on, a backtest sees the figures as they were reported."""
+
+    def __reduce__(self) -> tuple[type, tuple[Dataset, TimingSettings]]:
+        """For a cluster. What it has remembered stays behind."""
+        return Archive, (self._given, self.timing)
 
     def on(self, row: int) -> Known:
         """What was known when this period was estimated."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -76,6 +76,7 @@ class Ranking:
     """Only when `min_z` is auto and the queries have series."""
 
     @classmethod
+    @lru_cache(maxsize=8)
     def of_nothing(cls, concept: Concept) -> "Ranking":
         """For a study with no queries, which needs no vectors."""
         none, nobody = np.zeros(0), np.zeros(0, dtype=int)

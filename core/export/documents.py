@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING, Any
 from core import __version__
 from core.backtest.results import Result
 from core.concepts.reasons import reasons
-from core.export.tables import estimates_table, guard_table, season_weights, unscored_rows
+from core.export.tables import (
+    comparison_tables,
+    estimates_table,
+    guard_table,
+    season_weights,
+    unscored_rows,
+)
 from core.export.verdict import verdict
 from core.metrics.significance import Difference
 from core.support.text import Rows
@@ -96,7 +102,7 @@ def sweep_document(sweep: "Sweep") -> dict[str, Any]:
     }
 
 
-def comparison_document(comparison: "Comparison", estimates: Rows) -> dict[str, Any]:
+def comparison_document(comparison: "Comparison") -> dict[str, Any]:
     models = [
         {
             "name": entry.name,
@@ -109,6 +115,7 @@ def comparison_document(comparison: "Comparison", estimates: Rows) -> dict[str, 
         }
         for entry in comparison.entries
     ]
+    estimates = comparison_tables(comparison)["estimates"]
     return {"models": models, "estimates": records(estimates), "warnings": comparison.warnings}
 
 

@@ -14,6 +14,7 @@ from core.support.owner import Owner
 from core.support.text import Rows, csv_text
 
 if TYPE_CHECKING:
+    from core.backtest.regional import Regional
     from core.backtest.results import Result
 
 _RUN_TABLES = "estimates unscored metrics baselines queries weights filtered guard"
@@ -64,6 +65,22 @@ def export_run(
 
     files = as_csv(result_tables(result)) | {"report.html": report_html(result)}
     return run_folder(result.study, folder, replace, origin).write(files)
+
+
+def export_regions(
+    regional: "Regional[Result]", folder: Path, replace: bool = False, origin: Path | None = None
+) -> list[Path]:
+    """`export_run` for a study with or without regions."""
+    from core.export.regional import regional_tables
+    from core.export.report import regions_report_html
+    from core.export.tables import result_tables
+
+    first = next(iter(regional.found.values()))
+    if not first.study.regions:
+        return export_run(first, folder, replace, origin)
+    files = as_csv(regional_tables(first.study, regional, result_tables))
+    files["report.html"] = regions_report_html(regional)
+    return run_folder(first.study, folder, replace, origin).write(files)
 
 
 def as_csv(tables: Mapping[str, Rows]) -> dict[str, str]:

@@ -41,6 +41,10 @@ def track_record(nowcast: Nowcast) -> str:
     return " ".join(filter(None, [record, verdict(result), added]))
 
 
+def nowcast_tables(nowcast: Nowcast) -> dict[str, Rows]:
+    return {"nowcast": nowcast_table(nowcast), "drivers": drivers_table(nowcast)}
+
+
 def nowcast_table(nowcast: Nowcast) -> Rows:
     rows = [
         (each.date, None, *(getattr(each, name) for name in _AFTER_TRUTH))

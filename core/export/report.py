@@ -8,14 +8,17 @@ from typing import Any
 import numpy as np
 
 from core import __version__
+from core.backtest.regional import Regional
 from core.backtest.results import Result
 from core.concepts.quadrants import quadrants
 from core.export import charts, tables
+from core.export.regional import regional_warnings
 from core.export.summary import summary
 from core.export.verdict import verdict
 from core.support.text import cell_text, figure, printable
 
 _MAX_ROWS = 1000
+_SHARED_SETTINGS = ("Positive", "Negative", "Model")
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
@@ -67,6 +70,29 @@ def report_html(result: Result) -> str:
         ),
         f"<h2>Inputs</h2>{_definitions(inputs)}",
     ]
+    return _page(title, body)
+
+
+def regions_report_html(regional: Regional[Result]) -> str:
+    """An overview, and a chart for each region. The CSV files have the rest."""
+    first = next(iter(regional.found.values()))
+    title = f"Estimates in {len(regional.found):,} regions"
+    warnings = regional_warnings(regional, lambda result: result.warnings)
+    shared = [(label, text) for label, text in summary(first) if label in _SHARED_SETTINGS]
+    body = [
+        f"<h1>{title}</h1>",
+        _definitions([*shared, ("flutui", __version__)]),
+        *(f'<p class="warning">{_text(warning)}</p>' for warning in warnings),
+        _section(
+            "Accuracy", "With each baseline's mean error.", tables.regions_table(regional.found)
+        ),
+    ]
+    for name, result in regional.found.items():
+        body += [f"<h2>{_text(name)}</h2><p>{_text(verdict(result))}</p>", _estimates_chart(result)]
+    return _page(title, body)
+
+
+def _page(title: str, body: list[str]) -> str:
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'

@@ -1,6 +1,7 @@
 """Results as plain tables, from which the text, the CSV files and the report are all made."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, astuple, fields
 from operator import itemgetter
 from typing import TYPE_CHECKING
@@ -12,12 +13,12 @@ from core.concepts.ranking import best_first
 from core.concepts.reasons import reasons
 from core.data.dates.written import with_week_starts
 from core.export.verdict import ratio_bounds
-from core.metrics.scores import Metrics
+from core.metrics.scores import Metrics, pooled
 from core.support.text import Rows, figure
 
 if TYPE_CHECKING:
     from core.experiments.compare import Comparison
-    from core.experiments.sweep import SweepRow
+    from core.experiments.sweep import Sweep, SweepRow
 
 _METRICS = [each.name for each in fields(Metrics)]
 _RATIO = "ratio", "ratio_lower", "ratio_upper"
@@ -60,6 +61,22 @@ def estimates_table(result: Result, rows: np.ndarray) -> Rows:
 def metrics_table(result: Result) -> Rows:
     rows = [(season.name, *astuple(season.metrics)) for season in result.seasons]
     return ["season", *_METRICS], [*rows, ("overall", *astuple(result.metrics))]
+
+
+def regions_table(results: Mapping[str, Result]) -> Rows:
+    """Each region's accuracy beside its baselines' errors, and that of all together."""
+    labels = {
+        name: each.label for result in results.values() for name, each in result.baselines.items()
+    }
+    parts = {
+        name: [result.metrics, *(result.baselines[key].metrics for key in labels)]
+        for name, result in results.items()
+    }
+    parts["all regions"] = list(map(pooled, zip(*parts.values(), strict=True)))
+    return ["region", "n", "r", "mae", "rmse", "coverage", *labels.values()], [
+        (name, own.n, own.r, own.mae, own.rmse, own.coverage, *(each.mae for each in rivals))
+        for name, (own, *rivals) in parts.items()
+    ]
 
 
 def baselines_table(result: Result) -> Rows:
@@ -182,6 +199,28 @@ def comparison_tables(comparison: "Comparison") -> dict[str, Rows]:
         "seasons": (["season", "model", *scores, *peaks], sorted(seasons, key=itemgetter(0))),
         "estimates": with_week_starts(_by_column(series, comparison.scored), comparison.ends),
     }
+
+
+def pooled_models_table(comparisons: "Iterable[Comparison]") -> Rows:
+    parts: dict[str, list[Metrics]] = defaultdict(list)
+    for comparison in comparisons:
+        for entry in comparison.entries:
+            parts[entry.name].append(entry.metrics)
+    return _pooled_table("model", parts)
+
+
+def pooled_sweep_table(sweeps: "Iterable[Sweep]") -> Rows:
+    parts: dict[str, list[Metrics]] = defaultdict(list)
+    for sweep in sweeps:
+        for row in sweep.rows:
+            parts[row.label] += filter(None, [row.metrics])
+    return _pooled_table("setting", parts)
+
+
+def _pooled_table(heading: str, parts: Mapping[str, list[Metrics]]) -> Rows:
+    totals = {name: pooled(each) for name, each in parts.items()}
+    rows = [(name, each.n, each.r, each.mae, each.mape, each.rmse) for name, each in totals.items()]
+    return [heading, "n", "r", "mae", "mape", "rmse"], rows
 
 
 def _by_column(columns: dict[str, np.ndarray], rows: np.ndarray) -> Rows:

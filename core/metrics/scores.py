@@ -1,7 +1,8 @@
 """How close estimates are to the truth."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, fields, replace
 
 import numpy as np
 
@@ -37,6 +38,16 @@ def score(truth: np.ndarray, estimate: np.ndarray) -> Metrics:
     mse = _mean(errors**2)
     mape = 100 * _mean(errors[truth != 0] / np.abs(truth[truth != 0]))
     return Metrics(len(truth), pearson(truth, estimate), _mean(errors), mape, mse, math.sqrt(mse))
+
+
+def pooled(parts: Iterable[Metrics]) -> Metrics:
+    """Over all the parts' periods. r is the mean of theirs, so that their levels add nothing."""
+    table = np.array([astuple(each) for each in parts]).reshape(-1, len(fields(Metrics)))
+    weights = table[:, :1] * np.isfinite(table)
+    with np.errstate(invalid="ignore"):
+        means = (np.nan_to_num(table) * weights).sum(axis=0) / weights.sum(axis=0)
+    metrics = Metrics(int(table[:, 0].sum()), *means[1:].tolist())
+    return replace(metrics, rmse=math.sqrt(metrics.mse))
 
 
 def _mean(values: np.ndarray) -> float:

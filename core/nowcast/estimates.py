@@ -4,11 +4,13 @@ import datetime as dt
 import math
 from dataclasses import dataclass
 
+from core.backtest.regional import Regional
 from core.backtest.results import Result, Share
 from core.engine import Engine
 from core.metrics.intervals import LEVELS
 from core.nowcast import flags
 from core.nowcast.intensity import Intensity, Thresholds, thresholds
+from core.regions import each_region
 from core.study.settings import Study
 from core.support.progress import SILENT, Monitor
 
@@ -81,6 +83,14 @@ def nowcast(
         estimates=estimates,
         stale=stale,
         warnings=(*stale, *spikes, *result.warnings),
+    )
+
+
+def nowcast_regions(
+    engine: Engine, study: Study, monitor: Monitor = SILENT, today: dt.date | None = None
+) -> Regional[Nowcast]:
+    return each_region(
+        lambda own, watcher: nowcast(own, study, watcher, today), engine, study, monitor
     )
 
 

@@ -77,6 +77,8 @@ class Model:
     """Whether an estimate reads recent official figures."""
     fills_in: bool = False
     """Whether it also weighs the figures that are still being revised, and estimates those."""
+    learns_from_regions: bool = False
+    """Whether, in a study of several regions, its estimates are corrected by the others'."""
 
     def threshold(self, min_r: float | Literal["auto", "off"]) -> float | Literal["off"]:
         """The correlation threshold in force: the one chosen, or this model's own."""

@@ -116,5 +116,6 @@ FUSION = Model(
     refit="step",
     uses_truth=True,
     fills_in=True,
+    learns_from_regions=True,
     most_queries=200,
 )

@@ -23,7 +23,13 @@ _OPPOSITE = {
     "include": "exclude",
     "exclude": "include",
 }
-_NOT_TUNING = {"test_from", "test_to", "tuned_until", *get_annotations(TimingSettings)} - {"skip"}
+_NOT_TUNING = {
+    "regions",
+    "test_from",
+    "test_to",
+    "tuned_until",
+    *get_annotations(TimingSettings),
+} - {"skip"}
 """The settings that say what is scored, and not how it is estimated."""
 _SIGNS = {"positive": "+", "negative": "-", "include": "in:", "exclude": "out:"}
 

@@ -9,7 +9,7 @@ from core.concepts.settings import ConceptSettings
 from core.data.settings import DataSettings
 from core.regressors import MODELS
 from core.study.timing import TimingSettings
-from core.support.settings import choice, date, flag, month_day, number, setting, whole
+from core.support.settings import choice, date, flag, month_day, number, phrases, setting, whole
 
 DEFAULT_MODEL = "kernel-ridge"
 NOWCAST_MODEL = "fusion"
@@ -19,6 +19,9 @@ NOWCAST_MODEL = "fusion"
 class Study(TimingSettings, ConceptSettings, DataSettings):
     """A setting left at None or 'auto' is resolved from the model or the training data."""
 
+    regions: tuple[str, ...] = setting(
+        (), phrases, "one study over these regions of the truth, or all of them", "all|A,B"
+    )
     min_r: float | Literal["auto", "off"] = setting(
         "auto",
         number(-1, 1, "off", "auto"),

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+JSON_FORMAT = 1
 Rows = tuple[Sequence[str], Sequence[Sequence[Any]]]
 """A header and its rows."""
 

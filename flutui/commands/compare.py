@@ -34,22 +34,36 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
     from core.experiments.compare import compare
     from core.export.documents import comparison_document
     from core.export.folder import as_csv
-    from core.export.tables import comparison_tables
+    from core.export.regional import regional_document, regional_tables, regional_warnings
+    from core.export.tables import comparison_tables, pooled_models_table
+    from core.regions import each_region
 
     study, settings = study_from(arguments), job_settings_from(arguments, CompareSettings)
     names = [f"compare-{name}" for name in ("models", "seasons", "estimates")]
     out = out_folder(arguments, owner_from(arguments, "compare", study), names, [settings.outside])
-    comparison = compare(engine_from(arguments), study, settings, monitor)
-    tables = comparison_tables(comparison)
-    print_warnings(comparison.warnings)
+    regional = each_region(
+        lambda engine, watcher: compare(engine, study, settings, watcher),
+        engine_from(arguments),
+        study,
+        monitor,
+    )
+    tables = regional_tables(study, regional, comparison_tables)
+    print_warnings(regional_warnings(regional, lambda each: each.warnings))
     if out:
         out.write(as_csv({f"compare-{name}": table for name, table in tables.items()}))
     if arguments.format == "json":
-        print_json(comparison_document(comparison, tables["estimates"]))
+        print_json(
+            regional_document(
+                study, regional, comparison_document, lambda each: each.entries[0].metrics
+            )
+        )
     elif arguments.format == "csv":
         print_text(csv_text(*tables["models"]))
     else:
         overall = "Overall (peaks: mean absolute error; p: Diebold-Mariano)"
-        by_season = "By season (peaks: estimate minus truth, timing in periods)"
         print_text(table_text(overall, *tables["models"]) + "\n")
-        print_text(table_text(by_season, *tables["seasons"]))
+        if study.regions:
+            print_text(table_text("All regions", *pooled_models_table(regional.found.values())))
+        else:
+            by_season = "By season (peaks: estimate minus truth, timing in periods)"
+            print_text(table_text(by_season, *tables["seasons"]))

@@ -4,6 +4,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from core.export.hubverse import HubSettings, hub_name, hub_table
+from core.support.errors import InputError
 from core.support.progress import Monitor
 from core.support.text import csv_text, figure
 from flutui.options import (
@@ -17,7 +18,15 @@ from flutui.options import (
     settings_from,
     study_from,
 )
-from flutui.output import notes_text, paragraph, print_json, print_text, print_warnings, table_text
+from flutui.output import (
+    by_region_text,
+    notes_text,
+    paragraph,
+    print_json,
+    print_text,
+    print_warnings,
+    table_text,
+)
 
 if TYPE_CHECKING:
     from core.nowcast import Nowcast
@@ -39,28 +48,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
     from core.export.folder import as_csv
-    from core.export.nowcast import drivers_table, nowcast_document, nowcast_table
-    from core.nowcast import nowcast
+    from core.export.nowcast import nowcast_document, nowcast_tables
+    from core.export.regional import regional_document, regional_tables, regional_warnings
+    from core.nowcast import nowcast_regions
 
     study, hub = study_from(arguments), settings_from(arguments, HubSettings)
     if arguments.format == "hubverse" or hub.chosen():
+        if study.regions:
+            raise InputError("A hubverse file is for one region. Leave out --regions.")
         hub.require_location()
     out = out_folder(arguments, owner_from(arguments, "nowcast", study), ["nowcast", "drivers"])
-    found = nowcast(engine_from(arguments), study, monitor)
-    print_warnings(found.warnings)
+    regional = nowcast_regions(engine_from(arguments), study, monitor)
+    tables, found = (
+        regional_tables(study, regional, nowcast_tables),
+        next(iter(regional.found.values())),
+    )
+    print_warnings(regional_warnings(regional, lambda each: each.warnings))
     if out:
-        tables = {"nowcast": nowcast_table(found), "drivers": drivers_table(found)}
         if hub.location and found.estimates:
             tables[hub_name(found, hub)] = hub_table(found, hub)
         out.write(as_csv(tables))
     if arguments.format == "json":
-        print_json(nowcast_document(found))
+        print_json(
+            regional_document(study, regional, nowcast_document, lambda each: each.result.metrics)
+        )
     elif arguments.format == "csv":
-        print_text(csv_text(*nowcast_table(found)))
+        print_text(csv_text(*tables["nowcast"]))
     elif arguments.format == "hubverse":
         print_text(csv_text(*hub_table(found, hub)))
     else:
-        print_text(_text(found))
+        print_text(
+            by_region_text(study, {name: _text(each) for name, each in regional.found.items()})
+        )
 
 
 def _text(nowcast: "Nowcast") -> str:

@@ -16,7 +16,14 @@ from flutui.options import (
     owner_from,
     study_from,
 )
-from flutui.output import paragraph, print_json, print_text, print_warnings, table_text
+from flutui.output import (
+    by_region_text,
+    paragraph,
+    print_json,
+    print_text,
+    print_warnings,
+    table_text,
+)
 
 EXAMPLE = """\
 flutui sweep study.toml --table hybrid
@@ -34,20 +41,34 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
     from core.experiments.sweep import sweep
     from core.export.documents import sweep_document
     from core.export.folder import as_csv
-    from core.export.tables import sweep_table
+    from core.export.regional import regional_document, regional_tables, regional_warnings
+    from core.export.tables import pooled_sweep_table, sweep_table
+    from core.regions import each_region
 
     study, settings = study_from(arguments), job_settings_from(arguments, SweepSettings)
     name = f"sweep-{settings.table}"
     out = out_folder(arguments, owner_from(arguments, "sweep", study), [name])
-    result = sweep(engine_from(arguments), study, settings, monitor)
-    table = sweep_table(result.table, result.rows)
-    print_warnings(result.warnings)
+    regional = each_region(
+        lambda engine, watcher: sweep(engine, study, settings, watcher),
+        engine_from(arguments),
+        study,
+        monitor,
+    )
+    tables = regional_tables(
+        study, regional, lambda each: {name: sweep_table(each.table, each.rows)}
+    )
+    print_warnings(regional_warnings(regional, lambda each: each.warnings))
     if out:
-        out.write(as_csv({name: table}))
+        out.write(as_csv(tables))
     if arguments.format == "json":
-        print_json(sweep_document(result))
+        print_json(
+            regional_document(study, regional, sweep_document, lambda each: each.best.metrics)
+        )
     elif arguments.format == "csv":
-        print_warnings([result.verdict])
-        print_text(csv_text(*table))
+        print_warnings(regional_warnings(regional, lambda each: [each.verdict]))
+        print_text(csv_text(*tables[name]))
     else:
-        print_text(table_text(TABLES[result.table], *table) + "\n" + paragraph(result.verdict))
+        table = pooled_sweep_table(regional.found.values()) if study.regions else tables[name]
+        verdicts = {region: paragraph(each.verdict) for region, each in regional.found.items()}
+        print_text(table_text(TABLES[settings.table], *table) + "\n")
+        print_text(by_region_text(study, verdicts))

@@ -1,0 +1,54 @@
+"""Doing one job for each region of a study, so that no region's trouble stops the rest."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from core.data.series.regions import Regions
+from core.support.errors import FlutuiError
+from core.support.progress import Monitor
+from core.support.threads import map_threads
+
+Outcome = TypeVar("Outcome")
+
+
+@dataclass(frozen=True, eq=False)
+class Regional(Generic[Outcome]):
+    found: dict[str, Outcome]
+    """By each region's name as the truth spells it."""
+    problems: dict[str, str]
+    """Why each of the other regions has nothing."""
+    warnings: tuple[str, ...]
+    """About the study as a whole. Each region has its own too."""
+
+
+def side_by_side(
+    job: Callable[[str], Outcome], regions: Regions, monitor: Monitor, label: str
+) -> Regional[Outcome]:
+    """On threads, since NumPy does most of the work. If no region works, the first says why."""
+
+    def attempt(name: str) -> Outcome | FlutuiError:
+        try:
+            return job(name)
+        except FlutuiError as error:
+            return error
+        except np.linalg.LinAlgError:
+            return FlutuiError("The model cannot be fitted to these figures.")
+
+    names, found, failures = list(regions.datasets), {}, {}
+    with threadpool_limits(1, "blas"):
+        for done, (name, outcome) in enumerate(
+            zip(names, map_threads(attempt, names), strict=True)
+        ):
+            monitor.step(f"{label} {name}", (done + 1) / len(names))
+            if isinstance(outcome, FlutuiError):
+                failures[name] = outcome
+            else:
+                found[name] = outcome
+    if failures and not found:
+        raise next(iter(failures.values()))
+    problems = regions.problems | {name: str(error) for name, error in failures.items()}
+    return Regional(found, problems, regions.warnings)

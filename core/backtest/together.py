@@ -1,0 +1,183 @@
+"""Regions learn from each other: one regression, shared by all, corrects each one's estimates.
+
+Its inputs are how far a region's own estimate moves, how far those of the regions like it move,
+and what those got wrong last time. So other regions' searches, figures and late reports all count.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from core.backtest.known import Archive
+from core.backtest.trace import Trace
+from core.data.dates.periods import period_numbers
+
+# In means of the truth: added before the log. It is large, so that the errors at peaks decide.
+_OFFSET = 2.0
+# The weight of the newest period in a recent average.
+_RECENT_RATE = 0.35
+# In periods: how fast an error's say fades, and when it has none left.
+_HALF_LIFE, _MEMORY = 60, 300
+# The penalty is worth this many errors that show no effect, with inputs as large as the errors.
+_PENALTY = 30.0
+# An error beyond this many standard deviations counts as one of that size.
+_OUTLYING = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class _Panel:
+    """(periods, regions) on one calendar, as logs of multiples of each region's mean."""
+
+    estimate: np.ndarray
+    before: np.ndarray
+    recent: np.ndarray
+    """A moving average of `before`."""
+    multiple: np.ndarray
+    units: np.ndarray
+
+    @classmethod
+    def of(cls, members: list["_Member"], periods: int) -> Self:
+        estimate, before, multiple = np.full((3, periods, len(members)), np.nan)
+        units = np.ones(len(members))
+        for at, member in enumerate(members):
+            trace, first = member.trace, member.archive.on(member.first)
+            units[at] = np.abs(first.truth[first.rows]).mean() or 1
+            earlier = np.append(np.nan, first.truth[:-1])
+            estimate[member.span, at] = trace.record(member.delay)
+            before[member.span, at] = np.where(np.isnan(trace.before), earlier, trace.before)
+            multiple[member.span, at] = np.nan_to_num(trace.multiple, nan=1)
+        estimate, before = _logs(estimate, units), _logs(before, units)
+        recent = before.copy()
+        for row in range(1, periods):
+            moved = recent[row - 1] + _RECENT_RATE * np.nan_to_num(before[row] - recent[row - 1])
+            recent[row] = np.where(np.isnan(moved), before[row], moved)
+        return cls(estimate, before, recent, multiple, units)
+
+
+@dataclass(frozen=True, eq=False)
+class _Member:
+    archive: Archive
+    trace: Trace
+    span: slice
+    """Its periods on the shared calendar."""
+    first: int
+    """The first period that it estimated."""
+    delay: int
+
+    def due(self) -> np.ndarray:
+        """The periods to correct: each day's newest, if it is at the usual delay."""
+        rows = np.flatnonzero(np.isfinite(self.trace.estimate) & (self.trace.delay == self.delay))
+        return rows[(rows == rows[-1]) | ~np.isin(rows, self.archive.pending)]
+
+
+def learn_together(regions: Mapping[str, tuple[Archive, Trace]]) -> dict[str, Trace]:
+    """Each day's correction is learned from the errors that were known on that day."""
+    members, periods = _members(regions)
+    traces = {name: trace for name, (_, trace) in regions.items()}
+    if len(members) < 2:
+        return traces
+    panel = _Panel.of(list(members.values()), periods)
+    due, is_pending = np.zeros((2, periods, len(members)), dtype=bool)
+    for at, member in enumerate(members.values()):
+        due[member.span.start + member.due(), at] = True
+        is_pending[member.span.start + member.archive.pending, at] = True
+    shifts = np.zeros(due.shape)
+    for is_today in (False, True):
+        # Today's estimates rest on today's reports, so no earlier day may see them.
+        seen = (
+            panel
+            if is_today
+            else replace(panel, estimate=np.where(is_pending, np.nan, panel.estimate))
+        )
+        wanted = due & (is_pending == is_today)
+        for row in np.flatnonzero(wanted.any(axis=1)).tolist():
+            truth = _known_truth(list(members.values()), row, is_today, periods)
+            shifts[row, wanted[row]] = _shifts(seen, truth, row)[wanted[row]]
+    for at, (name, member) in enumerate(members.items()):
+        traces[name] = _shifted(member, shifts[member.span, at], panel.units[at])
+    return traces
+
+
+def _members(regions: Mapping[str, tuple[Archive, Trace]]) -> tuple[dict[str, _Member], int]:
+    """The regions that can take part, and how many periods they span together."""
+    datasets = [archive.dataset for archive, _ in regions.values()]
+    if not datasets:
+        return {}, 0
+    start, frequency = min(each.ends[0] for each in datasets), datasets[0].frequency
+    members = {}
+    for name, (archive, trace) in regions.items():
+        dataset, delay = archive.dataset, archive.delay
+        first = int(np.isfinite(trace.estimate).argmax())
+        if (
+            dataset.frequency == frequency
+            and delay in trace.held_out
+            and archive.on(first).floor == 0
+        ):
+            offset = int(period_numbers(dataset.ends[:1], start, frequency)[0])
+            span = slice(offset, offset + len(dataset.ends))
+            members[name] = _Member(archive, trace, span, first, delay)
+    return members, max((member.span.stop for member in members.values()), default=0)
+
+
+def _known_truth(members: list[_Member], row: int, is_today: bool, periods: int) -> np.ndarray:
+    """Every region's figures on the day of `row`. One that had made no fit yet has none."""
+    truth = np.full((periods, len(members)), np.nan)
+    for at, member in enumerate(members):
+        last = len(member.trace.estimate) - 1
+        own = last if is_today else min(row - member.span.start, last)
+        if own >= member.first and (is_today or own not in member.archive.pending):
+            known = member.archive.on(own)
+            truth[member.span, at] = known.only(known.rows)
+    return truth
+
+
+def _shifts(panel: _Panel, truth: np.ndarray, row: int) -> np.ndarray:
+    """What to add to each region's log estimate of this period."""
+    rows = slice(max(row - _MEMORY, 0), row + 1)
+    estimate, before, recent = panel.estimate[rows], panel.before[rows], panel.recent[rows]
+    logs = _logs(truth[rows], panel.units)
+    errors, fading = logs - estimate, 0.5 ** (np.arange(len(logs))[::-1, None] / _HALF_LIFE)
+    weights = fading * np.isfinite(errors) / np.nan_to_num(panel.multiple[rows], nan=1) ** 2
+    errors, is_active = np.nan_to_num(errors), weights.any(axis=0)
+    noise = np.sqrt((weights * errors**2).sum(axis=0) / (weights.sum(axis=0) + 1e-12)) + 1e-6
+    if is_active.sum() < 2:
+        return np.zeros(len(noise))
+
+    # A region listens to those whose figures move like its own, and most to the least noisy.
+    moves = np.nan_to_num(logs - recent)
+    moves /= np.linalg.norm(moves, axis=0) + 1e-12
+    say = np.maximum(moves.T @ moves, 0) ** 2 * is_active / noise
+    np.fill_diagonal(say, 0)
+
+    def others(values: np.ndarray) -> np.ndarray:
+        return np.nan_to_num(values) @ say.T / (np.isfinite(values) @ say.T + 1e-12)
+
+    step, lead = estimate - before, estimate - recent
+    last_error = before - np.vstack([np.full(len(noise), np.nan), estimate[:-1]])
+    own, theirs = [step, lead], [others(each) for each in (step, lead, last_error)]
+    x = np.nan_to_num(np.stack([*own, *theirs, others(estimate) - estimate], axis=-1))
+    typical = noise[is_active].mean()
+    weights *= np.exp(np.nan_to_num(estimate)) / (1 + _OFFSET) * (typical / noise) ** 2
+    weights /= np.maximum(np.abs(errors) / (_OUTLYING * noise), 1)
+    flat = x.reshape(-1, x.shape[-1])
+    weighted = flat.T * weights.ravel()
+    penalty = _PENALTY * typical**2 * np.eye(x.shape[-1])
+    return x[-1] @ np.linalg.solve(weighted @ flat + penalty, weighted @ errors.ravel()) * is_active
+
+
+def _shifted(member: _Member, shifts: np.ndarray, unit: float) -> Trace:
+    """The periods further ahead start from the one corrected today, so they move with it."""
+    trace, pending = member.trace, member.archive.pending
+    newest = member.due()[-1:]
+    if np.isin(newest, pending).any():
+        shifts[newest[0] :] = shifts[newest[0]]
+    moved = trace.estimate + (trace.estimate + _OFFSET * unit) * np.expm1(shifts)
+    # A correction that is learned at peaks must not swamp a small figure.
+    moved = np.clip(moved, trace.estimate / 2, trace.estimate * 2)
+    return replace(trace, estimate=np.minimum(moved, member.archive.on(member.first).ceiling))
+
+
+def _logs(values: np.ndarray, units: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(values, 0) / units + _OFFSET)
