@@ -16,7 +16,7 @@ from core.regressors.transforms import Log, Standard
 from core.regressors.validation import years_back
 from core.support.correlation import correlations_or_zero
 
-DAMPING = 0.7
+DAMPING = 0.85
 """Training standard deviations added to a query, to damp the noise of its small values."""
 POOL_POWER = 4
 """Queries are pooled by this power of their correlation, so that the best ones decide."""

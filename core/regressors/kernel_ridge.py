@@ -27,25 +27,30 @@ PRIOR_IN_FULL, PRIOR_IGNORED = 0.15, 0.4
 the concept's relevance can. Among weak ones it is the other way round."""
 LAST_WEEK = 0.6
 """How much last week's queries count beside this week's. People search before they see a doctor."""
-NOISE, LEAST_UNEXPLAINED = 0.6, 0.01
+NOISE, LEAST_UNEXPLAINED = 0.55, 0.01
 """The noise variance over the share that the pooled queries leave unexplained, so that weak
 queries are fitted more smoothly. Variances are in units of the log rate's."""
 QUERY_VARIANCE, QUERY_LENGTH = 4.0, 6.0
 """Periods are one or two units apart, so this Matérn 3/2 kernel is a gently bending plane."""
 MEAN_VARIANCE = 10.0
 """Large, to leave the intercept free."""
-LEVEL_VARIANCE, LEVEL_YEARS = 0.04, 3.0
-"""The slow change in how much illness a search stands for."""
-SPELL_VARIANCE, SPELL_YEARS = 0.04, 0.1
+LEVEL_VARIANCE, LEVEL_YEARS = 0.06, 3.0
+"""The slow change in how much illness a search stands for. It is shared by periods with like
+queries, so what was learned in a summer says little of the next peak."""
+SPELL_VARIANCE, SPELL_YEARS = 0.03, 0.1
 """Errors come in runs of some weeks. A run must not pass for a change of level."""
-SEASON_VARIANCE, SEASON_YEARS = 0.35, 0.07
+SEASON_VARIANCE, SEASON_YEARS = 0.45, 0.07
 """What recurs within a few weeks of the same date, such as a holiday's dip in consultations. Like
 the noise it grows with what the queries leave, so useless ones give way to the seasonal average."""
 WEEKDAY_VARIANCE = 0.3
 """Daily figures can halve at weekends. In weekly ones this only adds to the intercept."""
+OUTLIER_POWER = 1.5
+"""Above Huber's 1, so that a pandemic or a scare counts for less than an ordinary error does."""
 SLOPE_POINTS = 64
 """Slopes are averaged over this many periods, or steps on the way to one."""
 _DAYS = 365.25
+_NEAR = 1e-4
+"""A point that is this close to another is the same, and has no direction from it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +109,8 @@ class KernelFit:
     @cached_property
     def weights(self) -> np.ndarray:
         """The mean slope over evenly spread training periods, for a rise that lasts."""
-        slope = self._mean_slope(self.points[:: -(-len(self.points) // SLOPE_POINTS)])
+        spread = self.points[:: -(-len(self.points) // SLOPE_POINTS)]
+        slope = self._mean_slope(spread, self.days[-1])
         rise = np.outer([1, LAST_WEEK], self.inputs.favour).ravel()
         return self.inputs.by_query(slope * rise) * np.exp(self.target.mean)
 
@@ -116,7 +122,7 @@ class KernelFit:
         """Integrated gradients from the training means, and each query's share of any excess."""
         (point,), excess = self.inputs(self.features(history), np.array([row]))
         way = np.outer((np.arange(SLOPE_POINTS) + 0.5) / SLOPE_POINTS, point)
-        parts = self.inputs.by_query(self._mean_slope(way) * point)
+        parts = self.inputs.by_query(self._mean_slope(way, history.ends[row].astype(int)) * point)
         base = self._logs(np.zeros((1, len(point))), history.ends[[row]])[0]
         return share_out(parts + excess * self.inputs.excess.shares, base, self.log.undo)
 
@@ -124,11 +130,13 @@ class KernelFit:
         covariance = _covariance(points, ends.astype(int), self.points, self.days, self.unexplained)
         return self.target.undo(covariance @ self.duals)
 
-    def _mean_slope(self, points: np.ndarray) -> np.ndarray:
-        """The gradient of the log rate, averaged over `points`."""
-        pulls = np.exp(-_distances(points, self.points)) * self.duals
+    def _mean_slope(self, points: np.ndarray, day: int) -> np.ndarray:
+        """The gradient of the log rate on this day, averaged over `points`."""
+        distances = _distances(points, self.points)
+        level = _level(np.abs(self.days - day), self.unexplained) / np.maximum(distances, _NEAR)
+        pulls = (QUERY_VARIANCE + level) * np.exp(-distances) * self.duals
         slope = pulls.sum(axis=0) @ self.points - pulls.sum(axis=1) @ points
-        return slope * 3 * QUERY_VARIANCE / QUERY_LENGTH**2 * self.target.scale / len(points)
+        return slope * 3 / QUERY_LENGTH**2 * self.target.scale / len(points)
 
 
 def fit_kernel_ridge(history: History, rows: np.ndarray) -> KernelFit:
@@ -165,13 +173,14 @@ def _solve(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each period's dual weight, and its error had its fold been left out.
 
-    The weights come from a second pass, in which outlying periods have more noise.
+    The weights come from a second pass, in which periods with large errors have more noise.
     """
     precision = np.linalg.inv(covariance + noise * np.eye(len(target)))
     duals, errors = precision @ target, np.empty(len(target))
     for held in folds:
         errors[held] = np.linalg.solve(precision[np.ix_(held, held)], duals[held])
-    return np.linalg.solve(covariance + np.diag(noise / huber_weights(duals)), target), errors
+    noises = noise / huber_weights(errors) ** OUTLIER_POWER
+    return np.linalg.solve(covariance + np.diag(noises), target), errors
 
 
 def _covariance(
@@ -183,19 +192,20 @@ def _covariance(
 ) -> np.ndarray:
     apart = np.abs(days[:, None] - other_days)
     gaps = np.arange(apart.max(initial=0) + 1)
-    years = gaps / _DAYS
-    # Level and spell share what the queries leave, so as not to take a real trend from them.
-    by_gap = (
+    from_anniversary = np.abs(np.sin(np.pi * gaps / _DAYS)) / np.pi
+    by_date = (
         MEAN_VARIANCE
-        + min(LEVEL_VARIANCE, unexplained / 2) * np.exp(-years / LEVEL_YEARS)
-        + min(SPELL_VARIANCE, unexplained / 2) * np.exp(-years / SPELL_YEARS)
-        + SEASON_VARIANCE
-        * unexplained
-        * np.exp(-np.abs(np.sin(np.pi * years)) / np.pi / SEASON_YEARS)
+        + min(SPELL_VARIANCE, unexplained / 2) * np.exp(-gaps / _DAYS / SPELL_YEARS)
+        + SEASON_VARIANCE * unexplained * np.exp(-from_anniversary / SEASON_YEARS)
         + WEEKDAY_VARIANCE * (gaps % 7 == 0)
     )
-    distances = _distances(points, others)
-    return QUERY_VARIANCE * (1 + distances) * np.exp(-distances) + by_gap[apart]
+    distances, level = _distances(points, others), _level(gaps, unexplained)[apart]
+    return (QUERY_VARIANCE * (1 + distances) + level) * np.exp(-distances) + by_date[apart]
+
+
+def _level(gaps: np.ndarray, unexplained: float) -> np.ndarray:
+    """Like the spell, it is held to what the queries leave, so that it takes no trend from them."""
+    return min(LEVEL_VARIANCE, unexplained) * np.exp(-gaps / _DAYS / LEVEL_YEARS)
 
 
 def _distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:

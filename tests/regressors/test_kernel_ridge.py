@@ -27,16 +27,16 @@ def test_the_solve_and_its_held_out_errors_match_scikit_learn(monkeypatch):
 
     for held in folds:
         assert errors[held] == pytest.approx(y[held] - stock(~held, noise).predict(x[held]))
-    robust = stock(rows, noise / huber_weights(y - stock(rows, noise).predict(x)))
+    robust = stock(rows, noise / huber_weights(errors) ** kernel_ridge.OUTLIER_POWER)
     assert duals == pytest.approx(robust.alpha_)
 
 
 def test_slopes_match_finite_differences():
     run = fitted("kernel-ridge", simulate(years=3))
-    point, step = run.fit.points[[30]], 1e-5 * np.eye(run.fit.points.shape[1])
+    point, step = run.fit.points[[30]] + 0.05, 1e-5 * np.eye(run.fit.points.shape[1])
     ends = np.repeat(run.history.ends[30], len(step))
     rises = run.fit._logs(point + step, ends) - run.fit._logs(point - step, ends)
-    assert run.fit._mean_slope(point) == pytest.approx(rises / 2e-5, abs=1e-4)
+    assert run.fit._mean_slope(point, run.fit.days[30]) == pytest.approx(rises / 2e-5, abs=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(3))
