@@ -7,7 +7,7 @@ from core.concepts.ranking import Ground, Ranking
 _WORDING = {
     Ground.MEANS: "close in meaning to '{nearest}'",
     Ground.MOVES: "moves with '{followed}' beyond the season (r = {r:.2f})",
-    Ground.TELLING_WORD: "most queries with '{word}' move with the concept beyond the season",
+    Ground.TELLING_WORD: "most queries with '{word}' move with the concept",
     Ground.ABOVE_CUTOFF: "its score is above the cut-off ({rule})",
     Ground.FORCED_IN: "forced in",
     Ground.FILTER_OFF: "the concept filter is off",
@@ -17,7 +17,7 @@ _WORDING = {
     Ground.NEGATIVE: "matches the negative '{negative}'",
     Ground.FORCED_OUT: "forced out",
 }
-_STILL = ", and does not move with the concept beyond the season (r = {r:.2f}, needs {needed:.2f})"
+_STILL = "; movement {r:.2f}, needs {needed:.2f}"
 
 
 def reasons(ranking: Ranking, columns: np.ndarray) -> list[str]:
