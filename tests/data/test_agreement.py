@@ -46,6 +46,26 @@ def test_one_stray_or_missing_value_is_mended(truth, header, row, parts):
         assert_sound(truth(table(header, row, {n: {part: rng.choice([wrong, wrong, "NA"])}})))
 
 
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("year,date,cases", "{end:%Y},{end:%B %d},{n}"),
+        ("year,week,cases", "{year},Week {week},{n}"),
+        ("report date,year,week,cases", "{end},{year},{week},{n}"),
+        ("report date,year,week,cases", "{monday},{year},{week},{n}"),
+    ],
+)
+def test_the_parts_of_a_date_may_stand_apart(truth, header, row):
+    assert_sound(truth(table(header, row)))
+
+
+def test_a_row_for_each_season(truth):
+    header = ",".join(["Season", *(f"Week {week}" for week in (49, 50, 51, 52, 1, 2))])
+    read = truth(f"{header}\n2017/18,1,2,3,4,5,6\n2018/19,7,8,9,10,11,12\n", week_system="mmwr")
+    values = dict(zip(read.ends.astype(str), read.values[:, 0], strict=True))
+    assert (values["2017-12-09"], values["2018-01-06"], values["2019-01-12"]) == (1, 5, 12)
+
+
 def test_weeks_tell_which_week_a_friday_is_in(truth):
     assert_sound(truth(table("year,week,date,cases", "{year},{week},{friday},{n}")))
 
@@ -93,7 +113,9 @@ def test_mixed_periods_name_the_option(truth):
     assert "Correct" not in str(raised.value)
 
 
-@pytest.mark.parametrize("comment", ["# a, b, c, d, e", "# date, week", '# {"a":1,"b":[2,3]}, x'])
+@pytest.mark.parametrize(
+    "comment", ["# a, b, c, d, e", "# date, week", '# a,"b', '# {"a":1,"b":[2,3]}, x']
+)
 def test_a_comment_may_hold_separators(truth, comment):
     for text in (table("date,cases", "{end},{n}"), table(";cases", "{end};{n}")):
         read = truth(f"{comment}\n{text}")

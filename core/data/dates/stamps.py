@@ -49,7 +49,7 @@ _SHORT_RANGE = re.compile(
     r"(\d\d?)(?:[./](\d\d?))?\.? ?[-–] ?(\d\d?)[./](\d\d?)[./](\d{4}|\d\d)"
 )  # The first day leaves out what it shares with the last, as in 06.01.-12.01.2019.
 _FILLER = re.compile(rf"{_WEEKDAY}|\b(?:of|to)\b|(?<=\d)(?:st|nd|rd|th)")
-_ORDINAL_MARKS = re.compile(rf"^{_WEEK}|(?:[週周주月월日일]|\.? ?kw|\.|\*{{1,3}})$")
+_ORDINAL_MARKS = re.compile(rf"^{_WEEK}(?=\d)|(?:[週周주月월日일]|\.? ?kw|\.|\*{{1,3}})$")
 _SEASON = re.compile(r"(?<!\d)((?:19|20)\d\d) ?(?:[-/–_]|to) ?((?:19|20)?\d\d)(?!\d)")
 _MOST_MONTH_TEXTS = 20
 """Twelve names, and a few other cells such as 'Total'."""
@@ -138,7 +138,8 @@ def season(text: str) -> tuple[int, str] | None:
 
 
 def _has_name_and_number(text: str) -> bool:
-    return has_letters(text) and re.search(r"\d\d", text) is not None
+    is_mixed = has_letters(text) and re.search(r"\d\d", text) is not None
+    return is_mixed and not (ordinal(text) or year_number(text))
 
 
 def _either(

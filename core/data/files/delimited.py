@@ -109,6 +109,8 @@ def _split(lines: str, separator: str) -> Block:
 
 
 def _parsed(lines: str, separator: str) -> Block:
+    # Above the table, a quotation mark in a comment opens no cell.
+    lines = re.sub(r"\A(?:# .*\n)+", lambda comments: comments[0].replace('"', ""), lines)
     reader = csv.reader(io.StringIO(lines + "\n"), delimiter=separator, skipinitialspace=True)
     try:
         *rows, blank = reader

@@ -1,12 +1,14 @@
 """Finding the column, or the year and week or month columns, that date a table's rows."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from core.data import headings as hints
+from core.data.dates.periods import calendar_days
 from core.data.dates.stamps import (
     DAY_FORMS,
     Form,
@@ -17,6 +19,7 @@ from core.data.dates.stamps import (
     stamps,
     whole_number,
 )
+from core.data.dates.weeks import week_ends
 from core.data.notes import quoted
 from core.data.tables.layout import Layout
 
@@ -38,6 +41,12 @@ class Stamps:
     def distinct(self) -> int:
         return len(np.unique((self.years * 100 + self.firsts) * 100 + self.seconds))
 
+    def are_years(self) -> bool:
+        """Or seasons, such as 2018/19."""
+        years, numbers = self.years[self.years > 0], self.firsts[self.years > 0]
+        is_season = self.form == "numbered" and ((years + 1) % 100 == numbers).all()
+        return self.form == "year" or bool(is_season and years.min() < years.max())
+
     def written(self, layout: Layout, row: int) -> str:
         return quoted(" ".join(layout.grid.texts(layout.rows[[row]], self.columns)[0]))
 
@@ -51,7 +60,7 @@ def date_candidates(layout: Layout) -> list[Stamps]:
     if all(each.form == "year" for each in found) and likely != words:
         found = _candidates(layout, words)
     # The day of a report dates a row only if nothing else does.
-    periods = [each for each in found if not hints.ISSUED(layout.headings[each.columns[0]])]
+    periods = [each for each in found if not _dates_a_report(layout, each, found)]
     if any(each.form != "year" for each in periods):
         found = periods
     counts = [each.distinct() for each in found] if len(found) > 1 else [1] * len(found)
@@ -72,6 +81,18 @@ def part_column(layout: Layout, hint: hints.Hint, highest: int) -> int | None:
 def column_ordinals(layout: Layout, column: int) -> np.ndarray:
     labels = layout.labels(column)
     return np.array(ordinals(labels.texts), int)[labels.codes]
+
+
+def _dates_a_report(layout: Layout, dates: Stamps, found: list[Stamps]) -> bool:
+    """Going by its heading, unless its days lie in the very weeks that the rows are numbered as."""
+    if not hints.ISSUED(layout.headings[dates.columns[0]]):
+        return False
+    weeks = next((each for each in found if each.form == "week"), None)
+    if weeks is None or dates.form not in DAY_FORMS:
+        return True
+    ends = week_ends(weeks.years, weeks.firsts, "iso")
+    orders = ((dates.firsts, dates.seconds), (dates.seconds, dates.firsts))
+    return all((calendar_days(dates.years, *order) <= ends).mean() < 0.8 for order in orders)
 
 
 def _candidates(layout: Layout, words: list[int]) -> list[Stamps]:
@@ -129,6 +150,8 @@ def _from_parts(layout: Layout, found: list[Stamps]) -> Stamps | None:
     years = next((each for each in found if each.form == "year"), None)
     form: Form = "day" if day is not None else "month" if week is None else "week"
     column = week if form == "week" else month
+    if column is None and years and (days := _days_beside(layout, years)):
+        return days
     if column is None and years and len(found) == 1:
         column, form = _cycle_column(layout), "numbered"
     if column is None:
@@ -149,6 +172,24 @@ def _from_parts(layout: Layout, found: list[Stamps]) -> Stamps | None:
     seconds = np.ones_like(firsts) if day is None else column_ordinals(layout, day)
     dated = numbers * (firsts > 0)
     return Stamps(columns, form, dated, firsts, seconds, np.zeros(len(firsts), bool))
+
+
+def _days_beside(layout: Layout, years: Stamps) -> Stamps | None:
+    """Days such as 'February 10', whose year has a column of its own."""
+
+    def in_leap_year(texts: Sequence[str]) -> list[Stamp | None]:
+        return stamps([f"{text} 2000" for text in texts])
+
+    for column in layout.columns("date", "word"):
+        sample = layout.sample(column)
+        # 'Feb 10' is that month of 2010 if the years say so.
+        is_month = {text[-2:] for text in sample} <= {str(y)[2:] for y in np.unique(years.years)}
+        if is_month or not all(re.fullmatch(r"\D{0,20}\d\d?\D{0,20}", text) for text in sample):
+            continue
+        if (days := _one_column(layout, column, in_leap_year)) and days.form == "day":
+            dated = years.years * (days.years > 0)
+            return replace(days, columns=(*years.columns, column), years=dated)
+    return None
 
 
 def _cycle_column(layout: Layout) -> int | None:

@@ -76,7 +76,7 @@ def _numbered_form(layout: Layout, found: Stamps, settings: ReadSettings) -> str
     dated = found.years > 0
     years, numbers = found.years[dated], found.firsts[dated]
     heading = layout.headings[found.columns[-1]]
-    if ((years + 1) % 100 == numbers).all() and years.min() < years.max():
+    if found.are_years():
         return "year"
     if (np.unique(numbers) > 12).sum() > 1 or (numbers > 12).mean() > 0.05:
         return "week"

@@ -74,10 +74,10 @@ def by_date(layout: Layout, settings: ReadSettings, notes: Notes) -> Layout:
     sample = layout.keeping(np.arange(min(len(layout.rows), 1000)))
     found = date_candidates(sample)
     # One date in a column is its heading, over the empty cells of a period that is yet to come.
-    forms = [each.form for each in found if np.count_nonzero(each.years) > 1]
-    if forms and forms != ["year"]:
+    dating = [each for each in found if np.count_nonzero(each.years) > 1]
+    if len(dating) > 1 or (dating and not dating[0].are_years()):
         return layout
-    if reshaped := unfolded(layout, settings, notes) or (not forms and transposed(layout, notes)):
+    if reshaped := unfolded(layout, settings, notes) or (not dating and transposed(layout, notes)):
         return reshaped
     if found:
         return layout
