@@ -21,6 +21,8 @@ def verdict(result: Result) -> str:
 def standing(result: Result) -> str:
     """Under 78 characters, and empty when there is no baseline to compare with."""
     rivals = [each for each in result.baselines.values() if not math.isnan(each.difference.ratio)]
+    # A concept that filters nothing out leaves the run as its own baseline.
+    rivals = [each for each in rivals if each.difference.mae_change != 0]
     if not rivals:
         return ""
     strongest = max(rivals, key=lambda each: each.difference.ratio)

@@ -45,7 +45,7 @@ def test_one_outage_does_not_hide_the_next():
 def test_a_collapse_that_lasts_becomes_the_new_level():
     values = DATA.values.copy()
     values[100:, -1] *= 0.02
-    assert missing(values) == [[row, len(NAMES) - 1] for row in range(100, 113)]
+    assert missing(values) == [[row, len(NAMES) - 1] for row in range(100, 108)]
 
 
 @pytest.mark.parametrize(
@@ -67,6 +67,12 @@ def test_sparse_series_keep_their_zeros_unless_all_are_lost():
     assert missing(values) == []
     values[PEAK : PEAK + 2] = 0
     assert missing(values) == [[row, column] for row in (PEAK, PEAK + 1) for column in range(40)]
+
+
+def test_a_period_in_which_everything_collapses_is_lost_whole():
+    values = DATA.values * np.random.default_rng(0).lognormal(0, 0.2, DATA.values.shape)
+    values[PEAK] *= 0.15
+    assert missing(values) == [[PEAK, column] for column in range(len(NAMES))]
 
 
 def test_a_standardised_table_is_left_alone():

@@ -26,12 +26,12 @@ _WELL_ABOVE = 6
 _TROUGH = 0.2
 # More than this share of the steady series, and this many more, do not fall together by chance.
 _TOGETHER_SHARE, _TOGETHER_MORE = 0.3, 4
-# A period with nothing above zero is lost whole, once this many steady series have fallen.
-_LEAST_LOST = 3
+# A period is lost whole when this share of the series has halved, and this many have fallen.
+_LOST_SHARE, _LEAST_LOST = 0.9, 3
 # A collapse goes lower than all but this share of the values in memory.
 _LOW_SHARE = 0.25
 # A collapse that lasts for more periods is the series' new level.
-_LONGEST_COLLAPSE = 13
+_LONGEST_COLLAPSE = 8
 # An outage can hide the next one, which a further pass then finds.
 _PASSES = 3
 # This many series are scanned at once: they stay in the processor's cache, and a byte counts them.
@@ -72,10 +72,10 @@ def without_outages(values: np.ndarray, judges: int | None = None) -> np.ndarray
         rows, columns, levels, lost = _false_falls(cleaned, judges)
         if not len(rows):
             break
-        cleaned = cleaned.copy(order="K") if cleaned is values else cleaned
+        shown, cleaned = cleaned, cleaned.copy(order="K")
         _blank_runs(cleaned, rows, columns, levels)
         for row in lost:
-            _blank_lost_periods(cleaned, values, row)
+            _blank_lost_periods(cleaned, shown[:, :judges], row)
     return cleaned
 
 
@@ -106,7 +106,11 @@ def _false_falls(values: np.ndarray, judges: int) -> tuple[np.ndarray, ...]:
 
     fallen = np.bincount(rows[fell & (columns < judges)], minlength=len(values))
     together = fallen > _TOGETHER_SHARE * witnesses + _TOGETHER_MORE
-    lost = [row for row in np.flatnonzero(fallen >= _LEAST_LOST) if not (values[row] > 0).any()]
+    lost = [
+        row
+        for row in np.flatnonzero(fallen >= _LEAST_LOST).tolist()
+        if _is_lost(values[:, :judges], row, row)
+    ]
     together[lost] = True
     false = alone | together[rows]
     return rows[false], columns[false], level[false], np.array(lost, int)
@@ -167,8 +171,17 @@ def _blank_runs(
         rows, columns, halfway = rows[going] + 1, columns[going], halfway[going]
 
 
-def _blank_lost_periods(cleaned: np.ndarray, values: np.ndarray, row: int) -> None:
-    """While nothing at all is above zero, the sparse series' zeros are false too."""
-    while row < len(values) and not (values[row] > 0).any():
+def _is_lost(values: np.ndarray, first: int, row: int) -> bool:
+    """Whether nearly every series is under half of what it was before the period `first`."""
+    before = values[first - 1]
+    shown = before > 0
+    return shown.any() and np.mean(~(values[row, shown] >= before[shown] / 2)) >= _LOST_SHARE
+
+
+def _blank_lost_periods(cleaned: np.ndarray, values: np.ndarray, first: int) -> None:
+    """In these, the series that are too sparse or too noisy to judge are false too."""
+    for row in range(first, len(values)):
+        is_old = row - first >= _LONGEST_COLLAPSE and (values[row] > 0).any()
+        if is_old or not _is_lost(values, first, row):
+            break
         cleaned[row] = np.nan
-        row += 1
