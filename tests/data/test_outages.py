@@ -57,7 +57,7 @@ def test_the_fall_after_a_peak_is_believed(ending):
 
 
 def test_small_counts_may_reach_zero():
-    assert missing(np.array([[2.0, 3, 2, 1, 2, 3, 3, 2, 2, 0]]).T) == []
+    assert missing(np.array([[9.0, 8, 8, 14, 11, 9, 14, 10, 11, 0]]).T) == []
 
 
 def test_sparse_series_keep_their_zeros_unless_all_are_lost():

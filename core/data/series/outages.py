@@ -16,6 +16,8 @@ from core.data.table import Table
 _STEADY, _LEVEL, _MEMORY = 8, 3, 52
 # A fall is to under this share of the level, and more than this many of the series' usual steps.
 _FALL, _STEPS = 0.25, 4
+# Small counts come out this much lower by chance.
+_COUNTING_SLACK = 2
 # A fall to zero counts as one to this share.
 _DEEPEST = 0.05
 # In a sparse table, over this share of the series were zero lately. US states have a third.
@@ -89,7 +91,7 @@ def _false_falls(values: np.ndarray, judges: int) -> tuple[np.ndarray, ...]:
     judged = (recent > 0).all(axis=1)
     rows, columns, past, recent = (each[judged] for each in (rows, columns, past, recent))
     now, level = values[rows, columns], recent[:, -_LEVEL:].min(axis=1)
-    fell = now + _resolution(recent) < _FALL * level
+    fell = now + _slack(recent) < _FALL * level
 
     noise = np.sqrt(np.mean(np.diff(np.log(recent)) ** 2, axis=1))
     abrupt = -np.log(np.maximum(now / level, _DEEPEST)) > _STEPS * noise
@@ -151,10 +153,11 @@ def _lately(flags: np.ndarray) -> np.ndarray:
     return raised
 
 
-def _resolution(recent: np.ndarray) -> np.ndarray:
-    """The least gap between two of a series' values. Rounding may have taken that much off."""
+def _slack(recent: np.ndarray) -> np.ndarray:
+    """What rounding (the least gap between two values) and chance may take off a value."""
     gaps = np.diff(np.sort(recent), prepend=0)
-    return np.where(gaps > 0, gaps, np.inf).min(axis=1)
+    are_counts = (recent % 1 == 0).all(axis=1)
+    return np.where(gaps > 0, gaps, np.inf).min(axis=1) + _COUNTING_SLACK * are_counts
 
 
 def _blank_runs(
