@@ -91,7 +91,8 @@ def _false_falls(values: np.ndarray, judges: int) -> tuple[np.ndarray, ...]:
     judged = (recent > 0).all(axis=1)
     rows, columns, past, recent = (each[judged] for each in (rows, columns, past, recent))
     now, level = values[rows, columns], recent[:, -_LEVEL:].min(axis=1)
-    fell = now + _slack(recent) < _FALL * level
+    room = _FALL * level - now - _resolution(recent)
+    fell, beyond_chance = room > 0, room > _COUNTING_SLACK * (recent % 1 == 0).all(axis=1)
 
     noise = np.sqrt(np.mean(np.diff(np.log(recent)) ** 2, axis=1))
     abrupt = -np.log(np.maximum(now / level, _DEEPEST)) > _STEPS * noise
@@ -100,7 +101,12 @@ def _false_falls(values: np.ndarray, judges: int) -> tuple[np.ndarray, ...]:
     # The end of a long peak is a fall to a usual value.
     unusual = (shown <= now[:, None]).sum(axis=1) <= _LOW_SHARE * (past > 0).sum(axis=1)
     vanished = (now < lowest) & (level > _WELL_ABOVE * lowest)
-    alone = fell & abrupt & ~(past == 0).any(axis=1) & np.where(sparse[rows], vanished, unusual)
+    alone = (
+        beyond_chance
+        & abrupt
+        & ~(past == 0).any(axis=1)
+        & np.where(sparse[rows], vanished, unusual)
+    )
     for at in np.flatnonzero(alone & (now == 0)):
         # A series that was sparse long ago can sink below its source's threshold in a trough.
         earlier = values[: rows[at], columns[at]]
@@ -153,11 +159,10 @@ def _lately(flags: np.ndarray) -> np.ndarray:
     return raised
 
 
-def _slack(recent: np.ndarray) -> np.ndarray:
-    """What rounding (the least gap between two values) and chance may take off a value."""
+def _resolution(recent: np.ndarray) -> np.ndarray:
+    """The least gap between two of a series' values. Rounding may have taken that much off."""
     gaps = np.diff(np.sort(recent), prepend=0)
-    are_counts = (recent % 1 == 0).all(axis=1)
-    return np.where(gaps > 0, gaps, np.inf).min(axis=1) + _COUNTING_SLACK * are_counts
+    return np.where(gaps > 0, gaps, np.inf).min(axis=1)
 
 
 def _blank_runs(
