@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from core.study.settings import Study
-from core.support.text import JSON_FORMAT, cell_text, printable
+from core.support.text import JSON_FORMAT, aligned, cell_text, printable
 from flutui.progress import clear_progress
 
 
@@ -34,18 +34,11 @@ def print_warnings(warnings: Iterable[str]) -> None:
 
 def table_text(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     """Aligned plain text: words to the left, numbers to the right."""
-    from rich.cells import cell_len
-
     rows = list(rows)
     lines = [[printable(name) for name in header], *([cell_text(v) for v in row] for row in rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     wordy = [any(isinstance(row[index], str) for row in rows) for index in range(len(header))]
     shown = [printable(title)] if title else []
-    for line in lines:
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
-        cells = zip(line, gaps, wordy, strict=True)
-        shown.append("  " + "  ".join(c + g if left else g + c for c, g, left in cells).rstrip())
-    return "\n".join(shown) + "\n"
+    return "\n".join(shown + aligned(lines, wordy)) + "\n"
 
 
 def by_region_text(study: Study, texts: Mapping[str, str]) -> str:

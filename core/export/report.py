@@ -1,6 +1,5 @@
 """A run as one self-contained HTML page: no script, and nothing loaded from elsewhere."""
 
-import html
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -12,27 +11,28 @@ from core.backtest.regional import Regional
 from core.backtest.results import Result
 from core.concepts.quadrants import quadrants
 from core.export import charts, tables
+from core.export.page import escaped, page
 from core.export.regional import regional_warnings
 from core.export.summary import summary
 from core.export.verdict import verdict
-from core.support.text import cell_text, figure, printable
+from core.support.text import cell_text, figure
 
 _MAX_ROWS = 1000
 _SHARED_SETTINGS = ("Positive", "Negative", "Model")
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+_STYLE = Path(__file__).with_suffix(".css")
 
 
 def report_html(result: Result) -> str:
-    ranking, title = result.ranking, _text(f"Estimates of {result.dataset.truth_name}")
+    ranking, title = result.ranking, escaped(f"Estimates of {result.dataset.truth_name}")
     inputs = [(Path(each.file).name, f"XXH128 {each.digest}") for each in result.dataset.readings]
     name, revision = result.embeddings
     inputs += [(Path(name).name, f"embeddings, revision {revision}"), ("flutui", __version__)]
     body = [
         f"<h1>{title}</h1>",
         _definitions(summary(result)),
-        *(f'<p class="warning">{_text(warning)}</p>' for warning in result.warnings),
-        f'<p class="verdict">{_text(verdict(result))}</p>',
-        *(f"<p>{_text(note)}</p>" for note in result.notes),
+        *(f'<p class="warning">{escaped(warning)}</p>' for warning in result.warnings),
+        f'<p class="verdict">{escaped(verdict(result))}</p>',
+        *(f"<p>{escaped(note)}</p>" for note in result.notes),
         _headline_figures(result),
         _estimates_chart(result),
         _section(
@@ -70,7 +70,7 @@ def report_html(result: Result) -> str:
         ),
         f"<h2>Inputs</h2>{_definitions(inputs)}",
     ]
-    return _page(title, body)
+    return page(title, body, _STYLE)
 
 
 def regions_report_html(regional: Regional[Result]) -> str:
@@ -82,26 +82,17 @@ def regions_report_html(regional: Regional[Result]) -> str:
     body = [
         f"<h1>{title}</h1>",
         _definitions([*shared, ("flutui", __version__)]),
-        *(f'<p class="warning">{_text(warning)}</p>' for warning in warnings),
+        *(f'<p class="warning">{escaped(warning)}</p>' for warning in warnings),
         _section(
             "Accuracy", "With each baseline's mean error.", tables.regions_table(regional.found)
         ),
     ]
     for name, result in regional.found.items():
-        body += [f"<h2>{_text(name)}</h2><p>{_text(verdict(result))}</p>", _estimates_chart(result)]
-    return _page(title, body)
-
-
-def _page(title: str, body: list[str]) -> str:
-    return (
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{title}</title>\n"
-        f"<style>\n{Path(__file__).with_suffix('.css').read_text()}</style></head><body>\n"
-        + "\n".join(body)
-        + "\n</body></html>\n"
-    )
+        body += [
+            f"<h2>{escaped(name)}</h2><p>{escaped(verdict(result))}</p>",
+            _estimates_chart(result),
+        ]
+    return page(title, body, _STYLE)
 
 
 def _meaning_and_movement(result: Result) -> str:
@@ -155,15 +146,15 @@ def _section(title: str, note: str, table: tables.Rows) -> str:
 
     def line(tag: str, cells: Iterable[Any]) -> str:
         pairs = zip(kinds, map(cell_text, cells), strict=True)
-        return "<tr>" + "".join(f"<{tag}{kind}>{_text(v)}</{tag}>" for kind, v in pairs) + "</tr>\n"
+        return (
+            "<tr>" + "".join(f"<{tag}{kind}>{escaped(v)}</{tag}>" for kind, v in pairs) + "</tr>\n"
+        )
 
     lines = line("th", header) + "".join(line("td", row) for row in rows[:_MAX_ROWS])
-    return f'<h2>{title}</h2><p>{_text(note)}</p><div class="scroll"><table>{lines}</table></div>'
+    return f'<h2>{title}</h2><p>{escaped(note)}</p><div class="scroll"><table>{lines}</table></div>'
 
 
 def _definitions(pairs: Iterable[tuple[str, str]]) -> str:
-    return "<dl>" + "".join(f"<dt>{_text(a)}</dt><dd>{_text(b)}</dd>" for a, b in pairs) + "</dl>"
-
-
-def _text(text: str) -> str:
-    return html.escape(printable(text))
+    return (
+        "<dl>" + "".join(f"<dt>{escaped(a)}</dt><dd>{escaped(b)}</dd>" for a, b in pairs) + "</dl>"
+    )

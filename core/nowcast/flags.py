@@ -18,29 +18,42 @@ _JUMP = 2
 
 
 def stale_input(result: Result, today: dt.date) -> tuple[str, ...]:
-    dataset = result.dataset
-    period, days = PERIOD_NAMES[dataset.frequency], 365.25 / PERIODS_PER_YEAR[dataset.frequency]
-    grace = max(_GRACE_PERIODS, _GRACE_DAYS / days)
-    found = []
-    age = (today - dataset.ends[-1].item()).days
-    if age > grace * days:
+    dataset, found = result.dataset, []
+    if age := days_old(result, today):
         inputs = "queries" if dataset.names else "official figures"
         found.append(
             f"The {inputs} are stale: they end on {dataset.ends[-1]}, {age:,} days ago. "
             "Download newer ones."
         )
-    last = int(np.flatnonzero(np.isfinite(result.archive.reported))[-1])
-    if (behind := len(dataset.ends) - 1 - last) > result.study.truth_delay + grace:
+    if behind := periods_behind(result):
         found.append(
-            f"The official figures are stale: they end on {dataset.ends[last]}, "
-            f"{behind:,} {period}s before the queries. Update the truth file."
+            f"The official figures are stale: they end on {dataset.ends[-1 - behind]}, "
+            f"{behind:,} {PERIOD_NAMES[dataset.frequency]}s before the queries. Update the truth "
+            "file."
         )
-    if faults := [(row, fault) for row in result.pending if (fault := _fault(result, row))]:
-        row, fault = faults[-1]
+    if faults := query_faults(result):
+        row, fault = faults.popitem()
         found.append(
             f"The queries for {dataset.ends[row]} look stale: {fault}. Check the download."
         )
     return tuple(found)
+
+
+def days_old(result: Result, today: dt.date) -> int:
+    """The age of the newest period if it is stale, or else 0."""
+    age: int = (today - result.dataset.ends[-1].item()).days
+    return age if age > _grace(result) * _period_days(result) else 0
+
+
+def periods_behind(result: Result) -> int:
+    """How far the official figures end before the queries if they are stale, or else 0."""
+    behind = int(np.isfinite(result.archive.reported)[::-1].argmax())
+    return behind if behind > result.study.truth_delay + _grace(result) else 0
+
+
+def query_faults(result: Result) -> dict[int, str]:
+    """What is wrong with the queries of each pending period that has a fault."""
+    return {row: fault for row in result.pending.tolist() if (fault := _fault(result, row))}
 
 
 def spiking_query(result: Result, row: int, shares: list[Share]) -> str | None:
@@ -53,6 +66,14 @@ def spiking_query(result: Result, row: int, shares: list[Share]) -> str | None:
             if share.column in limited or growth[place] > _JUMP * max(others, 1):
                 return share.query
     return None
+
+
+def _period_days(result: Result) -> float:
+    return 365.25 / PERIODS_PER_YEAR[result.dataset.frequency]
+
+
+def _grace(result: Result) -> float:
+    return max(_GRACE_PERIODS, _GRACE_DAYS / _period_days(result))
 
 
 def _growth(result: Result, row: int, columns: list[int]) -> np.ndarray:

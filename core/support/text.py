@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -36,6 +37,23 @@ def cell_text(value: Any) -> str:
     if isinstance(value, int):
         return f"{value:,}"
     return figure(value) if value is None or isinstance(value, float) else printable(str(value))
+
+
+def text_width(text: str) -> int:
+    """In a terminal's columns: accents take none, and East Asian characters two."""
+    spacing = (each for each in text if unicodedata.category(each) not in ("Mn", "Me", "Cf"))
+    return sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in spacing)
+
+
+def aligned(lines: Sequence[Sequence[str]], to_left: Sequence[bool]) -> list[str]:
+    """A table's lines as indented text, with each column to the left or to the right."""
+    widths = [max(map(text_width, column)) for column in zip(*lines, strict=True)]
+    shown = []
+    for line in lines:
+        gaps = [" " * (width - text_width(cell)) for cell, width in zip(line, widths, strict=True)]
+        cells = zip(line, gaps, to_left, strict=True)
+        shown.append("  " + "  ".join(c + g if left else g + c for c, g, left in cells).rstrip())
+    return shown
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
