@@ -365,7 +365,8 @@ def _fingerprint(experiment: Experiment) -> Hashable:
     """Equal for experiments that must give the same backtest, however their concept is worded."""
     kept = tuple(topic.fingerprint for topic in experiment.topics.values())
     files = tuple(reading.digest for reading in experiment.dataset.readings)
-    return files, experiment.study.without(ConceptSettings), experiment.plan, kept
+    study = experiment.study.without(ConceptSettings).changed(horizon=0, learn_from=None)
+    return files, study, experiment.plan, kept
 
 
 def _stamps(*paths: Path | str | None) -> Hashable:

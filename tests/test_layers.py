@@ -21,7 +21,7 @@ LAYERS = [
     "study",
     "backtest",
     "engine estimators regions",
-    "nowcast experiments impact posts suggest online export",
+    "outlook nowcast experiments impact posts suggest online export",
 ]
 MODULES = {
     ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): file

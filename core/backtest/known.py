@@ -225,6 +225,29 @@ class Archive:
         values[self.skipping(figures.ends)] = np.nan
         return replace(figures, values=values, reports=None)
 
+    def course(self, row: int | None = None) -> tuple[Table, float]:
+        """Every figure known on the day of `row`, or today, the newest ones less their usual bias.
+
+        With it, the standard deviation of the newest one's revision, in logs. Skipped figures are
+        there too, as a start and not as a lesson.
+        """
+        figures, index = self._source.figures, self._newest
+        values, stop = figures.values.astype(float), len(figures.ends)
+        if row is not None:
+            index, stop = _index(figures.reports, self._days[row]), self._first + row + 1
+        if figures.reports and row is not None:
+            values = figures.reports.table(figures.reports.days[index], values.shape).astype(float)
+        report, spread = self._report(index), 0.0
+        truth, revisions = report.believed, report.revisions
+        if row is not None:
+            truth, revisions = (known := self.on(row)).truth, known.revisions
+        own = values[self._first : self._first + len(truth), 0]
+        own[:] = truth
+        if revisions and not report.doubt:
+            logs, spread = revisions.logs, float(revisions.spread[0])
+            own[revisions.rows] = logs.undo(logs(revisions.reported) - revisions.bias)
+        return Table(figures.ends[:stop], figures.frequency, figures.names, values[:stop]), spread
+
     def _values(self, day: np.datetime64 | None) -> Columns:
         source = self._source
         if (reports := source.reports) is None or day is None:

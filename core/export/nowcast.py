@@ -22,6 +22,7 @@ _AFTER_TRUTH = (
     "spiking_query",
     "reported",
     "p_rise",
+    "horizon",
 )
 
 
@@ -48,7 +49,7 @@ def nowcast_tables(nowcast: Nowcast) -> dict[str, Rows]:
 def nowcast_table(nowcast: Nowcast) -> Rows:
     rows = [
         (each.date, None, *(getattr(each, name) for name in _AFTER_TRUTH))
-        for each in nowcast.estimates
+        for each in nowcast.periods
     ]
     return with_week_starts((("date", "truth", *_AFTER_TRUTH), rows), nowcast.result.dataset.ends)
 
@@ -64,7 +65,7 @@ def drivers_table(nowcast: Nowcast) -> Rows:
 
 
 def nowcast_document(nowcast: Nowcast) -> dict[str, Any]:
-    drivers: dict[object, list[dict[str, Any]]] = {each.date: [] for each in nowcast.estimates}
+    drivers: dict[object, list[dict[str, Any]]] = {each.date: [] for each in nowcast.periods}
     for driver in records(drivers_table(nowcast)):
         drivers[driver.pop("date")].append(driver)
     return {
@@ -75,7 +76,7 @@ def nowcast_document(nowcast: Nowcast) -> dict[str, Any]:
             | {"thresholds": each.thresholds and each.thresholds._asdict()}
             | {"quantiles": {f"{level:g}": value for level, value in each.quantiles.items()}}
             | {"drivers": drivers[record["date"]]}
-            for record, each in zip(records(nowcast_table(nowcast)), nowcast.estimates, strict=True)
+            for record, each in zip(records(nowcast_table(nowcast)), nowcast.periods, strict=True)
         ],
         "metrics": asdict(nowcast.result.metrics) if nowcast.estimates else None,
         "baselines": baselines_document(nowcast.result) if nowcast.estimates else None,

@@ -2,14 +2,17 @@
 
 import datetime as dt
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from core.backtest.regional import Regional
 from core.backtest.results import Result, Share
+from core.data.dates.periods import period_numbers
 from core.engine import Engine
-from core.metrics.intervals import LEVELS
+from core.metrics.intervals import LEVELS, LOWER, MEDIAN, UPPER
 from core.nowcast import flags
 from core.nowcast.intensity import Intensity, Thresholds, thresholds
+from core.outlook.ahead import Outlook, look_ahead
 from core.regions import each_region
 from core.study.settings import Study
 from core.support.progress import SILENT, Monitor
@@ -42,6 +45,8 @@ class Estimate:
     """Largest first."""
     spiking_query: str | None
     """The query on whose spike the estimate rests, if there is one."""
+    horizon: int = 0
+    """How many periods it is past the newest data. Then `row` is past the dataset's end."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,12 +61,34 @@ class Nowcast:
     stale: tuple[str, ...]
     """The warnings that say an input is old or incomplete."""
     warnings: tuple[str, ...]
+    outlook: tuple[Estimate, ...] = ()
+    """With a `horizon`: the periods that follow, oldest first."""
+
+    @property
+    def periods(self) -> tuple[Estimate, ...]:
+        return self.estimates + self.outlook
 
 
 def nowcast(
     engine: Engine, study: Study, monitor: Monitor = SILENT, today: dt.date | None = None
 ) -> Nowcast:
     """The study's test range plays no part. Input is judged stale against `as_of` or `today`."""
+    (found,) = _with_outlooks(
+        {"": _present(engine, study, monitor, today)}, study, monitor
+    ).values()
+    return found
+
+
+def nowcast_regions(
+    engine: Engine, study: Study, monitor: Monitor = SILENT, today: dt.date | None = None
+) -> Regional[Nowcast]:
+    regional = each_region(
+        lambda own, watcher: _present(own, study, watcher, today), engine, study, monitor
+    )
+    return replace(regional, found=_with_outlooks(regional.found, study, monitor))
+
+
+def _present(engine: Engine, study: Study, monitor: Monitor, today: dt.date | None) -> Nowcast:
     result = engine.latest(study, monitor)
     dataset = result.dataset
     estimates = tuple(
@@ -86,12 +113,44 @@ def nowcast(
     )
 
 
-def nowcast_regions(
-    engine: Engine, study: Study, monitor: Monitor = SILENT, today: dt.date | None = None
-) -> Regional[Nowcast]:
-    return each_region(
-        lambda own, watcher: nowcast(own, study, watcher, today), engine, study, monitor
-    )
+def _with_outlooks(found: dict[str, Nowcast], study: Study, monitor: Monitor) -> dict[str, Nowcast]:
+    if not study.horizon:
+        return found
+    outlooks = look_ahead({name: each.result for name, each in found.items()}, study, monitor)
+    return {
+        name: replace(
+            each,
+            outlook=tuple(_ahead(each.result, outlooks[name])),
+            warnings=each.warnings + outlooks[name].warnings,
+        )
+        for name, each in found.items()
+    }
+
+
+def _ahead(result: Result, outlook: Outlook) -> Iterator[Estimate]:
+    dataset, figures, before = result.dataset, result.archive.whole_truth(), outlook.start
+    rows = period_numbers(outlook.ends, dataset.ends[0], dataset.frequency).tolist()
+    for at, (end, quantiles) in enumerate(
+        zip(outlook.ends, outlook.quantiles.tolist(), strict=True)
+    ):
+        levels, estimate = thresholds(figures, result.plan.season_start, end), quantiles[MEDIAN]
+        yield Estimate(
+            row=rows[at],
+            date=end.item(),
+            estimate=estimate,
+            lower=quantiles[LOWER],
+            upper=quantiles[UPPER],
+            quantiles=dict(zip(LEVELS.tolist(), quantiles, strict=True)),
+            reported=None,
+            p_rise=float(outlook.p_rise[at]),
+            change=estimate - before,
+            intensity=levels.intensity(estimate) if levels else None,
+            thresholds=levels,
+            drivers=(),
+            spiking_query=None,
+            horizon=int(outlook.horizons[at]),
+        )
+        before = estimate
 
 
 def _estimate(result: Result, row: int, shares: list[Share]) -> Estimate:

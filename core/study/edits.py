@@ -25,6 +25,8 @@ _OPPOSITE = {
 }
 _NOT_TUNING = {
     "regions",
+    "horizon",
+    "learn_from",
     "test_from",
     "test_to",
     "tuned_until",

@@ -9,7 +9,17 @@ from core.concepts.settings import ConceptSettings
 from core.data.settings import DataSettings
 from core.regressors import MODELS
 from core.study.timing import TimingSettings
-from core.support.settings import choice, date, flag, month_day, number, phrases, setting, whole
+from core.support.settings import (
+    choice,
+    date,
+    flag,
+    month_day,
+    number,
+    path,
+    phrases,
+    setting,
+    whole,
+)
 
 DEFAULT_MODEL = "kernel-ridge"
 NOWCAST_MODEL = "fusion"
@@ -21,6 +31,12 @@ class Study(TimingSettings, ConceptSettings, DataSettings):
 
     regions: tuple[str, ...] = setting(
         (), phrases, "one study over these regions of the truth, or all of them", "all|A,B"
+    )
+    horizon: int = setting(
+        0, whole(0), "also estimate the N periods after the newest data: the outlook", "N"
+    )
+    learn_from: Path | None = setting(
+        None, path, "a longer, related series that shows the outlook how seasons go", "FILE"
     )
     min_r: float | Literal["auto", "off"] = setting(
         "auto",
@@ -91,5 +107,5 @@ class Study(TimingSettings, ConceptSettings, DataSettings):
         )
 
     def files(self) -> list[Path]:
-        """The query and truth files or folders."""
-        return [*self.queries, *filter(None, [self.truth])]
+        """The files or folders of series that it reads."""
+        return [*self.queries, *filter(None, [self.truth, self.learn_from])]

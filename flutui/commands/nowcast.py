@@ -29,7 +29,9 @@ from flutui.output import (
 )
 
 if TYPE_CHECKING:
-    from core.nowcast import Nowcast
+    from collections.abc import Sequence
+
+    from core.nowcast import Estimate, Nowcast
 
 EXAMPLE = """\
 flutui nowcast
@@ -95,8 +97,10 @@ def _text(nowcast: "Nowcast") -> str:
         f"{result.dataset.truth_name}: the last {kind} figure is {figure(nowcast.last_truth)}, "
         f"for the {period} ending {nowcast.last_date}."
     )
+    outlook = [_table("Outlook", period, nowcast.outlook)] if nowcast.outlook else []
     if not nowcast.estimates:
-        return official + paragraph(f"Nothing to estimate: no later {period} has queries.")
+        nothing = paragraph(f"Nothing to estimate: no later {period} has queries.")
+        return "\n".join([official, *outlook]) if outlook else official + nothing
     if hidden := nowcast.estimates[: -len(shown)]:
         peak = max(hidden, key=lambda each: each.estimate)
         official += paragraph(
@@ -104,20 +108,7 @@ def _text(nowcast: "Nowcast") -> str:
             f"Before those below, the highest was {figure(peak.estimate)}, on {peak.date}. "
             "--format csv lists them all."
         )
-    columns = {
-        f"{period} ending": [str(each.date) for each in shown],
-        "reported": [each.reported for each in shown],
-        "estimate": [each.estimate for each in shown],
-        "90% interval": [f"{figure(each.lower)} to {figure(each.upper)}" for each in shown],
-        "change": ["+" * (each.change > 0) + figure(each.change, 2) for each in shown],
-        "rising": [f"{each.p_rise:.0%}" for each in shown],
-        "intensity": [each.intensity or "-" for each in shown],
-        "": [f"rests on '{each.spiking_query}'" if each.spiking_query else "" for each in shown],
-    }
-    if not has_doubts:
-        del columns["reported"]
-    rows = zip(*columns.values(), strict=True)
-    parts = [official, table_text(f"Nowcast ({result.study.model})", list(columns), rows)]
+    parts = [official, _table(f"Nowcast ({result.study.model})", period, shown), *outlook]
     newest = nowcast.estimates[-1]
     if newest.thresholds:
         moderate, high, very_high = map(figure, newest.thresholds)
@@ -129,3 +120,20 @@ def _text(nowcast: "Nowcast") -> str:
     errors = [(result.plan.model, result.metrics.mae), *rivals]
     parts.append(table_text("Recent accuracy", ["estimate", "mean error"], errors))
     return "\n".join([*parts, paragraph(track_record(nowcast)) + notes_text(result.notes)])
+
+
+def _table(title: str, period: str, shown: "Sequence[Estimate]") -> str:
+    columns = {
+        f"{period} ending": [str(each.date) for each in shown],
+        "reported": [each.reported for each in shown],
+        "estimate": [each.estimate for each in shown],
+        "90% interval": [f"{figure(each.lower)} to {figure(each.upper)}" for each in shown],
+        "change": ["+" * (each.change > 0) + figure(each.change, 2) for each in shown],
+        "rising": [f"{each.p_rise:.0%}" for each in shown],
+        "intensity": [each.intensity or "-" for each in shown],
+        "": [f"rests on '{each.spiking_query}'" if each.spiking_query else "" for each in shown],
+    }
+    if all(each.reported is None for each in shown):
+        del columns["reported"]
+    rows = zip(*columns.values(), strict=True)
+    return table_text(title, list(columns), rows)

@@ -1,0 +1,1 @@
+"""The outlook: quantiles for the periods after the newest data, and their backtest."""

@@ -1,0 +1,133 @@
+"""The outlook's model: how far the level will move, and how unsure that is.
+
+A ridge regression and boosted trees each learn the change, for all regions and horizons at once.
+More trees learn the size of their errors in seasons that they had not seen.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.linear_model import Ridge
+
+from core.metrics.intervals import LEVELS, MEDIAN
+from core.outlook.examples import Examples, Inputs
+
+_LINEAR_SHARE = 0.65
+"""The ridge regression was the better of the two on most data, and their blend better still."""
+_PENALTY = 0.5
+_SMALL_ERROR = 0.02
+"""Errors above this are weighed by their size and not its square, which aims at the median."""
+_HARMONICS = 3
+_MOST_KNOTS = 52
+"""The calendar is learned week by week, since holidays turn an epidemic sharply."""
+_NOISY = 0.3
+"""The noisier a series, the less its last changes say, up to this."""
+_HALF_TRUSTED = 0.9
+"""In years. Less than a whole season shows a rise or a fall, and not that either ends."""
+_OWN_SAY = 5.0
+"""How much more the series' own errors say of their shape than those of a lent one."""
+_FEW_ERRORS = 30
+"""So few errors would have to be doubled to allow for those not yet seen."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    knots: int
+    trust: float
+    """The share of the learned change that is used. The rest stays at the last figure."""
+    linear: Ridge
+    trees: Sequence[HistGradientBoostingRegressor]
+    """One for each held-out fold."""
+    size: HistGradientBoostingRegressor
+    shape: np.ndarray
+    """The quantiles of an error over its expected size."""
+
+    @classmethod
+    def fit(cls, examples: Examples, per_year: float, years: float) -> Self:
+        """`years` is how much history the examples come from."""
+        trust = 1 / (1 + (_HALF_TRUSTED / years) ** 4)
+        inputs, changes = examples.inputs, examples.changes
+        knots = min(round(per_year), _MOST_KNOTS)
+        terms, columns = _terms(inputs, knots), _columns(inputs)
+        weights = examples.weights / examples.weights.mean()
+        misses = changes - _ridge(terms, changes, weights).predict(terms)
+        robust = weights / np.maximum(np.abs(misses), _SMALL_ERROR)
+        robust /= robust.mean()
+
+        errors, trees = np.zeros(len(changes)), []
+        for fold in np.unique(examples.folds):
+            held, seen = examples.folds == fold, examples.folds != fold
+            linear = _ridge(terms[seen], changes[seen], robust[seen])
+            trees.append(_trees(70, 16, 40).fit(columns[seen], changes[seen]))
+            found = _blend(linear.predict(terms[held]), trees[-1].predict(columns[held]))
+            errors[held] = changes[held] - trust * found
+        size = _trees(40, 8, 100, "gamma").fit(columns, np.abs(errors) + 1e-3)
+        shape = _shape(errors / size.predict(columns), examples)
+        return cls(knots, trust, _ridge(terms, changes, robust), trees, size, shape)
+
+    def predict(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
+        """The median change of each row, and each quantile's distance from it."""
+        columns = _columns(inputs)
+        by_trees = np.mean([each.predict(columns) for each in self.trees], axis=0)
+        change = _blend(self.linear.predict(_terms(inputs, self.knots)), by_trees)
+        size = self.size.predict(columns)
+        return self.trust * change * inputs.reach, np.outer(size * inputs.reach, self.shape)
+
+
+def _blend(linear: np.ndarray, trees: np.ndarray) -> np.ndarray:
+    return _LINEAR_SHARE * linear + (1 - _LINEAR_SHARE) * trees
+
+
+def _ridge(terms: np.ndarray, changes: np.ndarray, weights: np.ndarray) -> Ridge:
+    return Ridge(_PENALTY).fit(terms, changes, weights)
+
+
+def _trees(
+    count: int, leaves: int, least_leaf: int, loss: str = "squared_error"
+) -> HistGradientBoostingRegressor:
+    return HistGradientBoostingRegressor(
+        loss=loss,
+        learning_rate=0.12,
+        max_iter=count,
+        max_leaf_nodes=leaves,
+        min_samples_leaf=least_leaf,
+        max_features=0.4,
+        early_stopping=False,
+        random_state=0,
+    )
+
+
+def _columns(inputs: Inputs) -> np.ndarray:
+    """What the trees read. The second calendar lets them join the two ends of the year."""
+    calendar = inputs.start, (inputs.start + 0.5) % 1, inputs.end
+    return np.column_stack([inputs.course, inputs.steps, inputs.is_lent, *calendar])
+
+
+def _terms(inputs: Inputs, knots: int) -> np.ndarray:
+    """What the ridge regression reads. A term's multiplier sets how freely it is used."""
+    signals, level = np.hstack([inputs.course, inputs.usual]), inputs.course[:, :1]
+    height, noise = level - 0.6, 5 * np.minimum(inputs.noise, _NOISY)[:, None]
+    angles = 2 * np.pi * np.outer(inputs.start, np.arange(1, _HARMONICS + 1))
+    season = 0.1 * np.hstack([np.sin(angles), np.cos(angles)])
+    near = np.hstack([signals, signals * height, signals * noise, season, season * height])
+    distance = 0.6 * (np.log2(inputs.steps) - 1.15)[:, None]
+    calendar = (_tents(inputs.end, knots) - _tents(inputs.start, knots)) / inputs.reach[:, None]
+    terms = near, near * distance, distance, 0.7 * np.abs(signals), 0.3 * level * calendar
+    return np.hstack(terms)
+
+
+def _tents(time_of_year: np.ndarray, knots: int) -> np.ndarray:
+    """Each time's share in the two knots of the year that it lies between."""
+    apart = (time_of_year[:, None] * knots - np.arange(knots) + knots / 2) % knots - knots / 2
+    return np.maximum(1 - np.abs(apart), 0)
+
+
+def _shape(errors: np.ndarray, examples: Examples) -> np.ndarray:
+    weights = examples.weights * np.where(examples.inputs.is_lent, 1, _OWN_SAY)
+    order = np.argsort(errors)
+    shares = (weights[order].cumsum() - weights[order] / 2) / weights.sum()
+    found = np.interp(LEVELS, shares, errors[order])
+    return (found - found[MEDIAN]) * (1 + _FEW_ERRORS / len(errors))
