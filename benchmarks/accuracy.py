@@ -57,6 +57,7 @@ def data_sets(data: Path, scratch: Path) -> dict[str, Iterator[Settings]]:
         "Dengue 2022-25": (
             each | NO_CONCEPT | _seasons(2022, 2025) for each in _dengue(data, scratch)
         ),
+        "Admissions 2023-25": (recent | each for each in _admissions(data, scratch)),
         "Simulated page views": (each | NO_CONCEPT | _seasons(2012, 2019) for each in views),
     }
 
@@ -76,6 +77,14 @@ def _dengue(data: Path, scratch: Path) -> Iterator[Settings]:
         rows.pivot(index="week_start", columns="query", values="value").to_csv(files["queries"])
         cases[cases["state"] == state].set_index("week_start")["cases"].to_csv(files["truth"])
         yield files
+
+
+def _admissions(data: Path, scratch: Path) -> Iterator[Settings]:
+    """The US's weekly hospital admissions with flu, as last reported."""
+    table = pd.read_parquet(data / "flusight/admissions.parquet")
+    rows = table.query("as_of == as_of.max() and location == 'US'")
+    rows.set_index("date")["value"].rename_axis("week ending").to_csv(scratch / "admissions.csv")
+    yield {"truth": scratch / "admissions.csv"} | _seasons(2023, 2025)
 
 
 def _simulated(data: Path, scratch: Path, seed: int) -> dict[str, Path]:
@@ -115,10 +124,10 @@ def measure(models: Sequence[str], words: Sequence[str] = ("",)) -> pd.DataFrame
                     for model in models
                 ]
     groups = pd.DataFrame(rows).groupby(["Model", "Set"], sort=False)
-    return groups.agg(_geometric_mean).assign(Coverage=groups["Coverage"].mean())
+    return groups.agg(geometric_mean).assign(Coverage=groups["Coverage"].mean())
 
 
-def _geometric_mean(values: pd.Series) -> float:
+def geometric_mean(values: pd.Series) -> float:
     return float(np.prod(values.to_numpy() ** (1 / len(values))))
 
 
@@ -132,7 +141,7 @@ def main() -> None:
         print("|---" * (len(table.columns) + 1) + "|")
         for (_, name), *errors, coverage in table.itertuples():
             print(f"| {name} |", *(f"{error:.3f} |" for error in errors), f"{coverage:.0%} |")
-        gain = _geometric_mean(table["MAE"] / table["No concept"])
+        gain = geometric_mean(table["MAE"] / table["No concept"])
         print(f"\nMAE over that with no concept, as a geometric mean: {gain:.3f}")
 
 

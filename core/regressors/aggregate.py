@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from core.regressors.base import History, Model
+from core.regressors.linear import MOST_DENSE, MOST_PENALISED
 from core.regressors.transforms import Logit, Standard, share_out
 from core.regressors.validation import choose, solve_weighted
 from core.support.correlation import correlations_or_zero
@@ -15,6 +16,8 @@ MOST_SUMMED = 100
 """Google Flu Trends tried sums of up to this many queries."""
 RESCALED_PEAK = 1e-3
 """Inputs that are not fractions are rescaled so that their highest training value is this."""
+ZERO_SHARE = 0.1
+"""The share of its mean that is added to a series with zeros, to keep their logits finite."""
 
 Link = Callable[[np.ndarray], np.ndarray]
 
@@ -94,17 +97,18 @@ def _line_per_column(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def _zero_offsets(values: np.ndarray) -> np.ndarray:
-    """What keeps a zero's logit finite: a tenth of the mean, for each column that has a zero."""
-    return np.where(values.min(axis=0) > 0, 0, values.mean(axis=0) / 10)
+    return np.where(values.min(axis=0) > 0, 0, ZERO_SHARE * values.mean(axis=0))
 
 
 def _logit(values: np.ndarray, unit: float, offset: np.ndarray, zero: float = 0) -> np.ndarray:
     return Logit(unit, 0.0)(np.maximum(values - zero, 0) + offset)
 
 
-KEYWORDS = Model("one weight on the plain sum of the queries", _fit_keywords, most_queries=50_000)
+KEYWORDS = Model(
+    "one weight on the plain sum of the queries", _fit_keywords, most_queries=MOST_PENALISED
+)
 GFT = Model(
     "Google Flu Trends: one weight on the logit of the best queries' sum",
     _fit_gft,
-    most_queries=5000,
+    most_queries=MOST_DENSE,
 )

@@ -24,6 +24,8 @@ PENALTY_COUNT, PENALTY_DEPTH = 6, 0.02
 """A short, coarse path: smaller penalties fit the drift, and cost the most time."""
 HALF_LIFE_YEARS, LEAST_HALF_LIFE = 3, 48
 """Search habits change within a few years, but monthly data needs this many periods to count."""
+MOST_QUERIES = 500
+"""More add little but time, and a concept edit must show at once."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,5 +91,7 @@ def fit_elastic_net(history: History, rows: np.ndarray) -> NetFit:
 
 
 ELASTIC_NET = Model(
-    "an elastic net on drift-free queries, with the time of year", fit_elastic_net, most_queries=500
+    "an elastic net on drift-free queries, with the time of year",
+    fit_elastic_net,
+    most_queries=MOST_QUERIES,
 )

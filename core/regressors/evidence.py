@@ -13,9 +13,14 @@ from scipy.linalg import blas, lapack
 from core.regressors.kernels import RadialSum
 
 MOST_STEPS = 200
+"""Several times what a search that converges takes."""
 TOLERANCE = 2e-4
 """Stop when a step promises to add less than this to the log likelihood."""
 LONGEST_STEP = 2.0
+"""In log parameters. The curvature says little about anything further off."""
+POOR_STEP, GOOD_STEP, DAMPING_FACTOR = 0.25, 0.6, 5.0
+"""As in Levenberg-Marquardt: damping rises after a step that kept a poor share of its promise, and
+falls after one that kept a good share."""
 REACH = 14.0
 """How far a log parameter may move from its start. It keeps the noise above zero."""
 PRIOR_SPREAD = 3.0
@@ -87,7 +92,7 @@ def maximise(kernel: RadialSum, x: np.ndarray, y: np.ndarray, noise: float) -> t
             break
         trial = evidence.at(point.logs + step)
         kept = (trial.likelihood - point.likelihood) / promised if trial else -1
-        damping *= 0.2 if kept > 0.6 else 1 if kept > 0.25 else 5
+        damping *= DAMPING_FACTOR ** (-1 if kept > GOOD_STEP else 0 if kept > POOR_STEP else 1)
         if trial and kept > 0:
             point = trial
             gradient, curvature = evidence.gradient_and_curvature(point)

@@ -10,7 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from core.regressors.base import History, Model
-from core.regressors.linear import PAPER_ELASTIC_NET
+from core.regressors.linear import MOST_DENSE, PAPER_ELASTIC_NET
 from core.regressors.transforms import Standard
 
 if TYPE_CHECKING:
@@ -21,9 +21,16 @@ if TYPE_CHECKING:
 KernelMaker = Callable[[History, np.ndarray], "Kern"]
 """From the history and its training rows to a GPy kernel over all its queries."""
 
-CLUSTERS = 10
-LONGEST_NGRAM = 4
+PAPER_MIN_R = 0.3
+"""The threshold of the paper's best runs."""
+CLUSTERS, CLUSTER_MIN_R, LONGEST_NGRAM = 10, 0.5, 4
+"""The lecture's own values."""
+CLUSTER_STARTS = 10
+"""k-means keeps the best of this many, since one start often ends in a poor split."""
+STARTING_POWER = 2.0
+"""A rational quadratic starts between a heavy tail and the squared exponential."""
 SLOPE_POINTS = 64
+"""Slopes are averaged over this many periods, or steps on the way to one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +93,7 @@ def _per_cluster(history: History, rows: np.ndarray) -> "Kern":
     count = min(CLUSTERS, len(np.unique(series.round(6), axis=0)))
     labels = np.full(len(weights), -1)
     with threadpool_limits(1):
-        labels[chosen] = KMeans(count, n_init=10, random_state=0).fit_predict(series)
+        labels[chosen] = KMeans(count, n_init=CLUSTER_STARTS, random_state=0).fit_predict(series)
     return kernel_per_group(labels, squared_exponential)
 
 
@@ -94,13 +101,15 @@ def _per_length(history: History, rows: np.ndarray) -> "Kern":
     from core.regressors.kernels import kernel_per_group, rational_quadratic
 
     lengths = [len(re.split(r"[\s_]+", name.strip())) for name in history.names]
-    return kernel_per_group(np.minimum(lengths, LONGEST_NGRAM), rational_quadratic, 2.0)
+    return kernel_per_group(np.minimum(lengths, LONGEST_NGRAM), rational_quadratic, STARTING_POWER)
 
 
-def _model(summary: str, make: KernelMaker, min_r: float = 0.3) -> Model:
-    return Model(summary, partial(fit_gaussian_process, make), min_r, most_queries=5000)
+def _model(summary: str, make: KernelMaker, min_r: float = PAPER_MIN_R) -> Model:
+    return Model(summary, partial(fit_gaussian_process, make), min_r, most_queries=MOST_DENSE)
 
 
 GP = _model("the paper's Gaussian process (Eq. 5)", _paper)
-GP_CLUSTERS = _model("a Gaussian process with a kernel per cluster of queries", _per_cluster, 0.5)
+GP_CLUSTERS = _model(
+    "a Gaussian process with a kernel per cluster of queries", _per_cluster, CLUSTER_MIN_R
+)
 GP_NGRAMS = _model("a Gaussian process with a kernel per n-gram length", _per_length)

@@ -20,6 +20,8 @@ from core.support.correlation import correlations_or_zero
 
 YEARS, MOST_PERIODS = 10, 530
 """Older years add little, and the solve is cubic in the periods. Daily data is thinned."""
+MOST_QUERIES = 500
+"""More add little but time, and a concept edit must show at once."""
 FAVOUR_POWER = 2
 """A query counts in the distance between periods by this power of its correlation."""
 PRIOR_IN_FULL, PRIOR_IGNORED = 0.15, 0.4
@@ -27,7 +29,7 @@ PRIOR_IN_FULL, PRIOR_IGNORED = 0.15, 0.4
 the concept's relevance can. Among weak ones it is the other way round."""
 LAST_WEEK = 0.6
 """How much last week's queries count beside this week's. People search before they see a doctor."""
-NOISE, LEAST_UNEXPLAINED = 0.55, 0.01
+NOISE, LEAST_UNEXPLAINED = 0.8, 0.01
 """The noise variance over the share that the pooled queries leave unexplained, so that weak
 queries are fitted more smoothly. Variances are in units of the log rate's."""
 QUERY_VARIANCE, QUERY_LENGTH = 4.0, 6.0
@@ -37,9 +39,7 @@ MEAN_VARIANCE = 10.0
 LEVEL_VARIANCE, LEVEL_YEARS = 0.06, 3.0
 """The slow change in how much illness a search stands for. It is shared by periods with like
 queries, so what was learned in a summer says little of the next peak."""
-SPELL_VARIANCE, SPELL_YEARS = 0.03, 0.1
-"""Errors come in runs of some weeks. A run must not pass for a change of level."""
-SEASON_VARIANCE, SEASON_YEARS = 0.45, 0.07
+SEASON_VARIANCE, SEASON_YEARS = 0.55, 0.07
 """What recurs within a few weeks of the same date, such as a holiday's dip in consultations. Like
 the noise it grows with what the queries leave, so useless ones give way to the seasonal average."""
 WEEKDAY_VARIANCE = 0.3
@@ -195,7 +195,6 @@ def _covariance(
     from_anniversary = np.abs(np.sin(np.pi * gaps / _DAYS)) / np.pi
     by_date = (
         MEAN_VARIANCE
-        + min(SPELL_VARIANCE, unexplained / 2) * np.exp(-gaps / _DAYS / SPELL_YEARS)
         + SEASON_VARIANCE * unexplained * np.exp(-from_anniversary / SEASON_YEARS)
         + WEEKDAY_VARIANCE * (gaps % 7 == 0)
     )
@@ -204,7 +203,7 @@ def _covariance(
 
 
 def _level(gaps: np.ndarray, unexplained: float) -> np.ndarray:
-    """Like the spell, it is held to what the queries leave, so that it takes no trend from them."""
+    """It is held to what the queries leave, so that it takes no trend from them."""
     return min(LEVEL_VARIANCE, unexplained) * np.exp(-gaps / _DAYS / LEVEL_YEARS)
 
 
@@ -215,5 +214,7 @@ def _distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 
 KERNEL_RIDGE = Model(
-    "kernel ridge regression on drift-free queries and the date", fit_kernel_ridge, most_queries=500
+    "kernel ridge regression on drift-free queries and the date",
+    fit_kernel_ridge,
+    most_queries=MOST_QUERIES,
 )

@@ -14,6 +14,11 @@ Shape = Callable[..., tuple[np.ndarray, ...]]
 The first two parameters are the variance, whose slope is the covariance itself, and the length.
 """
 
+LONG, MIDDLING = 4, 2
+"""Starting lengths, in typical distances between rows. Terms that start alike stay alike."""
+FURTHEST_SQUARE = 200
+"""Stopping a decay here avoids subnormal numbers, which are very slow."""
+
 
 def matern32(distances: np.ndarray, variance: float, length: float) -> tuple[np.ndarray, ...]:
     r = distances * (np.sqrt(3) / np.exp(length))
@@ -28,8 +33,7 @@ def squared_exponential(
     distances: np.ndarray, variance: float, length: float
 ) -> tuple[np.ndarray, ...]:
     squares = np.square(distances / np.exp(length))
-    # Stopping the decay early avoids subnormal numbers, which are very slow.
-    covariance = np.exp(variance - np.minimum(squares, 200) / 2)
+    covariance = np.exp(variance - np.minimum(squares, FURTHEST_SQUARE) / 2)
     return covariance, covariance * squares
 
 
@@ -135,8 +139,8 @@ def paper_kernel(width: int) -> RadialSum:
     length = np.sqrt(width)
     terms = [
         Term(matern32, 0, (1.0, length)),
-        Term(matern32, 0, (1.0, 4 * length)),
-        Term(squared_exponential, 0, (1.0, 2 * length)),
+        Term(matern32, 0, (1.0, LONG * length)),
+        Term(squared_exponential, 0, (1.0, MIDDLING * length)),
     ]
     return RadialSum(width, [np.arange(width)], terms)
 
@@ -145,7 +149,7 @@ def kernel_per_group(labels: np.ndarray, shape: Shape, *further: float) -> Radia
     """One term for each distinct label. A column with a negative label is not used."""
     groups = [np.flatnonzero(labels == label) for label in np.unique(labels[labels >= 0])]
     terms = [
-        Term(shape, index, (1 / len(groups), 4 * np.sqrt(len(group)), *further))
+        Term(shape, index, (1 / len(groups), LONG * np.sqrt(len(group)), *further))
         for index, group in enumerate(groups)
     ]
     return RadialSum(len(labels), groups, terms)

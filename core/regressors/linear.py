@@ -11,9 +11,16 @@ from core.regressors.path import alpha_grid, elastic_net_path
 from core.regressors.transforms import Standard
 from core.regressors.validation import Solver, choose
 
+MOST_PENALISED, MOST_DENSE = 50_000, 5000
+"""Queries. The first covers the paper's 35,572; the second keeps a dense fit to about a second."""
 PENALTY_COUNT = 20
+"""Held-out error is flat near its least, so a finer path would only cost time."""
+PENALTY_DEPTH, WIDE_PENALTY_DEPTH = 1e-3, 1e-2
+"""As in glmnet: with more queries than periods, the smallest penalties only interpolate."""
+OLS_PERIODS_A_QUERY = 2
+"""With fewer, least squares has more error from its weights than from the noise."""
 RIDGE_PENALTIES = np.geomspace(1e2, 1e-4, 25)
-"""Multiples of the training count, for standardised queries."""
+"""Multiples of the training count, for standardised queries: from nearly flat to nearly OLS."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +55,7 @@ def _fit(family: Family, history: History, rows: np.ndarray) -> LinearFit:
 
 
 def _sparse(l1_ratio: float, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, Solver]:
-    # With more queries than periods, the smallest penalties only interpolate.
-    depth = 1e-2 if x.shape[1] > len(x) else 1e-3
+    depth = WIDE_PENALTY_DEPTH if x.shape[1] > len(x) else PENALTY_DEPTH
     alphas = alpha_grid(x, y, l1_ratio, PENALTY_COUNT, depth)
     return alphas, partial(elastic_net_path, alphas=alphas, l1_ratio=l1_ratio)
 
@@ -73,7 +79,7 @@ def _unpenalised(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, Solver]:
 
 def _fit_ols(history: History, rows: np.ndarray) -> LinearFit:
     fit = _fit(_unpenalised, history, rows)
-    if 2 * len(history.names) <= len(rows):
+    if OLS_PERIODS_A_QUERY * len(history.names) <= len(rows):
         return fit
     warning = (
         "ols has fewer than two training periods for each query, so its weights are unreliable. "
@@ -83,10 +89,10 @@ def _fit_ols(history: History, rows: np.ndarray) -> LinearFit:
 
 
 def _model(summary: str, family: Family) -> Model:
-    return Model(summary, partial(_fit, family), most_queries=50_000)
+    return Model(summary, partial(_fit, family), most_queries=MOST_PENALISED)
 
 
 PAPER_ELASTIC_NET = _model("Eq. 1 as in the paper", partial(_sparse, 0.5))
 LASSO = _model("the lasso", partial(_sparse, 1.0))
 RIDGE = _model("ridge regression", _ridge)
-OLS = Model("ordinary least squares", _fit_ols, most_queries=5000)
+OLS = Model("ordinary least squares", _fit_ols, most_queries=MOST_DENSE)

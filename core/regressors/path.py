@@ -17,6 +17,10 @@ _LEAST_RIDGE = 1e-7
 _NARROW = 600
 # Checking every column costs about the same for this many solutions as for one.
 _CHECKED_TOGETHER = 5
+# A column this near to entering joins the working set, which saves checking them all again.
+_NEARLY_IN = 0.95
+# Past this many active columns a period, the system over the periods is the quicker to solve.
+_WIDE = 1.2
 
 
 def alpha_grid(
@@ -70,7 +74,7 @@ def walk_path(
                 closeness = ratios[-1].copy()
             ratios[:, columns] = 0
             wrong = ratios.max(axis=1) > _SLACK
-            columns = np.concatenate([columns, np.flatnonzero(ratios.max(axis=0) > 0.95)])
+            columns = np.concatenate([columns, np.flatnonzero(ratios.max(axis=0) > _NEARLY_IN)])
             unproven = unproven[wrong]
         yield from solutions
 
@@ -129,7 +133,7 @@ class _DualNewton:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The weights and residual if exactly these columns are used, with these signs."""
         series, right = self._series[active], self._targets[active] - pull
-        if len(active) <= 1.2 * len(self._y):
+        if len(active) <= _WIDE * len(self._y):
             weights = _solve_ridged(self._gram.among(self._columns[active]), ridge, right)
             return weights, self._y - weights @ series
         fitted = _solve_ridged(series.T @ series, ridge, right @ series)

@@ -15,6 +15,7 @@ from core.support.errors import FlutuiError
 MOST_EXACT = 1000
 """The exact GP is cubic in the periods. Longer series get a sparse one."""
 INDUCING = 600
+"""A little more than the paper's weeks, so tuning costs about what it does there."""
 NOISES = (0.1, 10.0, 1000.0)
 """Starting noise variances, tried in turn until the covariance is positive definite."""
 

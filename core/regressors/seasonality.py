@@ -11,12 +11,15 @@ from core.regressors.validation import huber_weights, year_folds
 
 DAYS = 365
 REACH = 7.0
-"""The standard deviation, in days, of the kernel that averages over the calendar."""
+"""The standard deviation, in days, of the kernel that averages over the calendar. A holiday's
+effect lasts a week or two."""
 DOUBT_YEARS = 1.6
-"""Errors that recur at a time of year are shrunk as if this many more years had shown none."""
+"""Errors that recur at a time of year are shrunk as if this many more years had shown none, so that
+one year's accident is mostly ignored."""
 SHARES = np.linspace(0, 1, 11)
 SHARE_TOLERANCE = 0.05
-"""Shares whose held-out errors are within about this fraction of the best are averaged."""
+"""Shares whose held-out errors are within about this fraction of the best are averaged, since
+the best alone jumps from year to year."""
 
 _OFFSETS = np.arange(-(DAYS // 2), DAYS // 2 + 1)
 # The faint long tail lets a time of year with no figures borrow from the nearest that has some.

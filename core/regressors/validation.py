@@ -9,12 +9,12 @@ from core.regressors.base import History
 Solver = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """From centred inputs and target to a row of coefficients for each candidate setting."""
 
-LEAST_FOLDS = 3
-MOST_FOLDS = 5
+LEAST_FOLDS, MOST_FOLDS = 3, 5
+"""Fewer folds would train on half the data or less, and each further one costs a fit."""
 SUBSET_STRIDE = 14
 """One row in 14 is the paper's 7%."""
 HUBER = 1.5
-"""An ordinary error is at most this many times the median one."""
+"""An ordinary error is at most this many times the median one: about a standard deviation."""
 
 
 def years_back(rows: np.ndarray, per_year: float) -> np.ndarray:

@@ -27,6 +27,7 @@ def test_the_guard_rarely_acts_on_the_sample():
 def test_the_default_holds_in_every_era(reference, name, most):
     table = measure(["kernel-ridge", "paper-elastic-net"], [name]).xs(name, level="Set")
     assert table["MAE"]["kernel-ridge"] <= min(most, 1.1 * table["MAE"]["paper-elastic-net"])
+    assert 0.85 <= table["Coverage"]["kernel-ridge"] <= 0.95
 
 
 @pytest.mark.hub

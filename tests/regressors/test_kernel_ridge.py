@@ -12,7 +12,7 @@ from tests.simulated import FLU, simulate
 
 
 def test_the_solve_and_its_held_out_errors_match_scikit_learn(monkeypatch):
-    for part in ("MEAN", "LEVEL", "SPELL", "SEASON", "WEEKDAY"):
+    for part in ("MEAN", "LEVEL", "SEASON", "WEEKDAY"):
         monkeypatch.setattr(kernel_ridge, f"{part}_VARIANCE", 0)
     rng, rows, noise = np.random.default_rng(0), np.arange(60), 0.1
     x = rng.normal(size=(60, 3))
