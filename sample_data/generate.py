@@ -3,8 +3,9 @@
 import argparse
 import gzip
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from core.export.vectors import exported_table
 from core.support.files import atomic_writer
 from core.support.progress import SILENT
 from core.support.text import csv_text
-from sample_data import epidemic, searches
+from sample_data import epidemic, reporting, searches
 
 SEED = 2017
 PENDING_WEEKS = 2
@@ -27,6 +28,10 @@ def write_series(
     path: Path, title: str, ends: np.ndarray, names: Sequence[str], values: np.ndarray
 ) -> None:
     rows = ([end, *row] for end, row in zip(ends, values.tolist(), strict=True))
+    write_rows(path, title, names, rows)
+
+
+def write_rows(path: Path, title: str, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     content = f"# Simulated {title}\n{csv_text(['week_ending', *names], rows)}".encode()
     with atomic_writer(path) as file:
         file.write(gzip.compress(content, mtime=0) if path.suffix == ".gz" else content)
@@ -43,12 +48,12 @@ def write_tables(folder: Path) -> None:
         list(searches.query_groups()),
         searches.frequencies(ends, illness, rng),
     )
-    write_series(
+    final = epidemic.reported(illness, rng, 1_500_000)
+    write_rows(
         folder / "simulated-ili.csv",
         "influenza-like illness per 100 000 people",
-        ends[:-PENDING_WEEKS],
-        ["simulated ILI rate"],
-        epidemic.reported(illness, rng, 1_500_000)[:-PENDING_WEEKS, None],
+        ["as_of", "simulated ILI rate"],
+        reporting.reports(ends[:-PENDING_WEEKS], final, rng.spawn(1)[0]),
     )
     ends = epidemic.week_ends("2019-08-03", "2024-07-27")
     write_series(

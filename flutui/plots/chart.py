@@ -17,6 +17,9 @@ MARKERS = {
     "glyphs": ("braille", "hd", "•", "+", "×", "o", "#"),
     "ascii": (".", "*", "+", "x", "o", "#"),
 }
+# Each symbol, and what stands for it in ASCII.
+_SYMBOLS = {"diamond": "◆@", "ring": "○o", "cross": "✕X", "hatch": "╱/"}
+_HATCH_SPACING = 4
 _KEYS = {"braille": "⠒⠒", "hd": "▀▀"}
 _LARGEST = 1e15
 # The axis ends at this multiple of the largest value of pen 0, which draws the truth.
@@ -31,6 +34,8 @@ class Line:
     values: np.ndarray
     pen: int
     """Picks its colour and its glyph."""
+    symbol: str = ""
+    """If given, each point is drawn as this symbol, and the points are not joined."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +50,8 @@ class Chart:
     ticks: Ticks | None = None
     """For the x axis, in place of round values or dates."""
     from_zero: bool = True
+    skipped: np.ndarray | None = None
+    """A mask of the points whose background is hatched."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +70,13 @@ def marker_for(style: str, pen: int) -> str:
     return next(islice(cycle(MARKERS[style]), pen, None))
 
 
-def legend_key(style: str, pen: int) -> str:
-    marker = marker_for(style, pen)
-    return _KEYS.get(marker, marker * 2)
+def symbol_for(style: str, name: str) -> str:
+    return _SYMBOLS[name][style == "ascii"]
+
+
+def legend_key(style: str, line: Line) -> str:
+    marker = marker_for(style, line.pen)
+    return symbol_for(style, line.symbol) if line.symbol else _KEYS.get(marker, marker * 2)
 
 
 def draw(chart: Chart, width: int, height: int, style: str) -> Drawing:
@@ -85,27 +96,42 @@ def draw(chart: Chart, width: int, height: int, style: str) -> Drawing:
     def column_of(values: np.ndarray) -> np.ndarray:
         return left + np.minimum((values - first) / (last - first) * across, across - 1).astype(int)
 
+    def row_of(values: np.ndarray) -> np.ndarray:
+        return np.minimum((1 - height_of(values)) * rows, rows - 1).astype(int)
+
+    def behind(where: np.ndarray, glyph: str) -> None:
+        empty = where & (inks[area] == NO_INK)
+        glyphs[area][empty], inks[area][empty] = glyph, MARK
+
     x = chart.x.astype(float)
     first, last = (x[0], x[-1]) if x[-1] > x[0] else (x[0] - 1, x[0] + 1)
     area = slice(0, rows), slice(left, width)
     # Heavy glyphs would hide the truth's fine line, so among them it is drawn last.
     distinct = len(MARKERS[style]) > 1
-    lines = sorted(chart.lines, key=lambda line: not distinct or line.pen > 0)[::-1]
+    joined = (line for line in chart.lines if not line.symbol)
+    lines = sorted(joined, key=lambda line: not distinct or line.pen > 0)[::-1]
     markers = [marker_for(style, line.pen) for line in lines]
     heights = [height_of(line.values) for line in lines]
     glyphs[area], drawn = trace((x - first) / (last - first), heights, markers, across, rows)
     inks[area] = np.array([*(line.pen for line in lines), NO_INK])[drawn]
+    for line in (line for line in reversed(chart.lines) if line.symbol):
+        known = np.isfinite(line.values)
+        cells = row_of(line.values[known]), column_of(x[known])
+        glyphs[cells], inks[cells] = symbol_for(style, line.symbol), line.pen
+    columns = left + np.arange(across)
+    centres = first + (np.arange(across) + 0.5) / across * (last - first)
     if chart.band:
-        centres = first + (np.arange(across) + 0.5) / across * (last - first)
         lower, upper = (np.interp(centres, x, height_of(edge)) for edge in chart.band)
         middles = 1 - (np.arange(rows)[:, None] + 0.5) / rows
         shaded[area] = (lower <= middles) & (middles <= upper)
-    for column in column_of(x[list(chart.marks)]):
-        empty = np.flatnonzero(inks[:rows, column] == NO_INK)
-        glyphs[empty, column], inks[empty, column] = "|" if style == "ascii" else "┊", MARK
+    behind(np.isin(columns, column_of(x[list(chart.marks)])), "|" if style == "ascii" else "┊")
+    if chart.skipped is not None:
+        hatched = np.interp(centres, x, chart.skipped.astype(float)) > 0.5
+        hatched |= np.isin(columns, column_of(x[chart.skipped]))
+        stripes = (np.arange(rows)[:, None] + columns) % _HATCH_SPACING == 0
+        behind(hatched & stripes, symbol_for(style, "hatch"))
     for value, label in y_ticks:
-        row = min(int((high - value) / (high - low) * rows), rows - 1)
-        glyphs[row, : left - 1] = list(label.rjust(left - 1))
+        glyphs[row_of(np.array(value)), : left - 1] = list(label.rjust(left - 1))
     free = 0
     for value, label in _x_ticks(chart, first, last, across):
         start = min(int(column_of(np.array(value))) - len(label) // 2, width - len(label))

@@ -43,6 +43,6 @@ def season_marks(result: Result, rows: np.ndarray) -> tuple[int, ...]:
 
 
 def _text(chart: Chart, width: int, height: int) -> str:
-    keys = (f"{legend_key(_STYLE, line.pen)} {printable(line.label)}" for line in chart.lines)
+    keys = (f"{legend_key(_STYLE, line)} {printable(line.label)}" for line in chart.lines)
     rows = ("".join(row).rstrip() for row in draw(chart, width, height - 1, _STYLE).glyphs)
     return "\n".join(["  " + "   ".join(keys), *rows]) + "\n"

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from core.backtest.known import Archive
 from core.data.table import DAY, Dataset, Table
 from core.metrics.scores import Metrics
 from core.metrics.significance import Difference
@@ -73,10 +74,13 @@ class FixedEngine:
             metrics=Metrics(104, 0.8, 0.214, 15, 0.1, 0.4),
             difference=Difference(-0.026, 0.21, 0.03, 0.879, 0.71, 1.09),
         )
+        archive = Archive(data, study)
         result = Record(
             study=study,
             dataset=data,
+            archive=archive,
             ranking=ranking,
+            rankings=dict.fromkeys(["2012/13", "2013/14"], ranking),
             backtest=Record(estimate=estimate, lower=0.7 * estimate, upper=1.4 * estimate),
             scored=WEEKS,
             pending=WEEKS[:0],
@@ -86,9 +90,8 @@ class FixedEngine:
             baselines={"correlation_only": rival},
             warnings=("Left out of the concept, with no vector: 'gp'.",),
         )
-        self.archive, self.space, self.ranking, self.review = (
-            lambda *_, stage=stage: stage
-            for stage in (Record(dataset=data), space, ranking, result)
+        self.dataset, self.archive, self.space, self.ranking, self.review = (
+            lambda *_, stage=stage: stage for stage in (data, archive, space, ranking, result)
         )
 
 

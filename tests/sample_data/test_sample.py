@@ -8,6 +8,7 @@ from core.concepts.concept import PRESETS
 from core.concepts.ranking import rank
 from core.data.series.dataset import load_dataset
 from core.embeddings.space import query_space
+from core.engine import Engine
 from core.study.file import sample_study
 from sample_data.generate import write_tables
 from sample_data.searches import query_groups
@@ -29,6 +30,13 @@ def test_the_sample_has_eight_seasons_and_two_weeks_to_nowcast():
     assert 1900 < len(dataset.names) < 2100
     assert np.isnan(dataset.truth[-3:]).tolist() == [False, True, True]
     assert "simulated" in dataset.truth_name
+
+
+def test_the_samples_newest_figure_is_incomplete_and_nothing_is_warned_of():
+    result = Engine().review(sample_study())
+    assert np.isfinite(result.archive.reported[result.pending]).tolist() == [True, False, False]
+    assert result.archive.first_replayed <= result.scored[0] and len(result.seasons) == 3
+    assert not result.warnings
 
 
 def test_the_small_vector_file_covers_the_queries_presets_and_likely_edits():

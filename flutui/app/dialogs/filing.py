@@ -53,7 +53,7 @@ def export(view: View) -> None:
         view.complain("There is no result for these settings yet, so nothing to export.")
         return
 
-    study, origin = store.study, store.document.path
+    study, origin = store.shown_study, store.document.path
 
     def whole() -> Result:
         """With the nowcast, even if the screen is still waiting for it."""
@@ -82,7 +82,7 @@ def export(view: View) -> None:
 
 
 def copy_command(view: View) -> None:
-    command = batch_command(view.store.study)
+    command = batch_command(view.store.shown_study)
     view.app.copy_to_clipboard(command)
     view.tell(f"Sent to the terminal's clipboard: {command}")
 

@@ -7,9 +7,10 @@ from operator import itemgetter
 from textual.content import Content
 from textual.widgets import Input, TextArea
 
+from core.data.notes import counted
 from core.data.table import PERIOD_NAMES
 from flutui.app.tabs import TABS
-from flutui.app.widgets.keys import actions_at, keys_of
+from flutui.app.widgets.keys import actions_at, key_link, keys_of
 from flutui.app.widgets.view import Text, link, plain
 
 
@@ -60,6 +61,27 @@ class Header(Bar):
             periods = f"{len(dataset.ends):,} {PERIOD_NAMES[dataset.frequency]}s"
             parts.append(plain(f"{len(dataset.names):,} queries, {periods}", "dim"))
         return self.fitted(parts, tabs.cell_length).truncate(room + 1, pad=True) + tabs
+
+
+class AsOf(Bar):
+    """Says, on every tab, that what is shown is not today's."""
+
+    def redraw(self) -> None:
+        self.display = bool(self.store.shown_study.as_of)
+        super().redraw()
+
+    def text(self) -> Content:
+        back = self.store.replay.steps_back
+        when = f"{counted(back, 'report')} back" if back else "as the study says"
+        keys = (
+            key_link(self, name, label)
+            for name, label in [
+                ("earlier_report", "earlier"),
+                ("later_report", "later"),
+                ("today", "today"),
+            ]
+        )
+        return self.fitted([plain(f"As of {self.store.shown_study.as_of}, {when}", "bold"), *keys])
 
 
 class Notice(Bar):

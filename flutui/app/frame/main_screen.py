@@ -11,7 +11,7 @@ from textual.widget import Widget
 from flutui.app.dialogs import choices, filing, guide
 from flutui.app.dialogs.form import Form
 from flutui.app.dialogs.pickers import ask
-from flutui.app.frame.bars import Footer, Header, Notice
+from flutui.app.frame.bars import AsOf, Footer, Header, Notice
 from flutui.app.frame.scores import Scores, Standing
 from flutui.app.state.preferences import THEMES
 from flutui.app.tabs import TABS
@@ -41,6 +41,9 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
         action("m", "model", "Model", "Choose the model"),
         action("comma", "settings", "Settings", "Edit every setting of the study"),
         action("p", "pin", "Pin run", "Compare later runs with this one, or stop doing so"),
+        action("(", "report(-1)", "Earlier report", "Show what would have been said a report ago"),
+        action(")", "report(1)", "Later report", "Step on to the next report date"),
+        action("N", "today", "Today", "Stop looking back, and use every report"),
         action("!", "warnings", "Warnings", "Read all warnings, notes and test results"),
         action("ctrl+r", "rerun", "Run again", "Read the files again and refit"),
         action("escape", "back", "Back", "Restore a maximised pane, or stop the running work"),
@@ -60,7 +63,7 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
     def __init__(self) -> None:
         super().__init__()
         self._header, self._body, self._footer = Header(), Container(id="tabs"), Footer()
-        self._bars = [self._header, Notice(), Standing(), Scores(), self._footer]
+        self._bars = [self._header, AsOf(), Notice(), Standing(), Scores(), self._footer]
         self._tabs: dict[str, Tab] = {}
         self._has_had_data = False
 
@@ -69,9 +72,9 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
         return self._tabs[self._header.tab]
 
     def compose(self) -> ComposeResult:
-        yield self._header
+        yield from self._bars[:2]
         yield self._body
-        yield from self._bars[1:]
+        yield from self._bars[2:]
 
     async def start(self, offer_recovery: bool) -> None:
         self.store.rerun()
@@ -151,6 +154,12 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
 
     def action_redo(self) -> None:
         self.store.redo()
+
+    def action_report(self, step: int) -> None:
+        self.store.step_reports(step)
+
+    def action_today(self) -> None:
+        self.store.return_to_today()
 
     def action_pin(self) -> None:
         if self.store.runs.current:

@@ -69,7 +69,8 @@ class Scores(Bar):
         """The most important first, since a narrow screen shows only some."""
         metrics, runs = result.metrics, self.store.runs
         mae = _labelled("Average error", figure(metrics.mae))
-        if runs.previous and runs.current and runs.previous.scope == runs.current.scope:
+        current = None if self.store.replay.day else runs.current
+        if runs.previous and current and runs.previous.scope == current.scope:
             was = runs.previous.metrics.mae
             colour = "$text-success" if metrics.mae < was else "$text-error"
             same = figure(was) == figure(metrics.mae)

@@ -4,14 +4,12 @@ import numpy as np
 
 from core.backtest.results import Result
 from core.data.table import Dataset
+from flutui.plots.newest import on_dates
 
 
 def estimates_on(result: Result, ends: np.ndarray) -> np.ndarray:
     """A result's estimates on other dates; NaN where it has none."""
-    _, here, there = np.intersect1d(ends, result.dataset.ends, return_indices=True)
-    estimates = np.full(len(ends), np.nan)
-    estimates[here] = result.backtest.estimate[there]
-    return estimates
+    return on_dates(ends, result.dataset.ends, result.backtest.estimate)
 
 
 def gain_over(pinned: Result, ends: np.ndarray, truth: np.ndarray, estimate: np.ndarray) -> float:

@@ -1,5 +1,6 @@
 """The one owner of the app's state. An edit is read, ranked, fitted and then nowcast, in turn."""
 
+import datetime as dt
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
@@ -10,7 +11,6 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 import numpy as np
 
 from core.backtest.explain import describe_turnover
-from core.backtest.known import Archive
 from core.backtest.results import Result, Season
 from core.concepts.ranking import Ranking
 from core.data.settings import DataSettings
@@ -27,6 +27,7 @@ from core.support.progress import Monitor
 from flutui.app.state.document import Document
 from flutui.app.state.jobs import Jobs
 from flutui.app.state.preferences import Preferences
+from flutui.app.state.replay import Replay, earlier_days
 from flutui.app.state.runs import Run, Runs, worst_rows
 from flutui.plots.text import estimated_rows
 
@@ -56,6 +57,13 @@ class Ranked:
 
 
 @dataclass(frozen=True, eq=False)
+class _Read:
+    dataset: Dataset
+    today: Dataset | None
+    days: tuple[dt.date, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class _Standing:
     dataset: Dataset
     on_topic: np.ndarray
@@ -68,6 +76,9 @@ class Store:
         self.engine = Engine()
         self.dataset: Dataset | None = None
         """The current study's data, once it has been read."""
+        self.replay = Replay()
+        self.today: Dataset | None = None
+        """The data as it now stands, while an earlier day's is shown."""
         self.ranked: Ranked | None = None
         self.result: Result | None = None
         """The last good result, which stays through later edits until a newer one is ready."""
@@ -94,6 +105,11 @@ class Store:
     @property
     def study(self) -> Study:
         return self.document.study
+
+    @property
+    def shown_study(self) -> Study:
+        """The study on the day looked back to. This is what is run, and `study` what is saved."""
+        return self.replay.applied_to(self.study)
 
     @property
     def min_r(self) -> float | Literal["off"]:
@@ -177,11 +193,26 @@ class Store:
 
     def open(self, study: Study, path: Path | None) -> None:
         self.document.open(study, path)
+        self.replay = Replay()
         self._compute()
 
     def recover(self, draft: Draft) -> None:
         self.document.recover(draft)
         self._compute()
+
+    def step_reports(self, step: int) -> None:
+        if (day := self.replay.stepped(step)) != self.replay.day:
+            self.replay.day = day
+            self._compute()
+        else:
+            self.say(f"There is no {'earlier' if step < 0 else 'later'} report.")
+
+    def return_to_today(self) -> None:
+        """Stop looking back or, failing that, drop the study's own `as_of`."""
+        if self.replay.day:
+            self.step_reports(len(self.replay.days))
+        else:
+            self.edit(self.study.changed(as_of=None))
 
     def say(self, message: str = "", objection: str = "") -> None:
         if (message, objection, "") != (self.message, self.objection, self.turnover):
@@ -208,8 +239,7 @@ class Store:
 
     def move_to(self, row: int) -> None:
         if self.result:
-            rows = estimated_rows(self.result)
-            self.row = int(np.clip(row, rows[0], rows[-1]))
+            self.row = int(np.clip(row, 0, estimated_rows(self.result)[-1]))
             self.changed()
 
     def step_season(self, step: int) -> None:
@@ -223,7 +253,7 @@ class Store:
         """Compare against a run from now on, or stop if it is the pinned one."""
         if self.pinned and self.pinned[0].study == run.study:
             self.pinned = None
-        elif run is self.runs.current and self.result:
+        elif run is self.runs.current and self.result and not self.replay.day:
             self.pinned = run, self.result
         else:
 
@@ -235,7 +265,9 @@ class Store:
         self.changed()
 
     def _compute(self, pause: float = 0) -> None:
-        study, self._edited = self.study, time.monotonic()
+        if self.replay.basis != (basis := (self.study.part(DataSettings), self.study.as_of)):
+            self.replay = Replay(basis)
+        study, self._edited = self.shown_study, time.monotonic()
         self.stale, self.problem, self.objection = True, "", ""
         self.jobs.cancel("rank", "fit", "nowcast")
         source = (
@@ -249,7 +281,7 @@ class Store:
         elif source != self._source or "read" not in self.jobs.running:
             # Typing does not restart a long read: the latest words are ranked when it ends.
             self._source, self._has_read, self.dataset = source, False, None
-            self._stage("read", "Reading", partial(self.engine.archive, study), self._embed)
+            self._stage("read", "Reading", self._reader(), self._embed)
         self.document.back_up()
         self.changed()
 
@@ -263,17 +295,27 @@ class Store:
     ) -> None:
         self.jobs.start(lane, label, work, done, partial(setattr, self, "problem"), pause)
 
-    def _embed(self, archive: Archive) -> None:
-        def done(_: QuerySpace) -> None:
-            self._has_read = True
-            self._rank(0, by_text=True)
+    def _reader(self) -> Callable[[Monitor], _Read]:
+        engine, study, shown = self.engine, self.study, self.shown_study
 
-        self.dataset = archive.dataset
+        def read(monitor: Monitor) -> _Read:
+            dataset = engine.archive(shown, monitor).dataset
+            today = engine.archive(study.changed(as_of=None)).dataset if shown.as_of else None
+            return _Read(dataset, today, earlier_days(engine.dataset(study), study))
+
+        return read
+
+    def _embed(self, read: _Read) -> None:
+        def done(space: QuerySpace) -> None:
+            self._has_read = True
+            self._rank(0, by_text=not self.ranked or self.ranked.space is not space)
+
+        self.dataset, self.today, self.replay.days = read.dataset, read.today, read.days
         self._stage("read", "Embedding", partial(self.engine.space, self.study), done)
 
     def _rank(self, pause: float, by_text: bool = False) -> None:
         """New data is shown `by_text` first, since measuring how it moves can take a while."""
-        study, engine = self.study, self.engine
+        study, engine = self.shown_study, self.engine
         rank = engine.text_ranking if by_text else engine.ranking
 
         def work(monitor: Monitor) -> Ranked:
@@ -308,11 +350,15 @@ class Store:
     def _show(self, result: Result) -> None:
         day = self.result.dataset.ends[self.row] if self.result else None
         rows = estimated_rows(result)
-        same_day = rows[result.dataset.ends[rows] == day]
+        same_day = np.flatnonzero(result.dataset.ends[: rows[-1] + 1] == day)
         latest = result.seasons[-1].rows if result.seasons else rows
-        self.row = int(same_day[0] if len(same_day) else worst_rows(result, latest)[0])
+        if self.result and self.result.study.as_of != result.study.as_of:
+            self.row = int(rows[-1])
+        else:
+            self.row = int(same_day[0] if len(same_day) else worst_rows(result, latest)[0])
         self.result, self.stale, self.nowcast, self.nowcast_problem = result, False, None, ""
-        self.runs.record(self.study, result, self.document.version)
+        if not self.replay.day:
+            self.runs.record(self.study, result, self.document.version)
         if len(result.pending):
             self._start_nowcast()
         if self.ranked and self.ranked.space is not self._warmed:
@@ -320,7 +366,7 @@ class Store:
             self.jobs.start("warm", "", lambda _: space.warm(), _ignore, _ignore, IDLE_PAUSE)
 
     def _start_nowcast(self) -> None:
-        engine, study = self.engine, self.study
+        engine, study = self.engine, self.shown_study
 
         def work(monitor: Monitor) -> "Nowcast":
             from core.nowcast import nowcast
@@ -335,7 +381,8 @@ class Store:
             if self.result:
                 self.result = self.result.with_latest(found.result)
 
-        self.jobs.start("nowcast", "Nowcasting", work, done, failed, IDLE_PAUSE)
+        pause = 0 if self.replay.day else IDLE_PAUSE
+        self.jobs.start("nowcast", "Nowcasting", work, done, failed, pause)
 
 
 def _ignore(outcome: object) -> None:

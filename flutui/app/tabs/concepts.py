@@ -55,11 +55,11 @@ class ConceptsTab(SweepingTab):
         return None if self.table.grid.row is None else self.concepts[self.table.grid.row]
 
     def inputs(self) -> Hashable:
-        study = self.store.study
+        study = self.store.shown_study
         return study.changed(concept=None, positive=None, negative=None), self.concepts
 
     def begin(self) -> Callable[[Monitor], Sweep]:
-        run_sweep, engine, study = super().begin(), self.store.engine, self.store.study
+        run_sweep, engine, study = super().begin(), self.store.engine, self.store.shown_study
         self._similar = {}
         concepts, similar = self.concepts, self._similar
 

@@ -49,12 +49,13 @@ class SweepingTab(WorkTab[Sweep]):
             self.table.show(sheet)
 
     def inputs(self) -> Hashable:
-        return self.store.study, self.settings
+        return self.store.shown_study, self.settings
 
     def begin(self) -> Callable[[Monitor], Sweep]:
         # Each job fills a list of its own, so a dropped one cannot add to what is shown.
         self._tables, self.outcome, store = [()], None, self.store
-        return partial(sweep, store.engine, store.study, self.settings, on_rows=self._tables.append)
+        work = partial(sweep, store.engine, store.shown_study, self.settings)
+        return partial(work, on_rows=self._tables.append)
 
 
 class SweepTab(SweepingTab):
@@ -105,7 +106,7 @@ class SweepTab(SweepingTab):
             self.tell(self.rows[row].problem or f"Applied: {self.rows[row].label}.")
             study = self.store.study.changed(**self.rows[row].settings)
             # The rows stay as they are, so that another can be tried.
-            self.differs("inputs", (study, self.settings))
+            self.differs("inputs", (self.store.replay.applied_to(study), self.settings))
             self.store.edit(study)
 
     def action_table(self) -> None:

@@ -11,7 +11,7 @@ from textual.strip import Strip
 
 from flutui.app.widgets.view import View, plain
 from flutui.plots.canvas import NO_INK
-from flutui.plots.chart import AXIS, MARK, Chart, Drawing, draw, legend_key
+from flutui.plots.chart import AXIS, MARK, Chart, Drawing, draw, legend_key, symbol_for
 
 PENS = ("foreground", "primary", "warning", "accent", "success", "error", "secondary")
 
@@ -39,10 +39,14 @@ class ChartView(View, can_focus=True):
             self.show(self.chart)
 
     def _draw_legend(self) -> None:
-        keys = (
-            plain(f"{legend_key(self.marker, line.pen)} {line.label}", f"not bold {_ink(line.pen)}")
-            for line in (sorted(self.chart.lines, key=lambda line: line.pen) if self.chart else ())
-        )
+        """Symbols come first, since a narrow border cuts the end off and they explain least."""
+        lines = self.chart.lines if self.chart else ()
+        keys = [
+            plain(f"{legend_key(self.marker, line)} {line.label}", f"not bold {_ink(line.pen)}")
+            for line in sorted(lines, key=lambda line: (line.pen > 0, not line.symbol, line.pen))
+        ]
+        if self.chart and self.chart.skipped is not None and self.chart.skipped.any():
+            keys.insert(1, plain(f"{symbol_for(self.marker, 'hatch')} skipped", "not bold dim"))
         self.border_title = Content("  ").join([plain(self._title), *keys])
 
     def render_lines(self, crop: Region) -> list[Strip]:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from textual.binding import Binding
+from textual.content import Content
 from textual.dom import DOMNode
 from textual.screen import Screen
 
-from flutui.app.widgets.view import View
+from flutui.app.widgets.view import View, link
 
 
 def action(keys: str, call: str, name: str, help: str, footer: str = "") -> Binding:
@@ -31,3 +32,10 @@ def keys_of(view: View, binding: Binding) -> dict[str, str]:
     keys = view.store.preferences.keys.get(str(binding.id), binding.key)
     named = Binding.make_bindings([Binding(keys, binding.action)])
     return {each.key: view.app.get_key_display(each).replace("^", "ctrl+") for each in named}
+
+
+def key_link(view: View, identity: str, label: str) -> Content:
+    """The key of one of the screen's own actions, and a label. Both can be clicked."""
+    binding = next(each for _, each in actions_at(view.screen) if each.id == identity)
+    key, call = next(iter(keys_of(view, binding).values())), f"screen.{binding.action}"
+    return link(key, call, "bold") + link(f" {label}", call)

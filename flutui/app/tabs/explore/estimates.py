@@ -1,5 +1,6 @@
 """The truth and the estimates over time, with a cursor and zoom."""
 
+import datetime as dt
 from itertools import cycle, islice
 from typing import ClassVar
 
@@ -9,6 +10,7 @@ from textual.binding import Binding
 from textual.content import Content
 
 from core.backtest.results import Result
+from core.study.skips import skipping, unskipping
 from core.support.text import figure
 from flutui.app.state.pinned import estimates_on
 from flutui.app.state.runs import worst_rows
@@ -16,29 +18,32 @@ from flutui.app.widgets.chart_view import ChartView
 from flutui.app.widgets.keys import action
 from flutui.app.widgets.view import plain
 from flutui.plots.chart import Chart, Line
+from flutui.plots.newest import BASELINE, ESTIMATE, PINNED, TRUTH, newest_lines, on_dates
 from flutui.plots.text import estimated_rows, season_marks
 
 _FEWEST_PERIODS = 8
-_TRUTH, _ESTIMATE, _BASELINE, _PINNED, _NOWCAST = range(5)
 
 
 class EstimatesPane(ChartView):
     HELP = """Estimates
     Each season is estimated from earlier data alone. The band is the 90% interval, and dotted
-    rules start the seasons. Periods with no official figure yet show the nowcast. While the plot
-    has the focus, the Shares table lists the queries behind the estimate under the cursor."""
+    rules start the seasons. A ring is an official figure that is still incomplete, a diamond the
+    nowcast, and a cross what a figure later became. Nothing is learned from hatched periods. While
+    the plot has the focus, the Shares table lists the queries behind the estimate under the cursor.
+    Move left or zoom out to see the training periods."""
     BINDINGS: ClassVar = [
         action("left,h", "move(-1)", "Earlier", "Move the cursor back a period", "cursor"),
         action("right,l", "move(1)", "Later", "Move the cursor on a period", "cursor"),
         action("pageup,H", "move(-8)", "Much earlier", "Move it back eight periods"),
         action("pagedown,L", "move(8)", "Much later", "Move it on eight periods"),
-        Binding("home,g", "move(-1000000)"),
+        Binding("home,g", "first"),
         Binding("end,G", "move(1000000)"),
         action("+", "zoom(0.5)", "Zoom in", "Zoom in on the cursor, as the wheel does", "zoom"),
         action("-", "zoom(2)", "Zoom out", "Zoom out", "zoom"),
-        action("0", "zoom(1e9)", "Show all", "Show every test period"),
+        action("0", "all", "Show all", "Show every test period"),
         action("x", "worst", "Worst error", "Go to the largest error, then the next", "worst"),
         action("b", "baseline", "Baseline", "Draw the next baseline, or none", "baseline"),
+        action("X", "skip", "Skip periods", "Mark each end of a skip, or remove this one", "skip"),
     ]
 
     def __init__(self) -> None:
@@ -48,14 +53,20 @@ class EstimatesPane(ChartView):
         self._span: int | None = None
         self._baseline = 0
         self._last_worst = -1
+        self._skip_from: dt.date | None = None
+        """One end of the skip that is being marked."""
 
     def redraw(self) -> None:
         super().redraw()
         store, result = self.store, self.store.result
         if result is None:
             return
-        self.rows = rows = self._window(estimated_rows(result))
-        shown = result, store.nowcast, store.pinned, self._baseline, rows[0], rows[-1]
+        tested = estimated_rows(result)
+        if self.differs("tested", tested[0], tested[-1]):
+            self.rows = self.rows[:0]
+        self.rows = rows = self._window(tested)
+        marking = self._skip_from and (self._skip_from, store.row)
+        shown = result, store.nowcast, store.pinned, self._baseline, rows[0], rows[-1], marking
         if self.differs("chart", *shown):
             self.cursor = None
             self.show(self._chart(result, rows))
@@ -72,12 +83,40 @@ class EstimatesPane(ChartView):
     def action_move(self, step: int) -> None:
         self.store.move_to(self.store.row + step)
 
-    def action_zoom(self, factor: float) -> None:
+    def action_first(self) -> None:
         if self.store.result:
-            span = max(_FEWEST_PERIODS, int(len(self.rows) * factor) + 1)
-            self._span = span if span < len(estimated_rows(self.store.result)) else None
+            self.store.move_to(min(estimated_rows(self.store.result)[0], *self.rows[:1]))
+
+    def action_zoom(self, factor: float) -> None:
+        """On the way out, it stops once at the test periods."""
+        if self.store.result:
+            before, tested = len(self.rows), len(estimated_rows(self.store.result))
+            span = max(_FEWEST_PERIODS, int(before * factor) + 1)
+            self._span = None if before < tested <= span else span
             self.rows = self.rows[:0]
             self.redraw()
+
+    def action_all(self) -> None:
+        if self.store.result:
+            self._span, self.rows = None, self.rows[:0]
+            self.store.move_to(max(self.store.row, estimated_rows(self.store.result)[0]))
+
+    def action_skip(self) -> None:
+        store, start, self._skip_from = self.store, self._skip_from, None
+        if store.result is None:
+            return
+        day = store.result.dataset.ends[store.row].item()
+        if start:
+            store.edit(skipping(store.study, start, day))
+        elif (without := unskipping(store.study, day)) != store.study:
+            store.edit(without)
+        else:
+            self._skip_from = day
+            self.tell("Move to the other end of the periods to skip, and press the key again.")
+
+    def on_blur(self) -> None:
+        self._skip_from = None
+        self.redraw()
 
     def action_worst(self) -> None:
         if result := self.store.result:
@@ -103,44 +142,53 @@ class EstimatesPane(ChartView):
 
     def _window(self, rows: np.ndarray) -> np.ndarray:
         """The zoomed periods, which move only as far as it takes to keep the cursor in them."""
-        span, row = min(self._span or len(rows), len(rows)), self.store.row
+        span, row = min(self._span or len(rows), rows[-1] + 1), self.store.row
         first = self.rows[0] if len(self.rows) else row - span // 2
-        first = np.clip(np.clip(first, row - span + 1, row), rows[0], rows[-1] - span + 1)
+        earliest = min(rows[0], first if len(self.rows) else row, row)
+        first = min(max(np.clip(first, row - span + 1, row), earliest), rows[-1] - span + 1)
         return np.arange(first, first + span)
 
     def _chart(self, result: Result, rows: np.ndarray) -> Chart:
-        store, backtest, truth = self.store, result.backtest, result.dataset.truth
-        estimate, lower, upper = np.array([backtest.estimate, backtest.lower, backtest.upper])
-        series = [(str(result.study.model), estimate, _ESTIMATE), ("truth", truth, _TRUTH)]
-        if store.nowcast and store.nowcast.estimates:
-            latest, first = np.full(len(truth), np.nan), store.nowcast.estimates[0].row
-            latest[first - 1] = truth[first - 1]
-            for each in store.nowcast.estimates:
-                latest[each.row], estimate[each.row] = each.estimate, np.nan
-            series.insert(0, (f"nowcast {figure(each.estimate)}", latest, _NOWCAST))
+        store, backtest, dataset = self.store, result.backtest, result.dataset
+        ends, estimate = dataset.ends[rows], backtest.estimate.copy()
+        estimate[result.pending] = np.nan
+        series = [(str(result.study.model), estimate, ESTIMATE), ("truth", dataset.truth, TRUTH)]
         if store.pinned:
             pinned = estimates_on(store.pinned[1], result.dataset.ends)
-            series.append((f"pinned run {store.pinned[0].number}", pinned, _PINNED))
+            series.append((f"pinned run {store.pinned[0].number}", pinned, PINNED))
         baselines = cycle([*result.baselines.values(), None])
         if baseline := next(islice(baselines, self._baseline, None)):
-            series.append((baseline.label, baseline.estimate, _BASELINE))
-        lines = tuple(Line(label, values[rows], pen) for label, values, pen in series)
-        band = lower[rows], upper[rows]
-        return Chart(result.dataset.ends[rows], lines, band, season_marks(result, rows))
+            series.append((baseline.label, baseline.estimate, BASELINE))
+        lines = (
+            *newest_lines(ends, result.archive, store.nowcast, store.today),
+            *(Line(label, values[rows], pen) for label, values, pen in series),
+        )
+        band, skipped = (backtest.lower[rows], backtest.upper[rows]), result.archive.skipped[rows]
+        if self._skip_from:
+            first, last = np.sort([np.datetime64(self._skip_from), dataset.ends[store.row]])
+            skipped |= (first <= ends) & (ends <= last)
+        return Chart(ends, lines, band, season_marks(result, rows), skipped=skipped)
 
     def _readout(self, result: Result, row: int) -> Content:
-        store, truth, backtest = self.store, result.dataset.truth[row], result.backtest
-        interval = f"({figure(backtest.lower[row])} to {figure(backtest.upper[row])})"
-        parts = [
-            plain(str(result.dataset.ends[row]), "bold $secondary"),
-            plain(f"truth {figure(truth)}" if np.isfinite(truth) else "no figure", "$foreground"),
-            plain(f"estimate {figure(backtest.estimate[row])} {interval}", "$primary"),
-        ]
+        store, backtest, day = self.store, result.backtest, result.dataset.ends[row : row + 1]
+        truth, reported = result.dataset.truth[row], result.archive.reported[row]
+        kind = "truth" if np.isfinite(truth) else "reported"
+        official = f"{kind} {figure(reported)}" if np.isfinite(reported) else "no figure"
+        parts = [plain(str(day[0]), "bold $secondary"), plain(official, "$foreground")]
         latest = store.nowcast.estimates if store.nowcast else ()
-        if now := next((each for each in latest if each.row == row), None):
-            parts[2] = plain(f"nowcast {figure(now.estimate)} {interval}", "$success")
-            parts.append(plain(f"{now.intensity} intensity" if now.intensity else ""))
-        elif store.season:
+        now = next((each for each in latest if each.row == row), None)
+        if np.isfinite(backtest.estimate[row]):
+            name, style = ("nowcast", "$success") if now else ("estimate", "$primary")
+            interval = f"{figure(backtest.lower[row])} to {figure(backtest.upper[row])}"
+            parts.append(plain(f"{name} {figure(backtest.estimate[row])} ({interval})", style))
+        later = on_dates(day, store.today.ends, store.today.truth)[0] if store.today else np.nan
+        if np.isfinite(later) and later != truth:
+            parts.append(plain(f"became {figure(later)}", "$secondary"))
+        if result.archive.skipped[row]:
+            parts.append(plain("skipped", "$text-warning"))
+        if now and now.intensity:
+            parts.append(plain(f"{now.intensity} intensity"))
+        elif store.season and row in store.season.rows:
             scores = f"{store.season.name}: average error {figure(store.season.metrics.mae)}"
             parts.append(plain(scores, "$text-muted"))
         while len(parts) > 1 and sum(len(part) + 2 for part in parts) > self.size.width - 2:
