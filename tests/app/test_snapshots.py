@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from core.backtest.known import Archive
+from core.concepts.ranking import Ground, Ranking
 from core.data.table import DAY, Dataset, Table
 from core.metrics.scores import Metrics
 from core.metrics.significance import Difference
@@ -40,8 +41,7 @@ class FixedEngine:
             warm=lambda: None, similarities=lambda _, words: 0.8 / (1 + np.arange(len(words)))
         )
         study = Study(model="kernel-ridge", min_r=0.3)
-        nobody = np.zeros(len(NAMES), bool)
-        ranking = Record(
+        ranking = Ranking(
             concept=study.resolved_concept(),
             scores=SCORES,
             z=(SCORES - 2.1) / 0.6,
@@ -49,9 +49,7 @@ class FixedEngine:
             cutoff=2.0,
             cutoff_z=-0.17,
             rule="μ - 0.2σ",
-            on_topic=SCORES > 2,
-            forced_in=nobody,
-            forced_out=nobody,
+            grounds=np.where(SCORES > 2, Ground.ABOVE_CUTOFF, Ground.BELOW_CUTOFF),
             missing_words=("gp",),
             fits=True,
             warnings=(),
@@ -77,7 +75,7 @@ class FixedEngine:
         archive = Archive(data, study)
         result = Record(
             study=study,
-            dataset=data,
+            dataset=archive.dataset,
             archive=archive,
             ranking=ranking,
             rankings=dict.fromkeys(["2012/13", "2013/14"], ranking),
@@ -93,6 +91,7 @@ class FixedEngine:
         self.dataset, self.archive, self.space, self.ranking, self.review = (
             lambda *_, stage=stage: stage for stage in (data, archive, space, ranking, result)
         )
+        self.text_ranking = self.ranking
 
 
 @pytest.mark.parametrize(

@@ -166,7 +166,7 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
             self.store.pin(self.store.runs.current)
 
     def action_settings(self) -> None:
-        ask(self, Form("Settings", self.store.study), self.store.edit)
+        ask(self, Form("Settings", self.store.study, start="min_r"), self.store.edit)
 
     def action_theme(self) -> None:
         self.app.theme = _next([theme.name for theme in THEMES], self.app.theme)
