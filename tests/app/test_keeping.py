@@ -82,7 +82,7 @@ async def test_export_writes_the_tables_and_the_report_and_spares_the_inputs(ope
         assert Path("report/metrics.csv").read_text() != "mine"
         await app.type("/ski", "enter", "E", "enter", "y")
         lines = Path("similar.csv").read_text().splitlines()
-        assert lines[0] == "status,query,meaning,corr.,weight" and len(lines) == 3
+        assert lines[0] == "status,query,meaning,corr.,weight,why" and len(lines) == 3
         assert app.app.clipboard.splitlines() == lines
         before = study.truth.read_bytes()
         await app.press("E")

@@ -98,7 +98,8 @@ class Notice(Bar):
         if problem:
             return plain("Error: " + " ".join(problem.split("\n")), "$text-error")
         # What is wrong with the words just typed matters more than what they did.
-        if store.turnover and about_study and not (misfit or store.doubts):
+        urgent = misfit or store.doubts or store.document.draft_problem
+        if store.turnover and about_study and not urgent:
             return plain(store.turnover, "$text-secondary")
         if not warnings:
             notes = store.result.notes if store.result and about_study else ()

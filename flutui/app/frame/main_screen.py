@@ -91,7 +91,7 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
         store = self.store
         if not self._has_had_data and (store.dataset or store.problem):
             self._has_had_data = True
-            if store.dataset is None:
+            if store.dataset is None or not store.dataset.names:
                 self.app.call_later(self.action_tab, "Data")
         self.set_class(not self.tab.shows_result(), "-apart")
         self.app.set_class(self.marker == "ascii", "-ascii")
