@@ -1,9 +1,11 @@
 """Regions learn from each other: one regression, shared by all, corrects each one's estimates.
 
-Its inputs are how far a region's own estimate moves, how far those of the regions like it move,
-and what those got wrong last time. So other regions' searches, figures and late reports all count.
+Its inputs are a region's own queries, which thus get weights that all the regions share; how far
+its own estimate moves; how far those of the regions like it move; and what those got wrong last
+time. So other regions' searches, figures and late reports all count.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
@@ -14,16 +16,18 @@ from core.backtest.known import Archive
 from core.backtest.trace import Trace
 from core.data.dates.periods import period_numbers
 
-# In means of the truth: added before the log. It is large, so that the errors at peaks decide.
-_OFFSET = 2.0
+# In means of the truth: added before the log. It is large, so that small figures count little.
+_OFFSET = 0.7
 # The weight of the newest period in a recent average.
 _RECENT_RATE = 0.35
 # In periods: how fast an error's say fades, and when it has none left.
-_HALF_LIFE, _MEMORY = 60, 300
-# The penalty is worth this many errors that show no effect, with inputs as large as the errors.
-_PENALTY = 30.0
+_HALF_LIFE, _MEMORY = 120, 300
+# The penalties are worth this many errors that show no effect. Queries are many, and need more.
+_PENALTY, _QUERY_PENALTY = 60.0, 150.0
 # An error beyond this many standard deviations counts as one of that size.
-_OUTLYING = 2.0
+_OUTLYING = 1.5
+# The queries that get a shared weight: those that the most regions have in full.
+_SHARED_QUERIES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +40,8 @@ class _Panel:
     """A moving average of `before`."""
     multiple: np.ndarray
     units: np.ndarray
+    leads: np.ndarray
+    """(periods, regions, shared queries)."""
 
     @classmethod
     def of(cls, members: list["_Member"], periods: int) -> Self:
@@ -53,7 +59,7 @@ class _Panel:
         for row in range(1, periods):
             moved = recent[row - 1] + _RECENT_RATE * np.nan_to_num(before[row] - recent[row - 1])
             recent[row] = np.where(np.isnan(moved), before[row], moved)
-        return cls(estimate, before, recent, multiple, units)
+        return cls(estimate, before, recent, multiple, units, _shared_leads(members, periods))
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,35 +142,69 @@ def _known_truth(members: list[_Member], row: int, is_today: bool, periods: int)
 def _shifts(panel: _Panel, truth: np.ndarray, row: int) -> np.ndarray:
     """What to add to each region's log estimate of this period."""
     rows = slice(max(row - _MEMORY, 0), row + 1)
-    estimate, before, recent = panel.estimate[rows], panel.before[rows], panel.recent[rows]
-    logs = _logs(truth[rows], panel.units)
+    estimate, logs = panel.estimate[rows], _logs(truth[rows], panel.units)
     errors, fading = logs - estimate, 0.5 ** (np.arange(len(logs))[::-1, None] / _HALF_LIFE)
     weights = fading * np.isfinite(errors) / np.nan_to_num(panel.multiple[rows], nan=1) ** 2
     errors, is_active = np.nan_to_num(errors), weights.any(axis=0)
-    noise = np.sqrt((weights * errors**2).sum(axis=0) / (weights.sum(axis=0) + 1e-12)) + 1e-6
     if is_active.sum() < 2:
-        return np.zeros(len(noise))
-
+        return np.zeros(len(is_active))
+    noise = np.sqrt((weights * errors**2).sum(axis=0) / (weights.sum(axis=0) + 1e-12)) + 1e-6
     # A region listens to those whose figures move like its own, and most to the least noisy.
-    moves = np.nan_to_num(logs - recent)
+    moves = np.nan_to_num(logs - panel.recent[rows])
     moves /= np.linalg.norm(moves, axis=0) + 1e-12
     say = np.maximum(moves.T @ moves, 0) ** 2 * is_active / noise
     np.fill_diagonal(say, 0)
 
-    def others(values: np.ndarray) -> np.ndarray:
-        return np.nan_to_num(values) @ say.T / (np.isfinite(values) @ say.T + 1e-12)
-
-    step, lead = estimate - before, estimate - recent
-    last_error = before - np.vstack([np.full(len(noise), np.nan), estimate[:-1]])
-    own, theirs = [step, lead], [others(each) for each in (step, lead, last_error)]
-    x = np.nan_to_num(np.stack([*own, *theirs, others(estimate) - estimate], axis=-1))
-    typical = noise[is_active].mean()
-    weights *= np.exp(np.nan_to_num(estimate)) / (1 + _OFFSET) * (typical / noise) ** 2
+    typical = np.median(noise[is_active])
+    weights *= (
+        np.exp(np.nan_to_num(estimate))
+        / (1 + _OFFSET)
+        * (typical / np.maximum(noise, typical / 2)) ** 2
+    )
     weights /= np.maximum(np.abs(errors) / (_OUTLYING * noise), 1)
-    flat = x.reshape(-1, x.shape[-1])
-    weighted = flat.T * weights.ravel()
-    penalty = _PENALTY * typical**2 * np.eye(x.shape[-1])
-    return x[-1] @ np.linalg.solve(weighted @ flat + penalty, weighted @ errors.ravel()) * is_active
+    x, used = _inputs(panel, rows, say), weights > 0
+    penalties = np.full(x.shape[-1], _QUERY_PENALTY)
+    penalties[: -panel.leads.shape[-1] or None] = _PENALTY * typical**2
+    seen = x[used] * np.sqrt(weights[used])[:, None]
+    products = errors[used] * np.sqrt(weights[used]) @ seen
+    return x[-1] @ np.linalg.solve(seen.T @ seen + np.diag(penalties), products)
+
+
+def _inputs(panel: _Panel, rows: slice, say: np.ndarray) -> np.ndarray:
+    """(periods, regions, inputs). `say` is how much each region listens to each other."""
+
+    def others(values: np.ndarray) -> np.ndarray:
+        total = np.isfinite(values) @ say.T
+        return np.nan_to_num(values) @ say.T / np.where(total > 0, total, np.nan)
+
+    estimate, before = panel.estimate[rows], panel.before[rows]
+    last_error = before - np.vstack([np.full(len(say), np.nan), estimate[:-1]])
+    moves = [
+        estimate - panel.recent[rows],
+        others(estimate - before),
+        others(last_error),
+        others(estimate) - estimate,
+    ]
+    return np.dstack([np.nan_to_num(np.stack(moves, axis=-1)), panel.leads[rows]])
+
+
+def _shared_leads(members: list[_Member], periods: int) -> np.ndarray:
+    """Queries are the same across regions when their names are."""
+    named: list[dict[str, np.ndarray]] = [{} for _ in members]
+    fullness: dict[str, float] = defaultdict(float)
+    for member, series in zip(members, named, strict=True):
+        if leads := member.trace.leads:
+            for column, weight, values in zip(
+                leads.columns, leads.weight, leads.values.T, strict=True
+            ):
+                series[member.archive.dataset.names[column]] = values
+                fullness[member.archive.dataset.names[column]] += weight
+    shared = sorted(fullness, key=lambda name: (-fullness[name], name))[:_SHARED_QUERIES]
+    result = np.zeros((periods, len(members), len(shared)))
+    for region, (member, series) in enumerate(zip(members, named, strict=True)):
+        for at, name in enumerate(shared):
+            result[member.span, region, at] = series.get(name, 0)
+    return result
 
 
 def _shifted(member: _Member, shifts: np.ndarray, unit: float) -> Trace:

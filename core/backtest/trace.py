@@ -7,6 +7,7 @@ import numpy as np
 
 from core.backtest.fitting import FittedFold
 from core.backtest.known import Archive, Known
+from core.backtest.leads import Leads
 from core.backtest.results import Backtest, Selection
 from core.backtest.widening import quantile_shifts
 from core.data.table import PERIODS_PER_YEAR
@@ -15,7 +16,7 @@ from core.regressors.filling import Logs
 from core.selectors.guard import GuardAction
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Trace:
     """Arrays have a row per period, NaN where not estimated. A backtest fills them in turn."""
 
@@ -35,6 +36,8 @@ class Trace:
     drivers: dict[int, Selection] = field(default_factory=dict)
     guard_actions: list[GuardAction] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    leads: Leads | None = None
+    """Kept only for regions that learn from each other."""
 
     @classmethod
     def empty(cls, periods: int) -> Self:
@@ -60,6 +63,9 @@ class Trace:
             fitted.estimates(rows),
             fitted.error_multiples(rows),
         )
+        if fitted.study.regions and fitted.model.learns_from_regions and len(fitted.columns):
+            self.leads = self.leads or Leads.of(fitted, len(self.estimate))
+            self.leads.add(fitted, rows)
         self.shifts[rows] = quantile_shifts(fitted, rows)
         if fitted.model.uses_truth and fitted.fold.delay == 1:
             self.before[rows] = fitted.history.truth[rows - 1]

@@ -19,9 +19,9 @@ TAIL_FREEDOM = 4
 # A slow report is slow for all its periods, so the noise of neighbouring ones is nearly the same.
 _NEIGHBOUR_CORRELATION = 0.9
 # The share of an error in one figure that a model carries into its estimate of the next.
-_CARRIED = 0.8
-# A model's recent errors count most. They hold some reporting noise too, which is taken off.
-_ERROR_HALF_LIFE, _OWN_SHARE = 26, 0.8
+_CARRIED = 0.65
+# A model's recent errors count most.
+_ERROR_HALF_LIFE = 26
 _REWEIGHTINGS = 3
 # In logs: a figure that is usually further than this from its final value is incomplete.
 _MATERIAL = 0.1
@@ -92,7 +92,7 @@ def fill_in(
 
     sizes = np.abs(logs(history.truth[training]) - logs(fit.held_out))
     recency = 0.5 ** ((training[-1] - training) / _ERROR_HALF_LIFE)
-    error = _OWN_SHARE * MEAN_TO_SIGMA * np.average(np.nan_to_num(sizes), weights=recency) + 1e-6
+    error = MEAN_TO_SIGMA * np.average(np.nan_to_num(sizes), weights=recency) + 1e-6
     # Noise in a figure is a surprise, and so is the model's carrying it into the next period.
     effect = np.eye(len(rows)) - _CARRIED * (rows[:, None] - rows == 1)
     alike, spread = _NEIGHBOUR_CORRELATION ** np.abs(rows[:, None] - rows), usual

@@ -21,7 +21,7 @@ _UNANCHORED_WEIGHT = 0.05
 _SINGLE_QUERY_INPUTS = 100
 # The effect that is expected of each group at first, beside that of the truth's own moves. The
 # evidence then adjusts them, so they matter only in short series.
-_POOL, _BY_LEVEL, _ALL_SINGLES, _SEASON, _CLOSURES = 0.5, 0.3, 1.3, 0.5, 4.0
+_POOL, _BY_LEVEL, _ALL_SINGLES, _SEASON, _CLOSURES = 0.5, 0.3, 1.8, 0.5, 4.0
 # In standard deviations: past this, an input made of queries grows only as a log.
 _SOFT_LIMIT = 2.0
 
@@ -35,13 +35,16 @@ class Fusion:
         self._history, self._rows = history, rows
         weights = _row_weights(history, rows)
         self._reader = Reader(history, rows, weights)
-        signals = self._reader.read(history, rows, history.queries[rows])
+        signals = self._reader.training
         logs = self._reader.logs(history.truth[rows])
 
         # Errors are judged in the truth's units, where the periods with a high rate count most.
         importance = weights * np.exp(signals.last)
         r = correlations_or_zero(signals.queries, logs - signals.last, importance)
         self._singles = np.argsort(-np.abs(r), kind="stable")[:_SINGLE_QUERY_INPUTS]
+        # The closer a query is to the concept, the larger the effect that is expected of it.
+        favour = np.ones(len(r)) if history.relevance is None else history.relevance
+        self._favour = favour[self._singles] / (np.linalg.norm(favour[self._singles]) or 1)
         self._standards = [Standard.of(block) for block in self._measured(signals)]
 
         blocks = self._blocks(signals)
@@ -88,9 +91,9 @@ class Fusion:
         truth, pool, by_level, singles = (standard(block) for standard, block in pairs)
         return [
             truth,
-            _POOL * _softened(pool),
-            _BY_LEVEL * _softened(by_level),
-            _ALL_SINGLES * _softened(singles) / np.sqrt(max(len(self._singles), 1)),
+            _POOL * softened(pool),
+            _BY_LEVEL * softened(by_level),
+            _ALL_SINGLES * self._favour * softened(singles),
             _SEASON * signals.season,
             _CLOSURES * signals.closures,
             signals.calendar,
@@ -105,7 +108,8 @@ def _row_weights(history: History, rows: np.ndarray) -> np.ndarray:
     return freshness * 0.5 ** ((rows[-1] - rows) / half_life)
 
 
-def _softened(values: np.ndarray) -> np.ndarray:
+def softened(values: np.ndarray) -> np.ndarray:
+    """Standardised values, with the large ones reined in."""
     return _SOFT_LIMIT * np.arcsinh(values / _SOFT_LIMIT)
 
 

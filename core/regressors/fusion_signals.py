@@ -4,6 +4,7 @@ Queries are compared with themselves over the periods that have a usable officia
 gap, a long delay and a slow drift in a query's volume need no rules of their own.
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -44,7 +45,8 @@ class Past:
         self.newest_rows = np.append(-1, self._known)[self._counts]
 
     def last(self, series: np.ndarray, back: int = 0) -> np.ndarray:
-        return self._padded(series)[np.maximum(self._counts - back, 0)]
+        padded = np.concatenate([np.zeros_like(series[:1]), series[self._known]])
+        return padded[np.maximum(self._counts - back, 0)]
 
     def recent(self, series: np.ndarray) -> np.ndarray:
         return self._average(series, _RECENT_RATE)
@@ -52,16 +54,22 @@ class Past:
     def yearly(self, series: np.ndarray) -> np.ndarray:
         return self._average(series, self._yearly_rate)
 
-    def _padded(self, series: np.ndarray) -> np.ndarray:
-        return np.concatenate([np.zeros_like(series[:1]), series[self._known]])
-
     def _average(self, series: np.ndarray, rate: float) -> np.ndarray:
         """An exponential moving average, by doubling the span that each value sums."""
-        sums, span = self._padded(series), 1
-        while (fade := (1 - rate) ** span) > _FORGOTTEN:
-            sums[span:] += fade * sums[:-span]
+        reach = _reach(rate)
+        first = max(self._counts.min() - reach + 1, 0)
+        sums, span = series[self._known[max(first - 1, 0) : self._counts.max()]], 1
+        if not first:
+            sums = np.concatenate([np.zeros_like(series[:1]), sums])
+        while span < reach:
+            sums[span:] += (1 - rate) ** span * sums[:-span]
             span *= 2
-        return sums[self._counts] * (rate / (1 - fade))
+        return sums[self._counts - first] * (rate / (1 - (1 - rate) ** reach))
+
+
+def _reach(rate: float) -> int:
+    """How many periods a moving average spans: a power of two."""
+    return 2 ** math.ceil(math.log2(math.log(_FORGOTTEN) / math.log(1 - rate)))
 
 
 class Signals(NamedTuple):
@@ -92,11 +100,14 @@ class _Scale:
 
     @classmethod
     def of(cls, values: np.ndarray, zero: np.ndarray) -> Self:
-        unit = (values - zero).mean(axis=0)
-        return cls(zero, np.where(unit > 0, unit, 1.0))
+        unit = values.mean(axis=0) - zero
+        return cls(zero, np.where(unit > 1e-12 * np.abs(zero), unit, 1.0))
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        return np.maximum(values - self.zero, 0) / self.unit
+        multiples = np.maximum(values, self.zero)
+        multiples -= self.zero
+        multiples *= 1 / self.unit
+        return multiples
 
 
 class Reader:
@@ -109,20 +120,22 @@ class Reader:
         truth, queries = history.truth[rows], history.queries[rows]
         self._truth_scale = _Scale.of(truth, np.minimum(truth.min(), 0))
         self._query_scale = _Scale.of(queries, queries.min(axis=0))
-        self._truth_centre = self._query_centre = 0.0
+        self._truth_centre = 0.0
         self._truth_centre = self.logs(truth).mean()
-        self._query_centre = self._levels(queries).mean(axis=0)
+        levels = saturated(self._query_scale(history.queries))
+        self._query_centre = levels[rows].mean(axis=0)
+        levels -= self._query_centre
 
-        past = Past(history, rows)
-        logs, levels = self.logs(history.truth), self._levels(history.queries)
+        past, logs = Past(history, rows), self.logs(history.truth)
         leads, importance = levels[rows] - past.yearly(levels), weights * np.exp(past.last(logs))
         r = correlations_or_zero(leads, logs[rows] - past.yearly(logs), importance)
         shares = importance / importance.sum()
-        spread = np.sqrt(shares @ (leads - shares @ leads) ** 2) + 1e-9
+        spread = np.sqrt(np.maximum(shares @ leads**2 - (shares @ leads) ** 2, 0)) + 1e-9
         # Signal over noise would be r / (1 - r²). The cube mutes chance correlations as well.
         r = np.clip(r, 0, _HIGHEST_R)
         pool = r**3 / (1 - r**2) / spread
         self._pool = pool * logs[rows].std() / Standard.of(levels[rows] @ pool).scale
+        self.training = self._signals(history, rows, levels, levels[rows])
 
     def logs(self, truth: np.ndarray) -> np.ndarray:
         return np.log(self._truth_scale(truth) + _TRUTH_OFFSET) - self._truth_centre
@@ -133,11 +146,14 @@ class Reader:
 
     def read(self, history: History, rows: np.ndarray, queries: np.ndarray) -> Signals:
         """The signals of `rows`, whose own query values are taken to be `queries`."""
+        return self._signals(history, rows, self._levels(history.queries), self._levels(queries))
+
+    def _signals(
+        self, history: History, rows: np.ndarray, levels: np.ndarray, now: np.ndarray
+    ) -> Signals:
         past, logs = Past(history, rows), self.logs(history.truth)
         last = past.last(logs)
         step, lead = last - past.last(logs, 1), last - past.recent(logs)
-
-        levels, now = self._levels(history.queries), self._levels(queries)
         leads, pools = now - past.recent(levels), levels @ self._pool
         pool, pool_lead, pool_yearly = now @ self._pool, leads @ self._pool, past.yearly(pools)
         pool_step = pool - past.last(pools)
@@ -162,8 +178,12 @@ class Reader:
         )
 
     def _levels(self, queries: np.ndarray) -> np.ndarray:
-        """Like a log at ordinary volumes, but finite at zero and bounded in a spike."""
-        return -1 / (self._query_scale(queries) + _QUERY_KNEE) - self._query_centre
+        return saturated(self._query_scale(queries)) - self._query_centre
+
+
+def saturated(multiples: np.ndarray) -> np.ndarray:
+    """Multiples of a query's mean: like their log, but finite at zero and bounded in a spike."""
+    return -1 / (multiples + _QUERY_KNEE)
 
 
 def _calendar_tables() -> tuple[np.ndarray, np.ndarray]:

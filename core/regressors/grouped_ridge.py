@@ -39,13 +39,13 @@ def fit_grouped_ridge(
     for updates_left in range(_UPDATES, -1, -1):
         inverse = np.linalg.inv(gram + np.diag(penalties))
         coefficients = inverse @ products
-        residuals = y - x @ coefficients
         if updates_left:
             determined = 1 - penalties * inverse.diagonal()
-            noise = residuals @ residuals / max(len(y) - determined.sum() - 1, 1) + 1e-12
+            unexplained = max(y @ y - coefficients @ (products + penalties * coefficients), 0)
+            noise = unexplained / max(len(y) - determined.sum() - 1, 1) + 1e-12
             evidence = np.bincount(group, coefficients**2) / noise + _INERTIA / _FIRST_PENALTY
             penalties = ((np.bincount(group, determined) + _INERTIA) / evidence)[group]
 
     leverage = np.einsum("ij,ij->i", x @ inverse, x) + shares
-    errors = residuals / roots / np.maximum(1 - leverage, 1e-6)
+    errors = (y - x @ coefficients) / roots / np.maximum(1 - leverage, 1e-6)
     return GroupedRidge(coefficients, float(y_mean - x_mean @ coefficients), errors)
