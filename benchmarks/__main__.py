@@ -56,7 +56,7 @@ def batch(folder: Path) -> Iterator[Row]:
 def sweeps(folder: Path) -> Iterator[Row]:
     for table, job in [("similarity", "table2"), ("hybrid", "table3")]:
         stock = run_module(["benchmarks.stock", folder, job])
-        for model in ("elastic-net", "paper-elastic-net"):
+        for model in ("kernel-ridge", "paper-elastic-net"):
             ours = flutui(folder, "sweep", "--table", table, "--concept=C3", "--model", model)
             yield beside_stock(f"`sweep --table {table}`, `{model}`", [ours], stock)
 

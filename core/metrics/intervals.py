@@ -7,6 +7,8 @@ recent errors count most, and few errors give a wider interval.
 
 import numpy as np
 
+from core.regressors.transforms import SHIFT_CASES, one_case
+
 LEVELS = np.array([0.01, 0.025, *(step / 20 for step in range(1, 20)), 0.975, 0.99])
 """The hubverse's 23 quantile levels."""
 LOWER, MEDIAN, UPPER = 2, 11, 20
@@ -16,8 +18,8 @@ _HALF_LIFE_YEARS, _LEAST_HALF_LIFE = 1.5, 30
 """An error's weight halves in this time, but a 90% bound needs some dozens of errors."""
 _HALF_LIVES_KEPT = 6
 """Older errors weigh under 2% in all."""
-_OFFSET_MEANS, _OFFSET_CASES = 0.25, 3
-"""Added to both sides of a ratio, so that it is finite at zero and a case or two is no surprise."""
+_OFFSET_MEANS = 0.25
+"""Added to both sides of a ratio with a few cases, so that it is finite at zero."""
 _MOST_SLOPE, _SLOPE_PENALTY = 0.5, 15.0
 """Ratios may grow or shrink with the rate, by up to this power of it, and need evidence to."""
 _RUN_WEEKS = 1.5
@@ -55,8 +57,8 @@ def quantiles(
     figures = past_truth[np.isfinite(past_truth)]
     zero, distance = figures.min(initial=0), max(distance, 1)
     mean = (figures - zero).sum() / max(len(figures), 1)
-    case = _one_case(figures)
-    offset = _OFFSET_MEANS * mean + _OFFSET_CASES * case or 1.0
+    case = one_case(figures)
+    offset = _OFFSET_MEANS * mean + SHIFT_CASES * case or 1.0
 
     def logs(rates: np.ndarray) -> np.ndarray:
         return np.log(np.maximum(rates - zero, 0) + offset)
@@ -90,13 +92,6 @@ def weighted_interval_score(truth: np.ndarray, quantiles: np.ndarray) -> float:
     misses = truth[:, None] - quantiles
     misses = misses[np.isfinite(misses).all(axis=1)]
     return float(2 * np.mean(misses * (LEVELS - (misses < 0)))) if len(misses) else np.nan
-
-
-def _one_case(figures: np.ndarray) -> float:
-    """What one case adds to a figure: 1 to a count, and to a rate its least step up from zero."""
-    if not (figures % 1).any():
-        return 1.0
-    return float(figures[figures > 0].min()) if figures.min() == 0 else 0.0
 
 
 def _slope(levels: np.ndarray, sizes: np.ndarray, weights: np.ndarray) -> float:

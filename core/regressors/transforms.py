@@ -8,6 +8,8 @@ import numpy as np
 
 ROOT_SHIFT, LOG_SHIFT = 0.05, 0.15
 """Shares of the mean that are added first, so that the noise near zero is not magnified."""
+SHIFT_CASES = 3
+"""Cases that are added before a log, so that among zeros a case or two is no outlier."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,13 +85,22 @@ class Log:
     @classmethod
     def of(cls, values: np.ndarray, share: float = LOG_SHIFT) -> Self:
         zero = min(values.min(), 0.0)
-        return cls(float((share * (values.mean() - zero) or 1.0) - zero))
+        return cls(
+            float((share * (values.mean() - zero) + SHIFT_CASES * one_case(values) or 1.0) - zero)
+        )
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         return np.log(values + self.shift)
 
     def undo(self, values: np.ndarray) -> np.ndarray:
         return np.exp(values) - self.shift
+
+
+def one_case(figures: np.ndarray) -> float:
+    """What one case adds to a figure: 1 to a count, and to a rate its least step up from zero."""
+    if not (figures % 1).any():
+        return 1.0
+    return float(figures[figures > 0].min()) if figures.min() == 0 else 0.0
 
 
 def share_out(

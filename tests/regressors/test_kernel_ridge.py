@@ -65,3 +65,14 @@ def test_a_long_daily_series_is_thinned_to_every_day_of_the_week():
     assert len(run.fit.days) <= kernel_ridge.MOST_PERIODS
     assert len(set(run.fit.days % 7)) == 7
     assert error(run, data) < 0.2
+
+
+def test_a_rare_disease_is_not_estimated_as_zero_at_its_peaks():
+    shares = []
+    for seed in range(6):
+        data = simulate(seed)
+        means = 0.04 * data.truth**2
+        counts = np.random.default_rng(seed).poisson(means).astype(float)
+        run = fitted("kernel-ridge", data.changed(truth=counts))
+        shares.append(run.estimates.max() / means[run.test].max())
+    assert np.mean(shares) == pytest.approx(1, abs=0.3)
