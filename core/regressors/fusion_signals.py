@@ -57,8 +57,8 @@ class Past:
     def _average(self, series: np.ndarray, rate: float) -> np.ndarray:
         """An exponential moving average, by doubling the span that each value sums."""
         reach = _reach(rate)
-        first = max(self._counts.min() - reach + 1, 0)
-        sums, span = series[self._known[max(first - 1, 0) : self._counts.max()]], 1
+        first = max(self._counts.min(initial=len(self._known)) - reach + 1, 0)
+        sums, span = series[self._known[max(first - 1, 0) : self._counts.max(initial=0)]], 1
         if not first:
             sums = np.concatenate([np.zeros_like(series[:1]), sums])
         while span < reach:
