@@ -56,7 +56,9 @@ class Triangle:
             total = changes[:, age] + bias[np.minimum(age + since, count)]
             if (seen := np.isfinite(total)).any():
                 bias[age], spread[age] = _usual(total[seen], maturity[seen], since[seen] / count)
-        return Revisions(newest - self.ages, self.first_seen[report], bias[:-1], spread, logs)
+        return Revisions(
+            newest - self.ages, self.first_seen[report], bias[:-1], spread, logs, len(earlier)
+        )
 
 
 def _usual(changes: np.ndarray, maturity: np.ndarray, age: np.ndarray) -> tuple[float, float]:

@@ -23,6 +23,9 @@ _CARRIED = 0.65
 # A model's recent errors count most.
 _ERROR_HALF_LIFE = 26
 _REWEIGHTINGS = 3
+# Late revisions take months to show. Until then they may be this share of the largest bias, which
+# halves once there are this many reports.
+_UNSEEN, _SEASONED = 0.25, 12
 # In logs: a figure that is usually further than this from its final value is incomplete.
 _MATERIAL = 0.1
 # What is added before a log: a share of the median, and in counts enough to calm the small ones.
@@ -64,6 +67,8 @@ class Revisions:
     """With `spread`: the usual log of reported over final, and its standard deviation."""
     spread: np.ndarray
     logs: Logs
+    reports: int = 0
+    """How many earlier reports that was learned from."""
 
     @property
     def incomplete(self) -> np.ndarray:
@@ -75,7 +80,9 @@ class Revisions:
         """Only the figures before row `stop`."""
         kept = (self.rows >= 0) & (self.rows < stop) & np.isfinite(self.reported)
         rows, reported, bias = self.rows[kept], self.reported[kept], self.bias[kept]
-        return Revisions(rows, reported, bias, self.spread[kept], self.logs) if kept.any() else None
+        if not kept.any():
+            return None
+        return replace(self, rows=rows, reported=reported, bias=bias, spread=self.spread[kept])
 
 
 def fill_in(
@@ -103,4 +110,5 @@ def fill_in(
         noise = gain @ surprises
         spread = np.sqrt(usual**2 + noise**2 / TAIL_FREEDOM)
     left = np.diagonal(covariance - gain @ effect @ covariance)
-    return logs.undo(corrected - noise), np.sqrt(np.maximum(left, 0)) / error
+    unseen = _UNSEEN * np.abs(revisions.bias).max() / (1 + revisions.reports / _SEASONED)
+    return logs.undo(corrected - noise), np.sqrt(np.maximum(left, 0) + unseen**2) / error
