@@ -11,11 +11,14 @@ from core.study.settings import Study
 from core.support.destination import Destination
 from core.support.errors import InputError
 from core.support.owner import Owner
+from core.support.progress import SILENT, Monitor
 from core.support.text import Rows, csv_text
 
 if TYPE_CHECKING:
     from core.backtest.regional import Regional
     from core.backtest.results import Result
+    from core.engine import Engine
+    from core.export.bulletin import Bulletin
 
 _RUN_TABLES = "estimates unscored metrics baselines queries weights filtered guard"
 
@@ -81,6 +84,33 @@ def export_regions(
     files = as_csv(regional_tables(first.study, regional, result_tables))
     files["report.html"] = regions_report_html(regional)
     return run_folder(first.study, folder, replace, origin).write(files)
+
+
+def export_nowcast(
+    engine: "Engine",
+    study: Study,
+    folder: Path,
+    replace: bool = False,
+    origin: Path | None = None,
+    monitor: Monitor = SILENT,
+) -> list[Path]:
+    """Write a nowcast's tables and its bulletin, as `flutui nowcast --out` does."""
+    from core.export.bulletin import full_bulletin
+    from core.export.nowcast import nowcast_tables
+    from core.export.regional import regional_tables
+    from core.nowcast import nowcast_regions
+
+    regional = nowcast_regions(engine, study, monitor)
+    files = as_csv(regional_tables(study, regional, nowcast_tables))
+    files |= bulletin_files(full_bulletin(engine, study, regional, monitor))
+    return output_folder(folder, study_owner("nowcast", study, origin), files, replace).write(files)
+
+
+def bulletin_files(bulletin: "Bulletin") -> dict[str, str]:
+    from core.export.bulletin.html import bulletin_html
+    from core.export.bulletin.text import bulletin_text
+
+    return {"bulletin.html": bulletin_html(bulletin), "bulletin.txt": bulletin_text(bulletin)}
 
 
 def as_csv(tables: Mapping[str, Rows]) -> dict[str, str]:

@@ -55,7 +55,7 @@ class Frame:
     def svg(self, title: str, x_ticks: Mapping[float, str], body: str) -> str:
         axes = [
             f'{self.rule(tick, "grid")}<text x="{self.left - 8}" y="{self.y(tick) + 4:g}" '
-            f'text-anchor="end">{tick:,.10g}</text>'
+            f'text-anchor="end">{tick_text(tick)}</text>'
             for tick in round_ticks(*self.y_span, self.most_ticks)
         ] + [
             f'<text x="{self.x(at)}" y="{self.height - 8}" text-anchor="middle">{label}</text>'
@@ -77,6 +77,10 @@ def round_ticks(low: float, high: float, most: int = 6) -> list[float]:
     steps = (power * each for each in (1, 2, 5, 10))
     step = next(each for each in steps if (high - low) / each <= most + 0.5)
     return [step * count for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
+def tick_text(tick: float) -> str:
+    return f"{tick:,.10g}"
 
 
 def _runs(values: np.ndarray) -> list[np.ndarray]:

@@ -21,6 +21,7 @@ _STARTS = {
         rb"date,truth,estimate,lower,upper,change,intensity,spiking_query[,\n]",
         rb"date,query,contribution,percent\n",
         rb"reference_date,target,horizon,target_end_date,location,output_type,output_type_id,value",
+        rb"(?s:.*)\n(<footer>)?Bulletin made by flutui ",
     ),
     "sweep": (rb"[\w,]*,candidates,selected,(r_train,|overlap,)?r,mae,mape,rmse\n",),
     "compare": (
