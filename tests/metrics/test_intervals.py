@@ -5,8 +5,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import signal, stats
 
+from core import Engine
 from core.metrics import intervals
 from core.metrics.intervals import LEVELS, LOWER, MEDIAN, UPPER, quantiles, weighted_interval_score
+from tests.simulated import simulate
 
 rates = st.floats(0, 1e6, allow_subnormal=False)
 
@@ -141,3 +143,11 @@ def test_small_counts_with_runs_of_zeros_get_about_poissons_interval(unit):
 def test_after_nothing_but_zeros_a_rise_still_has_an_interval():
     (found,) = quantiles(np.zeros(100), np.zeros(100), np.array([4.0]), 52)
     assert found[LOWER] < 3 and found[UPPER] > 6
+
+
+def test_an_estimate_years_past_the_last_figure_has_a_wide_interval(tmp_path):
+    data = simulate(years=8)
+    data.truth[208:] = np.nan
+    backtest = Engine().run(data.study(tmp_path)).backtest
+    reach = backtest.upper / backtest.estimate - 1
+    assert reach[208] < 0.25 and reach[-1] > 0.38
