@@ -3,6 +3,7 @@
 Usage: python -m benchmarks.nowcast
 """
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -40,19 +41,21 @@ def state_study(data: Path, state: str) -> Study:
     )
 
 
-def backtest(engine: Engine, study: Study, model: str) -> pd.DataFrame:
-    """A row for each scored week, by its last day."""
+def backtest(engine: Engine, study: Study, model: str, alone: bool = False) -> pd.DataFrame:
+    """A row for each scored week, by its last day. `alone` keeps other regions out of it."""
     experiment = engine.experiment(study.changed(model=model.split()[0]))
     if model == WITHOUT_QUERIES:
         nothing = np.zeros(len(experiment.dataset.names), dtype=bool)
         experiment = experiment.on(Topic(nothing, nothing))
-    found = engine.backtest(experiment)
+    found = engine.backtest(replace(experiment, request=None) if alone else experiment)
     rows, dataset = experiment.schedule.scored, experiment.dataset
     truth = dataset.truth[rows]
     columns = {
         "truth": truth,
         "estimate": found.estimate[rows],
         "inside": (found.lower[rows] <= truth) & (truth <= found.upper[rows]),
+        "p_rise": found.p_rise[rows],
+        "rose": truth > dataset.truth[rows - 1],
         "peak": truth >= np.quantile(truth, PEAK),
         "wis": [
             intervals.weighted_interval_score(dataset.truth[[row]], found.quantiles[[row]])

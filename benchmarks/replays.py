@@ -1,0 +1,132 @@
+"""`fusion` on figures as they were first reported, and in regions that learn from each other.
+
+Usage: python -m benchmarks.replays
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.measuring import reference_data
+from benchmarks.nowcast import backtest, national_study, state_study
+from core import Engine, Study
+from core.backtest.known import Archive
+from core.study.timing import TimingSettings
+
+CHANCES = [0, 0.1, 0.3, 0.5, 0.7, 0.9, 1]
+
+
+@dataclass(frozen=True)
+class Trial:
+    study: Study
+    published: pd.Series
+    """Somebody else's estimates, by region and the week's last day."""
+
+    def weeks(self, together: bool, model: str = "fusion") -> pd.DataFrame:
+        engine = Engine()
+        frames = {
+            name: backtest(engine.region(name), self.study, model, alone=not together)
+            for name in engine.regions(self.study).datasets
+        }
+        weeks = pd.concat(frames).assign(published=self.published)
+        return weeks.dropna(subset="published")
+
+
+def _published(path: Path, region: str, value: str, keep: str = "") -> pd.Series:
+    table = pd.read_csv(path)
+    if "week_start" in table:
+        table["week_end"] = pd.to_datetime(table["week_start"]) + pd.Timedelta(days=6)
+    table["week_end"] = pd.to_datetime(table["week_end"])
+    if "as_of" in table:
+        table["days_later"] = (pd.to_datetime(table["as_of"]) - table["week_end"]).dt.days
+    return (table.query(keep) if keep else table).set_index([region, "week_end"])[value]
+
+
+def us_trial(data: Path) -> Trial:
+    folder = data / "us-recent"
+    study = Study().changed(
+        queries=folder / "queries.csv.gz",
+        truth=folder / "ili-reports.parquet",
+        regions="all",
+        test_from="2015-10-31",
+        test_to="2019-05-11",
+    )
+    keep = "horizon == 1 and model == 'Delphi-Epicast'"
+    return Trial(study, _published(folder / "published-estimates.csv.gz", "region", "point", keep))
+
+
+def dengue_trial(data: Path) -> Trial:
+    folder = data / "dengue"
+    study = Study().changed(
+        queries=folder / "searches.parquet",
+        truth=folder / "cases.parquet",
+        regions="all",
+        positive="dengue",
+        test_from="2024-05-04",
+        test_to="2025-05-10",
+    )
+    file = folder / "published-estimates.csv.gz"
+    return Trial(study, _published(file, "state", "estimate", "days_later == 1"))
+
+
+def states_trial(data: Path) -> Trial:
+    published = _published(data / "us-states/published-estimates.csv", "state", "argo")
+    names = list(published.index.unique(0))
+    files = [data / f"us-states/{name}.csv.gz" for name in names]
+    study = state_study(data, names[0]).changed(queries=files, truth_column=None, regions=names)
+    return Trial(study, published)
+
+
+def scores(weeks: pd.DataFrame) -> dict[str, float]:
+    """Ratios are to the published estimates' errors, as geometric means over the regions."""
+    errors = weeks[["estimate", "published"]].sub(weeks["truth"], axis=0)
+    mae, mse = (each.groupby(level=0).mean() for each in (errors.abs(), errors**2))
+    peaks = weeks["truth"] >= weeks["truth"].groupby(level=0).transform("quantile", 0.9)
+    return {
+        "weeks": len(weeks),
+        "mae": mae["estimate"].mean(),
+        "published mae": mae["published"].mean(),
+        "mae ratio": np.exp(np.log(mae["estimate"] / mae["published"]).mean()),
+        "rmse ratio": np.exp(np.log(mse["estimate"] / mse["published"]).mean() / 2),
+        "coverage": weeks["inside"].mean(),
+        "in peaks": weeks["inside"][peaks].mean(),
+    }
+
+
+def rises(weeks: pd.DataFrame) -> pd.DataFrame:
+    """How often a rise followed each stated chance of one."""
+    stated = weeks.groupby(pd.cut(weeks["p_rise"], CHANCES), observed=True)
+    return stated.agg(weeks=("rose", "size"), said=("p_rise", "mean"), rose=("rose", "mean"))
+
+
+def doubted_share(study: Study) -> float:
+    """Of the weeks of a clean file, how many would have been doubted had each been the newest."""
+    dataset = Engine().dataset(study)
+    days = dataset.ends[np.flatnonzero(np.isfinite(dataset.truth))[104:-1] + 1].tolist()
+    return float(np.mean([bool(Archive(dataset, TimingSettings(as_of=day)).doubt) for day in days]))
+
+
+def main() -> None:
+    data, chances = reference_data(), {}
+    rows: dict[tuple[str, str], dict[str, float]] = {}
+    trials = {"US": us_trial(data), "dengue": dengue_trial(data), "states": states_trial(data)}
+    ways = {"without queries": (False, "fusion without queries"), "alone": (False, "fusion")}
+    for name, trial in trials.items():
+        for way, settings in (ways | {"together": (True, "fusion")}).items():
+            weeks = trial.weeks(*settings)
+            parts = {name: weeks}
+            if name == "US":
+                parts = {"US national": weeks.loc[["nat"]], "HHS": weeks.drop("nat", level=0)}
+            rows |= {(part, way): scores(own) for part, own in parts.items()}
+        chances[name] = rises(weeks)
+    print(pd.DataFrame(rows).T.sort_index(level=0, sort_remaining=False).round(3).to_string())
+    print(pd.concat(chances).round(2).to_string())
+    states = [doubted_share(state_study(data, name)) for name in trials["states"].study.regions]
+    national = doubted_share(national_study(data))
+    print(f"doubted: national {national:.2%}, states {np.mean(states):.2%}, most {max(states):.2%}")
+
+
+if __name__ == "__main__":
+    main()
