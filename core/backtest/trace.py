@@ -15,6 +15,9 @@ from core.metrics import intervals
 from core.regressors.filling import Logs
 from core.selectors.guard import GuardAction
 
+# However far from the last figure, this share of a period's error is its own: the queries' noise.
+_LEAST_OWN_SHARE = 0.5
+
 
 @dataclass(eq=False)
 class Trace:
@@ -116,6 +119,7 @@ def _chance_of_rise(trace: Trace, row: int, quantiles: np.ndarray, known: Known)
     if np.isnan(before):
         before = known.truth[row - 1]
     if np.isnan(before):
-        before, own_share = trace.estimate[row - 1], 1 / np.sqrt(max(row - known.newest(), 1))
+        before = trace.estimate[row - 1]
+        own_share = max(1 / np.sqrt(max(row - known.newest(), 1)), _LEAST_OWN_SHARE)
     changes = estimate - before + (quantiles - estimate) * own_share / max(trace.multiple[row], 1)
     return 1 - float(np.interp(0, changes, intervals.LEVELS))
