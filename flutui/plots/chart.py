@@ -18,7 +18,7 @@ MARKERS = {
     "ascii": (".", "*", "+", "x", "o", "#"),
 }
 # Each symbol, and what stands for it in ASCII.
-_SYMBOLS = {"diamond": "◆@", "ring": "○o", "cross": "✕X", "hatch": "╱/"}
+_SYMBOLS = {"diamond": "◆@", "ring": "○o", "cross": "✕X", "arrow": "▸>", "hatch": "╱/"}
 _HATCH_SPACING = 4
 _KEYS = {"braille": "⠒⠒", "hd": "▀▀"}
 _LARGEST = 1e15
@@ -52,6 +52,10 @@ class Chart:
     from_zero: bool = True
     skipped: np.ndarray | None = None
     """A mask of the points whose background is hatched."""
+    inner_band: tuple[np.ndarray, np.ndarray] | None = None
+    """Shaded more deeply than `band`. The axis makes room for it, as for a line."""
+    levels: Ticks = ()
+    """Values that get a labelled horizontal rule, if the axis reaches them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +66,7 @@ class Drawing:
     inks: np.ndarray
     """A line's pen, or NO_INK, AXIS or MARK."""
     shaded: np.ndarray
+    """How many bands cover each cell."""
     columns: np.ndarray
     """The column of each point of the chart."""
 
@@ -82,7 +87,7 @@ def legend_key(style: str, line: Line) -> str:
 def draw(chart: Chart, width: int, height: int, style: str) -> Drawing:
     """A drawing of exactly this size, which is blank where there is no room or no data."""
     shape = max(height, 0), max(width, 0)
-    glyphs, inks, shaded = np.full(shape, " "), np.full(shape, AXIS), np.zeros(shape, bool)
+    glyphs, inks, shaded = np.full(shape, " "), np.full(shape, AXIS), np.zeros(shape, int)
     rows = height - 1
     low, high, y_ticks = row_scale(*_limits(chart), rows)
     left = max((len(label) for _, label in y_ticks), default=0) + 1
@@ -99,9 +104,9 @@ def draw(chart: Chart, width: int, height: int, style: str) -> Drawing:
     def row_of(values: np.ndarray) -> np.ndarray:
         return np.minimum((1 - height_of(values)) * rows, rows - 1).astype(int)
 
-    def behind(where: np.ndarray, glyph: str) -> None:
+    def behind(where: np.ndarray, glyph: str | np.ndarray) -> None:
         empty = where & (inks[area] == NO_INK)
-        glyphs[area][empty], inks[area][empty] = glyph, MARK
+        glyphs[area], inks[area] = np.where(empty, glyph, glyphs[area]), np.where(empty, MARK, inks[area])
 
     x = chart.x.astype(float)
     first, last = (x[0], x[-1]) if x[-1] > x[0] else (x[0] - 1, x[0] + 1)
@@ -120,10 +125,18 @@ def draw(chart: Chart, width: int, height: int, style: str) -> Drawing:
         glyphs[cells], inks[cells] = symbol_for(style, line.symbol), line.pen
     columns = left + np.arange(across)
     centres = first + (np.arange(across) + 0.5) / across * (last - first)
-    if chart.band:
-        lower, upper = (np.interp(centres, x, height_of(edge)) for edge in chart.band)
+    for band in filter(None, [chart.band, chart.inner_band]):
+        lower, upper = (np.interp(centres, x, height_of(edge)) for edge in band)
+        # A point with no neighbour in the band still gets its column.
+        alone = np.isfinite(band[0]) & np.isnan(lower[column_of(x) - left])
+        at = column_of(x[alone]) - left
+        lower[at], upper[at] = (height_of(edge[alone]) for edge in band)
         middles = 1 - (np.arange(rows)[:, None] + 0.5) / rows
-        shaded[area] = (lower <= middles) & (middles <= upper)
+        shaded[area] += (lower <= middles) & (middles <= upper)
+    for value, label in chart.levels[::-1]:
+        if low < value < high:
+            rule = f"{label} ".ljust(across, "-" if style == "ascii" else "┈")[:across]
+            behind(np.arange(rows)[:, None] == row_of(np.array(value)), np.array(list(rule)))
     behind(np.isin(columns, column_of(x[list(chart.marks)])), "|" if style == "ascii" else "┊")
     if chart.skipped is not None:
         hatched = np.interp(centres, x, chart.skipped.astype(float)) > 0.5
@@ -157,7 +170,7 @@ def _limits(chart: Chart) -> tuple[float, float]:
         values = np.clip(values[np.isfinite(values)], -_LARGEST, _LARGEST)
         return (float(values.min()), float(values.max())) if len(values) else (0, 0)
 
-    low, high = extent(*(line.values for line in chart.lines))
+    low, high = extent(*(line.values for line in chart.lines), *(chart.inner_band or ()))
     reach = _REACH * max(map(abs, extent(*(line.values for line in chart.lines if not line.pen))))
     if chart.from_zero and reach:
         low, high = max(low, -reach), min(high, reach)

@@ -1,18 +1,23 @@
-"""The newest periods on a chart: incomplete figures, estimates, and what the figures became."""
+"""The newest periods on a chart: incomplete figures, estimates, the outlook and what followed."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from core.backtest.known import Archive
 from core.data.table import Dataset
-from flutui.plots.chart import Line
+from core.support.text import figure
+from flutui.plots.chart import Chart, Line
 
 if TYPE_CHECKING:
-    from core.nowcast import Nowcast
+    from core.nowcast import Estimate, Nowcast
 
-TRUTH, ESTIMATE, BASELINE, PINNED, NOWCAST, INCOMPLETE, LATER = range(7)
+TRUTH, ESTIMATE, BASELINE, PINNED, NOWCAST, INCOMPLETE, LATER, OUTLOOK = range(8)
 """The pens."""
+_FAN = 0.05, 0.95, 0.25, 0.75
+"""The edges of the 90% interval, then of the 50% one."""
 
 
 def on_dates(ends: np.ndarray, dates: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -23,24 +28,56 @@ def on_dates(ends: np.ndarray, dates: np.ndarray, values: np.ndarray) -> np.ndar
     return placed
 
 
-def estimated(nowcast: "Nowcast", ends: np.ndarray, field: str) -> np.ndarray:
-    """One field of the nowcast's estimates, on these dates."""
-    dates = np.array([each.date for each in nowcast.estimates], "M8[D]")
-    return on_dates(ends, dates, np.array([getattr(each, field) for each in nowcast.estimates]))
+def with_newest(
+    chart: Chart, archive: Archive, nowcast: "Nowcast | None", today: Dataset | None
+) -> Chart:
+    """A chart of dates with a symbol for each kind of figure, and a fan around the estimates.
 
+    If it reaches the newest period, it is extended by the outlook. `today` holds the figures as
+    they now stand.
+    """
+    dataset = archive.dataset
+    estimates, outlook = (nowcast.estimates, nowcast.outlook) if nowcast else ((), ())
+    outlook = outlook if chart.x[-1] == dataset.ends[-1] else ()
+    ends = np.append(chart.x, np.array([each.date for each in outlook], "M8[D]"))
 
-def newest_lines(
-    ends: np.ndarray, archive: Archive, nowcast: "Nowcast | None", today: Dataset | None
-) -> list[Line]:
-    """Each has a symbol of its own. `today` holds the figures as they now stand."""
-    dataset, lines = archive.dataset, []
-    if nowcast:
-        lines.append(Line("nowcast", estimated(nowcast, ends, "estimate"), NOWCAST, "diamond"))
+    def extended(values: np.ndarray) -> np.ndarray:
+        return np.append(values, np.full(len(outlook), np.nan))
+
+    def placed(periods: "Sequence[Estimate]", level: float | None = None) -> np.ndarray:
+        values = [each.quantiles[level] if level else each.estimate for each in periods]
+        return on_dates(ends, np.array([each.date for each in periods], "M8[D]"), np.array(values))
+
     unsettled = np.where(np.isnan(dataset.truth), archive.reported, np.nan)
     label = "doubted" if archive.doubt and not archive.doubt.revisions else "incomplete"
-    lines.append(Line(label, on_dates(ends, dataset.ends, unsettled), INCOMPLETE, "ring"))
+    newest = [
+        Line("nowcast", placed(estimates), NOWCAST, "diamond"),
+        Line("outlook", placed(outlook), OUTLOOK, "arrow"),
+        Line(label, on_dates(ends, dataset.ends, unsettled), INCOMPLETE, "ring"),
+    ]
     if today:
         newer = today.ends > dataset.ends[np.isfinite(dataset.truth)][-1]
         later = on_dates(ends, today.ends[newer], today.truth[newer])
-        lines.append(Line("became", later, LATER, "cross"))
-    return [line for line in lines if np.isfinite(line.values).any()]
+        newest.append(Line("became", later, LATER, "cross"))
+    lower, upper, *middle = (placed(estimates + outlook, level) for level in _FAN)
+    if chart.band:
+        lower, upper = np.fmin(lower, extended(chart.band[0])), np.fmax(upper, extended(chart.band[1]))
+    return replace(
+        chart,
+        x=ends,
+        lines=(
+            *(line for line in newest if np.isfinite(line.values).any()),
+            *(replace(line, values=extended(line.values)) for line in chart.lines),
+        ),
+        band=(lower, upper),
+        inner_band=(middle[0], middle[1]),
+        skipped=archive.skipping(ends) if chart.skipped is None else extended(chart.skipped) == 1,
+    )
+
+
+def outlook_words(nowcast: "Nowcast") -> str:
+    """The furthest estimate, or nothing if there is no outlook."""
+    if not nowcast.outlook:
+        return ""
+    last = nowcast.outlook[-1]
+    return f"by {last.date} {figure(last.estimate)} ({figure(last.lower)} to {figure(last.upper)})"

@@ -23,6 +23,8 @@ class Run:
     study: Study
     change: str
     model: str
+    region: str
+    """The one on screen, whose figures these are. Empty in a study without regions."""
     fitted: int
     """How many queries the model was given in the latest season."""
     metrics: Metrics
@@ -38,7 +40,7 @@ class Runs:
         self._version = -1
         self._is_new = False
 
-    def record(self, study: Study, result: Result, version: int) -> None:
+    def record(self, study: Study, result: Result, version: int, region: str) -> None:
         """Runs of one `version` of the document are a word being typed: only the last is kept."""
         if version != self._version:
             self.previous = self.current
@@ -50,6 +52,7 @@ class Runs:
             study,
             describe_change(self.previous.study, study) if self.previous else "start",
             str(result.study.model),
+            region,
             len(result.seasons[-1].selection.columns) if result.seasons else 0,
             result.metrics,
             (result.dataset.truth_name, result.dataset.truth[result.scored].tobytes()),

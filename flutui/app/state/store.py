@@ -1,34 +1,35 @@
 """The one owner of the app's state. An edit is read, ranked, fitted and then nowcast, in turn."""
 
-import datetime as dt
 import time
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import numpy as np
 
-from core.backtest.explain import describe_turnover
 from core.backtest.results import Result, Season
 from core.concepts.ranking import Ranking
+from core.data.series.regions import Regions
 from core.data.settings import DataSettings
 from core.data.table import Dataset
 from core.embeddings.space import QuerySpace
 from core.engine import Engine
 from core.regressors import model_named
-from core.selectors.correlation import correlated
 from core.study.drafts import Draft
 from core.study.edits import is_tuning
 from core.study.settings import DEFAULT_MODEL, Study
 from core.study.timing import TimingSettings
 from core.support.progress import Monitor
+from flutui.app.state import stages
 from flutui.app.state.document import Document
 from flutui.app.state.jobs import Jobs
 from flutui.app.state.preferences import Preferences
-from flutui.app.state.replay import Replay, earlier_days
+from flutui.app.state.replay import Replay
 from flutui.app.state.runs import Run, Runs, worst_rows
+from flutui.app.state.survey import PREFETCHING, Survey
+from flutui.app.state.turnover import Filters, Turnover
 from flutui.plots.text import estimated_rows
 
 if TYPE_CHECKING:
@@ -42,44 +43,27 @@ IDLE_PAUSE = 0.3
 """Seconds without an edit before work of lower priority starts."""
 GLIMPSE = 0.2
 """Work that ends sooner than this shows no progress, which would only flicker."""
-QUIET_LANES = ("warm", "shares")
+QUIET_LANES = ("warm", "shares", PREFETCHING)
 """Work that the user is not told about."""
 _PAINT_PAUSE = 0.015
 """A fit holds the interpreter's lock, so a new ranking gets this long to be painted first."""
 _STAGES = ("read", "rank", "fit")
 
 
-@dataclass(frozen=True, eq=False)
-class Ranked:
-    dataset: Dataset
-    space: QuerySpace
-    ranking: Ranking
-
-
-@dataclass(frozen=True, eq=False)
-class _Read:
-    dataset: Dataset
-    today: Dataset | None
-    days: tuple[dt.date, ...]
-
-
-@dataclass(frozen=True, eq=False)
-class _Standing:
-    dataset: Dataset
-    on_topic: np.ndarray
-    min_r: float | Literal["off"]
-
-
 class Store:
     def __init__(self, document: Document, jobs: Jobs, preferences: Preferences) -> None:
         self.document, self.jobs, self.preferences = document, jobs, preferences
-        self.engine = Engine()
+        self.whole = Engine()
+        """For all the study's regions."""
+        self.survey = Survey(self.whole, jobs, self._join_nowcast)
+        self.region = ""
+        """The one on screen, to which all below belongs. Empty in a study without regions."""
         self.dataset: Dataset | None = None
         """The current study's data, once it has been read."""
         self.replay = Replay()
         self.today: Dataset | None = None
         """The data as it now stands, while an earlier day's is shown."""
-        self.ranked: Ranked | None = None
+        self.ranked: stages.Ranked | None = None
         self.result: Result | None = None
         """The last good result, which stays through later edits until a newer one is ready."""
         self.stale = False
@@ -99,8 +83,9 @@ class Store:
         self._has_read = False
         self._edited = 0.0
         self._warmed: QuerySpace | None = None
-        self._standings: dict[int, _Standing] = {}
-        """Before and after the latest edit, by the document's version."""
+        self._turnover = Turnover()
+        self._pin: Run | None = None
+        self._day: np.datetime64 | None = None
 
     @property
     def study(self) -> Study:
@@ -110,6 +95,15 @@ class Store:
     def shown_study(self) -> Study:
         """The study on the day looked back to. This is what is run, and `study` what is saved."""
         return self.replay.applied_to(self.study)
+
+    @property
+    def engine(self) -> Engine:
+        return self.survey.engine(self.region)
+
+    @property
+    def has_region(self) -> bool:
+        """Whether `engine` suits the study. It does not until a study's regions have been read."""
+        return bool(self.region) == bool(self.study.regions)
 
     @property
     def min_r(self) -> float | Literal["off"]:
@@ -140,7 +134,7 @@ class Store:
         moot += nowcast.stale if nowcast and self.document.simulated else ()
         for source in filter(None, [result, nowcast]):
             found += [each for each in source.warnings if each not in moot]
-        found.append(self.nowcast_problem)
+        found += [self.nowcast_problem, *self.survey.warnings]
         return list(dict.fromkeys(filter(None, found)))
 
     @property
@@ -193,7 +187,7 @@ class Store:
 
     def open(self, study: Study, path: Path | None) -> None:
         self.document.open(study, path)
-        self.replay = Replay()
+        self.replay, self.survey.outcomes = Replay(), {}
         self._compute()
 
     def recover(self, draft: Draft) -> None:
@@ -234,13 +228,12 @@ class Store:
     def cancel(self) -> None:
         if any(stage in self.jobs.running for stage in _STAGES):
             self.problem = "Cancelled. Press ctrl+r to run again, or u to undo."
-        self.jobs.cancel(*(lane for lane in self.jobs.running if lane not in QUIET_LANES))
+        self.jobs.cancel(PREFETCHING, *(lane for lane in self.jobs.running if lane not in QUIET_LANES))
         self.changed()
 
     def move_to(self, row: int) -> None:
-        if self.result:
-            self.row = int(np.clip(row, 0, estimated_rows(self.result)[-1]))
-            self.changed()
+        self._place_cursor(row)
+        self.changed()
 
     def step_season(self, step: int) -> None:
         """Go to another season, at its largest error."""
@@ -249,30 +242,63 @@ class Store:
             season = seasons[(seasons.index(self.season) + step) % len(seasons)]
             self.move_to(worst_rows(self.result, season.rows)[0])
 
+    def step_region(self, step: int) -> None:
+        if self.region in (names := self.survey.names):
+            self.go_to(names[(names.index(self.region) + step) % len(names)])
+
+    def go_to(self, region: str) -> None:
+        """Show another region of the same study. Like looking back, it is no edit."""
+        if region == self.region or region not in self.survey.names:
+            return
+        self._enter(region)
+        self.jobs.cancel(*_STAGES)
+        self.problem, self.turnover = "", ""
+        if review := self.survey.reviews.get(region):
+            self._take(review.read)
+            self._has_read, self.ranked = True, review.ranked
+            self._note_turnover()
+            self._show(review.result)
+        else:
+            self._read_data()
+        self.changed()
+
     def pin(self, run: Run) -> None:
         """Compare against a run from now on, or stop if it is the pinned one."""
-        if self.pinned and self.pinned[0].study == run.study:
-            self.pinned = None
-        elif run is self.runs.current and self.result and not self.replay.day:
-            self.pinned = run, self.result
+        if self._pin and self._pin.study == run.study:
+            self.jobs.cancel("pin")
+            self._pin = self.pinned = None
+        elif run is self.runs.current and self.result and not (self.replay.day or self.stale):
+            self._pin, self.pinned = run, (run, self.result)
         else:
-
-            def keep(result: Result) -> None:
-                self.pinned = run, result
-
-            work = partial(self.engine.run, run.study)
-            self.jobs.start("pin", "Pinning", work, keep, self.refuse)
+            self._fit_pinned(run)
         self.changed()
+
+    def _fit_pinned(self, run: Run) -> None:
+        def keep(result: Result) -> None:
+            self.pinned = replace(run, metrics=result.metrics), result
+
+        self._pin = run
+        self.jobs.start("pin", "Pinning", partial(self.engine.run, run.study), keep, self.refuse)
+
+    def _enter(self, region: str) -> None:
+        """Nothing of one region may stand in for another, even as stale."""
+        self.region = self.survey.first = region
+        self.stale = True
+        self.dataset = self.ranked = self.result = self.nowcast = self.pinned = None
+        if self._pin:
+            self._fit_pinned(self._pin)
 
     def _compute(self, pause: float = 0) -> None:
         if self.replay.basis != (basis := (self.study.part(DataSettings), self.study.as_of)):
             self.replay = Replay(basis)
         study, self._edited = self.shown_study, time.monotonic()
         self.stale, self.problem, self.objection = True, "", ""
-        self.jobs.cancel("rank", "fit", "nowcast")
+        self.jobs.cancel("rank", "fit")
+        self.survey.reset()
         source = (
             study.part(DataSettings),
             study.part(TimingSettings),
+            study.regions,
             study.embeddings,
             study.language,
         )
@@ -280,8 +306,8 @@ class Store:
             self._rank(pause)
         elif source != self._source or "read" not in self.jobs.running:
             # Typing does not restart a long read: the latest words are ranked when it ends.
-            self._source, self._has_read, self.dataset = source, False, None
-            self._stage("read", "Reading", self._reader(), self._embed)
+            self._source = source
+            self._read_data()
         self.document.back_up()
         self.changed()
 
@@ -293,96 +319,98 @@ class Store:
         done: Callable[[T], None],
         pause: float = 0,
     ) -> None:
-        self.jobs.start(lane, label, work, done, partial(setattr, self, "problem"), pause)
+        self.jobs.start(lane, label, work, done, self._fail, pause)
 
-    def _reader(self) -> Callable[[Monitor], _Read]:
-        engine, study, shown = self.engine, self.study, self.shown_study
+    def _fail(self, problem: str) -> None:
+        """The other regions may still work, and so may a nowcast."""
+        self.problem = problem
+        self._survey()
 
-        def read(monitor: Monitor) -> _Read:
-            dataset = engine.archive(shown, monitor).dataset
-            today = engine.archive(study.changed(as_of=None)).dataset if shown.as_of else None
-            return _Read(dataset, today, earlier_days(engine.dataset(study), study))
+    def _read_data(self) -> None:
+        def failed(problem: str) -> None:
+            self.survey.cover(None, self.study)
+            self.problem = problem
 
-        return read
+        def done(regions: Regions) -> None:
+            self.survey.cover(regions, self.study)
+            if self.region not in self.survey.names:
+                self._enter(self.survey.names[0])
+            work = partial(stages.read, self.engine, self.study, self.shown_study)
+            self._stage("read", "Reading", work, self._embed)
 
-    def _embed(self, read: _Read) -> None:
-        def done(space: QuerySpace) -> None:
+        self._has_read, self.dataset = False, None
+        self.jobs.start("read", "Reading", partial(self.whole.regions, self.study), done, failed)
+
+    def _take(self, read: stages.Read) -> None:
+        self.dataset, self.today, self.replay.days = read.dataset, read.today, read.days
+
+    def _embed(self, read: stages.Read) -> None:
+        def done(space: QuerySpace | None) -> None:
             self._has_read = True
             self._rank(0, by_text=not self.ranked or self.ranked.space is not space)
 
-        self.dataset, self.today, self.replay.days = read.dataset, read.today, read.days
-        self._stage("read", "Embedding", partial(self.engine.space, self.study), done)
+        self._take(read)
+        if read.dataset.names:
+            self._stage("read", "Embedding", partial(self.engine.space, self.study), done)
+        else:
+            done(None)
 
     def _rank(self, pause: float, by_text: bool = False) -> None:
         """New data is shown `by_text` first, since measuring how it moves can take a while."""
         study, engine = self.shown_study, self.engine
-        rank = engine.text_ranking if by_text else engine.ranking
 
-        def work(monitor: Monitor) -> Ranked:
-            dataset, space = engine.archive(study, monitor).dataset, engine.space(study, monitor)
-            return Ranked(dataset, space, rank(study, monitor))
-
-        def done(ranked: Ranked) -> None:
-            self.ranked, self.dataset = ranked, ranked.dataset
+        def done(ranked: stages.Ranked | None) -> None:
+            self.ranked, self.dataset = ranked, ranked.dataset if ranked else self.dataset
             if by_text:
                 self._rank(pause)
                 return
-            self._note_turnover(ranked)
+            self._note_turnover()
             left = max(_PAINT_PAUSE, self._edited + pause - time.monotonic())
-            self._stage("fit", "Fitting", partial(engine.review, study), self._show, left)
+            self._stage("fit", "Fitting", partial(stages.fit, engine, study), self._show, left)
 
-        self._stage("rank", "Ranking", work, done)
+        self._stage("rank", "Ranking", partial(stages.rank, engine, study, by_text=by_text), done)
 
-    def _note_turnover(self, ranked: Ranked) -> None:
-        """A typed word is one edit, however many rankings its letters made."""
-        version, ranking = self.document.version, ranked.ranking
-        before = [(each, was) for each, was in self._standings.items() if each != version][-1:]
-        now = _Standing(ranked.dataset, ranking.on_topic, self.min_r)
-        self._standings, self.turnover = dict(before) | {version: now}, ""
-        if not before or (was := before[0][1]).dataset is not now.dataset:
-            return
-        old, new = was.on_topic, now.on_topic
-        if was.min_r != now.min_r and self.result and self.result.dataset is now.dataset:
-            r = self.result.seasons[-1].correlations
-            old, new = (each.on_topic & correlated(r, each.min_r) for each in (was, now))
-        self.turnover = describe_turnover(ranked.dataset.names, ranking.order, old, new)
+    def _note_turnover(self) -> None:
+        if self.ranked:
+            filters = Filters(self.ranked, self.min_r)
+            self.turnover = self._turnover.after(self.document.version, filters, self.result)
 
     def _show(self, result: Result) -> None:
-        day = self.result.dataset.ends[self.row] if self.result else None
         rows = estimated_rows(result)
-        same_day = np.flatnonzero(result.dataset.ends[: rows[-1] + 1] == day)
+        same_day = np.flatnonzero(result.dataset.ends[: rows[-1] + 1] == self._day)
         latest = result.seasons[-1].rows if result.seasons else rows
         if self.result and self.result.study.as_of != result.study.as_of:
-            self.row = int(rows[-1])
+            row = rows[-1]
         else:
-            self.row = int(same_day[0] if len(same_day) else worst_rows(result, latest)[0])
+            row = same_day[0] if len(same_day) else worst_rows(result, latest)[0]
         self.result, self.stale, self.nowcast, self.nowcast_problem = result, False, None, ""
+        self._place_cursor(row)
         if not self.replay.day:
-            self.runs.record(self.study, result, self.document.version)
-        if len(result.pending):
-            self._start_nowcast()
+            self.runs.record(self.study, result, self.document.version, self.region)
+        self._join_nowcast(self.region)
+        self._survey()
         if self.ranked and self.ranked.space is not self._warmed:
             self._warmed = space = self.ranked.space
             self.jobs.start("warm", "", lambda _: space.warm(), _ignore, _ignore, IDLE_PAUSE)
 
-    def _start_nowcast(self) -> None:
-        engine, study = self.engine, self.shown_study
+    def _place_cursor(self, row: int) -> None:
+        if self.result:
+            self.row = int(np.clip(row, 0, estimated_rows(self.result)[-1]))
+            self._day = self.result.dataset.ends[self.row]
 
-        def work(monitor: Monitor) -> "Nowcast":
-            from core.nowcast import nowcast
+    def _survey(self) -> None:
+        pause = 0 if self.replay.day or self.survey.watched else IDLE_PAUSE
+        self.survey.resume(self.study, self.shown_study, pause)
 
-            return nowcast(engine, study, monitor)
-
-        def failed(problem: str) -> None:
-            self.nowcast_problem = f"No nowcast: {problem}"
-
-        def done(found: "Nowcast") -> None:
-            self.nowcast = found
-            if self.result:
-                self.result = self.result.with_latest(found.result)
-
-        pause = 0 if self.replay.day else IDLE_PAUSE
-        self.jobs.start("nowcast", "Nowcasting", work, done, failed, pause)
+    def _join_nowcast(self, region: str) -> None:
+        if region != self.region or region not in self.survey.fresh or self.stale:
+            return
+        if self.result and (len(self.result.pending) or self.study.horizon):
+            found = self.survey.outcomes[region]
+            if isinstance(found, str):
+                self.nowcast_problem = f"No nowcast: {found}"
+            else:
+                self.nowcast, self.result = found, self.result.with_latest(found.result)
 
 
 def _ignore(outcome: object) -> None:

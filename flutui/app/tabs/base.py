@@ -70,8 +70,13 @@ class WorkTab(Tab, Generic[Outcome]):
             self.problem = "Cancelled. Press ctrl+r to run again."
         self.draw()
 
+    def on_region(self, *inputs: Hashable) -> Hashable:
+        """The inputs of work that is done for the region on screen."""
+        return (self.store.region, *inputs) if self.store.has_region else None
+
     def titled(self, title: str) -> Content:
-        """The title, marked while the outcome is that of earlier inputs."""
+        """The title with any region, marked while the outcome is that of earlier inputs."""
+        title += f": {self.store.region}" if self.store.region else ""
         return plain(title if self._finished or self.outcome is None else f"{title} (stale)")
 
     def _finish(self, outcome: Outcome) -> None:

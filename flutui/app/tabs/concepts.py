@@ -56,7 +56,8 @@ class ConceptsTab(SweepingTab):
 
     def inputs(self) -> Hashable:
         study = self.store.shown_study
-        return study.changed(concept=None, positive=None, negative=None), self.concepts
+        wordless = study.changed(concept=None, positive=None, negative=None)
+        return self.on_region(wordless, self.concepts)
 
     def begin(self) -> Callable[[Monitor], Sweep]:
         run_sweep, engine, study = super().begin(), self.store.engine, self.store.shown_study

@@ -45,12 +45,14 @@ class RunsPane(TablePane):
             return
         self._runs = shown = runs.all
         on_screen = ["yes" if run is runs.current else "no" for run in shown]
+        regions = [run.region for run in shown]
         columns = [
             Column("on screen", on_screen, marks={"yes": ">", "no": " "}),
             Column("pinned", [str(run.study == pinned) for run in shown], marks=_PIN),
             Column("run", np.array([run.number for run in shown], int)),
             Column("change", [run.change for run in shown]),
             Column("model", [run.model for run in shown], optional=True),
+            *[Column("region", regions)] * any(regions),
             Column("fitted", np.array([run.fitted for run in shown], int)),
             *(
                 Column(title_of(name), np.array([getattr(run.metrics, name) for run in shown]))

@@ -60,7 +60,7 @@ class ModelsTab(WorkTab[Comparison]):
         return self.outcome.entries[row] if self.outcome and row is not None else None
 
     def inputs(self) -> Hashable:
-        return self.store.shown_study.changed(model=None), self.settings
+        return self.on_region(self.store.shown_study.changed(model=None), self.settings)
 
     def begin(self) -> Callable[[Monitor], Comparison]:
         return partial(compare, self.store.engine, self.store.shown_study, self.settings)

@@ -31,7 +31,7 @@ class SweepingTab(WorkTab[Sweep]):
     """A tab whose work is a sweep. `rows` grows while it runs."""
 
     table: RunsTable
-    _tables: list[tuple[SweepRow, ...]]
+    _tables: Sequence[tuple[SweepRow, ...]] = ((),)
 
     @property
     def settings(self) -> SweepSettings:
@@ -49,13 +49,14 @@ class SweepingTab(WorkTab[Sweep]):
             self.table.show(sheet)
 
     def inputs(self) -> Hashable:
-        return self.store.shown_study, self.settings
+        return self.on_region(self.store.shown_study, self.settings)
 
     def begin(self) -> Callable[[Monitor], Sweep]:
         # Each job fills a list of its own, so a dropped one cannot add to what is shown.
-        self._tables, self.outcome, store = [()], None, self.store
+        tables: list[tuple[SweepRow, ...]] = [()]
+        self._tables, self.outcome, store = tables, None, self.store
         work = partial(sweep, store.engine, store.shown_study, self.settings)
-        return partial(work, on_rows=self._tables.append)
+        return partial(work, on_rows=tables.append)
 
 
 class SweepTab(SweepingTab):
@@ -78,7 +79,7 @@ class SweepTab(SweepingTab):
 
     def draw(self) -> None:
         rows, outcome = self.rows, self.outcome
-        if self.differs("rows", rows, outcome, self.settings, self.store.pinned):
+        if self.differs("rows", rows, outcome, self.inputs(), self.store.pinned):
             best = rows.index(outcome.best) if outcome and outcome.best in rows else None
             header, cells = sweep_table(self.settings.table, rows)
             named = header.index("candidates")
@@ -93,7 +94,7 @@ class SweepTab(SweepingTab):
                 for index, each in enumerate(cells)
             ]
             sheet = Sheet.of(["", *header], marked, tone=lambda row: "chosen" * (row == best))
-            self.table.border_title = plain(TABLES[self.settings.table])
+            self.table.border_title = self.titled(TABLES[self.settings.table])
             self.plot.cursor = None
             self.plot.show(*_chart(rows, self.settings.table))
             self.show_rows(sheet if rows else Sheet(), rows)
@@ -106,7 +107,7 @@ class SweepTab(SweepingTab):
             self.tell(self.rows[row].problem or f"Applied: {self.rows[row].label}.")
             study = self.store.study.changed(**self.rows[row].settings)
             # The rows stay as they are, so that another can be tried.
-            self.differs("inputs", (self.store.replay.applied_to(study), self.settings))
+            self.differs("inputs", self.on_region(self.store.replay.applied_to(study), self.settings))
             self.store.edit(study)
 
     def action_table(self) -> None:

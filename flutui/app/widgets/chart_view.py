@@ -13,7 +13,9 @@ from flutui.app.widgets.view import View, plain
 from flutui.plots.canvas import NO_INK
 from flutui.plots.chart import AXIS, MARK, Chart, Drawing, draw, legend_key, symbol_for
 
-PENS = ("foreground", "primary", "warning", "accent", "success", "error", "secondary")
+PENS = ("foreground", "primary", "warning", "accent", "success", "error", "secondary", "success")
+_TINT = 0.14
+"""The share of colour that each band adds to the background."""
 
 
 class ChartView(View, can_focus=True):
@@ -27,7 +29,7 @@ class ChartView(View, can_focus=True):
         self.cursor: int | None = None
         """The point that has a cursor on it."""
         self.drawing: Drawing | None = None
-        self._styles: dict[tuple[int, bool, bool], Style] = {}
+        self._styles: dict[tuple[int, int, bool], Style] = {}
 
     def show(self, chart: Chart | None, title: str | None = None) -> None:
         self.chart, self._title = chart, title or self._title
@@ -63,9 +65,9 @@ class ChartView(View, can_focus=True):
         glyphs, inks = drawing.glyphs[y].tolist(), drawing.inks[y].tolist()
         shaded, cursor = drawing.shaded[y].tolist(), [False] * len(glyphs)
         if not self._can_tint:
-            dot = ":" if self.marker == "ascii" else "░"
+            dots = " :%" if self.marker == "ascii" else " ░▒"
             for x in (x for x, ink in enumerate(inks) if shaded[x] and ink == NO_INK):
-                glyphs[x], inks[x] = dot, MARK
+                glyphs[x], inks[x] = dots[shaded[x]], MARK
         if self.cursor is not None and glyphs and y < len(drawing.glyphs) - 1:
             x = drawing.columns[self.cursor]
             cursor[x] = True
@@ -84,7 +86,7 @@ class ChartView(View, can_focus=True):
     def _can_tint(self) -> bool:
         return not (self.app.no_color or self.app.current_theme.ansi or self.marker == "ascii")
 
-    def _style(self, ink: int, shaded: bool, cursor: bool) -> Style:
+    def _style(self, ink: int, shaded: int, cursor: bool) -> Style:
         def colour(name: str) -> Color:
             return Color.parse(self.app.theme_variables[name])
 
@@ -93,7 +95,7 @@ class ChartView(View, can_focus=True):
         if ink in (AXIS, MARK) and not cursor:
             style += Style(dim=True)
         if self._can_tint and (shaded or cursor):
-            tint, share = ("secondary", 0.25) if cursor else ("primary", 0.14)
+            tint, share = ("secondary", 0.25) if cursor else ("primary", _TINT * shaded)
             style += Style(bgcolor=self.background_colors[1].blend(colour(tint), share).rich_color)
         return style + Style(reverse=True) if cursor and ink >= 0 and not self._can_tint else style
 

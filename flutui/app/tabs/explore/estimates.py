@@ -18,7 +18,7 @@ from flutui.app.widgets.chart_view import ChartView
 from flutui.app.widgets.keys import action
 from flutui.app.widgets.view import plain
 from flutui.plots.chart import Chart, Line
-from flutui.plots.newest import BASELINE, ESTIMATE, PINNED, TRUTH, newest_lines, on_dates
+from flutui.plots.newest import BASELINE, ESTIMATE, PINNED, TRUTH, on_dates, outlook_words, with_newest
 from flutui.plots.text import estimated_rows, season_marks
 
 _FEWEST_PERIODS = 8
@@ -28,7 +28,7 @@ class EstimatesPane(ChartView):
     HELP = """Estimates
     Each season is estimated from earlier data alone. The band is the 90% interval, and dotted
     rules start the seasons. A ring is an official figure that is still incomplete, a diamond the
-    nowcast, and a cross what a figure later became. Nothing is learned from hatched periods. While
+    nowcast, an arrow the outlook, and a cross what a figure later became. Nothing is learned from hatched periods. While
     the plot has the focus, the Shares table lists the queries behind the estimate under the cursor.
     Move left or zoom out to see the training periods."""
     BINDINGS: ClassVar = [
@@ -59,7 +59,13 @@ class EstimatesPane(ChartView):
     def redraw(self) -> None:
         super().redraw()
         store, result = self.store, self.store.result
+        if self.differs("title", store.lagging and bool(result), store.region):
+            title = store.region or "Estimates"
+            self.show(self.chart, f"{title} (stale)" if store.lagging and result else title)
         if result is None:
+            if self.differs("chart"):
+                self.cursor, self.border_subtitle = None, ""
+                self.show(None)
             return
         tested = estimated_rows(result)
         if self.differs("tested", tested[0], tested[-1]):
@@ -70,9 +76,7 @@ class EstimatesPane(ChartView):
         if self.differs("chart", *shown):
             self.cursor = None
             self.show(self._chart(result, rows))
-        if self.differs("title", store.lagging):
-            self.show(self.chart, "Estimates (stale)" if store.lagging else "Estimates")
-        if self.differs("cursor", store.row, self.size.width, *shown):
+        if self.differs("cursor", store.row, self.size.width, self.chart):
             self.cursor = int(store.row - rows[0])
             self.border_subtitle = self._readout(result, store.row)
             self.refresh()
@@ -131,8 +135,8 @@ class EstimatesPane(ChartView):
 
     def on_click(self, event: events.Click) -> None:
         spot = event.get_content_offset(self)
-        if spot and self.drawing and len(self.drawing.columns) == len(self.rows):
-            self.store.move_to(self.rows[np.abs(self.drawing.columns - spot.x).argmin()])
+        if spot and self.drawing:
+            self.store.move_to(self.rows[0] + int(np.abs(self.drawing.columns - spot.x).argmin()))
 
     def on_mouse_scroll_up(self) -> None:
         self.action_zoom(0.7)
@@ -159,15 +163,13 @@ class EstimatesPane(ChartView):
         baselines = cycle([*result.baselines.values(), None])
         if baseline := next(islice(baselines, self._baseline, None)):
             series.append((baseline.label, baseline.estimate, BASELINE))
-        lines = (
-            *newest_lines(ends, result.archive, store.nowcast, store.today),
-            *(Line(label, values[rows], pen) for label, values, pen in series),
-        )
+        lines = tuple(Line(label, values[rows], pen) for label, values, pen in series)
         band, skipped = (backtest.lower[rows], backtest.upper[rows]), result.archive.skipped[rows]
         if self._skip_from:
             first, last = np.sort([np.datetime64(self._skip_from), dataset.ends[store.row]])
             skipped |= (first <= ends) & (ends <= last)
-        return Chart(ends, lines, band, season_marks(result, rows), skipped=skipped)
+        chart = Chart(ends, lines, band, season_marks(result, rows), skipped=skipped)
+        return with_newest(chart, result.archive, store.nowcast, store.today)
 
     def _readout(self, result: Result, row: int) -> Content:
         store, backtest, day = self.store, result.backtest, result.dataset.ends[row : row + 1]
@@ -186,6 +188,8 @@ class EstimatesPane(ChartView):
             parts.append(plain(f"became {figure(later)}", "$secondary"))
         if result.archive.skipped[row]:
             parts.append(plain("skipped", "$text-warning"))
+        if store.nowcast and store.nowcast.outlook and row == self.rows[-1] >= len(backtest.estimate) - 1:
+            parts.append(plain(outlook_words(store.nowcast), "$success"))
         if now and now.intensity:
             parts.append(plain(f"{now.intensity} intensity"))
         elif store.season and row in store.season.rows:

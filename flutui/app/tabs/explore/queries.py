@@ -27,6 +27,7 @@ _NOT_FITTED = len(Fate)
 """A query that passes both filters, but that the model does not take."""
 _MARKS = dict(zip((fate.label for fate in Fate), "•+!~~ ?-×", strict=True)) | {"not fitted": "○"}
 _LABELS = np.array(list(_MARKS), object)
+_NO_QUERIES = "No queries yet: see the Data tab."
 _TABLES = {"similar": "Queries", "filtered": "Filtered", "shares": "Shares"}
 
 
@@ -53,6 +54,11 @@ class QueryPane(TablePane):
         self.dataset, self.border_title = dataset, plain(title)
         self.show(sheet, follow)
         self._find_groups()
+
+    def clear(self, reason: str = "") -> None:
+        if self.differs("rows", reason):
+            self.dataset, self.border_title = None, plain(_TABLES[str(self.id)])
+            self.show(Sheet(empty=reason))
 
     def hint(self) -> Content:
         """The way to the tables that share this one's place."""
@@ -122,11 +128,14 @@ class SimilarPane(QueryPane):
 
     def redraw(self) -> None:
         store, ranked = self.store, self.store.ranked
+        if ranked is None:
+            self.clear(_NO_QUERIES if store.dataset and not store.dataset.names else "")
+            return
         fitted_ranking = store.result and store.result.ranking
-        is_fitted = not store.stale or (ranked and ranked.ranking is fitted_ranking)
+        is_fitted = not store.stale or ranked.ranking is fitted_ranking
         ranking = store.ranking
         shown = ranking, store.season, store.pinned, store.min_r, is_fitted
-        if not (ranked and ranking and self.differs("rows", *shown)):
+        if not (ranking and self.differs("rows", *shown)):
             return
         dataset = ranked.dataset
         result = store.result if store.result and store.result.dataset is dataset else None
@@ -180,7 +189,9 @@ class FilteredPane(QueryPane):
 
     def redraw(self) -> None:
         result, season, pinned = self.store.result, self.store.season, self.store.pinned
-        if result and season and self.differs("rows", season, pinned):
+        if not (result and season and result.dataset.names):
+            self.clear()
+        elif self.differs("rows", season, pinned):
             sheet = _sheet(
                 [(each.column, each.query, each.weight, each.percent) for each in season.filtered],
                 ("weight", "strength"),
@@ -204,7 +215,11 @@ class SharesPane(QueryPane):
     def redraw(self) -> None:
         store, row = self.store, self.store.row
         result = store.result
-        if result and self.has_class("front") and self.differs("rows", result, row, store.pinned):
+        if result is None:
+            store.jobs.cancel("shares")
+            self._blame.display = False
+            self.clear()
+        elif self.has_class("front") and self.differs("rows", result, row, store.pinned):
             pinned = store.pinned[1] if store.pinned else None
             work = partial(_shares, store.engine, result, row, pinned)
             store.jobs.start("shares", "", work, partial(self._done, result, row), self.complain)
