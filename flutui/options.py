@@ -115,7 +115,7 @@ def study_path(arguments: argparse.Namespace) -> Path | None:
 
 
 def study_from(arguments: argparse.Namespace) -> Study:
-    """Flags beat the study file, which beats the defaults. With no file at all: the sample."""
+    """Flags beat the study file, which beats the defaults. With no file at all: a sample."""
     from core.study.file import open_study, sample_study
 
     typed = typed_settings(arguments, Study)
@@ -123,7 +123,8 @@ def study_from(arguments: argparse.Namespace) -> Study:
         base = open_study(file)
         del typed["queries"]
     else:
-        base = Study() if "queries" in typed or "truth" in typed else sample_study()
+        has_files = "queries" in typed or "truth" in typed
+        base = Study() if has_files else sample_study(regional="regions" in typed)
     if "concept" in typed:
         base = base.changed(positive=None, negative=None)
     return base.changed(**typed)

@@ -45,9 +45,14 @@ def waves(ends: np.ndarray, rng: np.random.Generator, height: float) -> np.ndarr
     return height * total
 
 
+def background(ends: np.ndarray) -> np.ndarray:
+    """The illness of a year with no epidemic."""
+    return 1.8 + 6 * yearly(ends, 15, 65)
+
+
 def illness(ends: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Cases per 100,000 people."""
-    return 1.8 + 6 * yearly(ends, 15, 65) + waves(ends, rng, 30)
+    return background(ends) + waves(ends, rng, 30)
 
 
 def regional_illness(ends: np.ndarray, rng: np.random.Generator) -> np.ndarray:

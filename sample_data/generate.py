@@ -17,7 +17,7 @@ from core.export.vectors import exported_table
 from core.support.files import atomic_writer
 from core.support.progress import SILENT
 from core.support.text import csv_text
-from sample_data import epidemic, reporting, searches
+from sample_data import epidemic, regional, reporting, searches
 
 SEED = 2017
 PENDING_WEEKS = 2
@@ -46,7 +46,7 @@ def write_tables(folder: Path) -> None:
         "searches per ten million",
         ends,
         list(searches.query_groups()),
-        searches.frequencies(ends, illness, rng),
+        searches.frequencies(ends, illness, list(searches.query_groups().values()), rng),
     )
     final = epidemic.reported(illness, rng, 1_500_000)
     write_rows(
@@ -63,6 +63,19 @@ def write_tables(folder: Path) -> None:
         ends,
         epidemic.REGIONS,
         epidemic.reported(epidemic.regional_illness(ends, rng), rng, 800_000),
+    )
+    queries, reports = regional.tables(rng.spawn(1)[0])
+    write_rows(
+        folder / "regional-queries.csv.gz",
+        "searches per ten million",
+        ["region", *regional.query_groups()],
+        queries,
+    )
+    write_rows(
+        folder / "regional-ili.csv.gz",
+        "influenza-like illness per 100 000 people",
+        ["region", "as_of", "simulated ILI rate"],
+        reports,
     )
 
 

@@ -26,9 +26,10 @@ def query_groups() -> dict[str, str]:
     return dict(sorted(pairs))
 
 
-def frequencies(ends: np.ndarray, illness: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """(weeks, queries): whole numbers of searches per ten million."""
-    groups = list(query_groups().values())
+def frequencies(
+    ends: np.ndarray, illness: np.ndarray, groups: list[str], rng: np.random.Generator
+) -> np.ndarray:
+    """(weeks, queries): whole numbers of searches per ten million. `groups` has each query's."""
     drivers = _drivers(ends, illness, rng)
     shape, weeks = (len(ends), len(groups)), np.arange(len(ends))
     trends = np.outer(np.linspace(-1, 1, len(ends)), rng.normal(0, 0.12, len(groups)))

@@ -72,13 +72,13 @@ def study_text(
     return rewritten(path.read_text("utf-8-sig"), old, new, _setting_of)
 
 
-def sample_path() -> Path:
-    return Path(str(files("sample_data"))) / "study.toml"
+def sample_path(regional: bool = False) -> Path:
+    return Path(str(files("sample_data"))) / ("regions.toml" if regional else "study.toml")
 
 
-def sample_study() -> Study:
-    """The simulated study that ships with flutui."""
-    return open_study(sample_path())
+def sample_study(regional: bool = False) -> Study:
+    """A simulated study that ships with flutui: of one region, or of several."""
+    return open_study(sample_path(regional))
 
 
 def _parsed(document: dict[str, Any], folder: Path) -> tuple[Study, JobSettings]:

@@ -106,7 +106,10 @@ def draw(chart: Chart, width: int, height: int, style: str) -> Drawing:
 
     def behind(where: np.ndarray, glyph: str | np.ndarray) -> None:
         empty = where & (inks[area] == NO_INK)
-        glyphs[area], inks[area] = np.where(empty, glyph, glyphs[area]), np.where(empty, MARK, inks[area])
+        glyphs[area], inks[area] = (
+            np.where(empty, glyph, glyphs[area]),
+            np.where(empty, MARK, inks[area]),
+        )
 
     x = chart.x.astype(float)
     first, last = (x[0], x[-1]) if x[-1] > x[0] else (x[0] - 1, x[0] + 1)

@@ -61,7 +61,10 @@ def with_newest(
         newest.append(Line("became", later, LATER, "cross"))
     lower, upper, *middle = (placed(estimates + outlook, level) for level in _FAN)
     if chart.band:
-        lower, upper = np.fmin(lower, extended(chart.band[0])), np.fmax(upper, extended(chart.band[1]))
+        lower, upper = (
+            np.fmin(lower, extended(chart.band[0])),
+            np.fmax(upper, extended(chart.band[1])),
+        )
     return replace(
         chart,
         x=ends,

@@ -11,10 +11,12 @@ import pytest
 
 from core.backtest.known import Archive
 from core.concepts.ranking import Ground, Ranking
+from core.data.series.regions import Regions
 from core.data.table import DAY, Dataset, Table
 from core.metrics.scores import Metrics
 from core.metrics.significance import Difference
 from core.study.settings import Study
+from core.support.errors import InputError
 from flutui.app.workbench import Workbench
 from tests.app.driver import Driver
 
@@ -92,6 +94,10 @@ class FixedEngine:
             lambda *_, stage=stage: stage for stage in (data, archive, space, ranking, result)
         )
         self.text_ranking = self.ranking
+        self.regions = lambda *_: Regions({"ILI": data}, {}, ())
+
+    def latest(self, *_):
+        raise InputError("Nothing to estimate.")
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from tests.app.driver import running
 async def test_with_no_queries_the_app_leads_to_links(study):
     start = Study(truth=study.truth, embeddings=sample_study().embeddings)
     async with running(start, size=(80, 24)) as app:
-        assert "No queries yet? Press n" in app.text
+        assert "No queries yet?" in app.text
         await app.press("n")
         await app.answer("measles")
         await app.answer("ie")

@@ -39,6 +39,11 @@ def test_the_samples_newest_figure_is_incomplete_and_nothing_is_warned_of():
     assert not result.warnings
 
 
+def test_regions_with_no_file_opens_the_regional_sample(cli):
+    rows = cli("nowcast", "--regions", "Oak,Elm", "--model", "ridge", "--format", "csv").out
+    assert {row.split(",")[0] for row in rows.splitlines()} == {"region", "Oak", "Elm"}
+
+
 def test_the_small_vector_file_covers_the_queries_presets_and_likely_edits():
     study, groups = sample_study(), query_groups()
     assert Path(study.embeddings).stat().st_size < 4_000_000

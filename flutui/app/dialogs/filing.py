@@ -1,18 +1,14 @@
-"""Keeping the work: saving, opening, recovering and exporting."""
+"""Keeping the work: saving, opening and recovering."""
 
 from functools import partial
 from pathlib import Path
 
-from core.backtest.results import Result
-from core.export.folder import export_run, run_folder
 from core.study.drafts import abandoned_drafts
 from core.study.edits import describe_change
 from core.study.file import open_study
-from core.support.destination import Occupied
 from core.support.errors import FlutuiError
 from flutui.app.dialogs.pickers import PathPicker, Picker, ask, ask_target, confirm
 from flutui.app.state.document import in_sample, title_of
-from flutui.app.state.jobs import WRITING
 from flutui.app.widgets.sheet import Sheet
 from flutui.app.widgets.view import View
 from flutui.options import batch_command
@@ -45,40 +41,6 @@ def open_file(view: View) -> None:
             offer_drafts(view)
 
     ask(view, PathPicker("Open a study", "", suffix=".toml"), open_it)
-
-
-def export(view: View) -> None:
-    store, result = view.store, view.store.result
-    if result is None or store.stale:
-        view.complain("There is no result for these settings yet, so nothing to export.")
-        return
-
-    study, origin = store.shown_study, store.document.path
-
-    def whole() -> Result:
-        """With the nowcast, even if the screen is still waiting for it."""
-        return result if result.latest else store.engine.run(study)
-
-    def write(folder: Path, replace: bool = False) -> None:
-        store.jobs.start(
-            WRITING,
-            "Exporting",
-            lambda _: export_run(whole(), folder, replace, origin),
-            lambda files: view.tell(f"Wrote {len(files)} files. Open {folder / 'report.html'}."),
-            view.complain,
-        )
-
-    def check(folder: Path) -> None:
-        try:
-            run_folder(study, folder, origin=origin)
-        except Occupied as error:
-            confirm(view, f"{error.reason} Replace it?", "replace it", partial(write, folder, True))
-        except FlutuiError as error:
-            view.complain(str(error))
-        else:
-            write(folder)
-
-    ask(view, PathPicker("Export to the folder", "report", folders=True), check)
 
 
 def copy_command(view: View) -> None:

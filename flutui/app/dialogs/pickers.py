@@ -1,7 +1,7 @@
 """Dialogs that ask for one thing: a row of a list, a yes, a name or a path."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
@@ -149,7 +149,7 @@ def ask(view: View, dialog: Dialog[Any], then: Callable[[Any], object]) -> None:
     view.app.push_screen(dialog, answered)
 
 
-def choose(view: View, title: str, note: str, options: dict[str, Callable[[], object]]) -> None:
+def choose(view: View, title: str, note: str, options: Mapping[str, Callable[[], object]]) -> None:
     """Ask what to do. The first option is the one that Enter takes, so make it the safe one."""
     calls: Sequence[Callable[[], object]] = list(options.values())
     picker = Picker(title, Sheet.of([""], zip(options)), note)

@@ -19,6 +19,7 @@ from flutui.app.widgets.view import View, plain
 if TYPE_CHECKING:
     from core.suggest.job import Suggestions
 
+LEAD_IN = "No queries yet? Press n for terms to download from Google Trends."
 _WIKIPEDIA = "For Wikipedia's page views instead, run: flutui fetch wikipedia --around TITLE"
 
 

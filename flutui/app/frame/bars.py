@@ -10,6 +10,7 @@ from textual.widgets import Input, TextArea
 from core.data.notes import counted
 from core.data.table import PERIOD_NAMES
 from flutui.app.tabs import TABS
+from flutui.app.tabs.base import Tab
 from flutui.app.widgets.keys import actions_at, key_link, keys_of
 from flutui.app.widgets.view import Text, link, plain
 
@@ -18,6 +19,8 @@ class Bar(Text):
     """Text that is made again after each change."""
 
     GAP = Content("  ")
+    under: Tab | None = None
+    """The tab that is showing."""
 
     def text(self) -> Content:
         raise NotImplementedError
@@ -46,21 +49,30 @@ class Header(Bar):
         document, dataset, wide = self.store.document, self.store.dataset, self.size.width >= 108
         tabs = Content(" ").join(
             link(
-                f"{number}:" * wide + name,
+                f"{entry.key}:" * wide + name,
                 f"screen.tab({name!r})",
                 "bold reverse $primary" if name == self.tab else "",
             )
-            for number, name in enumerate(TABS, 1)
+            for name, entry in TABS.items()
         )
         room = max(self.size.width - tabs.cell_length - 1, 0)
         title = plain(document.title, "$text-warning" if document.simulated else "bold")
         name = Content.assemble(("flutui  ", "bold $primary") if wide else "", title)
         name = name.truncate(max(room - 1, 0), ellipsis=True) + "*" * document.unsaved
         parts = [name]
-        if dataset:
-            periods = f"{len(dataset.ends):,} {PERIOD_NAMES[dataset.frequency]}s"
-            parts.append(plain(f"{len(dataset.names):,} queries, {periods}", "dim"))
-        return self.fitted(parts, tabs.cell_length).truncate(room + 1, pad=True) + tabs
+        if region := self.store.region:
+            names = self.store.survey.names
+            place = names.index(region) + 1 if region in names else 0
+            about_one = f"region {place} of {len(names)}"
+            parts.append(
+                plain(
+                    counted(len(names), "region") if self.tab == "This week" else about_one, "dim"
+                )
+            )
+        elif dataset:
+            periods = counted(len(dataset.ends), PERIOD_NAMES[dataset.frequency])
+            parts += [plain(f"{len(dataset.names):,} queries", "dim"), plain(periods, "dim")]
+        return self.fitted(parts, tabs.cell_length + 1).truncate(room + 1, pad=True) + tabs
 
 
 class AsOf(Bar):
@@ -97,12 +109,14 @@ class Notice(Bar):
             return plain(store.message, "$text-secondary")
         if problem:
             return plain("Error: " + " ".join(problem.split("\n")), "$text-error")
+        if self.under and not about_study:
+            return self.under.notice
         # What is wrong with the words just typed matters more than what they did.
         urgent = misfit or store.doubts or store.document.draft_problem
-        if store.turnover and about_study and not urgent:
+        if store.turnover and not urgent:
             return plain(store.turnover, "$text-secondary")
         if not warnings:
-            notes = store.result.notes if store.result and about_study else ()
+            notes = store.result.notes if store.result else ()
             return link(notes[0], "screen.warnings", "dim") if notes else Content()
         count = f"1 of {len(warnings)}: " if len(warnings) > 1 else ""
         return link(f"! {count}{warnings[0]}", "screen.warnings", "$text-warning")

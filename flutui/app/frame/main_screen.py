@@ -8,7 +8,7 @@ from textual.containers import Container
 from textual.screen import Screen
 from textual.widget import Widget
 
-from flutui.app.dialogs import choices, filing, guide
+from flutui.app.dialogs import choices, exporting, filing, guide
 from flutui.app.dialogs.form import Form
 from flutui.app.dialogs.pickers import ask
 from flutui.app.frame.bars import AsOf, Footer, Header, Notice
@@ -31,6 +31,10 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
     BINDINGS: ClassVar = [
         action("tab", "step(1)", "Next pane", "Move to the next pane or field", "pane"),
         action("shift+tab", "step(-1)", "Previous pane", "Move to the one before"),
+        action("J", "region(1)", "Next region", "Show the next region", "region"),
+        action("K", "region(-1)", "Previous region", "Show the one before", "region"),
+        action("R", "choose_region", "Regions", "Choose a region, or start a study of several"),
+        action("O", "horizon", "Outlook", "Set how many periods to look ahead"),
         action("u,ctrl+z", "undo", "Undo", "Take back the last edit", "undo"),
         action("U,ctrl+y", "redo", "Redo", "Make an undone edit again"),
         action("s,ctrl+s", "save", "Save", "Save the study as TOML", "save"),
@@ -49,8 +53,8 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
         action("escape", "back", "Back", "Restore a maximised pane, or stop the running work"),
         action("z", "maximise", "Maximise", "Fill the screen with this pane, or restore it"),
         *(
-            action(str(number), f"tab({name!r})", f"{name} tab", help)
-            for number, (name, (_, help)) in enumerate(TABS.items(), 1)
+            action(entry.key, f"tab({name!r})", f"{name} tab", entry.help)
+            for name, entry in TABS.items()
         ),
         action("T", "theme", "Theme", "Switch among dark, light and the terminal's own colours"),
         action("M", "marker", "Plot marker", "Draw plots in braille, blocks, glyphs or ASCII"),
@@ -78,7 +82,9 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
 
     async def start(self, offer_recovery: bool) -> None:
         self.store.rerun()
-        await self.action_tab("Explore")
+        study = self.store.study
+        is_weekly = study.regions or (study.truth and not study.queries)
+        await self.action_tab("This week" if is_weekly else "Explore")
         self.store.jobs.listener = self.redraw
         self.watch(self, "focused", self._footer.redraw)
         self.redraw()
@@ -91,10 +97,12 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
         store = self.store
         if not self._has_had_data and (store.dataset or store.problem):
             self._has_had_data = True
-            if store.dataset is None or not store.dataset.names:
+            if store.dataset is None and not store.region:
                 self.app.call_later(self.action_tab, "Data")
         self.set_class(not self.tab.shows_result(), "-apart")
         self.app.set_class(self.marker == "ascii", "-ascii")
+        for bar in self._bars:
+            bar.under = self.tab
         for view in [self.tab, *self.tab.walk_children(View), *self._bars]:
             view.redraw()
 
@@ -105,8 +113,9 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
             self.set_focus(None)
             self.tab.hidden()
         if name not in self._tabs:
-            module = import_module(f"flutui.app.tabs.{TABS[name][0]}")
-            tab = getattr(module, f"{name}Tab")(id=name)
+            module = import_module(f"flutui.app.tabs.{TABS[name].module}")
+            identity = name.title().replace(" ", "")
+            tab = getattr(module, f"{identity}Tab")(id=identity)
             await self._body.mount(tab)
             self._tabs[name] = tab
         self._header.tab = name
@@ -155,6 +164,12 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
     def action_redo(self) -> None:
         self.store.redo()
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "region" or bool(self.store.region)
+
+    def action_region(self, step: int) -> None:
+        self.store.step_region(step)
+
     def action_report(self, step: int) -> None:
         self.store.step_reports(step)
 
@@ -183,10 +198,12 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
         self.redraw()
 
     action_model = choices.choose_model
+    action_choose_region = choices.choose_region
+    action_horizon = choices.choose_horizon
     action_save = filing.save
     action_save_as = filing.save_as
     action_open = filing.open_file
-    action_export = filing.export
+    action_export = exporting.export_report
     action_copy_command = filing.copy_command
     action_help = guide.show_help
     action_palette = guide.show_palette

@@ -47,6 +47,7 @@ class Scores(Bar):
         stale = plain(" stale" if result and self.store.stale else "", "bold $text-warning")
         status = self._progress() + stale
         own = self.fitted(self._own(result) if result else (), len(status))
+        own = own if result or not self.under else self.under.record
         own = own.truncate(max(self.size.width - len(status), 0), pad=True) + status
         rivals = [
             _rival(each.label, each.metrics.mae, each.difference)

@@ -121,7 +121,7 @@ def is_simulated(study: Study) -> bool:
 def title_of(study: Study, path: Path | None) -> str:
     if is_simulated(study):
         return f"{printable(path.name)} (simulated)" if path else "simulated sample"
-    file = path or next(iter(study.queries), None)
+    file = path or next(iter(study.files()), None)
     return printable(file.name) if file else "no data"
 
 

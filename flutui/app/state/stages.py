@@ -1,4 +1,4 @@
-"""The stages from a study to what Explore shows of one region. Each runs off the screen's thread."""
+"""The stages from a study to what Explore shows of one region. Each runs as a job."""
 
 import datetime as dt
 from dataclasses import dataclass
@@ -42,7 +42,9 @@ def rank(engine: Engine, study: Study, monitor: Monitor, by_text: bool = False) 
     if not dataset.names:
         return None
     space = engine.space(study, monitor)
-    return Ranked(dataset, space, (engine.text_ranking if by_text else engine.ranking)(study, monitor))
+    return Ranked(
+        dataset, space, (engine.text_ranking if by_text else engine.ranking)(study, monitor)
+    )
 
 
 def fit(engine: Engine, study: Study, monitor: Monitor) -> Result:

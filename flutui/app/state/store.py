@@ -228,7 +228,9 @@ class Store:
     def cancel(self) -> None:
         if any(stage in self.jobs.running for stage in _STAGES):
             self.problem = "Cancelled. Press ctrl+r to run again, or u to undo."
-        self.jobs.cancel(PREFETCHING, *(lane for lane in self.jobs.running if lane not in QUIET_LANES))
+        self.jobs.cancel(
+            PREFETCHING, *(lane for lane in self.jobs.running if lane not in QUIET_LANES)
+        )
         self.changed()
 
     def move_to(self, row: int) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from core.backtest.results import Result
 from core.data.series.regions import Regions
+from core.data.table import Dataset
 from core.engine import Engine
 from core.study.settings import Study
 from core.support.progress import Monitor
@@ -50,6 +51,11 @@ class Survey:
     @property
     def running(self) -> bool:
         return bool({NOWCASTING, PREFETCHING} & self._jobs.running.keys())
+
+    def today(self, name: str) -> Dataset | None:
+        """A region's data as it now stands, while an earlier day's is shown. It may come late."""
+        review = self.reviews.get(name)
+        return review.read.today if review else None
 
     def engine(self, name: str) -> Engine:
         return self._whole.region(name) if name else self._whole

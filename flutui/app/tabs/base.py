@@ -19,6 +19,8 @@ _NARROWEST = 20
 
 class Tab(Container, View):
     last_focused: Widget | None = None
+    notice = record = Content()
+    """What a tab that does not show the study's result puts in the lines below it."""
 
     def shows_result(self) -> bool:
         """Whether the study's metrics, warnings and problem go below this tab."""

@@ -14,7 +14,7 @@ from core.support.progress import Monitor
 from core.support.settings import option_name
 from flutui.app.dialogs.form import Form
 from flutui.app.dialogs.pickers import PathPicker, Picker, ask
-from flutui.app.dialogs.suggesting import suggest_queries
+from flutui.app.dialogs.suggesting import LEAD_IN, suggest_queries
 from flutui.app.state.document import in_sample
 from flutui.app.tabs.base import Paragraph, Tab, TextPane, labelled, warning_lines
 from flutui.app.widgets.chart_view import ChartView
@@ -52,8 +52,7 @@ class DataTab(Tab):
             return
         lines = self._sources(study)
         if not study.queries:
-            advice = "No queries yet? Press n for terms to download from Google Trends."
-            lines += [Content(), plain(advice, "bold")]
+            lines += [Content(), plain(LEAD_IN, "bold")]
         elif dataset is None and self.store.problem:
             error = f"Error: {self.store.problem}".splitlines()
             lines += [Content(), plain("Press a key above, or = for every option.", "bold")]
@@ -137,7 +136,7 @@ class DataTab(Tab):
 
     def _own_study(self) -> Study:
         """The sample's truth and vectors do not go with other queries."""
-        study, sample = self.store.study, sample_study()
+        study, sample = self.store.study, sample_study(regional=bool(self.store.study.regions))
         if not self.store.document.simulated:
             return study
         same = (
@@ -145,7 +144,7 @@ class DataTab(Tab):
             for name in ("truth", "embeddings")
             if getattr(study, name) == getattr(sample, name)
         )
-        return study.changed(queries=(), tuned_until=None, **dict.fromkeys(same))
+        return study.changed(queries=(), regions=(), tuned_until=None, **dict.fromkeys(same))
 
     def _folder(self) -> str:
         """Where the user's last file was."""

@@ -107,7 +107,9 @@ class SweepTab(SweepingTab):
             self.tell(self.rows[row].problem or f"Applied: {self.rows[row].label}.")
             study = self.store.study.changed(**self.rows[row].settings)
             # The rows stay as they are, so that another can be tried.
-            self.differs("inputs", self.on_region(self.store.replay.applied_to(study), self.settings))
+            self.differs(
+                "inputs", self.on_region(self.store.replay.applied_to(study), self.settings)
+            )
             self.store.edit(study)
 
     def action_table(self) -> None:

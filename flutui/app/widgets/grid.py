@@ -81,6 +81,11 @@ class Grid(ScrollView, can_focus=True):
         self._scroll_to_line(self.scroll_offset.y)
         self._moved()
 
+    def move_to_row(self, row: int) -> None:
+        """To a row of the sheet, if it is shown."""
+        for place in np.flatnonzero(self.rows == row):
+            self.move_to(int(place))
+
     def action_move(self, step: int) -> None:
         self.move_to(self.place + step)
 
@@ -138,10 +143,16 @@ class Grid(ScrollView, can_focus=True):
     def _measure(self) -> None:
         """The widest column of text gives or takes what the others leave."""
         columns = list(self.sheet.columns)
-        texts = [each for each in columns if each.is_text and not each.optional]
+        texts = [
+            each for each in columns if each.is_text and not each.optional and each.keys is None
+        ]
         elastic = max(texts, key=lambda each: each.width, default=None)
         least, most = (min(elastic.width, _LEAST_TEXT), elastic.width) if elastic else (0, 0)
-        most = max(most, _ROOMY_TEXT) if len(texts) == 1 else most
+        most = (
+            max(most, _ROOMY_TEXT)
+            if sum(each.is_text and not each.optional for each in columns) == 1
+            else most
+        )
 
         def spare() -> int:
             return (
@@ -158,10 +169,10 @@ class Grid(ScrollView, can_focus=True):
         self.virtual_size = Size(sum(width + 1 for _, width in self._columns), len(self.rows) + 1)
 
     def _heading(self, column: Column, width: int) -> str:
-        arrow = "↑" if self.arrangement.reverse == column.numeric else "↓"
+        arrow = "↑" if self.arrangement.reverse == column.sorts_as_number else "↓"
         arrow = arrow if column.title == self.arrangement.sort else ""
         title = "" if column.marks else column.title
-        if column.numeric:
+        if column.numeric or column.right:
             return (arrow + title).rjust(width + 1)
         return _fitted(title + arrow, width, False)
 
@@ -179,7 +190,9 @@ class Grid(ScrollView, can_focus=True):
                 text = _fitted(text, max(1, width - len(more)), False).strip() + more
             if "+" in column.form and value and tone != "muted":
                 style += self._tones["positive" if value > 0 else "negative"]
-            cells.append(Segment(_fitted(text, width, column.numeric), style + cursor))
+            cells.append(
+                Segment(_fitted(text, width, column.numeric or column.right), style + cursor)
+            )
         return cells
 
 

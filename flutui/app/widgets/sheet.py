@@ -40,10 +40,18 @@ class Column:
     """One character to show for each value. Such a column has no title on screen."""
     optional: bool = False
     """Left out when the table is too narrow."""
+    keys: np.ndarray | None = None
+    """For text: the numbers that it is sorted by."""
+    right: bool = False
+    """For text: aligned as numbers are."""
 
     @property
     def numeric(self) -> bool:
         return isinstance(self.values, np.ndarray) and self.values.dtype.kind in "iuf"
+
+    @property
+    def sorts_as_number(self) -> bool:
+        return self.numeric or self.keys is not None
 
     @property
     def is_text(self) -> bool:
@@ -126,9 +134,9 @@ class Arrangement:
         """The rows to show, and how many more are folded into each."""
         rows = np.arange(len(sheet)) if sheet.order is None else sheet.order
         column = next((each for each in sheet.columns if each.title == self.sort), None)
-        if column and column.numeric:
+        if column and column.sorts_as_number:
             # Largest first, and blanks last in either direction.
-            values = np.asarray(column.values, float)[rows]
+            values = np.asarray(column.values if column.keys is None else column.keys, float)[rows]
             values = np.where(values == 0, np.nan, values) if "+" in column.form else values
             rows = rows[np.argsort(values if self.reverse else -values, kind="stable")]
         else:

@@ -18,7 +18,15 @@ from flutui.app.widgets.chart_view import ChartView
 from flutui.app.widgets.keys import action
 from flutui.app.widgets.view import plain
 from flutui.plots.chart import Chart, Line
-from flutui.plots.newest import BASELINE, ESTIMATE, PINNED, TRUTH, on_dates, outlook_words, with_newest
+from flutui.plots.newest import (
+    BASELINE,
+    ESTIMATE,
+    PINNED,
+    TRUTH,
+    on_dates,
+    outlook_words,
+    with_newest,
+)
 from flutui.plots.text import estimated_rows, season_marks
 
 _FEWEST_PERIODS = 8
@@ -28,9 +36,9 @@ class EstimatesPane(ChartView):
     HELP = """Estimates
     Each season is estimated from earlier data alone. The band is the 90% interval, and dotted
     rules start the seasons. A ring is an official figure that is still incomplete, a diamond the
-    nowcast, an arrow the outlook, and a cross what a figure later became. Nothing is learned from hatched periods. While
-    the plot has the focus, the Shares table lists the queries behind the estimate under the cursor.
-    Move left or zoom out to see the training periods."""
+    nowcast, an arrow the outlook, and a cross what a figure later became. Nothing is learned from
+    hatched periods. While the plot has the focus, the Shares table lists the queries behind the
+    estimate under the cursor. Move left or zoom out to see the training periods."""
     BINDINGS: ClassVar = [
         action("left,h", "move(-1)", "Earlier", "Move the cursor back a period", "cursor"),
         action("right,l", "move(1)", "Later", "Move the cursor on a period", "cursor"),
@@ -188,7 +196,11 @@ class EstimatesPane(ChartView):
             parts.append(plain(f"became {figure(later)}", "$secondary"))
         if result.archive.skipped[row]:
             parts.append(plain("skipped", "$text-warning"))
-        if store.nowcast and store.nowcast.outlook and row == self.rows[-1] >= len(backtest.estimate) - 1:
+        if (
+            store.nowcast
+            and store.nowcast.outlook
+            and row == self.rows[-1] >= len(backtest.estimate) - 1
+        ):
             parts.append(plain(outlook_words(store.nowcast), "$success"))
         if now and now.intensity:
             parts.append(plain(f"{now.intensity} intensity"))

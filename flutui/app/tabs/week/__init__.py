@@ -1,0 +1,1 @@
+"""The This week tab: where every region stands now."""

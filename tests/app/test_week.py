@@ -1,0 +1,136 @@
+"""The This week tab, the outlook, and studies of several regions."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from core.engine import Engine
+from core.nowcast import nowcast, nowcast_regions
+from core.study.file import open_study
+from core.support.text import figure
+from tests.app.driver import running
+from tests.regional import regional_data, regional_study
+from tests.simulated import simulate
+
+
+@pytest.fixture
+def regional(tmp_path):
+    """Texas, Ohio and Utah, and Iowa with too few figures."""
+    data = dict(list(regional_data().items())[:4])
+    data["Iowa"].truth[:-8] = np.nan
+    return regional_study(data, tmp_path / "data", model="ridge")
+
+
+async def test_every_region_is_listed_as_the_command_gives_it_and_a_bad_one_is_flagged(regional):
+    expected = nowcast_regions(Engine(), regional)
+    async with running(regional) as app:
+        names = app.column("regions", "region")
+        estimates = dict(zip(names, app.column("regions", "estimate"), strict=True))
+        assert estimates == {"Iowa": ""} | {
+            name: figure(each.estimates[-1].estimate) for name, each in expected.found.items()
+        }
+        await app.press("G")
+        assert "no estimate" in app.text and expected.problems["Iowa"][:40] in app.prose
+        await app.type("....")
+        assert app.column("regions", "region") == ["Utah", "Ohio", "Texas", "Iowa"]
+        await app.type("/oh", "enter")
+        ohio = expected.found["Ohio"].estimates[-1]
+        assert app.column("drivers") == [each.query for each in ohio.drivers]
+        assert app.pane("course").chart.lines[0].values[-1] == ohio.estimate
+        await app.press("enter")
+        assert app.store.result.metrics == Engine().region("Ohio").review(regional).metrics
+        assert "╭─ Ohio " in app.text and not app.store.document.unsaved
+
+
+async def test_stepping_through_regions_fits_nothing_and_an_edit_starts_on_screen(
+    regional, monkeypatch
+):
+    async with running(regional) as app:
+        await app.type("1Rohio", "enter")
+        fitted, review = [], Engine.review
+        monkeypatch.setattr(Engine, "review", lambda *at: fitted.append(at[0]) or review(*at))
+        seen = {}
+        for _ in range(4):
+            await app.press("J")
+            seen[app.store.region] = app.store.result
+            if app.store.region == "Iowa":
+                assert "Error:" in app.text and "Average error" not in app.text
+                assert not app.column("similar", "status") or not app.store.season
+        assert [name for name, result in seen.items() if result is None] == ["Iowa"]
+        assert set(fitted) <= {app.store.whole.region("Iowa")}
+        fitted.clear()
+        await app.press("p", "x")
+        assert fitted[0] is app.store.whole.region("Ohio")
+        await app.press("J")
+        assert app.store.result.study.exclude == app.study.exclude != ()
+        assert app.store.pinned[1].metrics == seen[app.store.region].metrics
+
+
+async def test_the_other_tabs_export_and_save_work_with_regions(regional):
+    async with running(regional) as app:
+        await app.type("/utah", "enter", "e", "enter")
+        assert "Utah" in Path("bulletin/bulletin.html").read_text("utf-8")
+        await app.press("4")
+        assert "Models: Utah" in app.text
+        assert app.column("models", "error")[0] == app.store.result.metrics.mae
+        await app.press("2")
+        assert ": Utah" in app.text and app.store.result.metrics.mae in app.column("sweep", "error")
+        await app.press("e", "enter")
+        await app.press("s", "enter")
+    with Path("report/metrics.csv").open(encoding="utf-8") as file:
+        assert {row["region"] for row in csv.DictReader(file)} == {"Texas", "Ohio", "Utah"}
+    assert open_study("study.toml").regions == ("all",)
+
+
+async def test_region_names_stay_text(tmp_path):
+    names = "[/b] [@click=app.quit]x", "\x1b[31m'); $(x)", "流感" * 40
+    data = dict(zip("abc", regional_data().values(), strict=False))
+    study = regional_study(data, tmp_path / "data", model="ridge")
+    rows = list(csv.reader(study.truth.read_text("utf-8").splitlines()))
+    renamed = dict(zip("abc", names, strict=True))
+    with study.truth.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([day, renamed.get(at, at), rate] for day, at, rate in rows)
+    shared = study.changed(queries=tmp_path / "data/parts/a/queries.csv")
+    async with running(shared, size=(80, 24)) as app:
+        assert set(app.store.survey.names) == set(names)
+        screens = ""
+        for key in ["W", "J", "J", "!", "escape", "1", "J", "J", "R", "escape", "5"]:
+            await app.press(key)
+            screens += app.text
+        assert names[0] in screens and "\\x1b[31m'); $(x)" in screens and "\x1b" not in screens
+
+
+async def test_one_region_has_one_row_and_the_outlook_is_a_fan_in_both_tabs(tmp_path):
+    data = simulate(years=3.42)
+    data.truth[-1] = np.nan
+    study = data.study(tmp_path / "data")
+    async with running(study, size=(80, 24)) as app:
+        await app.type("WOx", "enter")
+        assert "Error: --horizon" in app.text and app.column("regions", "region") == ["rate"]
+        await app.type("O2", "enter")
+        last = nowcast(app.store.engine, study.changed(horizon=2)).outlook[-1]
+        assert app.study.tuned_until is None and f"{figure(last.upper)})" in app.text
+        for key, pane in [("W", "course"), ("1", "estimates")]:
+            await app.press(key)
+            chart = app.pane(pane).chart
+            assert chart.x[-1] == last.date and "▸ outlook" in app.text
+            assert (chart.band[0][-1], chart.band[1][-1]) == (last.lower, last.upper)
+            assert chart.inner_band[1][-1] == last.quantiles[0.75]
+
+
+async def test_a_truth_alone_shows_its_nowcast_beside_the_way_to_queries(tmp_path):
+    study = simulate(years=3.42).study(tmp_path / "data").changed(queries=(), horizon=1)
+    async with running(study, size=(80, 24)) as app:
+        assert "No queries yet?" in app.text and "▸" in app.pane("course").drawing.glyphs
+        await app.press("1")
+        assert "No queries yet" in app.text and app.store.nowcast.outlook and not app.store.problem
+
+
+async def test_the_regional_sample_opens_from_a_study_without_regions(opened):
+    async with opened() as app:
+        await app.type("Rsimulated", "enter")
+        assert "8 regions" in app.text
+        flagged = zip(app.column("regions", "region"), app.column("regions", "check"), strict=True)
+        assert {name: check for name, check in flagged if check} == {"Yew": "late figures"}
