@@ -41,7 +41,7 @@ def tables(rng: np.random.Generator) -> tuple[list[list[Any]], list[list[Any]]]:
     ends, groups = epidemic.week_ends("2019-08-03", "2025-01-25"), list(query_groups().values())
     queries, reports = [], []
     for name, illness in _illness(ends, rng):
-        values = searches.frequencies(ends, illness, groups, rng).tolist()
+        values = searches.frequencies(ends, illness, rng, groups).tolist()
         queries += [[end, name, *row] for end, row in zip(ends, values, strict=True)]
         final = epidemic.reported(illness, rng, REGIONS[name][1])
         reported = ends[: -1 - LATE_WEEKS * (name == LATE_REGION)]

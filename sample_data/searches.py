@@ -3,6 +3,7 @@
 import itertools
 import re
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -27,9 +28,13 @@ def query_groups() -> dict[str, str]:
 
 
 def frequencies(
-    ends: np.ndarray, illness: np.ndarray, groups: list[str], rng: np.random.Generator
+    ends: np.ndarray, illness: np.ndarray, rng: np.random.Generator, groups: Sequence[str] = ()
 ) -> np.ndarray:
-    """(weeks, queries): whole numbers of searches per ten million. `groups` has each query's."""
+    """(weeks, queries): whole numbers of searches per ten million.
+
+    `groups` has each query's. By default they are those of `query_groups`.
+    """
+    groups = groups or list(query_groups().values())
     drivers = _drivers(ends, illness, rng)
     shape, weeks = (len(ends), len(groups)), np.arange(len(ends))
     trends = np.outer(np.linspace(-1, 1, len(ends)), rng.normal(0, 0.12, len(groups)))
