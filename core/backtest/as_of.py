@@ -19,6 +19,10 @@ def as_reported_on(dataset: Dataset, day: np.datetime64, delay: int) -> Dataset:
     rates, rate_reports = _stood(figures.values, figures.reports, day, ended)
     if not (figures.reports and figures.reports.count_by(day)):
         rates = np.where(np.arange(ended)[:, None] < ended - delay, rates, np.nan)
+    if not dataset.names:
+        # With no queries, the data end at the last figure, as a file saved that day would.
+        stop = ended = int(np.flatnonzero(np.isfinite(rates)).max(initial=-1)) + 1
+        rates = rates[:ended]
     truth = rates[np.searchsorted(figures.ends, dataset.ends[0]) :, 0][:stop]
     if np.isnan(truth).all():
         raise InputError(

@@ -3,8 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from core.export.hubverse import HubSettings, hub_name, hub_table
-from core.support.errors import InputError
+from core.export.hubverse.settings import HubSettings
 from core.support.progress import Monitor
 from core.support.text import csv_text, figure
 from flutui.options import (
@@ -36,39 +35,38 @@ if TYPE_CHECKING:
 EXAMPLE = """\
 flutui nowcast
 flutui nowcast study.toml --format json
-flutui nowcast study.toml --out results/ --location US --target "wk inc ili\""""
+flutui nowcast --truth admissions.csv --regions all --horizon 4 --learn-from ili.csv
+flutui nowcast study.toml --hub tasks.json --team MyLab --out results/"""
 
 _DRIVERS_SHOWN = 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_format(parser, "hubverse")
-    add_out(parser, "nowcast.csv, drivers.csv and, with --location, a hubverse file")
+    add_out(parser, "nowcast.csv, drivers.csv and, with --hub or --location, a hubverse file")
     add_settings(parser, HubSettings)
     add_study(parser)
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
     from core.export.folder import as_csv
+    from core.export.hubverse.submission import submission
     from core.export.nowcast import nowcast_document, nowcast_tables
     from core.export.regional import regional_document, regional_tables, regional_warnings
     from core.nowcast import nowcast_regions
 
     study, hub = study_from(arguments), settings_from(arguments, HubSettings)
-    if arguments.format == "hubverse" or hub.chosen():
-        if study.regions:
-            raise InputError("A hubverse file is for one region. Leave out --regions.")
-        hub.require_location()
     out = out_folder(arguments, owner_from(arguments, "nowcast", study), ["nowcast", "drivers"])
-    regional = nowcast_regions(engine_from(arguments), study, monitor)
-    tables, found = (
-        regional_tables(study, regional, nowcast_tables),
-        next(iter(regional.found.values())),
-    )
+    engine, for_hub = engine_from(arguments), None
+    if arguments.format == "hubverse" or hub.chosen():
+        for_hub = submission(engine, study, hub, monitor)
+    regional = for_hub.regional if for_hub else nowcast_regions(engine, study, monitor)
+    tables = regional_tables(study, regional, nowcast_tables)
     print_warnings(regional_warnings(regional, lambda each: each.warnings))
+    if for_hub:
+        print_warnings(for_hub.warnings)
+        tables |= {for_hub.name: for_hub.table} if for_hub.table[1] else {}
     if out:
-        if hub.location and found.estimates:
-            tables[hub_name(found, hub)] = hub_table(found, hub)
         out.write(as_csv(tables))
     if arguments.format == "json":
         print_json(
@@ -76,12 +74,14 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
         )
     elif arguments.format == "csv":
         print_text(csv_text(*tables["nowcast"]))
-    elif arguments.format == "hubverse":
-        print_text(csv_text(*hub_table(found, hub)))
+    elif for_hub and arguments.format == "hubverse":
+        print_text(csv_text(*for_hub.table))
     else:
         print_text(
             by_region_text(study, {name: _text(each) for name, each in regional.found.items()})
         )
+        if for_hub and for_hub.summary:
+            print_text("\n" + paragraph(for_hub.summary + " --out DIR writes it." * (not out)))
 
 
 def _text(nowcast: "Nowcast") -> str:

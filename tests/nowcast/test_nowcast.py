@@ -4,13 +4,11 @@ import io
 import json
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from core.engine import Engine
-from core.export.hubverse import HubSettings, hub_table
 from core.nowcast import nowcast
 from core.regressors import MODELS
 from core.support.errors import InputError
@@ -147,48 +145,6 @@ def test_nothing_pending_is_a_success_and_clears_the_last_output(cli, tmp_path):
     assert sorted(file.name for file in out.glob("*.csv")) == ["drivers.csv", "nowcast.csv"]
     assert len((out / "nowcast.csv").read_text().splitlines()) == 1
     assert json.loads(cli("nowcast", *words, "--format", "json").out)["estimates"] == []
-
-
-@pytest.mark.parametrize("shift", range(-3, 4))
-def test_hubverse_dates_a_week_by_the_saturday_week_that_overlaps_it_most(tmp_path, shift):
-    found = run(waiting(1, stop=26), tmp_path)
-    (week,) = found.estimates
-    moved = replace(found, estimates=(replace(week, date=week.date + dt.timedelta(shift)),))
-    _, rows = hub_table(moved, HubSettings(location="US"))
-    assert {row[2:4] for row in rows} == {(0, week.date)} and f"{week.date:%a}" == "Sat"
-
-
-def test_hubverse_rows_have_the_hubs_columns_and_horizons(cli, tmp_path):
-    data = waiting(years=2)
-    words = arguments(data.study(tmp_path))
-    hub = ["--format", "hubverse", "--location", "06", "--target", "wk inc ili"]
-    header, *rows = csv.reader(io.StringIO(cli("nowcast", *words, *hub).out))
-    assert ",".join(header) == (
-        "reference_date,target,horizon,target_end_date,location,output_type,output_type_id,value"
-    )
-    before, last = data.ends[-2:].astype(str)
-    assert len(rows) == 46
-    assert rows[0][:7] == [last, "wk inc ili", "-1", before, "06", "quantile", "0.01"]
-    assert rows[-1][:7] == [last, "wk inc ili", "0", last, "06", "quantile", "0.99"]
-    assert (np.diff([float(row[7]) for row in rows[:23]]) > 0).all()
-    later = cli(
-        "nowcast", *words, *hub, "--reference-date", data.ends[-1] + np.timedelta64(7, "D")
-    ).out
-    assert {row["horizon"] for row in csv.DictReader(io.StringIO(later))} == {"-2", "-1"}
-
-
-@pytest.mark.parametrize(
-    ("frequency", "options", "cause"),
-    [
-        ("weekly", [], "--location"),
-        ("weekly", ["--location", "US", "--reference-date", "2012-07-30"], "2012-07-28"),
-        ("monthly", ["--location", "US"], "holds weeks"),
-    ],
-)
-def test_a_hubverse_file_that_would_be_wrong_is_refused(cli, tmp_path, frequency, options, cause):
-    words = arguments(waiting(years=3, frequency=frequency).study(tmp_path))
-    outcome = cli("nowcast", *words, "--format", "hubverse", *options)
-    assert (outcome.code, outcome.out) == (2, "") and cause in outcome.err
 
 
 def test_two_runs_at_once_with_no_terminal_leave_whole_files(tmp_path):

@@ -1,0 +1,1 @@
+"""Nowcasts and outlooks as the model output of a forecasting hub."""

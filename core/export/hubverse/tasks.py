@@ -1,0 +1,163 @@
+"""Reading a hub's tasks.json: its rounds, and what may be submitted in each."""
+
+import datetime as dt
+import json
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from core.support.errors import InputError
+
+Kind = TypeVar("Kind")
+_KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
+_ORIGINS = "reference_date", "origin_date", "forecast_date", "nowcast_date"
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The values of one column, as they are written."""
+
+    required: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+
+    @property
+    def all(self) -> tuple[str, ...]:
+        return self.required + self.optional
+
+
+@dataclass(frozen=True)
+class Output:
+    """One output type, such as 'quantile'."""
+
+    ids: Choices
+    is_required: bool = True
+    is_whole: bool = False
+    least: float = -math.inf
+    most: float = math.inf
+
+
+@dataclass(frozen=True)
+class Task:
+    """One target, with its columns and output types."""
+
+    target: str
+    columns: dict[str, Choices]
+    outputs: dict[str, Output]
+    units: str = ""
+    period: str = "week"
+    fixed: dict[str, str] = field(default_factory=dict)
+    """The columns whose values name the target."""
+
+
+@dataclass(frozen=True)
+class Round:
+    name: str
+    column: str
+    """The one that holds `day`, if any does."""
+    day: dt.date
+    opens: dt.date
+    closes: dt.date
+    columns: tuple[str, ...]
+    tasks: tuple[Task, ...]
+    """Those that are asked for by horizon."""
+
+
+def read_rounds(path: Path) -> list[Round]:
+    """Soonest deadline first."""
+    try:
+        document = json.loads(path.read_bytes())
+        rounds = [each for part in _objects(document, "rounds") for each in _rounds(part)]
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except (ValueError, OverflowError, RecursionError) as error:
+        raise InputError(
+            f"{path} is not a hub's tasks.json: {error}. Take it from the hub's hub-config folder."
+        ) from error
+    if not rounds:
+        raise InputError(f"{path} lists no round. Take it from the hub's hub-config folder.")
+    return sorted(rounds, key=lambda each: (each.closes, each.day))
+
+
+def _rounds(part: dict[str, Any]) -> list[Round]:
+    groups, name = _objects(part, "model_tasks"), _get(part, "round_id", str)
+    ids = [_get(group, "task_ids", dict) for group in groups]
+    columns = tuple(dict.fromkeys(column for each in ids for column in each))
+    tasks = tuple(task for group in groups for task in _tasks(group))
+    is_dated = bool(part.get("round_id_from_variable"))
+    column = name if is_dated else next((each for each in _ORIGINS if each in columns), "")
+    if is_dated and name not in columns:
+        raise ValueError(f"'round_id' is {name!r}, which is none of its 'task_ids'")
+    days = [day for each in ids if column in each for day in _choices(each, column).all]
+    due, rounds = _get(part, "submissions_due", dict), []
+    for day in map(dt.date.fromisoformat, dict.fromkeys(days if column else [name])):
+        opens, closes = (
+            day + dt.timedelta(_get(due, key, int))
+            if "relative_to" in due
+            else dt.date.fromisoformat(_get(due, key, str))
+            for key in ("start", "end")
+        )
+        own = tuple(
+            t for t in tasks if not column or str(day) in t.columns.get(column, Choices()).all
+        )
+        rounds.append(
+            Round(str(day) if is_dated else name, column, day, opens, closes, columns, own)
+        )
+    return rounds
+
+
+def _tasks(group: dict[str, Any]) -> list[Task]:
+    ids, types = _get(group, "task_ids", dict), _get(group, "output_type", dict)
+    columns = {name: choices for name in ids if (choices := _choices(ids, name)).all}
+    outputs = {name: _output(name, _get(types, name, dict)) for name in types}
+    for horizon in columns.get("horizon", Choices()).all:
+        dt.timedelta(int(horizon))
+    for day in columns.get("target_end_date", Choices()).all:
+        dt.date.fromisoformat(day)
+    tasks = []
+    for about in _objects(group, "target_metadata"):
+        if about.get("is_step_ahead") and columns.keys() & {"horizon", "target_end_date"}:
+            keys = _get(about, "target_keys", dict, {})
+            fixed = {name: _get(keys, name, str) for name in keys}
+            target = fixed.get("target") or _get(about, "target_id", str)
+            units, period = (
+                _get(about, "target_units", str, ""),
+                _get(about, "time_unit", str, "week"),
+            )
+            tasks.append(Task(target, columns, outputs, units, period, fixed))
+    return tasks
+
+
+def _output(name: str, part: dict[str, Any]) -> Output:
+    ids = _choices(part, "output_type_id") if "output_type_id" in part else Choices()
+    if name == "quantile" and not (ids.all and all(0 <= float(level) <= 1 for level in ids.all)):
+        raise ValueError("the quantile levels must be numbers from 0 to 1")
+    value = _get(part, "value", dict)
+    least, most = (
+        float(str(value.get(key, far))) for key, far in [("minimum", "-inf"), ("maximum", "inf")]
+    )
+    # Before version 4, an output type was required if any of its ids was.
+    is_required = bool(part.get("is_required", ids.required))
+    return Output(ids, is_required, value.get("type") == "integer", least, most)
+
+
+def _choices(parent: dict[str, Any], name: str) -> Choices:
+    lists = [_get(_get(parent, name, dict), key, list, []) for key in ("required", "optional")]
+    if not all(isinstance(value, str | int | float) for each in lists for value in each):
+        raise ValueError(f"{name!r} must list texts or numbers")
+    return Choices(*(tuple(map(str, each)) for each in lists))
+
+
+def _objects(parent: Any, key: str) -> list[dict[str, Any]]:
+    found = _get(parent, key, list)
+    if not all(isinstance(each, dict) for each in found):
+        raise ValueError(f"{key!r} must list objects")
+    return found
+
+
+def _get(parent: Any, key: str, kind: type[Kind], default: Kind | None = None) -> Kind:
+    value = parent.get(key) if isinstance(parent, dict) else None
+    value = default if value is None else value
+    if not isinstance(value, kind):
+        raise ValueError(f"{key!r} must be {_KINDS[kind]}")
+    return value

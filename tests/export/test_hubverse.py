@@ -1,0 +1,247 @@
+import copy
+import csv
+import datetime as dt
+import io
+import json
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from core.engine import Engine
+from core.export.hubverse import no_hub
+from core.export.hubverse.settings import HubSettings
+from core.export.hubverse.submission import submission
+from core.nowcast import nowcast
+from core.support.errors import InputError
+from tests.nowcast.test_nowcast import waiting
+from tests.outlook.epidemics import epidemics, written
+from tests.simulated import arguments
+
+pytestmark = pytest.mark.filterwarnings("error")
+LAST = dt.date(2024, 1, 6)
+
+
+def days(first, count):
+    return [str(first + dt.timedelta(7 * week)) for week in range(count)]
+
+
+def task(target, units, origin="reference_date", first=LAST, horizons=(-1, 0, 1, 2), **value):
+    ids = {
+        origin: days(first, 5),
+        "target": [target],
+        "location": ["US", "06", "48"],
+        "horizon": list(horizons),
+        "target_end_date": days(LAST - dt.timedelta(21), 12),
+    }
+    levels = {"required": [0.005, 0.1, 0.5, 0.9, 0.995]}
+    value = {"type": "double", "minimum": 0} | value
+    about = {"target_id": target, "target_keys": {"target": target}, "target_units": units}
+    return {
+        "task_ids": {name: {"required": None, "optional": each} for name, each in ids.items()},
+        "output_type": {
+            "quantile": {"output_type_id": levels, "is_required": True, "value": value}
+        },
+        "target_metadata": [about | {"is_step_ahead": True, "time_unit": "week"}],
+    }
+
+
+def hub_of(*tasks, origin="reference_date", end=-3):
+    due = {"relative_to": origin, "start": -6, "end": end}
+    about = {"round_id_from_variable": True, "round_id": origin, "submissions_due": due}
+    return {"rounds": [about | {"model_tasks": list(tasks)}]}
+
+
+@pytest.fixture
+def hub():
+    return hub_of(task("admissions", "count"), task("share of visits", "proportion", maximum=1))
+
+
+@pytest.fixture
+def submit(tmp_path):
+    values = epidemics(40, regions=3)
+    study = written(tmp_path, values, last=LAST, names=["California", "TX", "Atlantis"])
+    engine = Engine()
+
+    def run(hub, today=LAST + dt.timedelta(4), horizon=0, **settings):
+        (tmp_path / "tasks.json").write_text(json.dumps(hub))
+        settings = HubSettings(hub=tmp_path / "tasks.json", **settings)
+        made = submission(engine, study.changed(horizon=horizon), settings, today=today)
+        return made, [dict(zip(made.table[0], row, strict=True)) for row in made.table[1]]
+
+    run.study = study
+    return run
+
+
+def test_one_file_holds_every_region_in_the_hubs_own_terms(submit, hub):
+    made, rows = submit(hub, team="MyLab")
+    assert made.name == "2024-01-13-MyLab-flutui" and len(rows) == 2 * 3 * 5
+    assert made.table[0][:5] == tuple(hub["rounds"][0]["model_tasks"][0]["task_ids"])
+    assert {(row["location"], row["target"]) for row in rows} == {
+        ("06", "admissions"),
+        ("48", "admissions"),
+    }
+    assert {row["horizon"]: row["target_end_date"] for row in rows} == {
+        0: "2024-01-13",
+        1: "2024-01-20",
+        2: "2024-01-27",
+    }
+    values = [row["value"] for row in rows[:5]]
+    ours = made.regional.found["California"].outlook[0].quantiles
+    assert values[1:4] == [round(ours[level]) for level in (0.1, 0.5, 0.9)]
+    assert 0 <= values[0] <= round(ours[0.01]) and values[4] >= round(ours[0.99])
+    assert all(type(row["value"]) is int for row in rows) and "Atlantis" in made.warnings[0]
+
+
+def test_the_round_is_the_next_one_whose_deadline_has_not_passed(submit, hub):
+    made, rows = submit(hub, today=dt.date(2024, 1, 11), team="MyLab-short")
+    assert made.name == "2024-01-20-MyLab-short" and "open from 2024-01-14" in made.warnings[0]
+    assert (rows[0]["horizon"], rows[0]["target_end_date"]) == (-1, "2024-01-13")
+
+
+def test_a_midweek_round_counts_the_week_just_ended_as_horizon_one(submit):
+    wednesday = LAST + dt.timedelta(4)
+    hub = hub_of(
+        task("ILI", "rate", "origin_date", wednesday, range(4)), origin="origin_date", end=0
+    )
+    for zero, first in [(None, 2), (LAST, 1)]:
+        _, rows = submit(hub, horizon_zero=zero)
+        assert (rows[0]["horizon"], rows[0]["target_end_date"]) == (first, "2024-01-13")
+        assert rows[0]["origin_date"] == "2024-01-10"
+
+
+def test_a_further_column_is_filled_and_a_required_past_week_is_its_figure(submit, hub):
+    ids = hub["rounds"][0]["model_tasks"][0]["task_ids"]
+    ids |= {"age": {"optional": ["0-4", "all"]}, "horizon": {"required": [-1, 0]}}
+    with pytest.raises(InputError, match="--task age=VALUE"):
+        submit(hub)
+    made, rows = submit(hub, task="age=all")
+    assert {row["age"] for row in rows} == {"all"}
+    assert {row["value"] for row in rows[:5]} == {made.regional.found["California"].last_truth}
+
+
+@pytest.mark.parametrize(
+    ("ids", "settings", "cause"),
+    [
+        ({}, {"target": "admission"}, "Did you mean 'admissions'"),
+        ({}, {"target": "share of visits"}, "Check the truth's units"),
+        ({}, {"today": dt.date(2030, 1, 1)}, "last round closed"),
+        ({}, {"reference_date": "2024-01-14"}, "nearest is 2024-01-13"),
+        ({}, {"team": "a team"}, "letters, digits"),
+        ({}, {"team": "x" * 15}, "up to 14"),
+        ({}, {"location": "06"}, "With --regions"),
+        ({"location": {"required": ["US"], "optional": ["06"]}}, {}, "requires location 'US'"),
+        ({"location": {"optional": ["FR"]}}, {}, "has no location"),
+        ({"horizon": {"required": [0, 1, 2]}}, {"horizon": 1}, "requires horizon"),
+    ],
+)
+def test_a_file_that_the_hub_would_refuse_is_not_made(submit, hub, ids, settings, cause):
+    hub["rounds"][0]["model_tasks"][0]["task_ids"] |= ids
+    with pytest.raises(InputError, match=cause):
+        submit(hub, **settings)
+
+
+def test_a_damaged_tasks_file_gives_a_file_or_a_plain_error(submit, hub):
+    def places(node):
+        keys = node if isinstance(node, dict) else range(len(node))[:2]
+        for key in keys:
+            yield node, key
+            if isinstance(node[key], dict | list):
+                yield from places(node[key])
+
+    junk = [None, "", "x", "../x", "0001-01-01", "9999-12-31", -1, 10**8, 10**30, 0.5, True]
+    junk += [float("nan"), [], {}, [[]], [None], ["x"], {"required": [1]}]
+    draw, refused = random.Random(0), 0
+    for _ in range(150):
+        damaged = copy.deepcopy(hub)
+        node, key = draw.choice(list(places(damaged)))
+        node[key] = draw.choice(junk)
+        try:
+            submit(damaged, horizon=3)
+        except InputError:
+            refused += 1
+    assert 30 < refused < 150
+
+
+def test_the_command_writes_the_file_under_its_name(cli, submit, hub, tmp_path):
+    (tmp_path / "tasks.json").write_text(json.dumps(hub))
+    words = ["nowcast", "--truth", submit.study.truth, "--regions", "all", "--team", "MyLab"]
+    words += ["--hub", tmp_path / "tasks.json", "--reference-date", "2024-01-13"]
+    printed = cli(*words, "--format", "hubverse").out
+    assert "Horizon 0 is the week" in " ".join(cli(*words, "--out", tmp_path / "out").out.split())
+    assert (tmp_path / "out/2024-01-13-MyLab-flutui.csv").read_text() == printed
+    assert printed.splitlines()[1].startswith(
+        "2024-01-13,admissions,06,0,2024-01-13,quantile,0.005"
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "first"),
+    [
+        ("flusight", {"location": "6"}, ("2024-11-23", "wk inc flu hosp", 0, "06", "2024-11-23")),
+        (
+            "respicast",
+            {"location": "England", "target": "ili incidence"},
+            ("2024-11-20", "ILI incidence", "2024-11-24", 2, "GB-ENG"),
+        ),
+    ],
+)
+def test_the_real_hubs(reference, tmp_path, name, settings, first):
+    study = written(tmp_path, epidemics(40), last=dt.date(2024, 11, 16)).changed(regions=())
+    settings = HubSettings(hub=reference / f"formats/hub/{name}-tasks.json", **settings)
+    _, rows = submission(Engine(), study, settings, today=dt.date(2024, 11, 20)).table
+    assert tuple(rows[0][:5]) == first and len(rows) == 23 * (4 if name == "flusight" else 3)
+
+
+def test_with_no_hub_a_nameless_target_is_refused_and_a_state_gets_its_zero(cli, tmp_path):
+    study = written(tmp_path, epidemics(40, regions=2), names=["6", "US"])
+    words = ["nowcast", "--truth", study.truth, "--regions=all", "--horizon=2", "--format=hubverse"]
+    assert cli(*words).code == 2 and "called 'value'" in cli(*words).err
+    outcome = cli(*words, "--target", "wk inc flu hosp")
+    rows = list(csv.DictReader(io.StringIO(outcome.out)))
+    assert {row["location"] for row in rows} == {"06", "US"} and "as 06" in outcome.err
+    assert {row["horizon"] for row in rows} == {"1", "2"}
+    assert all(row["value"].isdigit() for row in rows)
+
+
+@pytest.mark.parametrize("shift", range(-3, 4))
+def test_hubverse_dates_a_week_by_the_saturday_week_that_overlaps_it_most(tmp_path, shift):
+    found = nowcast(Engine(), waiting(1, stop=26).study(tmp_path))
+    (week,) = found.estimates
+    moved = replace(found, estimates=(replace(week, date=week.date + dt.timedelta(shift)),))
+    request = no_hub.plain_request({"": moved}, HubSettings(location="US"))
+    assert request.periods == {0: week.date} and f"{week.date:%a}" == "Sat"
+
+
+def test_hubverse_rows_have_the_hubs_columns_and_horizons(cli, tmp_path):
+    data = waiting(years=2)
+    words = arguments(data.study(tmp_path))
+    hub = ["--format", "hubverse", "--location", "06", "--target", "wk inc ili"]
+    header, *rows = csv.reader(io.StringIO(cli("nowcast", *words, *hub).out))
+    assert ",".join(header) == (
+        "reference_date,target,horizon,target_end_date,location,output_type,output_type_id,value"
+    )
+    before, last = data.ends[-2:].astype(str)
+    assert len(rows) == 46
+    assert rows[0][:7] == [last, "wk inc ili", "-1", before, "06", "quantile", "0.01"]
+    assert rows[-1][:7] == [last, "wk inc ili", "0", last, "06", "quantile", "0.99"]
+    assert (np.diff([float(row[7]) for row in rows[:23]]) > 0).all()
+    later = cli(
+        "nowcast", *words, *hub, "--reference-date", data.ends[-1] + np.timedelta64(7, "D")
+    ).out
+    assert {row["horizon"] for row in csv.DictReader(io.StringIO(later))} == {"-2", "-1"}
+
+
+@pytest.mark.parametrize(
+    ("frequency", "options", "cause"),
+    [
+        ("weekly", [], "--location"),
+        ("weekly", ["--location", "US", "--reference-date", "2012-07-30"], "2012-07-28"),
+        ("monthly", ["--location", "US"], "holds weeks"),
+    ],
+)
+def test_a_hubverse_file_that_would_be_wrong_is_refused(cli, tmp_path, frequency, options, cause):
+    words = arguments(waiting(years=3, frequency=frequency).study(tmp_path))
+    outcome = cli("nowcast", *words, "--format", "hubverse", *options)
+    assert (outcome.code, outcome.out) == (2, "") and cause in outcome.err
