@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.data.dates.periods import period_ends, period_numbers
+from core.data.dates.periods import middle_days, period_ends, period_numbers
 from core.data.notes import listing, quoted
 from core.data.series.places import Places
-from core.data.table import PERIOD_NAMES, Dataset
+from core.data.table import PERIOD_NAMES, Dataset, Frequency
 from core.export.hubverse.settings import HubSettings
 from core.export.hubverse.tasks import Choices, Round, Task
 from core.regressors.filling import are_counts
@@ -36,6 +36,13 @@ class Request:
     """The columns that are the same in every row."""
     is_whole: bool
     warnings: tuple[str, ...] = ()
+
+
+def period_of(date: dt.date, end: np.datetime64, frequency: Frequency) -> int:
+    """Our period for a hub's date, from the one that closes on `end`. Its weeks may not be ours."""
+    day = np.array(date, "M8[D]")
+    day = middle_days(day, frequency) if frequency == "weekly" else day
+    return int(period_numbers(day, end, frequency))
 
 
 def open_round(rounds: list[Round], wanted: dt.date | None, today: dt.date) -> Round:
@@ -122,7 +129,7 @@ def _locations(
 def _periods(round: Round, task: Task, data: Dataset, zero: dt.date | None) -> dict[int, dt.date]:
     """tasks.json lists the horizons and the dates, but not which goes with which."""
     listed = np.array(task.columns.get("target_end_date", Choices()).all, "M8[D]")
-    frequency, day = data.frequency, np.datetime64(zero or round.day)
+    frequency, day = data.frequency, np.array(zero or round.day, "M8[D]")
     anchor = listed[0] if len(listed) else data.ends[0]
     origin = int(period_numbers(day, anchor, frequency))
     if frequency == "weekly" and (late := (day - anchor).astype(int) % 7):

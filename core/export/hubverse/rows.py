@@ -6,9 +6,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from core.data.dates.periods import middle_days, period_numbers
 from core.data.notes import listing, quoted
-from core.export.hubverse.request import Request
+from core.export.hubverse.request import Request, period_of
 from core.export.hubverse.tasks import Choices
 from core.nowcast import Nowcast
 from core.support.errors import InputError
@@ -31,11 +30,7 @@ def filled(request: Request, found: Mapping[str, Nowcast]) -> Iterator[Row]:
         dataset = found[region].result.dataset
         estimates = {each.row: each.quantiles for each in found[region].periods}
         for horizon, end in request.periods.items():
-            # A hub's week may end on another day than ours.
-            day = (
-                middle_days(np.datetime64(end), "weekly") if dataset.frequency == "weekly" else end
-            )
-            row = int(period_numbers(np.datetime64(day), dataset.ends[0], dataset.frequency))
+            row = period_of(end, dataset.ends[0], dataset.frequency)
             quantiles = estimates.get(row)
             if not quantiles and str(horizon) in required and 0 <= row < len(dataset.truth):
                 quantiles = dict.fromkeys((0.25, 0.75), dataset.truth[row])
@@ -68,7 +63,7 @@ def _at_levels(quantiles: dict[float, float], levels: list[float]) -> list[float
     """Between and beyond our own levels, as if on normal probability paper."""
     far = [_FURTHEST_LEVEL, 1 - _FURTHEST_LEVEL]
     ours, wanted, edges = (
-        np.array([NormalDist().inv_cdf(level) for level in np.clip(each, *far)])
+        np.array([NormalDist().inv_cdf(level) for level in np.clip(each, far[0], far[1])])
         for each in (list(quantiles), levels, far)
     )
     values = np.array(list(quantiles.values()))

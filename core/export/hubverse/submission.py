@@ -4,14 +4,11 @@ import datetime as dt
 import re
 from dataclasses import dataclass
 
-import numpy as np
-
 from core.backtest.regional import Regional
-from core.data.dates.periods import middle_days, period_numbers
 from core.data.notes import counted
 from core.engine import Engine
 from core.export.hubverse import no_hub, rows
-from core.export.hubverse.request import Request, open_round, request_of
+from core.export.hubverse.request import Request, open_round, period_of, request_of
 from core.export.hubverse.settings import LONGEST_NAME, HubSettings
 from core.export.hubverse.tasks import read_rounds
 from core.nowcast import Nowcast, nowcast_regions
@@ -87,9 +84,7 @@ def _reach(engine: Engine, study: Study, request: Request, monitor: Monitor) -> 
             f"The round is {request.round.name}, and the data end on {newest}. Bring newer data, "
             "or replay a past round with --as-of."
         )
-    last = np.datetime64(max(request.periods.values()))
-    day = middle_days(last, frequency) if frequency == "weekly" else last
-    return max(int(period_numbers(day, newest, frequency)), 0)
+    return max(period_of(max(request.periods.values()), newest, frequency), 0)
 
 
 def _model_id(settings: HubSettings, study: Study) -> str:
