@@ -2,15 +2,21 @@
 
 import shutil
 from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
 
+from core.backtest.regional import Regional
 from core.backtest.results import Result
 from core.engine import Engine
 from core.export import tables
 from core.export.documents import result_document
-from core.export.folder import export_regions, run_folder
+from core.export.folder import as_csv, export_regions, run_folder
+from core.export.outlook import metrics_table, review_document, review_tables, review_verdict
 from core.export.regional import regional_document, regional_tables, regional_warnings
 from core.export.summary import summary
 from core.export.verdict import verdict
+from core.outlook.review import Review, review
 from core.regions import run_regions
 from core.study.owner import check_saving, save_safely
 from core.study.settings import Study
@@ -31,23 +37,51 @@ def run_batch(engine: Engine, study: Study, arguments: Namespace, monitor: Monit
         run_folder(study, arguments.out, replace, origin)
     if arguments.save:
         check_saving(study, arguments.save, replace, origin)
-    regional = run_regions(engine, study, monitor)
-    print_warnings(regional_warnings(regional, lambda result: result.warnings))
-    if arguments.out:
+    # An outlook needs no queries, and is then all there is to test.
+    regional = run_regions(engine, study, monitor) if study.queries or not study.horizon else None
+    outlook = review(engine, study, monitor) if study.horizon else None
+    if regional:
+        print_warnings(regional_warnings(regional, lambda result: result.warnings))
+    if outlook:
+        print_warnings(outlook.warnings)
+    if arguments.out and regional:
         export_regions(regional, arguments.out, replace, origin)
+    if arguments.out and outlook:
+        files = as_csv(review_tables(outlook, bool(study.regions)))
+        run_folder(study, arguments.out, replace, origin).write(files)
     if arguments.save:
         save_safely(study, arguments.save, replace, origin)
     if arguments.format == "json":
-        print_json(regional_document(study, regional, result_document, lambda each: each.metrics))
-    elif arguments.format == "csv":
+        print_json(_document(study, regional, outlook))
+    elif arguments.format == "csv" and outlook:
+        print_text(csv_text(*review_tables(outlook, bool(study.regions))["outlook"]))
+    elif arguments.format == "csv" and regional:
         scored = regional_tables(
             study, regional, lambda each: {"": tables.estimates_table(each, each.scored)}
         )
         print_text(csv_text(*scored[""]))
-    elif study.regions:
-        print_text(regions_text(regional.found))
     else:
-        print_text(result_text(*regional.found.values()))
+        print_text("\n".join(_texts(study, regional, outlook)))
+
+
+def _document(
+    study: Study, regional: Regional[Result] | None, outlook: Review | None
+) -> dict[str, Any]:
+    document: dict[str, Any] = {"study": asdict(study), "warnings": outlook and outlook.warnings}
+    if regional:
+        document = regional_document(study, regional, result_document, lambda each: each.metrics)
+    return document | ({"outlook": review_document(outlook)} if outlook else {})
+
+
+def _texts(
+    study: Study, regional: Regional[Result] | None, outlook: Review | None
+) -> Iterator[str]:
+    if regional and study.regions:
+        yield regions_text(regional.found)
+    elif regional:
+        yield result_text(*regional.found.values())
+    if outlook:
+        yield table_text("Outlook", *metrics_table(outlook)) + paragraph(review_verdict(outlook))
 
 
 def regions_text(results: dict[str, Result]) -> str:

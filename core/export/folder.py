@@ -56,6 +56,7 @@ def run_folder(
 ) -> Destination:
     """`origin` is the study's file, if it has one."""
     names = [*(f"{name}.csv" for name in _RUN_TABLES.split()), "report.html"]
+    names += ["outlook.csv", "outlook_metrics.csv"] if study.horizon else []
     return output_folder(folder, study_owner("run", study, origin), names, replace)
 
 

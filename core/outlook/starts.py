@@ -33,6 +33,7 @@ class Start:
         estimated = archive.pending if row is None else np.array([row])
         last = int(np.flatnonzero(np.isfinite(values))[-1])
         floor = min(float(np.nanmin(values)), 0)
+        lesson = _until(figures, np.where(skipped, np.nan, values - floor), last)
         ratios = np.exp(np.array([-1, 1]) * _SIGMAS_IN_90 * spread)
         bounds = (values[last, 0] - floor) * ratios
         if backtest and len(estimated := estimated[np.isfinite(backtest.estimate[estimated])]):
@@ -42,11 +43,15 @@ class Start:
                 values[rows, 0], last = backtest.estimate[estimated], int(rows[-1])
                 bounds = backtest.quantiles[estimated[-1], [LOWER, UPPER]] - floor
         is_old = np.arange(len(values))[:, None] < last - PERIODS_PER_YEAR[figures.frequency]
-        course = np.where(skipped & is_old, np.nan, values - floor)[: last + 1]
+        course = np.where(skipped & is_old, np.nan, values - floor)
         return cls(
-            replace(figures, values=np.where(skipped, np.nan, figures.values - floor)),
-            replace(figures, ends=figures.ends[: last + 1], values=course),
+            lesson,
+            _until(figures, course, last),
             (float(bounds[0]), float(bounds[1])),
             floor,
             archive.on(len(archive.reported) - 1 if row is None else row).ceiling,
         )
+
+
+def _until(figures: Table, values: np.ndarray, last: int) -> Table:
+    return replace(figures, ends=figures.ends[: last + 1], values=values[: last + 1])
