@@ -6,6 +6,7 @@ from core.backtest.experiment import Experiment
 from core.backtest.known import Archive
 from core.backtest.results import Backtest
 from core.concepts.ranking import Ground, Ranking, best_first
+from core.data.notes import NOTE, counted
 from core.data.series.dataset import NO_QUERIES
 from core.data.series.outages import OUTAGES
 from core.support.errors import InputError
@@ -51,13 +52,14 @@ def warnings(experiment: Experiment, ranking: Ranking, backtest: Backtest) -> tu
 
 
 def notes(experiment: Experiment, backtest: Backtest) -> tuple[str, ...]:
-    outages = (
+    read = dict.fromkeys(
         fact
         for reading in experiment.dataset.readings
         for label, fact in (*reading.facts, *reading.overall)
-        if label == OUTAGES and fact not in reading.warnings
+        if label in (OUTAGES, NOTE) and fact not in reading.warnings
     )
-    return *_optimism(experiment), *outages, *_guarded(experiment, backtest)
+    own = *_optimism(experiment), *_typos(experiment.archive), *experiment.ranking.notes
+    return *own, *read, *_guarded(experiment, backtest)
 
 
 def input_warnings(experiment: Experiment, ranking: Ranking) -> tuple[str, ...]:
@@ -82,7 +84,22 @@ def _doubted(archive: Archive) -> list[str]:
             f"{found} It looks incomplete, so it is estimated, as are those just before it. Keep "
             "each report, and flutui will learn how they fill in."
         ]
+    if doubt.followers:
+        return [
+            f"{found} Those after it are as far off. The estimates are made without them. Check "
+            "them."
+        ]
     return [f"{found} The estimates are made without it. Check it."]
+
+
+def _typos(archive: Archive) -> list[str]:
+    if not len(rows := archive.typos):
+        return []
+    shown = (f"{figure(archive.reported[row])} on {archive.dataset.ends[row]}" for row in rows[-3:])
+    return [
+        f"Left out {counted(len(rows), 'official figure')} far from both the periods beside and "
+        f"the queries{', most recently' * (len(rows) > 3)}: {', '.join(shown)}."
+    ]
 
 
 def _optimism(experiment: Experiment) -> list[str]:

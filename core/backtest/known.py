@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from core.backtest.as_of import as_reported_on
-from core.backtest.doubts import Doubt, doubtful_figure, is_percentage
+from core.backtest.doubts import Doubt, doubtful_figure, is_percentage, old_typos
 from core.backtest.revisions import Triangle
 from core.data.reports import Reports
 from core.data.table import DAY, PERIODS_PER_YEAR, Columns, Dataset, Table
@@ -132,6 +132,7 @@ class _Report:
     believed: np.ndarray
     revisions: Revisions | None
     doubt: Doubt | None
+    typos: np.ndarray
 
 
 class Archive:
@@ -159,6 +160,8 @@ class Archive:
         self.dataset = replace(source, truth=today.believed)
         """Its truth is the newest report, less the figures that are incomplete or doubted."""
         self.doubt = today.doubt
+        self.typos = today.typos
+        """The rows of older figures that cannot be right."""
         self.pending = np.arange(
             np.flatnonzero(np.isfinite(today.believed))[-1] + 1, len(source.ends)
         )
@@ -271,16 +274,23 @@ class Archive:
             revisions = replace(revisions, rows=revisions.rows - self._first).within(len(believed))
         is_newest = index == self._newest
         is_tail = np.isnan(standing[self._first + len(believed) :]).all()
-        if is_tail and (revisions is None or (is_newest and not len(revisions.incomplete))):
+        cycle = 7 if source.frequency == "daily" else 1
+
+        def witnesses(training: np.ndarray) -> History:
             values = self._values(None if is_newest else day)
             known = Known(source, len(believed) - 1, believed, values, self.skipped)
-            doubt = doubtful_figure(source.truth_name, believed, partial(_witnesses, known))
+            return _witnesses(known, training)
+
+        typos = old_typos(believed, cycle, witnesses)
+        believed[typos] = np.nan
+        if is_tail and (revisions is None or (is_newest and not len(revisions.incomplete))):
+            doubt = doubtful_figure(source.truth_name, believed, cycle, witnesses)
         if doubt:
-            believed[doubt.row] = np.nan
+            believed[doubt.rows] = np.nan
             revisions = doubt.revisions
         if revisions and len(revisions.incomplete) < np.isfinite(believed).sum():
             believed[revisions.incomplete] = np.nan
-        return _Report(believed, revisions, doubt)
+        return _Report(believed, revisions, doubt, typos)
 
 
 def _index(reports: Reports | None, day: np.datetime64 | None) -> int:

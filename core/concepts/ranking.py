@@ -70,6 +70,7 @@ class Ranking:
     fits: bool
     """False when the concept does not fit these queries: another language or another disease."""
     warnings: tuple[str, ...]
+    notes: tuple[str, ...]
     meaning: Meaning | None = None
     """Only when `min_z` is auto."""
     movement: Movement | None = None
@@ -80,7 +81,7 @@ class Ranking:
     def of_nothing(cls, concept: Concept) -> "Ranking":
         """For a study with no queries, which needs no vectors."""
         none, nobody = np.zeros(0), np.zeros(0, dtype=int)
-        return cls(concept, none, none, nobody, -np.inf, -np.inf, "off", nobody, (), True, ())
+        return cls(concept, none, none, nobody, -np.inf, -np.inf, "off", nobody, (), True, (), ())
 
     @cached_property
     def on_topic(self) -> np.ndarray:
@@ -153,7 +154,7 @@ def rank(space: QuerySpace, settings: ConceptSettings, monitor: Monitor = SILENT
     unscored = [space.names[i] for i in np.flatnonzero(grounds == Ground.NO_VECTOR)]
     if len(unscored) < _NOTABLE_SHARE * len(scores):
         unscored = []
-    warnings = _warnings(space.name, len(positive), len(negative), missing, unscored)
+    warnings = _warnings(space.name, missing, unscored)
     return Ranking(
         concept=concept,
         scores=scores,
@@ -166,6 +167,7 @@ def rank(space: QuerySpace, settings: ConceptSettings, monitor: Monitor = SILENT
         missing_words=missing,
         fits=concept_fits(space, concept.positive, meaning.is_calibrated and bool(claimed.any())),
         warnings=(*warnings, *unknown_in, *unknown_out),
+        notes=_balance(len(positive), len(negative)),
         meaning=meaning if min_z == "auto" else None,
     )
 
@@ -188,19 +190,21 @@ def best_first(scores: np.ndarray) -> np.ndarray:
     return np.argsort(-scores, kind="stable")
 
 
-def _warnings(
-    source: str, positives: int, negatives: int, missing: Sequence[str], unscored: Sequence[str]
-) -> list[str]:
+def _balance(positives: int, negatives: int) -> tuple[str, ...]:
+    if negatives < positives:
+        return ()
+    return (
+        f"The concept has {positives} positive and {negatives} negative phrases. The paper keeps "
+        "more positive than negative ones.",
+    )
+
+
+def _warnings(source: str, missing: Sequence[str], unscored: Sequence[str]) -> list[str]:
     warnings = []
     if missing:
         warnings.append(
             f"Left out of the concept, with no vector in {source}: {listing(missing)}. Stop words "
             f"aside, --embeddings {DEFAULT_EMBEDDINGS} has one for any word."
-        )
-    if negatives >= positives:
-        warnings.append(
-            f"The concept has {positives} positive and {negatives} negative phrases. The paper "
-            "keeps more positive than negative ones."
         )
     if unscored:
         warnings.append(

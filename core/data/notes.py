@@ -7,9 +7,16 @@ from dataclasses import dataclass, field
 
 from core.support.errors import InputError
 
+NOTE = "note"
+"""The label of a fact that every run shows with its result: routine, but worth knowing."""
+
 
 class Unrelated(InputError):
     """A file holds none of the series wanted. Among others in a folder, it is passed over."""
+
+
+class Blank(Unrelated):
+    """It holds nothing at all, as after a download that failed."""
 
 
 class Misfit(InputError):
@@ -29,9 +36,15 @@ class Notes:
         self.facts.append((label, fact))
 
     def warn(self, label: str, sentence: str) -> None:
-        """A fact that is also shown on every run."""
+        """A fact that the user should act on."""
         self.add(label, sentence)
         self.warnings.append(sentence)
+
+    def pass_over(self, error: Unrelated) -> None:
+        if isinstance(error, Blank):
+            self.warn("dropped", f"Passed over {error}")
+        else:
+            self.add(NOTE, f"Passed over {error}")
 
 
 @contextmanager

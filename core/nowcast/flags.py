@@ -5,6 +5,7 @@ import datetime as dt
 import numpy as np
 
 from core.backtest.results import Result, Share
+from core.data.series.outages import OUTAGES
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR
 
 # An input is stale when it is later than expected by more than both of these.
@@ -15,6 +16,7 @@ _RECENT_PERIODS = 8
 # many times more than the others.
 _MATERIAL = 0.05
 _JUMP = 2
+_REPEATED = "all repeat the period before"
 
 
 def stale_input(result: Result, today: dt.date) -> tuple[str, ...]:
@@ -31,7 +33,11 @@ def stale_input(result: Result, today: dt.date) -> tuple[str, ...]:
             f"{behind:,} {PERIOD_NAMES[dataset.frequency]}s before the queries. Update the truth "
             "file."
         )
-    if faults := query_faults(result):
+    faults = query_faults(result)
+    # Values that were read as missing have a warning of their own, which names them.
+    if _warned_of_outage(result):
+        faults = {row: fault for row, fault in faults.items() if fault == _REPEATED}
+    if faults:
         row, fault = faults.popitem()
         found.append(
             f"The queries for {dataset.ends[row]} look stale: {fault}. Check the download."
@@ -57,15 +63,29 @@ def query_faults(result: Result) -> dict[int, str]:
 
 
 def spiking_query(result: Result, row: int, shares: list[Share]) -> str | None:
-    """A query that lifts the estimate, and that the guard limited or that jumped on its own."""
-    limited = {action.column for action in result.backtest.guard_actions if action.row == row}
+    """A query that lifts the estimate, and that jumped on its own or was held far back."""
+    limited = {
+        action.column
+        for action in result.backtest.guard_actions
+        if action.row == row and abs(action.value) > _JUMP * abs(action.limited_to)
+    }
     growth = _growth(result, row, [share.column for share in shares])
+    # Queries drift apart by themselves, the more so the longer the figures have been out.
+    jump = _JUMP ** np.sqrt(row - result.pending[0] + 1)
     for place, share in enumerate(shares):
         if share.contribution > _MATERIAL * abs(result.backtest.estimate[row]):
             others = np.median(np.delete(growth, place)) if len(shares) > 1 else 1
-            if share.column in limited or growth[place] > _JUMP * max(others, 1):
+            if share.column in limited or growth[place] > jump * max(others, 1):
                 return share.query
     return None
+
+
+def _warned_of_outage(result: Result) -> bool:
+    return any(
+        label == OUTAGES and fact in reading.warnings
+        for reading in result.dataset.readings
+        for label, fact in (*reading.facts, *reading.overall)
+    )
 
 
 def _period_days(result: Result) -> float:
@@ -98,5 +118,5 @@ def _fault(result: Result, row: int) -> str | None:
         return f"{missing:,} of the {len(now):,} in use have no value"
     # Sparse or coarse series can stand still with nothing wrong.
     if (now == before[-1]).all() and np.count_nonzero(np.diff(before, axis=0), axis=1).min() >= 3:
-        return "all repeat the period before"
+        return _REPEATED
     return None

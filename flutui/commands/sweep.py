@@ -65,7 +65,6 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
             regional_document(study, regional, sweep_document, lambda each: each.best.metrics)
         )
     elif arguments.format == "csv":
-        print_warnings(regional_warnings(regional, lambda each: [each.verdict]))
         print_text(csv_text(*tables[name]))
     else:
         table = pooled_sweep_table(regional.found.values()) if study.regions else tables[name]

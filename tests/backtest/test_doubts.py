@@ -66,3 +66,54 @@ def test_a_percentage_never_passes_100(tmp_path):
     assert nowcast(Engine(), study).estimates[-1].upper > 100
     study.truth.write_text(study.truth.read_text().replace("rate", "% positive"))
     assert max(nowcast(Engine(), study).estimates[-1].quantiles.values()) == 100
+
+
+@pytest.mark.parametrize(("factor", "length"), [(0, 2), (0, 7), (0.01, 3), (10, 2)])
+def test_a_run_of_wrong_figures_is_left_out_whole(tmp_path, factor, length):
+    data = until(simulate(), RISING)
+    data.truth[RISING - length : RISING] *= factor
+    archive = Engine().archive(data.study(tmp_path))
+    assert archive.pending.tolist() == list(range(RISING - length, RISING + 1))
+
+
+def test_a_series_just_long_enough_is_checked(tmp_path):
+    data = until(simulate(), RISING)
+    data = data.changed(ends=data.ends[-27:], values=data.values[-27:], truth=data.truth[-27:])
+    data.truth[-2] *= 10
+    assert Engine().archive(data.study(tmp_path)).doubt.row == 25
+
+
+def test_a_count_of_zero_says_nothing_of_those_before_it(tmp_path):
+    data = until(counts(simulate()), RISING)
+    data.truth[-2] = 0
+    assert Engine().archive(data.study(tmp_path)).pending.tolist() == [RISING - 1, RISING]
+
+
+@pytest.mark.parametrize("factor", [10, 0])
+def test_a_daily_figure_is_judged_by_its_day_of_the_week(tmp_path, factor):
+    data = until(simulate(), RISING)
+    days = np.arange(RISING + 1)
+    weekend = np.where((days - RISING + 1) % 7 < 2, 0.3, 1)
+    data = data.changed(ends=data.ends[0] + days, truth=data.truth * weekend)
+    assert not Engine().archive(data.study(tmp_path / "clean")).doubt
+    data.truth[-2] *= factor
+    assert Engine().archive(data.study(tmp_path / "wrong")).doubt.row == RISING - 1
+
+
+@pytest.mark.parametrize("age", [5, 52])
+def test_a_typo_that_has_stayed_is_still_left_out(tmp_path, age):
+    data, row = until(simulate(), RISING), RISING - age
+    wrong, absent = data.truth.copy(), data.truth.copy()
+    wrong[row], absent[row] = wrong[row] * 10, np.nan
+    ours = found(data.changed(truth=wrong), tmp_path / "wrong")
+    expected = found(data.changed(truth=absent), tmp_path / "absent").estimates[-1]
+    assert str(data.ends[row]) in " ".join(ours.result.notes)
+    assert ours.estimates[-1].quantiles == pytest.approx(expected.quantiles)
+    assert ours.estimates[-1].thresholds == expected.thresholds
+
+
+def test_an_old_spike_that_the_queries_saw_is_believed(tmp_path):
+    data = until(simulate(), RISING)
+    data.truth[RISING - 52] *= 10
+    data.values[RISING - 52, : len(FLU)] *= 10
+    assert not len(Engine().archive(data.study(tmp_path)).typos)

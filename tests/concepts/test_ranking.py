@@ -85,7 +85,7 @@ def test_words_with_no_vector_are_reported_and_left_out():
 
 
 def test_more_negatives_than_positives_is_allowed_and_said():
-    assert "more positive" in ranked(FLU, positive="flu", negative="pizza, snow").warnings[0]
+    assert "more positive" in ranked(FLU, positive="flu", negative="pizza, snow").notes[0]
 
 
 @pytest.mark.parametrize(

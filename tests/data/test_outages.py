@@ -60,6 +60,16 @@ def test_small_counts_may_reach_zero():
     assert missing(np.array([[9.0, 8, 8, 14, 11, 9, 14, 10, 11, 0]]).T) == []
 
 
+def test_rates_of_small_counts_may_reach_zero():
+    rates = np.random.default_rng(0).poisson(4, (300, 20)) * 0.137
+    assert without_outages(rates) is rates
+
+
+def test_a_low_index_does_not_vanish_in_the_middle_of_a_rise():
+    index = np.array([0, 100, *[1, 2] * 26, 2, 3, 3, 3, 3, 4, 6, 9, 0.0])[:, None]
+    assert np.isnan(without_outages(index)[-1, 0])
+
+
 def test_sparse_series_keep_their_zeros_unless_all_are_lost():
     values = np.tile(DATA.values[:, :8], 5)
     values *= np.random.default_rng(0).lognormal(0, 0.3, values.shape)
@@ -119,7 +129,7 @@ def test_an_old_outage_is_a_note_and_no_warning(cli, tmp_path):
     values[100, 1] = 0
     outcome = cli("--batch", *arguments(DATA.changed(values=values).study(tmp_path)))
     assert outcome.err == ""
-    assert f"for 'fever' on {DATA.ends[100]}" in " ".join(outcome.out.split())
+    assert f"of 'fever', most recently on {DATA.ends[100]}" in " ".join(outcome.out.split())
 
 
 def test_the_real_state_files_are_not_touched(reference):

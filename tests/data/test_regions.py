@@ -108,6 +108,18 @@ def test_bad_missing_and_unknown_regions_stop_no_other(load):
     assert "'FL', 'q/Gotham'" in found.warnings[0]
 
 
+@pytest.mark.parametrize("layout", ["long truth", "long queries", "wide truth", "wide queries"])
+def test_a_bad_cell_in_a_shared_file_stops_only_its_region(load, layout):
+    series = RATES if "truth" in layout else FLU
+    series = series | {"Texas": ["1.2.3", *series["Texas"][1:]]}
+    if layout == "wide queries":
+        series = {f"flu: ({region})": values for region, values in series.items()}
+    text = long(series) if "long" in layout else weekly(**series)
+    found = load({"truth/t.csv" if "truth" in layout else "q/all.csv": text})
+    assert list(found.datasets) == ["New York"]
+    assert "row 2 has '1.2.3'" in found.problems["Texas"]
+
+
 def test_chosen_regions_and_those_without_queries(load):
     assert [each.names for each in load({}).datasets.values()] == [(), ()]
     found = load({"q/TX.csv": weekly(flu=noise(2))}, ["NY", "48", "Texsa"])

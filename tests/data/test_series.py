@@ -104,7 +104,10 @@ def test_a_folder_of_seasons(write):
     table = read_truth(folder, DataSettings())
     assert len(table.ends) == 54
     assert table.values[np.isfinite(table.values)].tolist() == [1.5, 2, 3, 4]
-    assert "readme.txt" in table.readings[-1].warnings[0]
+    assert "readme.txt" in dict(table.readings[-1].overall)["note"]
+    assert not table.readings[-1].warnings
+    write("", "seasons/failed.csv")
+    assert "failed.csv" in read_truth(folder, DataSettings()).readings[-1].warnings[0]
 
 
 def test_the_truth_is_never_a_predictor(write):

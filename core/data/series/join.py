@@ -1,14 +1,17 @@
 """Putting queries and a truth on the same periods."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from core.data.dates.periods import covering_ends
-from core.data.notes import Notes, counted
+from core.data.notes import NOTE, Notes, counted
 from core.data.series.history import moved
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Dataset, Table
 from core.support.errors import InputError
+
+TableT = TypeVar("TableT", bound=Table | Dataset)
 
 
 def joined(queries: Table | None, truth: Table, kind: type = np.float32) -> Dataset:
@@ -18,8 +21,8 @@ def joined(queries: Table | None, truth: Table, kind: type = np.float32) -> Data
         queries = Table(_filled(truth), truth.frequency, (), np.empty((len(_filled(truth)), 0)))
     elif PERIODS_PER_YEAR[queries.frequency] < PERIODS_PER_YEAR[truth.frequency]:
         like = queries
-        notes.warn(
-            "joined",
+        notes.add(
+            NOTE,
             f"The queries are {queries.frequency}, so the {truth.frequency} truth was averaged "
             f"by {PERIOD_NAMES[like.frequency]}.",
         )
@@ -53,7 +56,7 @@ def joined(queries: Table | None, truth: Table, kind: type = np.float32) -> Data
     )
 
 
-def with_notes(table: Table, notes: Notes) -> Table:
+def with_notes(table: TableT, notes: Notes) -> TableT:
     """Add what was found about the table as a whole. The last file's reading carries it."""
     *earlier, last = table.readings
     last = replace(last, warnings=(*last.warnings, *notes.warnings))

@@ -77,6 +77,7 @@ def with_rows(frame: Frame, rows: np.ndarray) -> Frame:
         ends=frame.ends[periods.min() : periods.max() + 1],
         periods=periods - periods.min(),
         values=frame.values[rows],
+        faults={name: each.among(rows) for name, each in frame.faults.items()},
         labels={name: narrowed(labels) for name, labels in frame.labels.items()},
         issued=frame.issued and narrowed(frame.issued),
     )

@@ -10,7 +10,7 @@ import numpy as np
 
 from core.data.dates.periods import covering_ends
 from core.data.limits import check_cells
-from core.data.notes import Notes, counted, listing
+from core.data.notes import NOTE, Notes, counted, listing
 from core.data.reports import Reports
 from core.data.series.downloads import Download, as_reports, oldest_first
 from core.data.series.history import moved
@@ -96,8 +96,8 @@ def _blank(downloads: list[Download], notes: Notes) -> Table:
     tables = [each.table for each in downloads]
     like = min(tables, key=lambda table: PERIODS_PER_YEAR[table.frequency])
     if any(table.frequency != like.frequency for table in tables):
-        notes.warn(
-            "frequency",
+        notes.add(
+            NOTE,
             f"The files differ in frequency: all were averaged by {PERIOD_NAMES[like.frequency]}.",
         )
     ends = covering_ends(tables, like)

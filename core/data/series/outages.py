@@ -26,6 +26,8 @@ _SPARSE_SHARE = 0.25
 _WELL_ABOVE = 6
 # A series is in a trough when under this share of its record.
 _TROUGH = 0.2
+# In logs: the usual step of a count of about twenty. Smaller counts do reach zero.
+_NOISY = 0.3
 # More than this share of the steady series, and this many more, do not fall together by chance.
 _TOGETHER_SHARE, _TOGETHER_MORE = 0.3, 4
 # A period is lost whole when this share of the series has halved, and this many have fallen.
@@ -53,10 +55,11 @@ def mended(table: Table, notes: Notes) -> Table:
     if values is not table.values:
         false = np.isnan(values) & ~np.isnan(table.values)
         row = np.flatnonzero(false.any(axis=1))[-1]
-        names = listing((table.names[column] for column in np.flatnonzero(false[row])), 5)
+        latest_first = np.argsort(false[::-1].argmax(axis=0), kind="stable")
+        names = listing((table.names[at] for at in latest_first if false[:, at].any()), 5)
         sentence = (
             f"False zeros or collapses were read as missing: {counted(int(false.sum()), 'value')}, "
-            f"most recently for {names} on {table.ends[row]}."
+            f"of {names}, most recently on {table.ends[row]}."
         )
         is_news = false[-_NEWEST:].any(axis=0).mean() >= _WARNED_SHARE
         (notes.warn if is_news else notes.add)(OUTAGES, sentence)
@@ -92,7 +95,9 @@ def _false_falls(values: np.ndarray, judges: int) -> tuple[np.ndarray, ...]:
     rows, columns, past, recent = (each[judged] for each in (rows, columns, past, recent))
     now, level = values[rows, columns], recent[:, -_LEVEL:].min(axis=1)
     room = _FALL * level - now - _resolution(recent)
-    fell, beyond_chance = room > 0, room > _COUNTING_SLACK * (recent % 1 == 0).all(axis=1)
+    # Rates of small counts, and rounded ones, move in steps just as the counts do.
+    unit = np.maximum(_resolution(past), (recent % 1 == 0).all(axis=1))
+    fell, beyond_chance = room > 0, room > _COUNTING_SLACK * unit
 
     noise = np.sqrt(np.mean(np.diff(np.log(recent)) ** 2, axis=1))
     abrupt = -np.log(np.maximum(now / level, _DEEPEST)) > _STEPS * noise
@@ -101,16 +106,20 @@ def _false_falls(values: np.ndarray, judges: int) -> tuple[np.ndarray, ...]:
     # The end of a long peak is a fall to a usual value.
     unusual = (shown <= now[:, None]).sum(axis=1) <= _LOW_SHARE * (past > 0).sum(axis=1)
     vanished = (now < lowest) & (level > _WELL_ABOVE * lowest)
+    # One that never was zero at its lowest is not so in the middle of a rise.
+    rising = (recent[:, -1] > _WELL_ABOVE * lowest) & (np.diff(recent)[:, 1 - _LEVEL :] > 0).all(1)
+    rising &= (now == 0) & (noise < _NOISY) & np.isfinite(past).all(axis=1)
     alone = (
-        beyond_chance
+        (beyond_chance | rising)
         & abrupt
         & ~(past == 0).any(axis=1)
         & np.where(sparse[rows], vanished, unusual)
     )
-    for at in np.flatnonzero(alone & (now == 0)):
-        # A series that was sparse long ago can sink below its source's threshold in a trough.
+    for at in np.flatnonzero(alone & (now == 0) & ~rising):
+        # In a trough, a series can sink to zero if it is noisy, or was sparse long ago.
         earlier = values[: rows[at], columns[at]]
-        alone[at] = not (earlier == 0).any() or level[at] > _TROUGH * np.nanmax(earlier)
+        is_firm = noise[at] < _NOISY and not (earlier == 0).any()
+        alone[at] = is_firm or level[at] > _TROUGH * np.nanmax(earlier)
 
     fallen = np.bincount(rows[fell & (columns < judges)], minlength=len(values))
     together = fallen > _TOGETHER_SHARE * witnesses + _TOGETHER_MORE

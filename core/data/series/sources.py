@@ -50,7 +50,7 @@ def read_sources(
     if not count:
         raise passed_over[0] if passed_over else InputError("Name a file to read.")
     for skipped in passed_over:
-        shared.warn("dropped", f"Passed over {skipped}")
+        shared.pass_over(skipped)
 
 
 def read_source(

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.data.dates.periods import period_ends, period_numbers
 from core.data.dates.weeks import weekdays
-from core.data.notes import Misfit, Notes
+from core.data.notes import NOTE, Misfit, Notes
 from core.data.table import DAY, PERIOD_NAMES, Frequency
 from core.support.errors import InputError
 
@@ -57,7 +57,7 @@ def to_periods(
             inside = distinct + DAY * _days_to_end(weekday, place or dates.place, option, notes)
         anchor = inside[weekdays(distinct) == weekday][0]
         if (weekdays(distinct) != weekday).any():
-            notes.warn("assumed", "Weeks dated on other weekdays went to the nearest week.")
+            notes.add(NOTE, "Weeks dated on other weekdays went to the nearest week.")
         inside = inside - 3 * DAY
     numbers = period_numbers(inside, anchor, frequency)
     if len(clashes := np.flatnonzero(np.diff(numbers) == 0)):

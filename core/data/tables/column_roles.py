@@ -1,5 +1,7 @@
 """What the columns beside the dates are: series, labels, report dates, notes or nothing."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from core.data import headings as hints
@@ -10,6 +12,20 @@ from core.data.tables.layout import Layout
 from core.data.tables.numbers import is_missing
 
 _LARGEST = 1e30
+
+
+@dataclass(frozen=True)
+class Faults:
+    """The cells of one column that are no numbers."""
+
+    places: np.ndarray
+    """Their positions among a frame's rows."""
+    messages: np.ndarray
+
+    def among(self, rows: np.ndarray) -> "Faults":
+        """For a frame of only these rows."""
+        kept = np.flatnonzero(np.isin(rows, self.places))
+        return Faults(kept, self.messages[self.places.searchsorted(rows[kept])])
 
 
 def margin_columns(layout: Layout, notes: Notes) -> list[int]:
@@ -73,19 +89,21 @@ def calendar_columns(layout: Layout, dates: Dates) -> list[int]:
 
 def unreadable_columns(
     layout: Layout, columns: np.ndarray, values: np.ndarray
-) -> tuple[np.ndarray, dict[str, str]]:
+) -> tuple[np.ndarray, dict[str, Faults]]:
     """Which columns are mostly text, and the faults of those with some. Text becomes NaN."""
     wordy, faults = np.zeros(len(columns), bool), {}
     highest, lowest = np.fmax.reduce(values), np.fmin.reduce(values)
     for position in np.flatnonzero((highest > _LARGEST) | (lowest < -_LARGEST)).tolist():
         unreadable = np.abs(values[:, position]) > _LARGEST
         wordy[position] = unreadable.sum() > (np.abs(values[:, position]) <= _LARGEST).sum()
-        row, column = layout.rows[[unreadable.argmax()]], columns[position]
-        faults[layout.heading(column)] = (
-            f"row {row[0] + 1} has {quoted(layout.grid.texts(row, [column])[0][0])} under "
-            f"{quoted(layout.heading(column))}, which is not a usable number. "
-            "Correct it, or leave the cell empty."
-        )
+        places = np.flatnonzero(unreadable)[: 1 if wordy[position] else None]
+        rows, column = layout.rows[places], columns[position]
+        messages = [
+            f"row {row + 1} has {quoted(text)} under {quoted(layout.heading(column))}, which is "
+            "not a usable number. Correct it, or leave the cell empty."
+            for row, (text,) in zip(rows, layout.grid.texts(rows, [column]), strict=True)
+        ]
+        faults[layout.heading(column)] = Faults(places, np.array(messages, object))
         values[unreadable, position] = np.nan
     return wordy, faults
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from core.data.files.grid import Labels
-from core.data.notes import Misfit, Notes, Unrelated, listing
+from core.data.notes import Blank, Misfit, Notes, Unrelated, listing
 from core.data.table import Frequency
 from core.data.tables.calendars import Dates, to_periods
 from core.data.tables.column_roles import (
+    Faults,
     calendar_columns,
     dates_reports,
     idle_columns,
@@ -45,13 +46,14 @@ class Frame:
     preamble: str
     dates_last: bool
     issued_heading: str = ""
-    faults: dict[str, str] = field(default_factory=dict)
+    faults: dict[str, Faults] = field(default_factory=dict)
     """By name, why a column cannot be used. Its unreadable cells are NaN in `values`."""
 
     def check(self) -> None:
         """Call it once `names` are those that are used: a fault in another blocks nothing."""
         for name in filter(self.faults.__contains__, self.names):
-            raise InputError(self.faults[name])
+            for message in self.faults[name].messages:
+                raise InputError(message)
 
 
 def read_frame(layout: Layout, request: Request, notes: Notes, monitor: Monitor) -> Frame:
@@ -102,7 +104,7 @@ def _dated(
     """The rows that are data with their dates, and then as `to_periods`."""
     settings, where = request.settings, f"{request.prefix}where"
     if not (candidates := date_candidates(layout)):
-        raise Unrelated("it has no dated rows. Export it again.")
+        raise Blank("it has no dated rows. Export it again.")
     if not layout.columns("number", "blank"):
         raise Unrelated(_NO_NUMBERS)
     dates = read_dates(layout, candidates, settings, notes)

@@ -12,7 +12,7 @@ from core.data import headings as hints
 from core.data.dates.months import month_number
 from core.data.dates.stamps import stamp, year_number
 from core.data.files.grid import Grid, Labels
-from core.data.notes import Unrelated
+from core.data.notes import Blank
 from core.data.tables.numbers import is_missing, is_number
 
 Kind = Literal["blank", "date", "number", "word"]
@@ -75,7 +75,7 @@ def find_layout(grid: Grid) -> Layout:
     rows, columns = grid.rows[:HEAD_ROWS], edge_columns(grid.width)
     texts = grid.texts(rows, columns)
     if not any(map(any, texts)):
-        raise Unrelated("the file is empty. Export it again.")
+        raise Blank("the file is empty. Export it again.")
     cells = [[kind_of(text) for text in row] for row in texts]
     kinds = _column_kinds(cells)
     is_data = _data_rows(texts, cells, kinds)

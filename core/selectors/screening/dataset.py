@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from core.data.files.sources import undamaged
-from core.data.notes import Notes, Unrelated, about
+from core.data.notes import NOTE, Notes, Unrelated, about
 from core.data.series.folders import File, fingerprints, query_files, truth_files
 from core.data.series.stored import dataset_of, entry_of
 from core.data.settings import DataSettings
@@ -80,12 +80,12 @@ def _index(
         elif file.is_named or (file is files[-1][0] and not outlines):
             raise outcome
         else:
-            notes.warn("dropped", f"Passed over {outcome}")
+            notes.pass_over(outcome)
     samples = [each.sample for each in outlines.values()]
     truth = truth_download(settings, [each.table.readings[0] for each in samples], monitor)
     samples = queries_for(truth, samples, notes)
     if as_reports(oldest_first(samples)):
-        notes.warn("reports", "Screened queries are backtested as last reported, not as first.")
+        notes.add(NOTE, "Screened queries are backtested as last reported, not as first.")
     kept = {each.file: outlines[each.file] for each in samples}
     names = dict(zip(kept, without_regions([each.names for each in kept.values()]), strict=True))
     places: dict[str, int] = {}

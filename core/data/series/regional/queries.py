@@ -45,7 +45,7 @@ class RegionalQueries:
                 if region := self._places.find(place or ""):
                     self.problems[region] = str(error)
                 elif isinstance(error, Unrelated) and not file.is_named:
-                    self._notes.warn("dropped", f"Passed over {error}")
+                    self._notes.pass_over(error)
                 else:
                     raise
 
@@ -74,7 +74,7 @@ class RegionalQueries:
             if not self._is_wanted(outer := self._narrowest(label, titled)):
                 continue
             try:
-                download = download_of(part, "queries", query_table)
+                download = download_of(self._sound(part), "queries", query_table)
             except InputError as error:
                 if (region := self._places.find(outer)) is None:
                     raise
@@ -86,6 +86,16 @@ class RegionalQueries:
                         self._own[region].append(each)
                     else:
                         self._shared.append((place, each))
+
+    def _sound(self, source: Source) -> Source:
+        """A bad cell under a heading such as 'flu: (Ohio)' is the problem of that region alone."""
+        shared = {}
+        for name, faults in source.frame.faults.items():
+            if (region := self._places.find(term_and_region(name)[1])) is None:
+                shared[name] = faults
+            elif region in self._own and len(faults.messages):
+                self.problems[region] = f"{source.name}: {faults.messages[0]}"
+        return replace(source, frame=replace(source.frame, faults=shared))
 
     def _is_wanted(self, place: str) -> bool:
         """Whether queries of this place serve a wanted region. One that is unknown is noted."""

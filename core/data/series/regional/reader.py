@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from core.data.notes import Notes, listing, quoted
+from core.data.notes import NOTE, Notes, listing, quoted
 from core.data.series.downloads import Download, download_of
 from core.data.series.folders import query_files, truth_files
-from core.data.series.join import joined
+from core.data.series.join import joined, with_notes
 from core.data.series.places import Places
 from core.data.series.rates import truth_table
 from core.data.series.reader import merged_queries, merged_truth, queries_for
@@ -54,6 +54,8 @@ def read_regions(
         raise InputError(f"No region can be estimated. {region}: {problem}")
     if settings.queries and (bare := [name for name, each in datasets.items() if not each.names]):
         notes.warn("regions", f"No queries were found for {listing(bare)}.")
+    routine = Notes([fact for fact in notes.facts if fact[0] == NOTE])
+    datasets = {name: with_notes(each, routine) for name, each in datasets.items()}
     return datasets, problems, notes.warnings
 
 
