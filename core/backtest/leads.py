@@ -10,7 +10,7 @@ from core.regressors.fusion import softened
 from core.regressors.fusion_signals import saturated
 
 _RECENCY = 0.65 ** np.arange(10) / np.sum(0.65 ** np.arange(10))
-"""The weights of a recent average, newest first, as in `fusion`."""
+"""The weights of a recent average, newest first."""
 
 
 @dataclass(frozen=True, eq=False)

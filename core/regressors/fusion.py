@@ -21,9 +21,9 @@ _UNANCHORED_WEIGHT = 0.05
 _SINGLE_QUERY_INPUTS = 100
 # The effect that is expected of each group at first, beside that of the truth's own moves. The
 # evidence then adjusts them, so they matter only in short series.
-_POOL, _BY_LEVEL, _ALL_SINGLES, _SEASON, _CLOSURES = 0.5, 0.3, 1.8, 0.5, 4.0
+_POOL, _BY_LEVEL, _ALL_SINGLES, _SEASON, _CLOSURES = 0.5, 0.4, 1.4, 0.5, 7.0
 # In standard deviations: past this, an input made of queries grows only as a log.
-_SOFT_LIMIT = 2.0
+_SOFT_LIMIT = 2.5
 
 
 class Fusion:

@@ -16,14 +16,14 @@ from core.regressors.transforms import Standard
 from core.support.correlation import correlations_or_zero
 
 # The weight of the newest period in a recent average, and the most it has in a yearly one.
-_RECENT_RATE = 0.35
+_RECENT_RATE = 0.3
 _YEARLY_RATE = 0.1
 # In training means: what is added to the truth before its log, and where a query half saturates.
 _TRUTH_OFFSET = 0.2
-_QUERY_KNEE = 2.0
+_QUERY_KNEE = 1.8
 # The first guess gives up this share of the last figure's lead, and takes this share of the pool's.
-_REVERSION = 0.4
-_FOLLOWING = 0.4
+_REVERSION = 0.6
+_FOLLOWING = 0.6
 # A week's bump is a little wider than half a week, so that a holiday may move by some days.
 _BUMP_DAYS = 4.5
 # No query counts as more correlated than this, lest one near copy of the truth be the whole pool.

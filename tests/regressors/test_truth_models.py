@@ -99,7 +99,7 @@ def test_a_recent_average_skips_gaps_and_matches_pandas():
     history.truth[190:196] = np.nan
     usable = pd.DataFrame(history.queries[:198][np.isfinite(history.truth[:198])])
     (found,) = Past(history, np.array([200])).recent(history.queries)
-    np.testing.assert_allclose(found, usable.ewm(alpha=0.35).mean().iloc[-1], rtol=0.01)
+    np.testing.assert_allclose(found, usable.ewm(alpha=0.3).mean().iloc[-1], rtol=0.01)
 
 
 @pytest.mark.parametrize("delay", [1, 3])
