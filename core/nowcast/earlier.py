@@ -14,7 +14,6 @@ from core.backtest.results import Result
 from core.backtest.survivors import hold_survivors, screen
 from core.data.table import Dataset
 from core.selectors.hybrid import Topic
-from core.study.timing import TimingSettings
 from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor
 
@@ -32,7 +31,7 @@ def earlier_estimate(result: Result, source: Dataset, monitor: Monitor = SILENT)
     if study.regions and row in result.scored:
         return float(result.backtest.estimate[row])
     try:
-        archive = Archive(source, _earlier_timing(result))
+        archive = _earlier_archive(result, source)
         plan = nowcast_plan(study, archive)
         if plan.refit == "step":
             plan = replace(plan, test_from=plan.test_to)
@@ -50,14 +49,14 @@ def earlier_estimate(result: Result, source: Dataset, monitor: Monitor = SILENT)
         return float(experiment.trace().estimate[row])
 
 
-def _earlier_timing(result: Result) -> TimingSettings:
+def _earlier_archive(result: Result, source: Dataset) -> Archive:
     """Figures with no report dates are taken to have been as late then as they are now."""
-    dataset, timing = result.dataset, result.archive.timing
+    dataset, figures = result.dataset, source.figures
     dated = [each for each in (dataset.reports, dataset.figures.reports) if each]
     newest = max([dataset.ends[-1], *(each.days[-1] for each in dated)])
     day: dt.date = (newest - (dataset.ends[-1] - dataset.ends[-2])).item()
-    if dataset.figures.reports:
-        return timing.changed(as_of=day)
-    last_known = np.flatnonzero(np.isfinite(result.archive.reported[:-1]))[-1] - 1
-    ended = np.searchsorted(dataset.ends, np.datetime64(day), "right")
-    return timing.changed(as_of=day, truth_delay=int(ended - 1 - last_known))
+    if not figures.reports:
+        is_earlier = figures.ends < dataset.ends[np.isfinite(result.archive.reported)][-1]
+        values = np.where(is_earlier[:, None], figures.values, np.nan)
+        source = replace(source, figures=replace(figures, values=values))
+    return Archive(source, result.archive.timing.changed(as_of=day))

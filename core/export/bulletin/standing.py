@@ -130,6 +130,13 @@ class Standing:
         others = " to ".join(each for each in ends if each and each != self.level)
         return others and f"could be {others}"
 
+    @property
+    def may_not_be_high(self) -> bool:
+        """Whether the estimate is high or very high, and the low end of its range is not."""
+        if not (self.estimate and self.thresholds and self.level):
+            return False
+        return self.estimate.lower <= self.thresholds.high < self.value
+
     @cached_property
     def chance_of_rise(self) -> float:
         """Over the first of `LAGS`. NaN for an official figure."""

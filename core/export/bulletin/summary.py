@@ -82,6 +82,8 @@ def _levels(regions: Sequence[Standing], places: Places) -> Iterator[str]:
         if parts := [level + places.where(_names(own)) for level, own in groups.items() if own]:
             level = f"{_hedge(regions, 'estimated')}level"
             yield f"For {_period(regions)}, the {level} is {joined(parts)}."
+        if unsure := _names([each for each in regions if each.may_not_be_high]):
+            yield f"The likely range{places.where(unsure)} also reaches below the high level."
     if unknown := _names([each for each in regions if not each.level]):
         where = places.where(unknown)
         yield f"There are too few past seasons to say whether the level{where} is high or low."
