@@ -24,7 +24,7 @@ from core.backtest.together import learn_together
 from core.backtest.topics import anomalies_on, openings
 from core.backtest.trace import Trace, with_intervals
 from core.concepts.anomalies import Anomalies, worth_measuring
-from core.concepts.ranking import Ranking, rank, with_movement
+from core.concepts.ranking import Ranking, rank_unless_unfit, with_movement
 from core.concepts.settings import ConceptSettings
 from core.data.series.dataset import NO_QUERIES, load_dataset
 from core.data.series.regions import Regions, load_regions
@@ -125,16 +125,7 @@ class Engine:
             return Ranking.of_nothing(study.resolved_concept())
         space, settings = self.space(study, monitor), study.part(ConceptSettings)
         key = space, settings, study.resolved_concept()
-        untouched = (study.concept, study.positive, study.min_z) == (None, None, "auto")
-
-        def build() -> Ranking:
-            ranking = rank(space, settings, monitor)
-            if untouched and not ranking.fits:
-                # Nobody chose this concept, so it may not filter queries that it does not fit.
-                return replace(rank(space, settings.changed(min_z="off"), monitor), fits=False)
-            return ranking
-
-        return self._rankings(key, build)
+        return self._rankings(key, lambda: rank_unless_unfit(space, settings, monitor))
 
     def run(self, study: Study, monitor: Monitor = SILENT) -> Result:
         """The backtest, with the nowcast's estimates for the periods that have no figure yet."""

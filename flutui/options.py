@@ -2,7 +2,7 @@
 
 import argparse
 import shlex
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import fields
 from inspect import get_annotations
 from pathlib import Path
@@ -33,12 +33,14 @@ _HEADINGS = {
 }
 
 
-def add_settings(parser: argparse.ArgumentParser, kind: type[Settings]) -> None:
+def add_settings(
+    parser: argparse.ArgumentParser, kind: type[Settings], only: Container[str] | None = None
+) -> None:
     groups: dict[str, Any] = {}
     for base, heading in _HEADINGS.items():
         if issubclass(kind, base):
             groups |= dict.fromkeys(get_annotations(base), parser.add_argument_group(heading))
-    for declared in fields(kind):
+    for declared in (each for each in fields(kind) if only is None or each.name in only):
         about, name = declared.metadata, option_name(declared.name)
         add = groups.get(declared.name, parser).add_argument
         shared = {"help": about["help"].replace("%", "%%"), "default": argparse.SUPPRESS}

@@ -118,6 +118,20 @@ class Ranking:
         return (self.grounds == Ground.MOVES) | (self.grounds == Ground.TELLING_WORD)
 
 
+def rank_unless_unfit(
+    space: QuerySpace, settings: ConceptSettings, monitor: Monitor = SILENT
+) -> Ranking:
+    """A concept that nobody chose may not filter queries that it does not fit."""
+    ranking = rank(space, settings, monitor)
+    if (settings.concept, settings.positive, settings.min_z) != (
+        None,
+        None,
+        "auto",
+    ) or ranking.fits:
+        return ranking
+    return replace(rank(space, settings.changed(min_z="off"), monitor), fits=False)
+
+
 def rank(space: QuerySpace, settings: ConceptSettings, monitor: Monitor = SILENT) -> Ranking:
     """From the texts alone. `with_movement` adds what their series say."""
     concept, min_z = settings.resolved_concept(), settings.min_z

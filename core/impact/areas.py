@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from core.data.series.places import Places
 from core.support.errors import InputError
 from core.support.settings import suggestion
 
@@ -20,12 +21,16 @@ def find_areas(typed: Sequence[str], names: Sequence[str], option: str) -> list[
             # The longest match first, so that 'Portland, OR' is not 'Portland' and 'OR'.
             runs = (", ".join(parts[:count]) for count in range(len(parts), 0, -1))
             name = next((run for run in runs if _folded(run) in columns), None)
-            if name is None:
+            if name is not None:
+                found.append(exact.get(name, columns[_folded(name)]))
+                del parts[: name.count(",") + 1]
+            elif place := Places(names).find(parts[0]):
+                found.append(exact[place])
+                del parts[0]
+            else:
                 raise InputError(
                     f"{option}: the panel has no {parts[0]!r}.{_hint(parts[0], names)}"
                 )
-            found.append(exact.get(name, columns[_folded(name)]))
-            del parts[: name.count(",") + 1]
     return list(dict.fromkeys(found))
 
 

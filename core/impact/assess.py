@@ -1,15 +1,22 @@
 """The one call behind `flutui impact` and the Impact tab."""
 
+import datetime as dt
+from dataclasses import replace
+
 import numpy as np
 
 from core.data.series.reader import read_panel
 from core.data.table import PERIOD_NAMES, Table
+from core.engine import Engine
+from core.impact.areas import find_areas
 from core.impact.bootstrap import MIN_R, bootstrap_estimate
-from core.impact.design import design_of
+from core.impact.design import design_of, start_of
 from core.impact.placebo import MIN_CONTROLS, placebo_estimate
 from core.impact.result import Control, Impact
 from core.metrics.scores import pearson
+from core.posts.estimates import regional_estimates
 from core.study.impact import ImpactSettings
+from core.study.settings import Study
 from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor
 
@@ -24,6 +31,28 @@ def read_areas(settings: ImpactSettings, monitor: Monitor = SILENT) -> Table:
 
 def assess(settings: ImpactSettings, monitor: Monitor = SILENT) -> Impact:
     return assess_panel(read_areas(settings, monitor), settings, monitor)
+
+
+def assess_study(
+    engine: Engine,
+    study: Study,
+    settings: ImpactSettings,
+    model: str | None = None,
+    monitor: Monitor = SILENT,
+) -> Impact:
+    """On each region's estimates, which learn from no figure after the fitting period.
+
+    The study's own model plays no part: it may read recent figures, or follow the season.
+    """
+    last_fitted = start_of(settings) - dt.timedelta(1)
+    last_fitted = min(settings.fit_to or last_fitted, last_fitted)
+    estimates = regional_estimates(engine, study, last_fitted, model, monitor)
+    names = [*estimates.panel.names, *estimates.problems]
+    for name in (names[at] for at in find_areas(settings.treated, names, "--treated")):
+        if name in estimates.problems:
+            raise InputError(f"{name} cannot be estimated. {estimates.problems[name]}")
+    impact = assess_panel(estimates.panel, settings, monitor)
+    return replace(impact, warnings=(*estimates.warnings, *impact.warnings))
 
 
 def assess_panel(panel: Table, settings: ImpactSettings, monitor: Monitor = SILENT) -> Impact:

@@ -75,6 +75,12 @@ def design_of(panel: Table, settings: ImpactSettings) -> Design:
     )
 
 
+def start_of(settings: ImpactSettings) -> dt.date:
+    if settings.start is None:
+        raise InputError("Say when the effect could begin, with --start DATE.")
+    return settings.start
+
+
 def _roles(names: tuple[str, ...], settings: ImpactSettings) -> tuple[list[int], list[int]]:
     """The treated columns, and the others by name, so that the file's order does not matter."""
     treated = find_areas(settings.treated, names, "--treated")
@@ -94,9 +100,7 @@ def _periods(
     panel: Table, settings: ImpactSettings, known: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Masks of the fitted and the affected periods, among the `known` ones."""
-    start, end, periods = settings.start, settings.end, PERIOD_NAMES[panel.frequency] + "s"
-    if start is None:
-        raise InputError("Say when the effect could begin, with --start DATE.")
+    start, end, periods = start_of(settings), settings.end, PERIOD_NAMES[panel.frequency] + "s"
     if end and end < start:
         raise InputError(f"--start {start} is after --end {end}.")
     for option, day in [("--fit-from", settings.fit_from), ("--fit-to", settings.fit_to)]:

@@ -9,10 +9,11 @@ import pandas as pd
 
 from core.data.headings import folded
 from core.data.notes import counted, listing
+from core.data.series.places import POOLED
 from core.posts.chunks import BROKEN, NO_TEXT, NO_TIME, Chunk
 from core.posts.corpus import Corpus, read_corpus
 from core.posts.lexicon import Lexicon, pack, unpack
-from core.posts.settings import POOLED, CountSettings
+from core.posts.settings import CountSettings
 from core.posts.times import ends_of
 from core.posts.vocabulary import choose_terms, read_given
 from core.support.errors import InputError

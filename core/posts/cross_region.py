@@ -6,12 +6,12 @@ import numpy as np
 
 from core.backtest.plan import MIN_TRAINING
 from core.concepts.ranking import rank
-from core.data.headings import folded
 from core.data.notes import listing
-from core.data.series.reader import read_panel
+from core.data.series.places import POOLED
 from core.embeddings.space import query_space
-from core.posts.regional import read_regional
-from core.posts.settings import POOLED, RegionSettings
+from core.engine import Engine
+from core.posts.datasets import on_shared_terms, own_datasets
+from core.posts.settings import RegionSettings
 from core.regressors.path import alpha_grid, elastic_net_path
 from core.regressors.transforms import Standard
 from core.selectors.correlation import correlated, correlations
@@ -44,11 +44,13 @@ class CrossRegion:
         return float(np.nanmean(self.r))
 
 
-def cross_region(settings: RegionSettings, monitor: Monitor = SILENT) -> CrossRegion:
+def cross_region(
+    engine: Engine, settings: RegionSettings, monitor: Monitor = SILENT
+) -> CrossRegion:
     model = settings.model or "lasso"
     if model not in ("lasso", "ols"):
         raise InputError(f"The table is for --model lasso or ols. Add --estimates to use {model}.")
-    samples, warnings = _samples(settings, 3 if model == "lasso" else 2, monitor)
+    samples, warnings = _samples(engine, settings, 3 if model == "lasso" else 2, monitor)
     r, kept = np.full((2, len(samples), len(samples)), np.nan)
     for first, (name, (x, y)) in enumerate(samples.items()):
         monitor.step(f"Training on {name}", first / len(samples))
@@ -67,33 +69,35 @@ def cross_region(settings: RegionSettings, monitor: Monitor = SILENT) -> CrossRe
 
 
 def _samples(
-    settings: RegionSettings, fewest: int, monitor: Monitor
+    engine: Engine, settings: RegionSettings, fewest: int, monitor: Monitor
 ) -> tuple[dict[str, Sample], list[str]]:
-    assert settings.truth
-    panel = read_panel(settings.truth, settings, settings.truth_column, monitor)
-    regional, warnings = read_regional(settings, panel, monitor), []
-    terms = np.ones(len(regional.terms), bool)
+    study = settings.study().changed(regions=settings.regions or "all")
+    regional = own_datasets(engine, study, settings.fit_to, monitor)
+    datasets = {name: regional.found[name] for name in sorted(regional.found)}
+    names, series = on_shared_terms(datasets)
+    terms, warnings = np.ones(len(names), bool), list(regional.warnings)
     # The lecture has no concept, so there is a filter only when one is asked for.
-    if settings.concept or settings.positive or not isinstance(settings.min_z, str):
-        ranking = rank(query_space(regional.terms, settings, monitor), settings, monitor)
-        terms, warnings = ranking.on_topic, list(ranking.warnings)
-    rates = dict(zip(map(folded, panel.names), regional.truth.T, strict=True))
+    if names and (settings.concept or settings.positive or not isinstance(settings.min_z, str)):
+        ranking = rank(query_space(names, settings, monitor), settings, monitor)
+        terms, warnings = ranking.on_topic, [*warnings, *ranking.warnings]
     samples = {}
-    for name, values in regional.series.items():
-        truth = rates.get(folded(name), np.full(len(values), np.nan))
-        rows = regional.training & np.isfinite(truth) & np.isfinite(values).any(axis=1)
+    for name, values in series.items():
+        rows = np.isfinite(datasets[name].truth) & np.isfinite(values).any(axis=1)
         if name != POOLED and rows.sum() >= MIN_TRAINING:
             filled = np.nan_to_num(carry_forward(values[rows][:, terms].astype(float)))
-            samples[name] = filled, truth[rows]
-    left_out = [name for name in regional.series if name not in samples and name != POOLED]
+            samples[name] = filled, datasets[name].truth[rows]
+    everywhere = [*datasets, *regional.problems]
+    left_out = [name for name in everywhere if name not in samples and name != POOLED]
     if len(samples) < fewest:
         raise InputError(
             f"The table needs {fewest} regions with {MIN_TRAINING} periods of both counts and "
-            f"rates, and there are {len(samples)}. The truth has {listing(panel.names)}. To "
+            f"rates, and there are {len(samples)}. The truth has {listing(everywhere)}. To "
             "estimate each region from one national truth, add --estimates."
         )
     if left_out:
-        warnings.append(f"Left out, with too few periods that have a rate: {listing(left_out)}.")
+        warnings.append(
+            f"Left out, with too few periods of both counts and rates: {listing(left_out)}."
+        )
     return samples, warnings
 
 

@@ -13,6 +13,7 @@ from core.data.dates.periods import covering_ends
 from core.data.notes import Notes, about
 from core.data.series.folders import files_in
 from core.data.series.history import moved
+from core.data.series.join import joined
 from core.data.series.labels import key_labels, split_by
 from core.data.series.queries import query_table
 from core.data.series.reader import read_truth
@@ -31,9 +32,7 @@ def own_datasets(
 ) -> Regional[Dataset]:
     """Of a study with regions. A query that is the same in all can show no difference, and goes."""
     study = _with_every_area(study)
-    regional = each_region(
-        lambda own, watcher: own.archive(study, watcher), engine, study, monitor
-    )
+    regional = each_region(lambda own, watcher: own.archive(study, watcher), engine, study, monitor)
     shared = _shared_queries([each.dataset for each in regional.found.values()])
     found = {name: _learnable(each, until, shared) for name, each in regional.found.items()}
     return Regional(found, regional.problems, regional.warnings)
@@ -60,13 +59,13 @@ def stacked_datasets(study: Study, until: dt.date | None, monitor: Monitor) -> d
         frames = dict(split_by(source.frame, keys[column]))
         tables = {name: query_table(frames[name], Notes()) for name in sorted(frames)}
     ends = covering_ends(list(tables.values()), truth)
-    rates = moved(truth, ends, truth.frequency).values[:, 0]
-    if np.isnan(rates).all():
+    if np.isnan(moved(truth, ends, truth.frequency).values).all():
         raise InputError(
             f"The counts ({ends[0]} to {ends[-1]}) and the truth ({truth.ends[0]} to "
             f"{truth.ends[-1]}) share no period."
         )
-    rates = np.where(_is_learned(ends, study.part(TimingSettings), until), rates, np.nan)
+    archive = Archive(joined(None, truth), study.part(TimingSettings))
+    rates = moved(_learnable(archive, until, set()).figures, ends, truth.frequency).values[:, 0]
     placed = {name: moved(each, ends, truth.frequency, np.float32) for name, each in tables.items()}
     return {
         name: Dataset.of_arrays(ends, truth.frequency, each.names, each.values, rates)
@@ -74,7 +73,9 @@ def stacked_datasets(study: Study, until: dt.date | None, monitor: Monitor) -> d
     }
 
 
-def on_shared_terms(datasets: Mapping[str, Dataset]) -> tuple[tuple[str, ...], dict[str, np.ndarray]]:
+def on_shared_terms(
+    datasets: Mapping[str, Dataset],
+) -> tuple[tuple[str, ...], dict[str, np.ndarray]]:
     """Every region's terms together, and each region's (periods, terms): NaN for one it lacks."""
     terms = tuple(dict.fromkeys(name for each in datasets.values() for name in each.names))
     places, series = {term: place for place, term in enumerate(terms)}, {}
@@ -87,16 +88,14 @@ def on_shared_terms(datasets: Mapping[str, Dataset]) -> tuple[tuple[str, ...], d
 def _learnable(archive: Archive, until: dt.date | None, left_out: set[str]) -> Dataset:
     """A new dataset, so that it holds no later figure anywhere."""
     dataset = archive.dataset
-    truth = np.where(_is_learned(dataset.ends, archive.timing, until), dataset.truth, np.nan)
+    # Without report dates, a figure is doubted by looking at those around it, later ones too.
+    figures = dataset.truth if dataset.figures.reports else archive.reported
+    is_late = dataset.ends > np.datetime64(until or dt.date.max)
+    truth = np.where(archive.skipped | is_late, np.nan, figures)
     columns = np.flatnonzero([name not in left_out for name in dataset.names])
     names = tuple(dataset.names[column] for column in columns.tolist())
     values = dataset.values[: len(dataset.ends), columns]
     return Dataset.of_arrays(dataset.ends, dataset.frequency, names, values, truth)
-
-
-def _is_learned(ends: np.ndarray, timing: TimingSettings, until: dt.date | None) -> np.ndarray:
-    last = min(filter(None, [until, timing.as_of, dt.date.max]))
-    return (ends <= np.datetime64(last)) & ~skipping(timing, ends)
 
 
 def _shared_queries(datasets: list[Dataset]) -> set[str]:

@@ -1,19 +1,26 @@
-"""Each region's rate from its own posts, by one model of all the posts and the national rate."""
+"""Each region's rate from its own queries or posts alone, by a model fitted up to some day."""
 
+import datetime as dt
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
-from core.backtest.fitting import fit_whole, strongest
+from core.backtest.fitting import FittedFold, fit_whole, strongest
 from core.backtest.plan import MIN_TRAINING
-from core.concepts.ranking import rank
-from core.data.dates.periods import known_mean
-from core.data.series.reader import read_truth
+from core.backtest.regional import Regional, side_by_side
+from core.concepts.ranking import Ranking, rank_unless_unfit
+from core.data.dates.periods import covering_ends, known_mean, on_periods
+from core.data.series.places import POOLED
+from core.data.series.regions import Regions
 from core.data.table import Dataset, Table
 from core.embeddings.space import query_space
-from core.metrics.scores import Metrics, score
-from core.posts.regional import read_regional
-from core.posts.settings import POOLED, RegionSettings
+from core.engine import Engine
+from core.export.regional import regional_warnings
+from core.metrics.scores import Metrics, pooled, score
+from core.posts.datasets import on_shared_terms, own_datasets, stacked_datasets
 from core.regressors import model_named
 from core.selectors import guard
 from core.selectors.correlation import correlations
@@ -25,75 +32,120 @@ from core.support.progress import SILENT, Monitor
 REGIONAL_MODEL = "ridge"
 """Linear and with no seasonal part, so that a region's change reaches its estimate undiminished."""
 
+_UNFIT = "The default concept does not fit these terms, so it filters nothing. Give --positive."
+
 
 @dataclass(frozen=True, eq=False)
 class RegionalEstimates:
     panel: Table
     model: str
     weights: dict[str, float]
-    """The terms that the model uses, heaviest first."""
+    """The terms in use, heaviest first. With a fit for each region, their means."""
     held_out: Metrics
-    """The national fit, with each period estimated by a model that was not trained on it."""
+    """With each period estimated by a model that was not trained on it."""
+    problems: dict[str, str]
+    """Why each of the other regions has no estimates."""
     warnings: tuple[str, ...]
 
 
-def regional_estimates(settings: RegionSettings, monitor: Monitor = SILENT) -> RegionalEstimates:
-    name = settings.model or REGIONAL_MODEL
-    model = model_named(name)
-    if model.uses_truth:
+@dataclass(frozen=True, eq=False)
+class _Fit:
+    fitted: FittedFold
+    warnings: tuple[str, ...]
+
+    def estimates(self, dataset: Dataset) -> Table:
+        """`dataset` has the terms and periods of the fit, in this region or another."""
+        values, fitted = dataset.values[:, self.fitted.columns], self.fitted
+        known = np.flatnonzero(np.isfinite(values).any(axis=1))
+        # The guard would take each use of a scarce term for a spike, and hold back a real effect.
+        filled = np.nan_to_num(guard.carry_forward(values.astype(float)))
+        estimates = np.full(len(values), np.nan)
+        estimates[known] = fitted.fit.predict(replace(fitted.history, queries=filled), known)
+        return Table(dataset.ends, dataset.frequency, ("",), np.maximum(estimates, 0)[:, None])
+
+    def held_out(self) -> Metrics:
+        return score(self.fitted.known.truth[self.fitted.fold.training], self.fitted.fit.held_out)
+
+
+def regional_estimates(
+    engine: Engine,
+    study: Study,
+    until: dt.date | None = None,
+    model: str | None = None,
+    monitor: Monitor = SILENT,
+) -> RegionalEstimates:
+    """No figure after `until` plays any part.
+
+    A study with regions gets a fit for each. Otherwise one fit to the national rate serves all.
+    """
+    study = study.changed(model=model or REGIONAL_MODEL)
+    if model and model_named(model).uses_truth:
         raise InputError(
-            f"--model {name} needs each region's past rates. Choose one that uses the terms "
+            f"--model {model} needs each region's past rates. Choose one that uses the terms "
             f"alone, such as {REGIONAL_MODEL}."
         )
-    assert settings.truth
-    truth_table = read_truth(settings.truth, settings, monitor)
-    regional = read_regional(settings, truth_table, monitor)
-    series = dict(regional.series)
-    pooled = series.pop(POOLED) if POOLED in series else known_mean(np.array([*series.values()]))
-    truth = np.where(regional.training & np.isfinite(pooled).any(1), regional.truth[:, 0], np.nan)
-    rows = np.flatnonzero(np.isfinite(truth))
-    if len(rows) < MIN_TRAINING:
-        raise InputError(
-            f"There are {len(rows)} periods to train on, and {MIN_TRAINING} are needed. "
-            "Give a later --fit-to, or a longer truth."
+
+    @cache
+    def ranking_of(terms: tuple[str, ...]) -> Ranking:
+        return rank_unless_unfit(query_space(terms, study, monitor), study, monitor)
+
+    if study.regions:
+        own = own_datasets(engine, study, until, monitor)
+        datasets, regions = own.found, Regions(own.found, own.problems, own.warnings)
+        fits = side_by_side(
+            lambda name: _fit(datasets[name], study, ranking_of), regions, monitor, "Fitted"
         )
-
-    topic, warnings = _topic(regional.terms, settings, monitor)
-    (r,) = correlations(pooled, truth[None])
-    columns = topic.select(r, model.threshold(settings.min_r))
-    if not len(columns):
-        raise InputError("No term passes both filters. Lower --min-r or --min-z.")
-    monitor.step("Fitting")
-    dataset = Dataset.of_arrays(regional.ends, truth_table.frequency, regional.terms, pooled, truth)
-    columns = strongest(columns, np.abs(r) + topic.forced_in, model)
-    fitted = fit_whole(dataset, model, columns, Study())
-    fit, history = fitted.fit, fitted.history
-
-    estimates = np.full((len(truth), len(series)), np.nan)
-    for position, values in enumerate(series.values()):
-        monitor.step("Estimating regions", position / len(series))
-        known = np.flatnonzero(np.isfinite(values[:, columns]).any(axis=1))
-        # A term is scarce in one region's posts, and the guard would take each use for a spike.
-        filled = np.nan_to_num(guard.carry_forward(values[:, columns].astype(float)))
-        estimates[known, position] = fit.predict(replace(history, queries=filled), known)
-    heaviest = np.argsort(-np.abs(fit.weights), kind="stable")[: np.count_nonzero(fit.weights)]
-    checked = np.isfinite(fit.held_out)
+    else:
+        national, datasets = _national(stacked_datasets(study, until, monitor))
+        monitor.step("Fitting")
+        fits = Regional(dict.fromkeys(datasets, _fit(national, study, ranking_of)), {}, ())
+    distinct, weights = list(dict.fromkeys(fits.found.values())), Counter[str]()
+    for fitted in (each.fitted for each in distinct):
+        weights.update(dict(zip(fitted.history.names, fitted.fit.weights.tolist(), strict=True)))
+    heaviest = sorted(weights.items(), key=lambda pair: -abs(pair[1]))
     return RegionalEstimates(
-        Table(regional.ends, truth_table.frequency, tuple(series), np.maximum(estimates, 0)),
-        name,
-        {history.names[index]: float(fit.weights[index]) for index in heaviest},
-        score(truth[rows][checked], fit.held_out[checked]),
-        (*warnings, *fit.warnings),
+        panel=_panel({name: fit.estimates(datasets[name]) for name, fit in fits.found.items()}),
+        model=model or REGIONAL_MODEL,
+        weights={term: weight / len(distinct) for term, weight in heaviest if weight},
+        held_out=pooled(each.held_out() for each in distinct),
+        problems=fits.problems,
+        warnings=regional_warnings(fits, lambda each: each.warnings),
     )
 
 
-def _topic(
-    terms: tuple[str, ...], settings: RegionSettings, monitor: Monitor
-) -> tuple[Topic, tuple[str, ...]]:
-    ranking = rank(query_space(terms, settings, monitor), settings, monitor)
-    if not ranking.fits and not (settings.concept or settings.positive or settings.min_z != "auto"):
+def _national(datasets: dict[str, Dataset]) -> tuple[Dataset, dict[str, Dataset]]:
+    """All the posts together, or else the regions' mean; and the regions on the same terms."""
+    (terms, series), like = on_shared_terms(datasets), next(iter(datasets.values()))
+    whole = series.pop(POOLED) if POOLED in series else known_mean(np.array([*series.values()]))
+    if not series:
+        raise InputError("The queries have no regions. Count the posts with --region-column.")
+    regions = {name: replace(like, names=terms, values=each) for name, each in series.items()}
+    return replace(like, names=terms, values=whole), regions
+
+
+def _fit(dataset: Dataset, study: Study, ranking_of: Callable[[tuple[str, ...]], Ranking]) -> _Fit:
+    if not dataset.names:
+        raise InputError("It has no queries of its own, and national ones show no difference.")
+    values, model = dataset.values[:, :], model_named(study.model or REGIONAL_MODEL)
+    truth = np.where(np.isfinite(values).any(axis=1), dataset.truth, np.nan)
+    if (count := np.count_nonzero(np.isfinite(truth))) < MIN_TRAINING:
         raise InputError(
-            "The default flu concept does not fit these terms. Give your own with --positive, or "
-            "--min-z off."
+            f"There are {count} periods to train on, and {MIN_TRAINING} are needed. "
+            "Give a later --fit-to, or a longer truth."
         )
-    return Topic.of(ranking), ranking.warnings
+    ranking = ranking_of(dataset.names)
+    topic, (r,) = Topic.of(ranking), correlations(values, truth[None])
+    columns = topic.select(r, model.threshold(study.min_r))
+    if not len(columns):
+        raise InputError("No term passes both filters. Lower --min-r or --min-z.")
+    columns = strongest(columns, np.abs(r) + topic.forced_in, model)
+    fitted = fit_whole(replace(dataset, truth=truth), model, columns, Study())
+    is_unfit = not (ranking.fits or study.concept or study.positive or study.min_z != "auto")
+    return _Fit(fitted, (*[_UNFIT] * is_unfit, *ranking.warnings, *fitted.warnings))
+
+
+def _panel(series: dict[str, Table]) -> Table:
+    like = next(iter(series.values()))
+    ends = covering_ends(list(series.values()), like)
+    columns = [on_periods(each, ends, like.frequency) for each in series.values()]
+    return Table(ends, like.frequency, tuple(series), np.hstack(columns))

@@ -1,7 +1,7 @@
 """The settings for reading posts, counting their n-grams, and modelling regions."""
 
 import datetime as dt
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,6 +9,8 @@ from core.concepts.settings import ConceptSettings
 from core.data.settings import DataSettings, text_encoding
 from core.embeddings.tokens import language
 from core.regressors import MODELS
+from core.study.settings import Study
+from core.study.timing import TimingSettings
 from core.support.cluster import ClusterSettings
 from core.support.settings import (
     Settings,
@@ -24,9 +26,6 @@ from core.support.settings import (
     text,
     whole,
 )
-
-POOLED = "all"
-"""The region that stands for every post together."""
 
 
 def time_zone(value: Any) -> str:
@@ -99,11 +98,14 @@ class CountSettings(ClusterSettings, PostSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RegionSettings(ConceptSettings, DataSettings):
-    """The queries are stacked by region, as `flutui count` writes them."""
+class RegionSettings(TimingSettings, ConceptSettings, DataSettings):
+    """The queries are matched to regions as in any study, or stacked as by `flutui count`."""
 
+    regions: tuple[str, ...] = setting(
+        (), phrases, "these regions of the truth, each with its own rates (all)", "all|A,B"
+    )
     estimates: bool = setting(
-        False, flag, "fit all regions together to one truth, and estimate each region's rate"
+        False, flag, "estimate each region's rate: from one national truth, or with --regions"
     )
     model: str | None = setting(
         None,
@@ -120,3 +122,8 @@ class RegionSettings(ConceptSettings, DataSettings):
     fit_to: dt.date | None = setting(
         None, date, "train only on periods that end on or before DATE", "DATE"
     )
+
+    def study(self) -> Study:
+        """The same data, concept and filters. The model is for each job to choose."""
+        shared = {each.name for each in fields(Study)} - {"model"}
+        return Study(**{name: value for name, value in self.chosen().items() if name in shared})

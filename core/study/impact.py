@@ -41,7 +41,7 @@ class ImpactSettings(ReadSettings):
     panel: Path | None = setting(
         None,
         _one_path,
-        "a table of rates by area, or a study that names one",
+        "a table of rates by area, a study, or query files with --truth",
         "PANEL",
         positional=True,
     )

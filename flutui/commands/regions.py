@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
 EXAMPLE = """\
 flutui regions counts.csv --truth regional-ili.csv
-flutui regions counts.csv --truth ili.csv --estimates --fit-to 2023-10-31 --out results"""
+flutui regions counts.csv --truth ili.csv --estimates --fit-to 2023-10-31 --out results
+flutui regions states.toml"""
 
 _TITLES = {
     "lasso": "Mean r on the other regions: trained on the row, λ chosen on the column",
@@ -44,7 +45,9 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
 
     settings = _settings(arguments)
     if not (settings.queries and settings.truth):
-        raise InputError("Name the table that 'flutui count' wrote, and the rates with --truth.")
+        raise InputError(
+            "Name a study or the queries, such as 'flutui count' writes, with --truth."
+        )
     name, build = ("estimates", _estimates) if settings.estimates else ("regions", _cross_region)
     out = out_folder(arguments, owner_from(arguments, "regions", settings), [name])
     table, document, text = build(settings, monitor)
@@ -68,13 +71,17 @@ def _settings(arguments: argparse.Namespace) -> RegionSettings:
     shared = {each.name for each in fields(RegionSettings)}
     shared -= {"positive", "negative"} if "concept" in typed else set()
     stored = {name: value for name, value in open_study(file).chosen().items() if name in shared}
+    if "regions" in stored:
+        # Its model is for its nowcast, and would not suit these experiments.
+        stored.pop("model", None)
     return RegionSettings(**stored | typed)
 
 
 def _cross_region(settings: RegionSettings, monitor: Monitor) -> tuple["Rows", dict[str, Any], str]:
+    from core.engine import Engine
     from core.posts.cross_region import cross_region
 
-    result = cross_region(settings, monitor)
+    result = cross_region(Engine(), settings, monitor)
     rows = [[name, *r] for name, r in zip(result.regions, result.r.tolist(), strict=True)]
     table = ["trained on", *result.regions], rows
     text = table_text(_TITLES[result.model], *table) + f"\nAverage r {figure(result.average)}\n"
@@ -82,10 +89,13 @@ def _cross_region(settings: RegionSettings, monitor: Monitor) -> tuple["Rows", d
 
 
 def _estimates(settings: RegionSettings, monitor: Monitor) -> tuple["Rows", dict[str, Any], str]:
+    from core.engine import Engine
     from core.export.documents import records
     from core.posts.estimates import regional_estimates
 
-    result = regional_estimates(settings, monitor)
+    result = regional_estimates(
+        Engine(), settings.study(), settings.fit_to, settings.model, monitor
+    )
     panel, fit = result.panel, result.held_out
     dates = panel.ends.astype(str).tolist()
     rows = [[date, *values] for date, values in zip(dates, panel.values.tolist(), strict=True)]
@@ -99,8 +109,8 @@ def _estimates(settings: RegionSettings, monitor: Monitor) -> tuple["Rows", dict
     }
     summary = (
         f"Estimated {len(panel.names):,} regions from {dates[0]} to {dates[-1]}, by {result.model} "
-        f"on {len(result.weights):,} terms. On held-out national periods, r is {figure(fit.r)} "
-        f"and MAE {figure(fit.mae)}. --out or --format csv gives the panel for 'flutui impact'."
+        f"on {len(result.weights):,} terms. On held-out periods, r is {figure(fit.r)} "
+        f"and MAE {figure(fit.mae)}. --out or --format csv gives the estimates."
     )
     heaviest = list(result.weights.items())[:_TERMS_SHOWN]
     text = paragraph(summary) + "\n" + table_text("Heaviest terms", ["term", "weight"], heaviest)

@@ -14,8 +14,8 @@ from core.data.series.reader import read_queries
 from core.data.settings import ReadSettings
 from core.data.table import DAY
 from core.posts.cross_region import PENALTY_COUNT, PENALTY_DEPTH
-from core.posts.regional import read_regional
-from core.posts.settings import RegionSettings
+from core.posts.datasets import stacked_datasets
+from core.study.settings import Study
 from core.support.progress import SILENT
 from core.support.text import csv_text
 from sample_data import epidemic, posts
@@ -57,8 +57,10 @@ def test_the_table_reads_back_whatever_its_terms(cli, tmp_path, name, period):
     table = read_queries([tmp_path / name], ReadSettings(where="region=South"))
     assert table.values.shape[1] == 15
     assert (table.values == 0.5).all()
-    stacked = read_regional(RegionSettings(queries=tmp_path / name), table, SILENT)
-    assert (len(stacked.series), stacked.terms) == (3, table.names)
+    rates = csv_text(["period ending", "rate"], zip(table.ends, range(1, 101), strict=False))
+    (truth := tmp_path / "rates.csv").write_text(rates)
+    stacked = stacked_datasets(Study(queries=tmp_path / name, truth=truth), None, SILENT)
+    assert [each.names for each in stacked.values()] == [table.names] * 3
     assert table.ends[0] == np.datetime64(
         {"day": "2024-01-01", "week": "2024-01-06"}.get(period, "2024-01-31")
     )
@@ -74,7 +76,8 @@ def regional(tmp_path):
     """Counts of two useful terms and three idle ones, and each region's rates."""
     rng, ends = np.random.default_rng(0), epidemic.week_ends("2022-01-01", "2023-06-30")
     rates = epidemic.illness(ends, rng)[:, None] * rng.lognormal(0, 0.2, (len(ends), 4))
-    counts = rates[:, :, None] * [1, 0.5, 0, 0, 0] + rng.uniform(1, 20, (len(ends), 4, 5))
+    # Noise that fell nearer to zero would be read as outages.
+    counts = rates[:, :, None] * [1, 0.5, 0, 0, 0] + rng.uniform(10, 29, (len(ends), 4, 5))
     rows = ([end, r, *counts[t, i]] for t, end in enumerate(ends) for i, r in enumerate(REGIONS))
     header = ["week_ending", "region", "flu", "fever", "ski", "pizza", "snow"]
     (tmp_path / "counts.csv").write_text(csv_text(header, rows))
@@ -94,7 +97,7 @@ def test_a_cell_of_the_table_by_scikit_learn(cli, regional):
         return np.corrcoef(counts[:, region] / x.std(0) @ weights, rates[:, region])[0, 1]
 
     best = max(path, key=lambda weights: r(1, weights))
-    north, south = map(table["regions"].index, REGIONS[:2])
+    north, south = map(table["regions"].index, ["NORTH", "SOUTH"])
     assert table["r"][north][south] == pytest.approx((r(2, best) + r(3, best)) / 2, abs=1e-4)
     assert table["r"][north][north] is None
     assert "tested on the column" in cli(*words, "--model", "ols").out
@@ -126,6 +129,9 @@ def test_the_documented_walk_through_recovers_the_planted_effect(cli, tmp_path, 
         done = cli(*words)
         assert done.code == 0, done.err
     impact = json.loads(cli(*commands[-1][1:], "--format", "json").out)
+    cli("regions", "demo/study.toml", "--estimates", "--fit-to", "2023-10-31", "--out", "saved")
+    by_file = cli("impact", "saved/estimates.csv", *commands[-1][3:], "--format", "json")
+    assert impact["theta"] == pytest.approx(json.loads(by_file.out)["theta"])
     assert impact["significant"]
     assert impact["theta_lower"] < epidemic.PLANTED_EFFECT < impact["theta_upper"]
 

@@ -13,6 +13,8 @@ from core.data.headings import Hint, squeezed
 from core.data.series.folders import undated
 
 NATIONWIDE = Hint("nat|nation(al|wide)?|nacional|worldwide|global")
+POOLED = "all"
+"""The label under which 'flutui count' gives every post together."""
 _MOST_WORDS = 5
 _LIKELY_COUNTRY = 0.8
 """A country is that of the regions if it has this share of as many of them as any other has."""

@@ -12,7 +12,7 @@ from core.data.series.downloads import Download, download_of
 from core.data.series.folders import File
 from core.data.series.history import with_series
 from core.data.series.labels import split_by
-from core.data.series.places import Places
+from core.data.series.places import POOLED, Places
 from core.data.series.queries import finished, query_table, term_and_region
 from core.data.series.sources import Source, read_sources
 from core.data.tables.sheets import Request
@@ -101,6 +101,8 @@ class RegionalQueries:
         """Whether queries of this place serve a wanted region. One that is unknown is noted."""
         if region := self._places.find(place):
             return region in self._own
+        if place == POOLED:
+            return False
         if place and not self._places.lie_in(place):
             self._unmatched.append(place)
             return False
