@@ -103,7 +103,7 @@ def export_nowcast(
 
     regional = nowcast_regions(engine, study, monitor)
     files = as_csv(regional_tables(study, regional, nowcast_tables))
-    files |= bulletin_files(full_bulletin(engine, study, regional, monitor))
+    files |= bulletin_files(full_bulletin(engine, regional, monitor))
     return output_folder(folder, study_owner("nowcast", study, origin), files, replace).write(files)
 
 

@@ -18,7 +18,6 @@ from flutui.options import (
     study_from,
 )
 from flutui.output import (
-    by_region_text,
     notes_text,
     paragraph,
     print_json,
@@ -30,7 +29,9 @@ from flutui.output import (
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from core.export.bulletin import Bulletin
     from core.nowcast import Estimate, Nowcast
+    from core.support.destination import Destination
 
 EXAMPLE = """\
 flutui nowcast
@@ -43,12 +44,15 @@ _DRIVERS_SHOWN = 5
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_format(parser, "hubverse")
-    add_out(parser, "nowcast.csv, drivers.csv and, with --hub or --location, a hubverse file")
+    add_out(parser, "the bulletin, nowcast.csv, drivers.csv and any hubverse file")
+    parser.add_argument("--title", metavar="TEXT", help="the bulletin's title")
     add_settings(parser, HubSettings)
     add_study(parser)
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
+    from core.export.bulletin import bulletin_of, full_bulletin
+    from core.export.bulletin.text import brief_text
     from core.export.folder import as_csv
     from core.export.hubverse.submission import submission
     from core.export.nowcast import nowcast_document, nowcast_tables
@@ -67,7 +71,8 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
         print_warnings(for_hub.warnings)
         tables |= {for_hub.name: for_hub.table} if for_hub.table[1] else {}
     if out:
-        out.write(as_csv(tables))
+        bulletin = full_bulletin(engine, regional, monitor, title=arguments.title)
+        out.write(as_csv(tables) | _writable(bulletin, out))
     if arguments.format == "json":
         print_json(
             regional_document(study, regional, nowcast_document, lambda each: each.result.metrics)
@@ -77,11 +82,28 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
     elif for_hub and arguments.format == "hubverse":
         print_text(csv_text(*for_hub.table))
     else:
-        print_text(
-            by_region_text(study, {name: _text(each) for name, each in regional.found.items()})
-        )
+        bulletin = bulletin_of(regional, title=arguments.title)
+        if bulletin.has_regions:
+            print_text(brief_text(bulletin))
+        else:
+            print_text(f"{paragraph(bulletin.headline)}\n{_text(bulletin.regions[0].nowcast)}")
         if for_hub and for_hub.summary:
             print_text("\n" + paragraph(for_hub.summary + " --out DIR writes it." * (not out)))
+
+
+def _writable(bulletin: "Bulletin", out: "Destination") -> dict[str, str]:
+    """Someone's own bulletin in the folder is left alone, and does not hold up the tables."""
+    from core.export.folder import bulletin_files
+    from core.support.destination import Occupied
+
+    files = bulletin_files(bulletin)
+    for name in list(files):
+        try:
+            out.check([name])
+        except Occupied as error:
+            print_warnings([f"{error.reason} It was left as it is. Move it, or add --replace."])
+            del files[name]
+    return files
 
 
 def _text(nowcast: "Nowcast") -> str:

@@ -15,7 +15,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # The other pages' commands are run by their own areas' tests.
 RUN_HERE = ["README.md", "docs/commands.md", "docs/nowcast.md", "docs/impact.md"]
 RUN_HERE += ["docs/data-formats.md", pytest.param("docs/tutorial.md", marks=pytest.mark.hub)]
-RUN_HERE += [pytest.param("docs/suggest.md", marks=pytest.mark.hub)]
+RUN_HERE += ["docs/bulletin.md", pytest.param("docs/suggest.md", marks=pytest.mark.hub)]
 
 
 def commands(page):

@@ -18,7 +18,7 @@ from core.support.text import text_width
 from tests.nowcast.test_nowcast import waiting
 from tests.regional import regional_data, regional_study
 from tests.revised import counts, reports_of, with_reports
-from tests.simulated import simulate
+from tests.simulated import arguments, simulate
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -28,7 +28,7 @@ MARKUP = '"><img src=x onerror=alert(1)>\x1b[2J'
 def made(study, end, days_later=2):
     engine, today = Engine(), end.item() + dt.timedelta(days_later)
     regional = nowcast_regions(engine, study, today=today)
-    bulletin = full_bulletin(engine, study, regional, today=today)
+    bulletin = full_bulletin(engine, regional, today=today)
     assert not re.search(
         r"\b(nan|inf|None)\b(?! in)", bulletin_text(bulletin) + bulletin_html(bulletin)
     )
@@ -209,3 +209,31 @@ def test_numbers_and_lists_read_well():
     assert Unit(False, "%").between(0, 12.345) == "0% to 12.3%"
     assert joined(["Portland, OR", "Bend"]) == "Portland, OR; and Bend"
     assert Places(9, True).where(["4", "7"]) == " in regions 4 and 7"
+
+
+def test_the_command_writes_it_again_but_never_over_someones_own(cli, tmp_path):
+    study, out = waiting(1, stop=100).study(tmp_path), tmp_path / "out"
+    words = "nowcast", *arguments(study), "--as-of", "2012-07-02", "--out", out
+    assert cli(*words).err == ""
+    (out / ".flutui.json").unlink()
+    done = cli(*words, "--title", "Flu in Kent")
+    assert done.err == "" and (out / "bulletin.txt").read_text().startswith("Flu in Kent\n")
+    assert (
+        f"<h1>{' '.join(done.out.split(chr(10) * 2)[0].split())}"
+        in (out / "bulletin.html").read_text()
+    )
+
+    (out / "bulletin.html").write_text("mine")
+    (out / "nowcast.csv").unlink()
+    done = cli(*words)
+    assert done.code == 0 and "bulletin.html has been changed" in done.err
+    assert (out / "bulletin.html").read_text() == "mine" and (out / "nowcast.csv").exists()
+
+
+def test_with_regions_the_command_prints_the_bulletins_opening(cli, regional, tmp_path):
+    study = regional.found["Texas"].result.study.changed(test_from=None, test_to=None)
+    opening, _, doubts = cli("nowcast", *arguments(study), "--out", tmp_path).out.partition(
+        "Doubts"
+    )
+    saved = (tmp_path / "bulletin.txt").read_text()
+    assert saved.startswith(opening) and doubts in saved and "  Ohio  " in opening

@@ -17,9 +17,9 @@ from core.export.regional import regional_warnings
 from core.nowcast import Nowcast
 from core.nowcast.earlier import earlier_estimate
 from core.nowcast.intensity import Intensity
-from core.study.settings import Study
 from core.support.progress import SILENT, Monitor
 
+DOUBTS = "Doubts about the data"
 _LEVELS = (None, *get_args(Intensity))
 _DIRECTIONS = (None, "falling", "no clear change", "rising")
 
@@ -51,13 +51,12 @@ class Bulletin:
         return {
             f"What has changed in a {self.regions[0].period}": self.changes,
             "How accurate it has been": self.accuracy,
-            "Doubts about the data": self.doubts,
+            DOUBTS: self.doubts,
         }
 
 
 def full_bulletin(
     engine: Engine,
-    study: Study,
     regional: Regional[Nowcast],
     monitor: Monitor = SILENT,
     today: dt.date | None = None,
@@ -67,7 +66,7 @@ def full_bulletin(
     earlier = {}
     for done, (name, nowcast) in enumerate(regional.found.items()):
         monitor.step("Looking back", done / len(regional.found))
-        source = engine.region(name).dataset(study, monitor)
+        source = engine.region(name).dataset(nowcast.result.study, monitor)
         earlier[name] = earlier_estimate(nowcast.result, source, monitor)
     return bulletin_of(regional, earlier, today, title)
 

@@ -8,7 +8,7 @@ from core.export.bulletin.chart import legend, region_chart
 from core.export.bulletin.content import Bulletin
 from core.export.bulletin.review import revision
 from core.export.bulletin.standing import Standing
-from core.export.bulletin.words import day_name
+from core.export.bulletin.words import day_name, period_name
 from core.export.page import escaped, page
 
 _STYLE = Path(__file__).with_name("bulletin.css")
@@ -70,8 +70,17 @@ def _card(place: int, region: Standing, is_named: bool) -> str:
     name = f"<b>{_name(region.name)}</b> " if is_named else ""
     return (
         f'<figure id="chart{place}"><figcaption>{name}{_level(region)} {_direction(region)}'
-        f"</figcaption>{region_chart(region)}{_small(revision(region) * is_named)}</figure>\n"
+        f"</figcaption>{region_chart(region)}{_small(_outlook(region))}"
+        f"{_small(revision(region) * is_named)}</figure>\n"
     )
+
+
+def _outlook(region: Standing) -> str:
+    if not region.outlook:
+        return ""
+    last, unit = region.outlook[-1], region.unit
+    period, span = period_name(last.date, region.frequency), unit.between(last.lower, last.upper)
+    return f"The outlook for {period} is {unit.about(last.estimate)} ({span})."
 
 
 def _level(region: Standing) -> str:

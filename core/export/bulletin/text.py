@@ -1,10 +1,11 @@
 """The bulletin as plain text, for a terminal or a mail."""
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from core import __version__
-from core.export.bulletin.content import Bulletin
+from core.export.bulletin.content import DOUBTS, Bulletin
+from core.export.bulletin.words import day_name
 from core.support.text import aligned, printable, text_width
 
 WIDTH = 80
@@ -15,17 +16,22 @@ _LEAST_NAME = 14
 def bulletin_text(bulletin: Bulletin) -> str:
     sections = bulletin.sections | {"For the analyst": bulletin.warnings}
     parts = [f"{heading}\n{_items(texts)}" for heading, texts in sections.items() if texts]
-    return "\n".join([summary_text(bulletin), *parts, f"Bulletin made by flutui {__version__}.\n"])
+    return "\n".join([_opening(bulletin), *parts, f"Bulletin made by flutui {__version__}.\n"])
 
 
-def summary_text(bulletin: Bulletin) -> str:
-    """What is happening and where, and the table."""
+def brief_text(bulletin: Bulletin) -> str:
+    """What is happening and where, the table, and the doubts."""
+    return f"{_opening(bulletin)}\n{DOUBTS}\n{_items(bulletin.doubts)}"
+
+
+def _opening(bulletin: Bulletin) -> str:
     return "\n".join(
         [
             _wrapped(bulletin.title) + _wrapped(bulletin.dateline),
             _wrapped(bulletin.headline),
             _items(bulletin.summary),
             _table(bulletin),
+            *_outlook(bulletin),
             _wrapped(" ".join(bulletin.key)),
         ]
     )
@@ -53,6 +59,19 @@ def _table(bulletin: Bulletin) -> str:
     shown = aligned([[_cut(line[0], most), *line[1:]][first:] for line in lines], to_left[first:])
     footnote = ["  * There are doubts about the data."] * any(line[-1] == "*" for line in lines)
     return "\n".join(shown + footnote) + "\n"
+
+
+def _outlook(bulletin: Bulletin) -> Iterator[str]:
+    """For its last period."""
+    lines = [["region", "outlook", "likely range", "for"]]
+    for each in (each for each in bulletin.regions if each.outlook):
+        last, name = each.outlook[-1], _cut(printable(each.name), WIDTH // 4)
+        numbers = each.unit.about(last.estimate), each.unit.between(last.lower, last.upper)
+        lines.append([name, *numbers, day_name(last.date)])
+    if len(lines) > 1:
+        first = 0 if bulletin.has_regions else 1
+        shown = aligned([line[first:] for line in lines], [True, False, True, True][first:])
+        yield "\n".join(shown) + "\n"
 
 
 def _cut(name: str, width: int) -> str:
