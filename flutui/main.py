@@ -1,6 +1,8 @@
 """The `flutui` command: pick the front end, and turn every failure into one message."""
 
 import argparse
+import atexit
+import gc
 import os
 import re
 import signal
@@ -18,6 +20,8 @@ from flutui.commands import COMMANDS
 from flutui.progress import stderr_monitor
 
 SUMMARY = "Estimate disease rates from search queries. With no file, it opens a simulated sample."
+# Python's 700 has it search for garbage all through the imports and the lists of queries.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class Formatter(argparse.RawDescriptionHelpFormatter):
@@ -45,6 +49,9 @@ def main(argv: list[str] | None = None) -> int:
     # Fits are small: BLAS threads only get in each other's way, and take time to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if argv is None:
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        # What is frozen is not searched for cycles on the way out.
+        atexit.register(gc.freeze)
         for name in ("SIGTERM", "SIGHUP"):
             if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
                 signal.signal(getattr(signal, name), signal.default_int_handler)

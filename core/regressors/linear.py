@@ -45,9 +45,9 @@ Family = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, Solver]]
 
 
 def _fit(family: Family, history: History, rows: np.ndarray) -> LinearFit:
-    queries, truth = history.queries[rows], history.truth[rows]
-    inputs, target = Standard.of(queries), Standard.of(truth)
-    x, y = inputs(queries), target(truth)
+    x, truth = history.queries[rows], history.truth[rows]
+    inputs, target = Standard.of(x), Standard.of(truth)
+    x, y = inputs(x), target(truth)
     penalties, solve = family(x, y)
     best, held_out = choose(solve, x, y, history, rows, np.ones(len(rows)), target.undo)
     weights = solve(x, y)[best] * target.scale

@@ -25,7 +25,9 @@ class Standard:
         return cls(mean, np.where(scale > 1e-12 * np.abs(mean), scale, 1.0))
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        return (values - self.mean) / self.scale
+        centred = values - self.mean
+        centred /= self.scale
+        return centred
 
     def undo(self, values: np.ndarray) -> np.ndarray:
         return values * self.scale + self.mean

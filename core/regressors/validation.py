@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from core.regressors.base import History
+from core.support.threads import map_threads
 
 Solver = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """From centred inputs and target to a row of coefficients for each candidate setting."""
@@ -15,6 +16,8 @@ SUBSET_STRIDE = 14
 """One row in 14 is the paper's 7%."""
 HUBER = 1.5
 """An ordinary error is at most this many times the median one: about a standard deviation."""
+_LEAST_THREADED, _MOST_COPIED = 500_000, 50_000_000
+"""Values. A smaller fit is mostly Python, which threads cannot share, and each thread has a copy."""
 
 
 def years_back(rows: np.ndarray, per_year: float) -> np.ndarray:
@@ -53,9 +56,10 @@ def solve_weighted(
     solve: Solver, x: np.ndarray, y: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The coefficients and intercept of each candidate, given each row's importance."""
-    shares = weights / weights.sum()
-    centre, level, roots = shares @ x, shares @ y, np.sqrt(shares * len(y))
-    centred = x - centre
+    used = weights > 0
+    centred, y, shares = x[used], y[used], weights[used] / weights.sum()
+    centre, level, roots = shares @ centred, shares @ y, np.sqrt(shares * len(y))
+    centred -= centre
     centred *= roots[:, None]
     coefficients = solve(centred, (y - level) * roots)
     return coefficients, level - coefficients @ centre
@@ -76,12 +80,13 @@ def choose(
     """
 
     def hold_out(held: np.ndarray) -> np.ndarray:
-        coefficients, intercepts = solve_weighted(solve, x[~held], y[~held], weights[~held])
+        coefficients, intercepts = solve_weighted(solve, x, y, weights * ~held)
         return x[held] @ coefficients.T + intercepts
 
     folds = year_folds(rows, history.per_year)
     order = np.concatenate([np.flatnonzero(fold) for fold in folds]).argsort()
-    estimates = np.concatenate([hold_out(fold) for fold in folds])[order]
+    threads = _MOST_COPIED // x.size if x.size > _LEAST_THREADED else 1
+    estimates = np.concatenate(list(map_threads(hold_out, folds, threads)))[order]
     judged, trials = np.ones(len(y), dtype=bool), estimates
     if history.penalty_choice == "subset":
         judged = stratified_subset(y)

@@ -8,9 +8,9 @@ from core.data.table import Columns
 from core.selectors import guard
 from core.support.correlation import column_correlations
 from core.support.progress import SILENT, Monitor
+from core.support.threads import blocks, map_threads
 
-# Values per block: small enough that a block's temporaries stay in the processor's cache.
-_BLOCK_VALUES = 2**16
+_LEAST_COLUMNS = 64
 
 
 def correlations(
@@ -25,12 +25,9 @@ def correlations(
     targets = targets[:, :stop]
     masks = np.isfinite(targets).astype(np.float32)
     counts = masks.sum(axis=1, keepdims=True)
-    result = np.empty((len(targets), values.shape[1]), dtype=np.float32)
-    width = max(64, _BLOCK_VALUES // stop, len(targets))
-    for first in range(0, values.shape[1], width):
-        if first % (64 * width) == 0:
-            monitor.step("Correlating queries", first / values.shape[1])
-        block = values[:stop, first : first + width]
+
+    def correlate(group: slice) -> np.ndarray:
+        block = values[:stop, group]
         gaps = np.isnan(block)
         known = counts - masks @ gaps if gaps.any() else counts
         usable = known > 2
@@ -38,8 +35,13 @@ def correlations(
             nonzero = known if block.all() else known - masks @ (block == 0)
             late = masks @ np.logical_and.accumulate(gaps) if gaps[0].any() else 0
             usable = usable & guard.usable(nonzero, known, counts, late)
-        r = column_correlations(block, targets)
-        result[:, first : first + width] = np.where(usable, r, np.nan)
+        return np.where(usable, column_correlations(block, targets), np.nan)
+
+    result = np.empty((len(targets), values.shape[1]), dtype=np.float32)
+    groups = blocks(values.shape[1], stop, max(_LEAST_COLUMNS, len(targets)))
+    for group, r in zip(groups, map_threads(correlate, groups), strict=True):
+        monitor.step("Correlating queries", group.start / (values.shape[1] or 1))
+        result[:, group] = r
     return result
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from core.selectors.few import FEW, Evidence, follow
 from core.support.correlation import correlations_or_zero
+from core.support.threads import blocks, map_threads
 
 
 class GuardAction(NamedTuple):
@@ -40,6 +41,8 @@ ABSURD = 3.0
 """Past this many times its allowance, a value is pulled back towards what was expected."""
 WITNESS_R = 0.6
 """A query that was filtered out joins a small crowd if it follows the truth this closely."""
+_LEAST_PERIODS = 16
+"""Queries lie one after another in memory, so reading fewer periods at a time saves nothing."""
 
 
 def usable(
@@ -75,28 +78,35 @@ def prepare(
     The actions cover the rows after the training ones.
     """
     values = np.array(values, dtype=np.float64)
-    gaps = np.isnan(values)
-    if not values.size or not (guarded or gaps.any()):
+    if not values.size or not (guarded or np.isnan(values).any()):
         return values, []
-    low, middle, span = _scale(values, train_rows)
-    levels = (values - middle) / span
-    crowd = _crowd(levels)
-    actions: list[GuardAction] = []
-    if guarded:
-        rows, columns, limits = _limits(levels, crowd, train_rows, evidence or Evidence())
-        levels[rows, columns] = limits[0]
-        limits = middle[columns] + span[columns] * limits
-        parts = rows, columns, values[rows, columns], *limits
-        later = zip(*(part[rows > train_rows.max()].tolist() for part in parts), strict=True)
-        actions = [
-            GuardAction(row, column, value, limit, (least, most) if most > least else None)
-            for row, column, value, limit, least, most in later
-        ]
-        values[rows, columns] = limits[0]
-    if gaps.any():
-        filled = np.maximum(middle + span * _follow(levels, crowd), low)
-        values[gaps] = filled[gaps]
-    return values, actions
+    periods, width = values.shape
+    groups = blocks(width, periods)
+    scales = map_threads(lambda group: _scale(values[:, group], train_rows), groups)
+    lows, middles, spans = np.hstack(list(scales))
+    runs = (values[run] for run in blocks(periods, width, _LEAST_PERIODS))
+    crowds = map_threads(lambda run: _crowd(np.subtract(run, middles, order="C") / spans), runs)
+    crowd = carry_forward(np.concatenate(list(crowds)))
+
+    def mend(group: slice) -> list[GuardAction]:
+        own, low, middle, span = values[:, group], lows[group], middles[group], spans[group]
+        levels, gaps, actions = (own - middle) / span, np.isnan(own), []
+        if guarded:
+            rows, columns, limits = _limits(levels, crowd, train_rows, evidence or Evidence())
+            levels[rows, columns] = limits[0]
+            limits = middle[columns] + span[columns] * limits
+            parts = rows, group.start + columns, own[rows, columns], *limits
+            later = zip(*(part[rows > train_rows.max()].tolist() for part in parts), strict=True)
+            actions = [
+                GuardAction(row, column, value, limit, (least, most) if most > least else None)
+                for row, column, value, limit, least, most in later
+            ]
+            own[rows, columns] = limits[0]
+        if gaps.any():
+            own[gaps] = np.maximum(middle + span * _follow(levels, crowd), low)[gaps]
+        return actions
+
+    return values, sorted(action for actions in map_threads(mend, groups) for action in actions)
 
 
 def _scale(values: np.ndarray, train_rows: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -116,17 +126,17 @@ def column_quantiles(values: np.ndarray, *shares: float) -> list[np.ndarray]:
     ordered = np.sort(values, axis=0)
     last = np.maximum(np.count_nonzero(~np.isnan(ordered), axis=0) - 1, 0)
     columns = np.arange(values.shape[1])
-    return [np.nan_to_num(ordered[np.rint(share * last).astype(int), columns]) for share in shares]
+    return list(np.nan_to_num(ordered[np.rint(np.outer(shares, last)).astype(int), columns]))
 
 
 def _crowd(levels: np.ndarray) -> np.ndarray:
-    """Each period's crowd level, as a column. No query sets it alone."""
+    """Each period's crowd level, as a column. No query sets it alone: it is then NaN."""
     known = np.count_nonzero(~np.isnan(levels), axis=1)
     rank = np.maximum(
         np.minimum(known // 2 + 1, LEAST_CROWD), np.ceil(CROWD_SHARE * known).astype(int)
     )
     crowd = np.sort(levels, axis=1)[np.arange(len(levels)), np.maximum(known - rank, 0)]
-    return carry_forward(np.where(known > 1, crowd, np.nan)[:, None])
+    return np.where(known > 1, crowd, np.nan)[:, None]
 
 
 def _limits(
@@ -142,7 +152,8 @@ def _limits(
     expected, doubtful = np.broadcast_to(crowd, levels.shape), None
     if levels.shape[1] <= FEW and (levels > ceiling).any():
         expected, ceiling, doubtful = _among_few(levels, crowd, ceiling, train_rows, evidence)
-    rows, columns = at = np.nonzero((levels > ceiling) | (levels < FLOOR))
+    outside = np.flatnonzero((levels > ceiling) | (levels < FLOOR))
+    rows, columns = at = np.unravel_index(outside, levels.shape)
     level, usual = levels[at], expected[at]
     allowed = np.where(level > usual, ceiling[at], FLOOR) - usual
     limited = usual + allowed * np.minimum(1, ABSURD * allowed / (level - usual))
@@ -165,7 +176,7 @@ def _among_few(
         others = evidence.others.astype(float)
         r = correlations_or_zero(others[train_rows], truth[train_rows])
         voters = np.hstack([levels, _levels(others[:, r > WITNESS_R], train_rows)])
-    raised = np.maximum(crowd, _crowd(voters))
+    raised = np.maximum(crowd, carry_forward(_crowd(voters)))
     expected = np.repeat(raised, levels.shape[1], axis=1)
     ceiling = ceiling + CROWD_HEADROOM * (raised - crowd)
     newest = np.arange(len(levels))

@@ -4,22 +4,37 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 _MOST_THREADS = 16
+# Few enough that a block's temporaries stay in the processor's cache, and enough to repay a call.
+_BLOCK_VALUES = 2**17
 
 
-def map_threads(function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+def map_threads(
+    function: Callable[[Item], Outcome], items: Iterable[Item], most: int = _MOST_THREADS
+) -> Iterator[Outcome]:
     """In order, and only a few items ahead, so that memory is bounded and stopping is quick."""
-    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    threads = min(os.cpu_count() or 1, most)
+    first = list(islice(items := iter(items), 2))
+    if min(threads, len(first)) < 2:
+        yield from map(function, chain(first, items))
+        return
     running: deque[Future[Outcome]] = deque()
     with ThreadPoolExecutor(threads) as pool:
-        for item in items:
+        for item in chain(first, items):
             running.append(pool.submit(function, item))
             if len(running) > 2 * threads:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+
+
+def blocks(count: int, length: int, least: int = 64) -> list[slice]:
+    """`count` rows or columns of `length` values each, cut evenly into runs of `least` or more."""
+    parts = max(count // max(least, _BLOCK_VALUES // max(length, 1)), 1)
+    return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
