@@ -2,18 +2,19 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import chain, compress
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 import xxhash
 
 from core.data.headings import folded
 from core.embeddings.tokens import stop_words
-from core.posts.records import Row
+from core.posts.blocks import Block
 from core.posts.settings import CountSettings
 from core.posts.times import local_times, periods_of
-from core.posts.words import is_retweet, post_words, stem_key
+from core.posts.words import are_retweets, stem_keys, words_of_posts
 
 DISTINCTIVE_WORDS = 8
 """Two people rarely write this many identical words by chance."""
@@ -23,14 +24,14 @@ RETWEETS, REPEATS = "retweets", "repeated posts"
 
 @dataclass(frozen=True)
 class Batch:
-    rows: list[Row]
+    rows: Block
     """The text, the time and any region."""
     settings: CountSettings
 
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
-    words: list[str]
+    words: pa.Array
     """The distinct words, with `stems` as the key of each one's stem."""
     stems: np.ndarray
     tokens: np.ndarray
@@ -42,6 +43,8 @@ class Chunk:
     region_names: list[str]
 
     def keeping(self, posts: np.ndarray) -> "Chunk":
+        if posts.all():
+            return self
         kept = posts[self.owners]
         return replace(
             self,
@@ -64,64 +67,61 @@ class Tokenised:
 
 
 def tokenise(batch: Batch) -> Tokenised:
-    settings = batch.settings
-    whole = [row for row in batch.rows if row]
-    rows = [row for row in whole if row[0] and not row[0].isspace()]
-    times = local_times([row[1] for row in rows], settings)
+    settings, whole = batch.settings, batch.rows.table
+    table = whole.filter(pc.not_equal(pc.utf8_trim_whitespace(whole[0]), ""))
+    times = local_times(table[1].combine_chunks(), settings)
     dated = ~np.isnat(times)
-    wanted = dated & np.array([settings.keep_repeats or not is_retweet(r[0]) for r in rows], bool)
+    wanted = dated if settings.keep_repeats else dated & ~are_retweets(table[0])
     skipped = Counter(
         {
-            BROKEN: len(batch.rows) - len(whole),
-            NO_TEXT: len(whole) - len(rows),
+            BROKEN: batch.rows.broken,
+            NO_TEXT: len(whole) - len(table),
             NO_TIME: int((~dated).sum()),
             RETWEETS: int((dated & ~wanted).sum()),
         }
     )
-    unreadable_time = next((row[1] for row in compress(rows, ~dated) if row[1]), None)
-    rows, times = list(compress(rows, wanted)), times[wanted]
+    unreadable_time = next(filter(None, table[1].filter(pa.array(~dated)).to_pylist()), None)
+    table, times = table.filter(pa.array(wanted)), times[wanted]
 
-    posts = [post_words(row[0]) for row in rows]
-    places = [(row[2] or "").strip() if len(row) > 2 else "" for row in rows]
-    chunk = _chunk(posts, periods_of(times, settings), places, settings.language)
-    identities = np.zeros(len(rows), np.uint64)
+    texts = table[0].combine_chunks()
+    words, tokens, owners = words_of_posts(texts)
+    places = table[2].combine_chunks() if table.num_columns > 2 else pa.nulls(len(table), "string")
+    regions = pc.utf8_trim_whitespace(places.fill_null("")).dictionary_encode()
+    chunk = Chunk(
+        words=pa.array(words, pa.string()),
+        stems=np.fromiter(map(stem_keys(settings.language), words), np.uint64, len(words)),
+        tokens=tokens,
+        owners=owners,
+        periods=periods_of(times, settings).astype(np.int32),
+        regions=regions.indices.to_numpy(),
+        region_names=regions.dictionary.to_pylist(),
+    )
+    identities = np.zeros(len(table), np.uint64)
     if not settings.keep_repeats:
-        identities = _identities(posts, times, chunk)
+        identities = _identities(chunk, times)
     # Dropping a chunk's own repeats here keeps a viral post from filling one file on disk.
     first = ~pd.Index(identities).duplicated() | (identities == 0)
     skipped[REPEATS] = int((~first).sum())
-    garbled = sum("\ufffd" in row[0] for row in rows)
-    return Tokenised(chunk.keeping(first), identities[first], skipped, unreadable_time, garbled)
+    garbled = pc.match_substring_regex(texts, "\ufffd").true_count
+    chunk = _without(chunk, stop_words(settings.language)).keeping(first)
+    return Tokenised(chunk, identities[first], skipped, unreadable_time, garbled)
 
 
-def _chunk(posts: list[list[str]], periods: np.ndarray, places: list[str], language: str) -> Chunk:
-    tokens, words = pd.factorize(np.array(list(chain.from_iterable(posts)), object))
-    owners = np.repeat(np.arange(len(posts), dtype=np.int32), np.array(list(map(len, posts)), int))
-    ignored = stop_words(language)
-    counted = np.array([word not in ignored for word in words], bool)[tokens]
-    regions, region_names = pd.factorize(np.array(places, object))
-    return Chunk(
-        words=list(words),
-        stems=np.array([stem_key(word, language) for word in words], np.uint64),
-        tokens=tokens[counted].astype(np.int32),
-        owners=owners[counted],
-        periods=periods.astype(np.int32),
-        regions=regions.astype(np.int32),
-        region_names=list(region_names),
-    )
+def _without(chunk: Chunk, words: frozenset[str]) -> Chunk:
+    is_ignored = pc.is_in(chunk.words, pa.array(words, pa.string()))
+    counted = ~np.asarray(is_ignored, bool)[chunk.tokens]
+    return replace(chunk, tokens=chunk.tokens[counted], owners=chunk.owners[counted])
 
 
-def _identities(posts: list[list[str]], times: np.ndarray, chunk: Chunk) -> np.ndarray:
+def _identities(chunk: Chunk, times: np.ndarray) -> np.ndarray:
     """A long post repeats its words in the same period and region; a short one its moment too."""
-    seconds = times.astype(np.int64).tolist()
-    regions = [folded(name) for name in chunk.region_names]
-    keys = []
-    for words, second, period, region in zip(
-        posts, seconds, chunk.periods.tolist(), chunk.regions.tolist(), strict=True
-    ):
-        is_long = len(words) >= DISTINCTIVE_WORDS
-        spelled = f"{period if is_long else second} {regions[region]}\n{' '.join(words)}"
-        # A bare date, read as midnight, is no moment.
-        can_repeat = is_long or (words and second % 86400)
-        keys.append(xxhash.xxh3_64_intdigest(spelled.encode()) if can_repeat else 0)
-    return np.array(keys, np.uint64)
+    sizes, seconds = np.bincount(chunk.owners, minlength=len(times)), times.astype(np.int64)
+    is_long = sizes >= DISTINCTIVE_WORDS
+    posts = pa.ListArray.from_arrays(np.append(0, sizes.cumsum()), chunk.words.take(chunk.tokens))
+    regions = pa.array(map(folded, chunk.region_names), pa.string()).take(chunk.regions)
+    when = pa.array(np.where(is_long, chunk.periods, seconds)).cast(pa.string())
+    spelled = pc.binary_join_element_wise(when, regions, pc.binary_join(posts, " "), "\n")
+    keys = map(xxhash.xxh3_64_intdigest, spelled.cast(pa.binary()).to_pylist())
+    # A bare date, read as midnight, is no moment.
+    can_repeat = is_long | ((sizes > 0) & (seconds % 86400 > 0))
+    return np.fromiter(keys, np.uint64, len(times)) * can_repeat

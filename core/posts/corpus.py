@@ -1,6 +1,5 @@
 """The posts, read and tokenised once into a temporary file that later passes stream through."""
 
-import itertools
 import pickle
 import tempfile
 from collections import Counter
@@ -12,9 +11,10 @@ from typing import IO, TypeVar
 
 import numpy as np
 
+from core.posts.blocks import joined
 from core.posts.chunks import REPEATS, Batch, Chunk, tokenise
 from core.posts.columns import holds_queries, post_columns
-from core.posts.records import Row, open_records, post_files
+from core.posts.records import open_records, post_files
 from core.posts.settings import CountSettings
 from core.posts.spill import pair_groups, write_pairs
 from core.posts.times import settled_order
@@ -24,8 +24,9 @@ from core.support.progress import Monitor
 
 Outcome = TypeVar("Outcome")
 
-BATCH_ROWS = 20_000
-_BATCH_CHARACTERS = 2**22
+# Python sees each distinct word of a batch, so a larger batch costs less for each post.
+BATCH_ROWS, _BATCH_BYTES = 100_000, 2**23
+_BATCHES_AT_ONCE = 4
 
 
 class Corpus:
@@ -54,14 +55,17 @@ class Corpus:
     def map(self, function: Callable[[Chunk], Outcome], label: str) -> Iterator[Outcome]:
         """`function` of each chunk, on the cluster if there is one."""
         quiet = Monitor(should_stop=self.monitor.should_stop)
-        return map_tasks(function, self.chunks(label), self.settings.scheduler, quiet)
+        return map_tasks(
+            function, self.chunks(label), self.settings.scheduler, quiet, threads=_BATCHES_AT_ONCE
+        )
 
     def read(self, identities: IO[bytes], flags: IO[bytes]) -> None:
         def report(label: str, _: float | None) -> None:
             self.monitor.report(label, self._fraction)
 
         monitor, scheduler = Monitor(report, self.monitor.should_stop), self.settings.scheduler
-        for done in map_tasks(tokenise, self._batches(), scheduler, monitor, "Reading posts"):
+        batches, label = self._batches(), "Reading posts"
+        for done in map_tasks(tokenise, batches, scheduler, monitor, label, _BATCHES_AT_ONCE):
             pickle.dump(done.chunk, self._file)
             places = np.flatnonzero(done.identities)
             write_pairs(identities, done.identities[places], self._size + places)
@@ -85,16 +89,16 @@ class Corpus:
                 self.columns = self.columns or tuple(records.columns)
                 if holds_queries(records.columns[0]):
                     settings = settings.changed(keep_repeats=True)
-                while rows := _take(records.rows):
+                for block in joined(records.blocks, BATCH_ROWS, _BATCH_BYTES):
                     self._fraction = (index + records.fraction()) / len(files)
-                    yield Batch(rows, settings)
+                    yield Batch(block, settings)
 
     def _date_order(self, path: Path) -> str | None:
         if self.settings.date_order:
             return self.settings.date_order
         choose = partial(post_columns, self.settings)
         with open_records(path, choose, self.settings.encoding) as records:
-            return settled_order(row[1] for row in records.rows if row)
+            return settled_order(row[1] for row in records.rows)
 
 
 @contextmanager
@@ -113,14 +117,3 @@ def read_corpus(settings: CountSettings, monitor: Monitor) -> Iterator[Corpus]:
                 "Check --text-column and --time-column."
             )
         yield corpus
-
-
-def _take(rows: Iterator[Row]) -> list[Row]:
-    """The next batch, cut short if its posts are long."""
-    taken, size = [], 0
-    for row in itertools.islice(rows, BATCH_ROWS):
-        taken.append(row)
-        size += len(row[0] or "") if row else 0
-        if size > _BATCH_CHARACTERS:
-            break
-    return taken

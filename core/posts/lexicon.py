@@ -29,7 +29,7 @@ class Lexicon:
         for starts, nodes in self._walk(chunk):
             is_term = nodes < self.size
             found.append(pack(chunk.owners[starts[is_term]], nodes[is_term]))
-        return unpack(pd.unique(np.concatenate(found)))
+        return unpack(distinct(np.concatenate(found)))
 
     def extensions(self, chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
         """Where two terms of the greatest length overlap in all but a word, and so make an n-gram
@@ -55,6 +55,12 @@ class Lexicon:
 
 def pack(high: np.ndarray, low: np.ndarray) -> np.ndarray:
     return high.astype(np.int64) << _HALF | low
+
+
+def distinct(keys: np.ndarray) -> np.ndarray:
+    """`np.unique` and `pd.unique` hash them, which takes several times as long as sorting."""
+    keys = np.sort(keys)
+    return keys[np.diff(keys, prepend=-1) > 0]
 
 
 def unpack(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -13,7 +13,7 @@ import pandas as pd
 
 from core.posts.chunks import Chunk
 from core.posts.corpus import Corpus
-from core.posts.lexicon import Lexicon, pack, unpack
+from core.posts.lexicon import Lexicon, distinct, pack, unpack
 from core.posts.spill import pair_groups, write_pairs
 from core.posts.words import Term
 
@@ -62,8 +62,8 @@ def _candidates(
     posts, keys = (
         shorter.extensions(chunk) if shorter else (chunk.owners, chunk.stems[chunk.tokens])
     )
-    codes, distinct = pd.factorize(keys)
-    return distinct, np.bincount(unpack(pd.unique(pack(posts, codes)))[1], minlength=len(distinct))
+    codes, found = pd.factorize(keys)
+    return found, np.bincount(unpack(distinct(pack(posts, codes)))[1], minlength=len(found))
 
 
 def _raised(min_count: int, earlier: list[int], fresh: np.ndarray, most: int) -> int:

@@ -1,4 +1,4 @@
-"""Streaming the rows of CSV, JSON lines and Parquet files. A broken row is None, never the end."""
+"""Streaming the rows of CSV, JSON lines and Parquet files. A broken row is counted, and no more."""
 
 import csv
 import io
@@ -9,25 +9,27 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 import orjson
+import pyarrow as pa
 from charset_normalizer.utils import identify_sig_or_bom
 
 from core.data.files.delimited import likely_separators
 from core.data.files.sources import undamaged
 from core.data.notes import about
+from core.posts.blocks import Block, blocks_of
+from core.posts.delimited import csv_blocks
 from core.support.errors import InputError
 from core.support.streams import Stream, open_stream
 
-Row = tuple[Any, ...] | None
 Chooser = Callable[[Sequence[str]], Sequence[str]]
 """From a file's column names to those wanted. It raises `InputError` if they are not there."""
 
 MOST_ROW_CHARACTERS, MOST_ARRAY_CHARACTERS = 2**20, 2**27
 _JSON_ARRAY = re.compile(r"\s*\[\s*\{")
-_MOST_LINES_IN_A_ROW = 200
 _SAMPLED_LINES = 100
 _PLAIN_TEXT_COLUMN = "text"
 _KIND = "file of posts"
@@ -36,8 +38,14 @@ _KIND = "file of posts"
 @dataclass(frozen=True)
 class Records:
     columns: Sequence[str]
-    rows: Iterator[Row]
+    blocks: Iterator[Block]
     fraction: Callable[[], float]
+
+    @property
+    def rows(self) -> Iterator[tuple[Any, ...]]:
+        """Those that are not broken."""
+        for block in self.blocks:
+            yield from zip(*(column.to_pylist() for column in block.table.columns), strict=True)
 
 
 def post_files(paths: Sequence[Path]) -> list[Path]:
@@ -70,14 +78,14 @@ def open_records(
             else:
                 text = stack.enter_context(_as_text(stream, encoding))
                 is_table = {".csv", ".tsv"} & {each.lower() for each in path.suffixes}
-                columns, rows = _text_rows(text, choose, plain_text and not is_table)
-                records = Records(columns, rows, stream.fraction)
-        yield replace(records, rows=_guarded(records.rows, path))
+                columns, blocks = _text_blocks(text, choose, plain_text and not is_table)
+                records = Records(columns, blocks, stream.fraction)
+        yield replace(records, blocks=_guarded(records.blocks, path))
 
 
-def _guarded(rows: Iterator[Row], path: Path) -> Iterator[Row]:
+def _guarded(blocks: Iterator[Block], path: Path) -> Iterator[Block]:
     with about(path), undamaged(_KIND):
-        yield from rows
+        yield from blocks
 
 
 def _as_text(stream: Stream, encoding: str | None) -> IO[str]:
@@ -86,10 +94,10 @@ def _as_text(stream: Stream, encoding: str | None) -> IO[str]:
     return io.TextIOWrapper(stream.data, encoding or marked, "replace")
 
 
-def _text_rows(
+def _text_blocks(
     text: IO[str], choose: Chooser, may_be_plain: bool
-) -> tuple[Sequence[str], Iterator[Row]]:
-    rest = iter(lambda: text.readline(MOST_ROW_CHARACTERS), "")
+) -> tuple[Sequence[str], Iterator[Block]]:
+    rest = iter(partial(text.readline, MOST_ROW_CHARACTERS), "")
     sample = list(itertools.islice(filter(str.strip, rest), _SAMPLED_LINES))
     lines = itertools.chain(sample, rest)
     if _JSON_ARRAY.match("".join(sample[:2])):
@@ -106,31 +114,31 @@ def _text_rows(
     except InputError:
         if not may_be_plain:
             raise
-        return [_PLAIN_TEXT_COLUMN], ((line,) for line in lines)
+        return [_PLAIN_TEXT_COLUMN], blocks_of(((line,) for line in lines), 1)
 
 
 def _parquet(path: Path, choose: Chooser) -> Records:
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
     file = pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False)
     columns, done = choose(pa.table(file.schema_arrow.empty_table()).flatten().column_names), 0
 
-    def rows() -> Iterator[Row]:
+    def blocks() -> Iterator[Block]:
         nonlocal done
         for batch in file.iter_batches(8192, columns=list(columns)):
             table, done = pa.table(batch).flatten(), done + len(batch)
-            yield from zip(*(table[c].cast(pa.string()).to_pylist() for c in columns), strict=True)
+            yield Block.of([table[name].cast(pa.string()) for name in columns])
 
-    return Records(columns, rows(), lambda: done / (file.metadata.num_rows or 1))
+    return Records(columns, blocks(), lambda: done / (file.metadata.num_rows or 1))
 
 
-def _json(records: Iterator[Any], choose: Chooser) -> tuple[Sequence[str], Iterator[Row]]:
+def _json(records: Iterator[Any], choose: Chooser) -> tuple[Sequence[str], Iterator[Block]]:
     records = itertools.chain.from_iterable(map(_posts, records))
     sample = list(itertools.islice(records, _SAMPLED_LINES))
     columns = choose(list(dict.fromkeys(name for each in sample for name in _field_names(each))))
     every = itertools.chain(sample, records)
-    return columns, (tuple(_field(each, c) for c in columns) if each else None for each in every)
+    rows = (tuple(_field(each, c) for c in columns) if each else None for each in every)
+    return columns, blocks_of(rows, len(columns))
 
 
 def _posts(record: Any) -> Iterator[dict[str, Any]]:
@@ -174,7 +182,7 @@ def _field(record: Any, name: str) -> str | None:
 
 def _delimited(
     sample: list[str], lines: Iterator[str], choose: Chooser
-) -> tuple[Sequence[str], Iterator[Row]]:
+) -> tuple[Sequence[str], Iterator[Block]]:
     """The header is the first line, past any title, that has the columns wanted."""
     if sample[0].strip() == "{":
         raise InputError("it is one JSON object. Convert it to JSON lines, a post on each.")
@@ -191,47 +199,5 @@ def _delimited(
             continue
         deque(itertools.islice(lines, skipped + 1), 0)
         places = [header.index(name) for name in columns]
-        rows = _csv_rows(lines, separator, header, places)
-        return columns, (cells and tuple(map(cells.__getitem__, places)) for cells in rows)
+        return columns, csv_blocks(lines, separator, header, places)
     raise failures[0]
-
-
-def _csv_rows(
-    lines: Iterator[str], separator: str, header: list[str], places: list[int]
-) -> Iterator[Any]:
-    """A stray quotation mark costs at most its own line: those that it swallowed are read again."""
-    waiting: deque[str] = deque()
-    taken: list[str] = []
-
-    def next_line() -> str | None:
-        if len(taken) >= _MOST_LINES_IN_A_ROW:
-            raise csv.Error
-        line = waiting.popleft() if waiting else next(lines, None)
-        if line is not None:
-            taken.append(line)
-        return line
-
-    def fits(cells: list[str]) -> bool:
-        """One line may stop after the cells that are wanted, or run on with empty ones."""
-        return len(cells) > max(places) and not any(map(str.strip, cells[len(header) :]))
-
-    # Text in the last column needs no quotes around its separators.
-    most_cuts = places[0] if places[0] == len(header) - 1 else -1
-    while True:
-        try:
-            source = iter(next_line, None)
-            for cells in csv.reader(
-                source, delimiter=separator, strict=True, skipinitialspace=True
-            ):
-                is_blank = not any(map(str.strip, cells))
-                if not (len(cells) == len(header) or is_blank or (len(taken) == 1 and fits(cells))):
-                    raise csv.Error
-                taken.clear()
-                if cells != header and not is_blank:
-                    yield cells
-            return
-        except csv.Error:
-            cells = [cell.strip('"') for cell in taken[0].rstrip("\n").split(separator, most_cuts)]
-            waiting.extendleft(reversed(taken[1:]))
-            taken.clear()
-            yield cells if fits(cells) else None

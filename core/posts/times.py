@@ -42,9 +42,10 @@ def settled_order(times: Iterable[str | None]) -> str | None:
     return "dmy"
 
 
-def local_times(texts: Sequence[str | None], settings: CountSettings) -> np.ndarray:
+def local_times(texts: pa.Array, settings: CountSettings) -> np.ndarray:
     """datetime64[s], with NaT for whatever is no plausible time."""
-    times, zoned, timed = (not settings.written_in and _all_iso(texts)) or _read(texts, settings)
+    plain = None if settings.written_in else _all_iso(texts)
+    times, zoned, timed = plain or _read(texts.to_pylist(), settings)
     times[(times < _EARLIEST) | (times >= _LATEST)] = np.datetime64("NaT", "s")
     times[zoned] = _moved(times[zoned], "UTC", settings.timezone)
     if settings.written_in:
@@ -61,9 +62,8 @@ def ends_of(periods: np.ndarray, settings: CountSettings) -> np.ndarray:
     return period_ends(periods, _WEEK_ENDS[settings.week_system], FREQUENCIES[settings.period])
 
 
-def _all_iso(texts: Sequence[str | None]) -> _Times | None:
+def _all_iso(cells: pa.Array) -> _Times | None:
     """Arrow reads a batch that is all ISO 8601 ten times faster than `_read` does."""
-    cells = pa.array(texts, pa.string())
     for zone in ("UTC", None):
         with suppress(pa.ArrowInvalid):
             cells[:1].cast(kind := pa.timestamp("us", zone))

@@ -90,14 +90,13 @@ def _write_words(settings: TrainSettings, corpus: Path, monitor: Monitor) -> tup
                 settings.encoding,
                 plain_text=not settings.text_column,
             ) as records:
-                for number, row in enumerate(records.rows):
-                    if number % 10_000 == 0:
-                        monitor.step("Reading texts", (index + records.fraction()) / len(files))
-                    if words := post_words(row[0] or "") if row else []:
+                for block in records.blocks:
+                    monitor.step("Reading texts", (index + records.fraction()) / len(files))
+                    posts = [post_words(text or "") for text in block.table[0].to_pylist()]
+                    for words in filter(None, posts):
                         file.write(" ".join(words) + "\n")
                         texts, longest = texts + 1, max(longest, len(words))
-                    else:
-                        skipped += 1
+                    skipped += block.broken + posts.count([])
     return texts, skipped, longest
 
 

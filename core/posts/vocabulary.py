@@ -160,6 +160,12 @@ def _spellings(corpus: Corpus, terms: Iterable[Term]) -> dict[int, str]:
     uses: dict[int, Counter[str]] = defaultdict(Counter)
     for chunk in corpus.chunks("Naming terms") if len(stems) else ():
         counts = np.bincount(chunk.tokens, minlength=len(chunk.words))
-        for index in np.flatnonzero(np.isin(chunk.stems, stems) & (counts > 0)).tolist():
-            uses[int(chunk.stems[index])][chunk.words[index]] += int(counts[index])
+        used = np.flatnonzero(np.isin(chunk.stems, stems) & (counts > 0))
+        found = (
+            chunk.stems[used].tolist(),
+            chunk.words.take(used).to_pylist(),
+            counts[used].tolist(),
+        )
+        for stem, word, count in zip(*found, strict=True):
+            uses[stem][word] += count
     return {stem: min(each, key=lambda word: (-each[word], word)) for stem, each in uses.items()}

@@ -9,6 +9,9 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import chain
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import xxhash
 from nltk.stem import PorterStemmer, SnowballStemmer
 from nltk.tokenize import TweetTokenizer
@@ -21,11 +24,11 @@ Term = tuple[int, ...]
 _REMEMBERED = 2**18
 _LONGEST_PIECE = 300
 _TOKENIZER = TweetTokenizer(match_phone_numbers=False)
-_PLAINLY_NO_WORD = re.compile(r"https?://\S*|@\w+:?")
+_PLAINLY_NO_WORD = re.compile(r"^(?:https?://\S*|@\w+:?)$")
 _PLAINLY_ONE_WORD = re.compile(r"([a-z]+)[,.!?]*")
 _DRAWN_OUT = re.compile(r"(.)\1{3,}")
 _LINK_OR_NAME = re.compile(r"@|://|^www\.|\.[a-z]+/|\.(com|org|net|gov|edu|uk)$")
-_RETWEET = re.compile(r"\s*RT:? @\w", re.IGNORECASE)
+_RETWEET = r"(?i)^[\s\pZ]*RT:? @[\pL\pN_]"
 
 
 def post_words(text: str) -> list[str]:
@@ -33,8 +36,22 @@ def post_words(text: str) -> list[str]:
     return list(chain.from_iterable(map(_piece_words, text.split())))
 
 
-def is_retweet(text: str) -> bool:
-    return _RETWEET.match(text) is not None
+def words_of_posts(texts: pa.Array) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """`post_words` of many: the distinct words, all the words in a row, and each one's post."""
+    split = pc.utf8_split_whitespace(texts)
+    pieces = split.flatten().dictionary_encode()
+    # Most links and names come only once, and would push words out of what is remembered.
+    wordless = pc.match_substring_regex(pieces.dictionary, _PLAINLY_NO_WORD.pattern)
+    found = list(map(_piece_words, pc.if_else(wordless, "", pieces.dictionary).to_pylist()))
+    by_piece = pa.array(found, pa.list_(pa.string()))
+    words = by_piece.values.dictionary_encode()
+    numbered = pa.ListArray.from_arrays(by_piece.offsets, words.indices).take(pieces.indices)
+    owners = pc.list_parent_indices(split).take(pc.list_parent_indices(numbered))
+    return words.dictionary.to_pylist(), numbered.flatten().to_numpy(), np.asarray(owners, np.int32)
+
+
+def are_retweets(texts: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    return np.asarray(pc.match_substring_regex(texts, _RETWEET), bool)
 
 
 @cache
@@ -44,16 +61,18 @@ def stemmer(language: str) -> Callable[[str], str]:
         stem = PorterStemmer().stem
     else:
         stem = SnowballStemmer(language).stem if language in SnowballStemmer.languages else str
-    return lru_cache(_REMEMBERED)(lambda word: word if word.startswith("#") else stem(word))
+    return lambda word: word if word.startswith("#") else stem(word)
 
 
-def stem_key(word: str, language: str) -> int:
-    return xxhash.xxh3_64_intdigest(stemmer(language)(word).encode())
+@cache
+def stem_keys(language: str) -> Callable[[str], int]:
+    stem = stemmer(language)
+    return lru_cache(_REMEMBERED)(lambda word: xxhash.xxh3_64_intdigest(stem(word).encode()))
 
 
 def term_of(phrase: str, language: str) -> Term:
     ignored = stop_words(language)
-    return tuple(stem_key(word, language) for word in post_words(phrase) if word not in ignored)
+    return tuple(stem_keys(language)(word) for word in post_words(phrase) if word not in ignored)
 
 
 @lru_cache(_REMEMBERED)

@@ -38,7 +38,7 @@ def write_counts(counts: Counts, path: Path) -> None:
             labels = _labels(counts)
             shares = [(column / counts.posts).astype(np.float32) for column in counts.holding.T]
             table = pa.table([*labels.values(), *shares], [*labels, *_term_headings(counts)])
-            pq.write_table(table, file)
+            pq.write_table(table, file, use_dictionary=False, write_statistics=False)
         elif path.suffix.lower() == ".gz":
             with gzip.GzipFile("", "wb", 3, file, mtime=0) as packed:
                 packed.writelines(csv_lines(counts))

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from core.support.errors import FlutuiError, InputError
 from core.support.progress import SILENT, Monitor
 from core.support.settings import Settings, setting, text
+from core.support.threads import map_threads
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
@@ -37,10 +38,12 @@ def map_tasks(
     scheduler: str | None = None,
     monitor: Monitor = SILENT,
     label: str = "Working",
+    threads: int = 1,
 ) -> Iterator[Outcome]:
     """Yield `function(task)` in task order, drawing tasks only as they are needed.
 
-    On a cluster all three must be picklable, and a task whose worker dies is run again.
+    On a cluster all three must be picklable, and a task whose worker dies is run again. With no
+    cluster, up to `threads` tasks run at once.
     """
     total = len(tasks) if isinstance(tasks, Sized) else 0
     done = 0
@@ -50,7 +53,9 @@ def map_tasks(
 
     report()
     outcomes = (
-        _on_cluster(function, tasks, scheduler, report) if scheduler else map(function, tasks)
+        _on_cluster(function, tasks, scheduler, report)
+        if scheduler
+        else map_threads(function, tasks, threads)
     )
     for outcome in outcomes:
         yield outcome

@@ -132,7 +132,10 @@ def test_unreadable_rows_are_counted_and_cost_no_others(count):
 )
 def test_times(written, chosen, local):
     for beside in (None, "junk"):
-        assert str(local_times([written, beside], CountSettings(**chosen))[0]) == local
+        assert (
+            str(local_times(pa.array([written, beside], "string"), CountSettings(**chosen))[0])
+            == local
+        )
 
 
 @pytest.mark.parametrize(

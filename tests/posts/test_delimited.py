@@ -1,0 +1,43 @@
+import io
+from unittest.mock import patch
+
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from core.posts import delimited
+
+HEADER, PLACES = ["time", "text", "region"], [1, 0]
+CELLS = [
+    "flu",
+    "a b ",
+    " x",
+    "",
+    "text",
+    '"a, ""b"""',
+    '"two\nlines"',
+    'a"b',
+    '"open',
+    '"a"b',
+    "NA",
+]
+ROWS = st.lists(st.sampled_from(CELLS), min_size=3, max_size=3) | st.sampled_from(
+    [HEADER, [], ["a"]]
+)
+
+
+def read(text):
+    blocks = list(delimited.csv_blocks(iter(io.StringIO(text)), ",", HEADER, PLACES))
+    rows = [tuple(row.values()) for block in blocks for row in block.table.to_pylist()]
+    return rows, sum(block.broken for block in blocks)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.lists(ROWS, max_size=5))
+@example([["1", '"two\nlines"', ""], ["2", "NA", "x"], ["3", '"a, ""b"""', "y"]])
+def test_arrow_reads_a_block_as_the_careful_reader_would(rows):
+    text = "\n".join(map(",".join, rows))
+    with patch.object(delimited, "_if_sound", return_value=None):
+        careful = read(text)
+    assert read(text) == careful
+    with patch.multiple(delimited, BLOCK_CHARACTERS=1, _LINES_AT_ONCE=1):
+        assert read(text) == careful
