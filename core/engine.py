@@ -14,7 +14,7 @@ from core.backtest.assessment import assess
 from core.backtest.blame import blame
 from core.backtest.experiment import Experiment, Request, Rival
 from core.backtest.fitting import FittedFold
-from core.backtest.folds import Schedule, schedule
+from core.backtest.folds import Fold, Schedule, schedule
 from core.backtest.known import Archive
 from core.backtest.plan import Plan, backtest_plan, nowcast_plan
 from core.backtest.regional import side_by_side
@@ -30,6 +30,7 @@ from core.data.series.dataset import NO_QUERIES, load_dataset
 from core.data.series.regions import Regions, load_regions
 from core.data.settings import DataSettings
 from core.data.table import Dataset
+from core.embeddings.head_start import head_start
 from core.embeddings.space import QuerySpace, query_space
 from core.selectors.hybrid import Topic
 from core.selectors.screening.dataset import screened_dataset
@@ -39,6 +40,7 @@ from core.support.cluster import map_tasks
 from core.support.errors import InputError
 from core.support.memo import Memo, memo
 from core.support.progress import SILENT, Monitor
+from core.support.threads import map_threads
 
 _MOST_REGIONS = 10_000
 
@@ -98,7 +100,8 @@ class Engine:
 
         def load() -> Dataset:
             screened = screened_dataset(settings, self.scheduler, monitor)
-            return screened or load_dataset(settings, monitor)
+            embedding = partial(head_start, study.queries, study, monitor)
+            return screened or load_dataset(settings, monitor, embedding)
 
         return self._datasets(key, load)
 
@@ -237,18 +240,18 @@ class Engine:
         experiment = self._requested(request, monitor)
         space = self.space(request.study, monitor) if experiment.dataset.names else None
         diagnostics.require_queries(experiment, experiment.ranking)
+        baselines = {
+            name: self._requested(replace(request, rival=name), monitor) for name in rivals
+        }
+        trace = partial(self._trace, monitor=monitor, label="Fitting")
+        with threadpool_limits(1, "blas"):
+            _, *traces = map_threads(trace, [experiment, *baselines.values()], experiment.threads)
         backtest = self.backtest(experiment, monitor)
         if experiment.plan.is_nowcast:
             pending = experiment.archive.pending
             actions = tuple(action for action in backtest.guard_actions if action.row in pending)
             backtest = replace(backtest, guard_actions=actions)
-        baselines = {
-            name: self._requested(replace(request, rival=name), monitor) for name in rivals
-        }
-        fitted: dict[str, Trace] = {
-            name: self._trace(rival, monitor, "Fitting a baseline")
-            for name, rival in baselines.items()
-        }
+        fitted: dict[str, Trace] = dict(zip(baselines, traces, strict=True))
         return assess(
             experiment, (space.name, space.revision) if space else ("", ""), backtest, fitted
         )
@@ -274,9 +277,14 @@ class Engine:
         folds, rankings = openings(plan, archive, by_text.schedule), dict(by_text.rankings)
         hold_survivors(by_text, monitor, (worth_measuring(r[fold.lesson]) for fold in folds))
         space = self.space(study, monitor)
-        for fold in folds:
+
+        def measured(fold: Fold) -> Anomalies | None:
             measure = partial(anomalies_on, archive, fold, r[fold.lesson])
-            anomalies = self._anomalies((archive, fold.lesson, study.unguarded), measure)
+            return self._anomalies((archive, fold.lesson, study.unguarded), measure)
+
+        for fold, anomalies in zip(
+            folds, map_threads(measured, folds, by_text.threads), strict=True
+        ):
             rankings[fold.season] = with_movement(rankings[fold.season], space, anomalies)
         return rankings
 

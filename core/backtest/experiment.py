@@ -20,6 +20,8 @@ from core.study.settings import Study
 from core.support.progress import SILENT, Monitor
 
 Rival = Literal["correlation_only", "without_queries"]
+# Threads share NumPy's work but not Python's, which is most of a fit on fewer queries than this.
+_FITS_AT_ONCE, _LEAST_THREADED = 2, 500
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,12 @@ class Experiment:
     def ranking(self) -> Ranking:
         """The latest season's."""
         return self.rankings[self.schedule.folds[-1].season]
+
+    @property
+    def threads(self) -> int:
+        """How many fits to run at once. A set that stays in its files has memory for only one."""
+        is_held = isinstance(self.dataset.values, np.ndarray)
+        return _FITS_AT_ONCE if is_held and len(self.dataset.names) >= _LEAST_THREADED else 1
 
     def ranked(self, rankings: Mapping[str, Ranking]) -> "Experiment":
         topics = {season: Topic.of(ranking) for season, ranking in rankings.items()}

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
+from xxhash import xxh3_128_hexdigest
 
 from core.backtest.experiment import Experiment
 from core.backtest.folds import Fold
@@ -11,7 +12,11 @@ from core.selectors.background import background_columns
 from core.selectors.correlation import correlations
 from core.selectors.hybrid import Topic
 from core.selectors.screening.values import ChunkedValues
+from core.support.cache import Entry, cached
 from core.support.progress import Monitor
+
+_LEAST_REMEMBERED = 5_000_000
+"""Values. Fewer are correlated about as fast as the cache is read."""
 
 
 def screen(
@@ -29,8 +34,22 @@ def screen(
         pairs = zip(seen, targets, strict=True)
         r = np.concatenate([correlations(then, target[None], guarded) for then, target in pairs])
     else:
-        r = correlations(values, targets, guarded, monitor)
+        r = _remembered_correlations(values[:, :], targets, guarded, monitor)
     return dict(zip(distinct, r, strict=True))
+
+
+def _remembered_correlations(
+    values: np.ndarray, targets: np.ndarray, guarded: bool, monitor: Monitor
+) -> np.ndarray:
+    """No concept or model has a say in them, so a large set's serve later runs too."""
+
+    def build() -> Entry:
+        return Entry({"r": correlations(values, targets, guarded, monitor)})
+
+    if values.size < _LEAST_REMEMBERED:
+        return build().arrays["r"]
+    digests = [xxh3_128_hexdigest(each.ravel("F").data) for each in (values, targets)]
+    return cached("correlations", [digests, values.shape, guarded], build).arrays["r"]
 
 
 def hold_survivors(

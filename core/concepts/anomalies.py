@@ -117,10 +117,13 @@ def _regular(rows: np.ndarray, per_year: float) -> np.ndarray:
 
 def _ranks(values: np.ndarray) -> np.ndarray:
     """Each column's ranks, stretched at the top and centred. Ties share one, and a gap gets 0."""
-    ranks = np.zeros(values.shape[::-1], np.float32)
-    for ranked, column in zip(ranks, values.T, strict=True):
-        order = np.argsort(column)[: np.count_nonzero(~np.isnan(column))]
-        ordered = column[order]
-        places = ordered.searchsorted(ordered) + ordered.searchsorted(ordered, "right")
-        ranked[order] = (places / (2 * len(order))) ** _RANK_POWER - 1 / (_RANK_POWER + 1)
-    return ranks.T
+    series = np.ascontiguousarray(values.T)
+    order, ordered, ranks = series.argsort(), np.sort(series), np.empty(series.shape, np.float32)
+    differs = np.ones(series.shape, bool)
+    differs[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    firsts = np.flatnonzero(differs)
+    ties = np.diff(firsts, append=series.size)
+    places = np.repeat(firsts % len(values) + ties / 2, ties).reshape(series.shape)
+    shares = places / np.count_nonzero(~np.isnan(series), axis=1, keepdims=True).clip(1)
+    np.put_along_axis(ranks, order, shares**_RANK_POWER - 1 / (_RANK_POWER + 1), axis=1)
+    return np.where(np.isnan(series), 0, ranks).T

@@ -48,6 +48,17 @@ def hub_model(name: str, monitor: Monitor) -> ModelFiles:
     return model_in(tokenizer.parent, weights, repository, tokenizer.parent.name)
 
 
+def has_default_model() -> bool:
+    commit = _DEFAULTS[DEFAULT_EMBEDDINGS][0]
+    return held_weights(_snapshot(DEFAULT_EMBEDDINGS, commit)) is not None
+
+
+def _snapshot(repository: str, commit: str) -> Path:
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    return Path(HF_HUB_CACHE, "models--" + repository.replace("/", "--"), "snapshots", commit)
+
+
 def _fetch_model(repository: str, revision: str, monitor: Monitor) -> tuple[Path, Path]:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     tokenizer = _fetch_file(repository, revision, TOKENIZER, monitor)
@@ -82,11 +93,8 @@ def _fetch_model(repository: str, revision: str, monitor: Monitor) -> tuple[Path
 
 def _fetch_file(repository: str, revision: str, file_name: str, monitor: Monitor) -> Path | None:
     """None if the hub has no such file for us."""
-    from huggingface_hub.constants import HF_HUB_CACHE
-
     # A commit's files never change, and the rest of the client is slow to import.
-    snapshots = Path(HF_HUB_CACHE, "models--" + repository.replace("/", "--"), "snapshots")
-    if revision.isalnum() and (held := snapshots / revision / file_name).is_file():
+    if revision.isalnum() and (held := _snapshot(repository, revision) / file_name).is_file():
         return held
     import huggingface_hub as hub
 

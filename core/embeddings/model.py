@@ -2,6 +2,8 @@
 
 import threading
 from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
 # Typed words have a small shelf of their own, so that a new one rewrites little.
 _SHELF_SIZES = {"typed": 500, "vocabularies": 100_000}
 _MOST_TYPED_AT_ONCE = 100
+_SHIPPED = "shipped"
+GENERAL_VECTORS = Path(__file__).with_name("general_vectors.npz")
+"""The default model's vectors of the general words, which every first run would have to embed."""
 
 
 class ModelVectors:
@@ -30,7 +35,7 @@ class ModelVectors:
     def vectors(self, words: Sequence[str], monitor: Monitor = SILENT) -> np.ndarray:
         found: dict[str, np.ndarray] = {}
         missing = list(dict.fromkeys(words))
-        for name in _SHELF_SIZES:
+        for name in (_SHIPPED, *_SHELF_SIZES):
             if missing:
                 shelf = self._shelf(name)
                 found |= {word: shelf[word] for word in missing if word in shelf}
@@ -58,6 +63,8 @@ class ModelVectors:
 
     def _shelf(self, name: str) -> dict[str, np.ndarray]:
         with self._shelves_lock:
+            if name == _SHIPPED:
+                return _shipped(self.revision)
             if name not in self._shelves:
                 entry = cache.load("words", [self.revision, name])
                 pairs = zip(entry.facts, entry.arrays["vectors"], strict=True) if entry else ()
@@ -71,3 +78,11 @@ class ModelVectors:
             self._shelves[name] = shelf = dict(kept)
         entry = cache.Entry({"vectors": np.array(list(shelf.values()))}, list(shelf))
         cache.store("words", [self.revision, name], entry)
+
+
+@lru_cache(maxsize=1)
+def _shipped(revision: str) -> dict[str, np.ndarray]:
+    with np.load(GENERAL_VECTORS) as file:
+        if file["revision"] != revision:
+            return {}
+        return dict(zip(word_list("general_words.txt"), file["vectors"], strict=True))

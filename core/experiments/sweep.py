@@ -9,6 +9,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from core.backtest.assessment import measure
 from core.backtest.diagnostics import input_warnings, require_queries
@@ -104,9 +105,10 @@ def sweep(
     inner = SILENT if engine.scheduler else Monitor(should_stop=monitor.should_stop)
     task = partial(_evaluate, engine, study.absolute(), settings.table, grid[0], inner)
     rows: list[SweepRow] = []
-    for row in map_tasks(task, grid, engine.scheduler, monitor, "Sweeping"):
-        rows.append(row)
-        on_rows(_shown(rows, settings.table))
+    with threadpool_limits(1, "blas"):
+        for row in map_tasks(task, grid, engine.scheduler, monitor, "Sweeping", base.threads):
+            rows.append(row)
+            on_rows(_shown(rows, settings.table))
     best = min(rows, key=lambda row: row.mae)
     if best.problem:
         raise InputError(f"No row of the sweep could be fitted. {rows[0].problem}")

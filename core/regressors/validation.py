@@ -17,7 +17,7 @@ SUBSET_STRIDE = 14
 HUBER = 1.5
 """An ordinary error is at most this many times the median one: about a standard deviation."""
 _LEAST_THREADED, _MOST_COPIED = 500_000, 50_000_000
-"""Values. A smaller fit is mostly Python, which threads cannot share, and each thread has a copy."""
+"""Values. A smaller fit is mostly Python, which threads cannot share, and each needs a copy."""
 
 
 def years_back(rows: np.ndarray, per_year: float) -> np.ndarray:

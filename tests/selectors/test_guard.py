@@ -106,3 +106,13 @@ def test_rows_are_finite_and_depend_on_no_later_one(seed, width, cut, missing):
     whole, _ = guard.prepare(values, train, True)
     assert np.isfinite(whole).all()
     assert np.array_equal(guard.prepare(values[:cut], train, True)[0], whole[:cut])
+
+
+def test_a_wide_set_is_guarded_in_blocks_as_it_would_be_whole(monkeypatch):
+    rng = np.random.default_rng(0)
+    values, training = rng.lognormal(0, 1, (120, 700)), np.arange(80)
+    values[rng.random(values.shape) < 0.02] = np.nan
+    whole, actions = guard.prepare(values, training, True)
+    monkeypatch.setattr("core.support.threads._BLOCK_VALUES", 1)
+    in_blocks, their_actions = guard.prepare(values, training, True)
+    assert actions and their_actions == actions and np.array_equal(in_blocks, whole)

@@ -17,6 +17,8 @@ import pyarrow.compute as pc
 from core.data.limits import check_cells
 
 BLOCK_CELLS = 2**18
+_LONG_RUN = 500
+"""This many cells that follow each other are quicker to copy in one piece."""
 _UNSEEN = dict.fromkeys(map(ord, "\ufeff\u200e\u200f\u061c\u202a\u202b\u202c"))
 """Marks of byte order and of writing direction."""
 
@@ -94,6 +96,10 @@ class Block:
         return blocks
 
     def pick(self, rows: np.ndarray, columns: np.ndarray) -> pa.Array:
+        if len(columns) >= _LONG_RUN and (np.diff(columns) == 1).all():
+            starts = self.bounds[rows] + columns[0]
+            if (starts + len(columns) <= self.bounds[rows + 1]).all():
+                return pa.concat_arrays([self.cells.slice(at, len(columns)) for at in starts])
         positions = self.bounds[rows, None] + columns
         positions[positions >= self.bounds[rows + 1, None]] = len(self.cells) - 1
         return take(self.cells, positions)

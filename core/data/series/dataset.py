@@ -1,5 +1,7 @@
 """Queries joined with a truth, kept in the disk cache by the content of their files."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 
 from core.data.series.folders import fingerprints, query_files, truth_files
@@ -16,8 +18,15 @@ NO_QUERIES = (
 )
 
 
-def load_dataset(settings: DataSettings, monitor: Monitor = SILENT) -> Dataset:
-    """Without query files it has no series, and the truth's periods."""
+def load_dataset(
+    settings: DataSettings,
+    monitor: Monitor = SILENT,
+    meanwhile: Callable[[], AbstractContextManager[None]] = nullcontext,
+) -> Dataset:
+    """Without query files it has no series, and the truth's periods.
+
+    `meanwhile` surrounds the reading of the files, which the cache may spare.
+    """
     if settings.truth is None:
         asked = "Give the official rates with --truth FILE."
         raise InputError(asked if settings.queries else NO_QUERIES)
@@ -25,9 +34,10 @@ def load_dataset(settings: DataSettings, monitor: Monitor = SILENT) -> Dataset:
     key = [asdict(settings.part(DataSettings)), fingerprints(files)]
 
     def build() -> Entry:
-        from core.data.series.join import joined
-        from core.data.series.reader import read_both
+        with meanwhile():
+            from core.data.series.join import joined
+            from core.data.series.reader import read_both
 
-        return entry_of(joined(*read_both(settings, monitor)))
+            return entry_of(joined(*read_both(settings, monitor)))
 
     return dataset_of(cached("dataset", key, build))

@@ -1,0 +1,18 @@
+"""Write the general words' vectors that ship, after the words or the default model have changed.
+
+Usage: python -m benchmarks.general_vectors
+"""
+
+import numpy as np
+
+from core.embeddings.encoder import Encoder
+from core.embeddings.hub import hub_model
+from core.embeddings.model import GENERAL_VECTORS
+from core.embeddings.settings import DEFAULT_EMBEDDINGS
+from core.embeddings.tokens import word_list
+from core.support.progress import SILENT
+
+if __name__ == "__main__":
+    files = hub_model(DEFAULT_EMBEDDINGS, SILENT)
+    vectors = Encoder(files).encode(word_list("general_words.txt"), SILENT)
+    np.savez(GENERAL_VECTORS, revision=files.revision, vectors=vectors.astype(np.float16))
