@@ -5,6 +5,7 @@ others and speed. With none it runs them all, which takes about half an hour.
 """
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -27,9 +28,11 @@ def admissions(data: Path) -> Study:
     return Study(horizon=4).changed(regions="all", **{k: data / v for k, v in files.items()})
 
 
-def rounds(data: Path, study: Study, on: str = "as_of") -> pd.DataFrame:
+def rounds(data: Path, study: Study, on: str = "as_of", only: Sequence[str] = ()) -> pd.DataFrame:
     """The published tasks, each with our score from `nowcast --as-of` the day of its report."""
     published = pd.read_csv(data / "flusight/published-wis.csv.gz", dtype={"location": str})
+    if only:
+        published = published[published["reference_date"].isin(only)]
     reports = pd.read_parquet(data / "flusight/admissions.parquet")
     last = reports[reports["as_of"] == reports["as_of"].max()].astype({"date": str})
     final, engine, rows = last.set_index(["location", "date"])["value"], Engine(), []

@@ -61,8 +61,7 @@ def learn(
                 "Too little history for an outlook. Bring a longer series, or lend it the "
                 "seasons of a related one with --learn-from FILE."
             )
-        # Small fits are slower on several threads than on one.
-        with threadpool_limits(1):
+        with threadpool_limits(1, "blas"):
             return Model.fit(examples, own.per_year, years)
 
     digest = hashlib.sha256(b"".join(p.ends.tobytes() + p.values.tobytes() for p in panels))

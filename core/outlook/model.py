@@ -6,20 +6,26 @@ More trees learn the size of their errors in seasons that they had not seen.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
-from sklearn.linear_model import Ridge
+from threadpoolctl import threadpool_limits
 
 from core.metrics.intervals import LEVELS, MEDIAN
 from core.outlook.examples import Examples, Inputs
+from core.support.threads import map_threads
 
 _LINEAR_SHARE = 0.65
 """The ridge regression was the better of the two on most data, and their blend better still."""
 _PENALTY = 0.5
 _SMALL_ERROR = 0.02
 """Errors above this are weighed by their size and not its square, which aims at the median."""
+_LEAST_ERROR = 1e-3
+_TREES = {"max_iter": 70, "max_leaf_nodes": 16, "min_samples_leaf": 40, "learning_rate": 0.12}
+_TREES |= {"max_features": 0.4, "early_stopping": False, "random_state": 0}
+"""Few and small: a decade holds only ten seasons, and larger models learned them by heart."""
+_SIZE_TREES = {"loss": "gamma", "max_iter": 40, "max_leaf_nodes": 8, "min_samples_leaf": 100}
 _HARMONICS = 3
 _MOST_KNOTS = 52
 """The calendar is learned week by week, since holidays turn an epidemic sharply."""
@@ -38,7 +44,7 @@ class Model:
     knots: int
     trust: float
     """The share of the learned change that is used. The rest stays at the last figure."""
-    linear: Ridge
+    linear: np.ndarray
     trees: Sequence[HistGradientBoostingRegressor]
     """One for each held-out fold."""
     size: HistGradientBoostingRegressor
@@ -53,26 +59,25 @@ class Model:
         knots = min(round(per_year), _MOST_KNOTS)
         terms, columns = _terms(inputs, knots), _columns(inputs)
         weights = examples.weights / examples.weights.mean()
-        misses = changes - _ridge(terms, changes, weights).predict(terms)
+        folds = [examples.folds == fold for fold in np.unique(examples.folds)]
+        misses = changes - terms @ _ridge(_products(terms, changes, weights, folds).sum(axis=0))
         robust = weights / np.maximum(np.abs(misses), _SMALL_ERROR)
-        robust /= robust.mean()
+        products = _products(terms, changes, robust / robust.mean(), folds)
 
-        errors, trees = np.zeros(len(changes)), []
-        for fold in np.unique(examples.folds):
-            held, seen = examples.folds == fold, examples.folds != fold
-            linear = _ridge(terms[seen], changes[seen], robust[seen])
-            trees.append(_trees(70, 16, 40).fit(columns[seen], changes[seen]))
-            found = _blend(linear.predict(terms[held]), trees[-1].predict(columns[held]))
+        trees = list(map_threads(lambda held: _trees(columns[~held], changes[~held]), folds))
+        errors, total = np.zeros(len(changes)), products.sum(axis=0)
+        for held, own, unseeing in zip(folds, products, trees, strict=True):
+            found = _blend(terms[held] @ _ridge(total - own), unseeing.predict(columns[held]))
             errors[held] = changes[held] - trust * found
-        size = _trees(40, 8, 100, "gamma").fit(columns, np.abs(errors) + 1e-3)
+        size = _trees(columns, np.abs(errors) + _LEAST_ERROR, **_SIZE_TREES)
         shape = _shape(errors / size.predict(columns), examples)
-        return cls(knots, trust, _ridge(terms, changes, robust), trees, size, shape)
+        return cls(knots, trust, _ridge(total), trees, size, shape)
 
     def predict(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
         """The median change of each row, and each quantile's distance from it."""
         columns = _columns(inputs)
         by_trees = np.mean([each.predict(columns) for each in self.trees], axis=0)
-        change = _blend(self.linear.predict(_terms(inputs, self.knots)), by_trees)
+        change = _blend(_terms(inputs, self.knots) @ self.linear, by_trees)
         size = self.size.predict(columns)
         return self.trust * change * inputs.reach, np.outer(size * inputs.reach, self.shape)
 
@@ -81,23 +86,27 @@ def _blend(linear: np.ndarray, trees: np.ndarray) -> np.ndarray:
     return _LINEAR_SHARE * linear + (1 - _LINEAR_SHARE) * trees
 
 
-def _ridge(terms: np.ndarray, changes: np.ndarray, weights: np.ndarray) -> Ridge:
-    return Ridge(_PENALTY).fit(terms, changes, weights)
-
-
-def _trees(
-    count: int, leaves: int, least_leaf: int, loss: str = "squared_error"
-) -> HistGradientBoostingRegressor:
-    return HistGradientBoostingRegressor(
-        loss=loss,
-        learning_rate=0.12,
-        max_iter=count,
-        max_leaf_nodes=leaves,
-        min_samples_leaf=least_leaf,
-        max_features=0.4,
-        early_stopping=False,
-        random_state=0,
+def _products(
+    terms: np.ndarray, changes: np.ndarray, weights: np.ndarray, folds: list[np.ndarray]
+) -> np.ndarray:
+    """Each fold's weighted cross-products, with the change last. One pass serves all the fits."""
+    tables = (
+        np.column_stack([terms[fold], changes[fold]]) * np.sqrt(weights[fold, None])
+        for fold in folds
     )
+    return np.array([table.T @ table for table in tables])
+
+
+def _ridge(products: np.ndarray) -> np.ndarray:
+    """The weight of each term. The first is the constant, which has no penalty."""
+    penalty = _PENALTY * np.diag(np.arange(len(products) - 1) > 0)
+    return np.linalg.solve(products[:-1, :-1] + penalty, products[:-1, -1])
+
+
+def _trees(columns: np.ndarray, wanted: np.ndarray, **other: Any) -> HistGradientBoostingRegressor:
+    # Such small fits are faster side by side than each on several threads.
+    with threadpool_limits(1, "openmp"):
+        return HistGradientBoostingRegressor(**_TREES | other).fit(columns, wanted)
 
 
 def _columns(inputs: Inputs) -> np.ndarray:
@@ -116,13 +125,16 @@ def _terms(inputs: Inputs, knots: int) -> np.ndarray:
     distance = 0.6 * (np.log2(inputs.steps) - 1.15)[:, None]
     calendar = (_tents(inputs.end, knots) - _tents(inputs.start, knots)) / inputs.reach[:, None]
     terms = near, near * distance, distance, 0.7 * np.abs(signals), 0.3 * level * calendar
-    return np.hstack(terms)
+    return np.hstack([np.ones_like(level), *terms])
 
 
 def _tents(time_of_year: np.ndarray, knots: int) -> np.ndarray:
     """Each time's share in the two knots of the year that it lies between."""
-    apart = (time_of_year[:, None] * knots - np.arange(knots) + knots / 2) % knots - knots / 2
-    return np.maximum(1 - np.abs(apart), 0)
+    knot, share = np.divmod(time_of_year * knots, 1)
+    tents, rows = np.zeros((len(share), knots)), np.arange(len(share))
+    tents[rows, knot.astype(int) % knots] = 1 - share
+    tents[rows, (knot.astype(int) + 1) % knots] += share
+    return tents
 
 
 def _shape(errors: np.ndarray, examples: Examples) -> np.ndarray:

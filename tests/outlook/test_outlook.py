@@ -3,10 +3,12 @@ import json
 
 import numpy as np
 import pytest
+from sklearn.linear_model import Ridge
 
 from core.engine import Engine
 from core.metrics.intervals import LEVELS
 from core.nowcast import nowcast, nowcast_regions
+from core.outlook import model
 from core.outlook.lending import lent_to
 from core.outlook.panel import Panel
 from core.outlook.review import review
@@ -172,3 +174,13 @@ def test_the_backtest_repeats_what_the_nowcast_gave_on_the_day(cli, tmp_path):
     assert document["metrics"]["wis"] == found.metrics().wis
     assert (tmp_path / "out/outlook.csv").read_text() == cli(*words, "--format=csv").out
     assert "the better baseline" in " ".join(cli(*words).out.split())
+
+
+def test_the_ridge_regression_is_scikit_learns():
+    rng = np.random.default_rng(0)
+    x, y, weights = rng.normal(size=(60, 5)), rng.normal(size=60), rng.uniform(size=60)
+    folds = [np.arange(60) % 2 == fold for fold in (0, 1)]
+    products = model._products(np.column_stack([np.ones(60), x]), y, weights, folds)
+    theirs = Ridge(model._PENALTY).fit(x[folds[1]], y[folds[1]], weights[folds[1]])
+    ours = model._ridge(products.sum(axis=0) - products[0])
+    assert ours == pytest.approx([theirs.intercept_, *theirs.coef_])
