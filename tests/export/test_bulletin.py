@@ -168,12 +168,14 @@ def test_official_figures_are_given_as_they_are(tmp_path):
 def test_old_data_are_said_to_be_old_first(tmp_path):
     bulletin = of_one(waiting(1, stop=100), tmp_path, days_later=60)
     assert bulletin.headline.startswith("Out of date.") and "60 days old" in bulletin.summary[0]
+    assert bulletin.doubts == bulletin.summary[:1]
 
 
 def test_estimates_far_from_any_figure_support_no_claim(tmp_path):
     bulletin = of_one(waiting(20, stop=180), tmp_path, model="ridge")
     assert (bulletin.regions[0].level, bulletin.regions[0].direction) == (None, None)
     assert "too old" in bulletin.headline and "20 weeks" in bulletin.doubts[0]
+    assert "less sure" in bulletin.accuracy[-1]
 
 
 def test_a_typo_is_among_the_doubts(tmp_path):

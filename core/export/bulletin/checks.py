@@ -18,7 +18,7 @@ class Check(NamedTuple):
     sentence: str
 
 
-def checks_of(nowcast: Nowcast, today: dt.date, others_date: dt.date) -> tuple[Check, ...]:
+def checks_of(nowcast: Nowcast, others_date: dt.date) -> tuple[Check, ...]:
     """The gravest first. `others_date` is the newest period of most regions."""
     result, found = nowcast.result, []
     dataset, period = result.dataset, PERIOD_NAMES[result.dataset.frequency]
@@ -26,9 +26,8 @@ def checks_of(nowcast: Nowcast, today: dt.date, others_date: dt.date) -> tuple[C
     def named(row: int) -> str:
         return period_name(dataset.ends[row].item(), dataset.frequency)
 
-    end = dataset.ends[-1].item()
-    if flags.days_old(result, today) or end < others_date:
-        found.append(Check("old data", f"The data end on {day_name(end)}."))
+    if (end := dataset.ends[-1].item()) < others_date:
+        found.append(Check("old data", f"The data end early, on {day_name(end)}."))
     if behind := flags.periods_behind(result):
         late = (
             f"There has been no official figure for {counted(behind, period)}, so the estimate is "

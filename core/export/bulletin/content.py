@@ -136,6 +136,7 @@ def _doubts(
     regions: Sequence[Standing], missing: Sequence[str], places: Places, warnings: int
 ) -> Iterator[str]:
     """Each is said once, with the regions that it is about."""
+    yield from (old := list(summary.age_warning(regions)))
     about: dict[str, list[str]] = defaultdict(list)
     if missing:
         about["The data could not be used, so there is no estimate."] += missing
@@ -144,7 +145,7 @@ def _doubts(
             about[check.sentence].append(region.name)
     for sentence, names in about.items():
         yield f"In {places.names(names)}: {sentence}" if places.total > 1 else sentence
-    if not about:
+    if not (about or old):
         yield (
             f"None in the figures or searches, but the analyst has {counted(warnings, 'warning')}."
             if warnings

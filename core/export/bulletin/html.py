@@ -68,8 +68,9 @@ def _table(bulletin: Bulletin) -> str:
 
 def _card(place: int, region: Standing, is_named: bool) -> str:
     name = f"<b>{_name(region.name)}</b> " if is_named else ""
+    known = [_level(region)] * bool(region.level) + [_direction(region)] * bool(region.direction)
     return (
-        f'<figure id="chart{place}"><figcaption>{name}{_level(region)} {_direction(region)}'
+        f'<figure id="chart{place}"><figcaption>{name}{" ".join(known)}'
         f"</figcaption>{region_chart(region)}{_small(_outlook(region))}"
         f"{_small(revision(region) * is_named)}</figure>\n"
     )

@@ -31,7 +31,7 @@ def revision(region: Standing) -> str:
         if len(nowcast.estimates) > 1
         else f"The official figure is {unit.exact(now)}"
     )
-    return f"A {region.period} ago, {period} was put at {unit.about(region.earlier)}. {became}."
+    return f"A {region.period} earlier, {period} was put at {unit.about(region.earlier)}. {became}."
 
 
 def changes(regions: Sequence[Standing], places: Places) -> Iterator[str]:
@@ -129,6 +129,16 @@ def accuracy(regions: Sequence[Standing], places: Places) -> Iterator[str]:
         2 * np.sum(e.scored < e.archive.first_replayed) > len(e.scored) for e in results.values()
     ):
         yield "That trial used figures as later corrected, so real errors may be larger."
+    if further := [each.name for each in regions if _is_further_ahead(each)]:
+        yield (
+            f"The newest estimate{places.where(further)} is further from an official figure than "
+            "in that trial, so it is less sure."
+        )
+
+
+def _is_further_ahead(region: Standing) -> bool:
+    unreported = sum(each.reported is None for each in region.nowcast.estimates)
+    return unreported > region.nowcast.result.study.truth_delay
 
 
 def _calls(region: Standing) -> np.ndarray:

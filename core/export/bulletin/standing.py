@@ -20,8 +20,8 @@ Direction = Literal["rising", "falling", "no clear change"]
 PROBABLE, _CLEAR = 0.7, 0.95
 # A smaller change is none to a reader, however sure it is.
 _LEAST_CHANGE = 0.03
-# In years. An estimate further than this from the last official figure supports no claim.
-_FURTHEST = 0.25
+# No claim rests on an estimate that is this many years, and periods, from the last official figure.
+_FURTHEST, _FURTHEST_PERIODS = 0.25, 3
 
 
 class Lag(NamedTuple):
@@ -97,13 +97,17 @@ class Standing:
 
     @cached_property
     def checks(self) -> tuple[Check, ...]:
-        return checks_of(self.nowcast, self.today, self.others_date)
+        return checks_of(self.nowcast, self.others_date)
 
     @cached_property
     def is_current(self) -> bool:
         """Whether its data are recent enough for a level or a direction to be claimed."""
         result = self.nowcast.result
-        is_adrift = flags.periods_behind(result) > _FURTHEST * PERIODS_PER_YEAR[self.frequency]
+        doubt, gap = result.archive.doubt, flags.periods_behind(result)
+        if doubt and not doubt.revisions:
+            # Figures that are not believed tell no more than missing ones.
+            gap = max(gap, len(result.pending))
+        is_adrift = gap > max(_FURTHEST * PERIODS_PER_YEAR[self.frequency], _FURTHEST_PERIODS)
         return not (is_adrift or flags.days_old(result, self.others_date))
 
     @cached_property

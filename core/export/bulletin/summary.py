@@ -41,10 +41,7 @@ def headline(regions: Sequence[Standing], places: Places) -> str:
 def summary(regions: Sequence[Standing], missing: Sequence[str], places: Places) -> Iterator[str]:
     """`missing` are the regions with no estimate."""
     current = [each for each in regions if each.is_current]
-    if age := _age(current or regions):
-        yield (
-            f"These data are {counted(age, 'day')} old, so they do not show what is happening now."
-        )
+    yield from age_warning(regions)
     if places.total == 1:
         yield from _value(regions[0], places)
     if current:
@@ -56,6 +53,12 @@ def summary(regions: Sequence[Standing], missing: Sequence[str], places: Places)
         yield f"There is no estimate for {places.names(missing)}."
     if doubted := _names([each for each in current if each.checks]):
         yield f"There are doubts about the numbers{places.where(doubted, link='for')}: see below."
+
+
+def age_warning(regions: Sequence[Standing]) -> Iterator[str]:
+    if age := _age([each for each in regions if each.is_current] or regions):
+        days = counted(age, "day")
+        yield f"These data are {days} old, so they do not show what is happening now."
 
 
 def _value(region: Standing, places: Places) -> Iterator[str]:
