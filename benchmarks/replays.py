@@ -71,8 +71,8 @@ def dengue_trial(data: Path) -> Trial:
     return Trial(study, _published(file, "state", "estimate", "days_later == 1"))
 
 
-def states_trial(data: Path) -> Trial:
-    published = _published(data / "us-states/published-estimates.csv", "state", "argo")
+def states_trial(data: Path, rival: str = "argo") -> Trial:
+    published = _published(data / "us-states/published-estimates.csv", "state", rival)
     names = list(published.index.unique(0))
     files = [data / f"us-states/{name}.csv.gz" for name in names]
     study = state_study(data, names[0]).changed(queries=files, truth_column=None, regions=names)
