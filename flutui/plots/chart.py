@@ -166,7 +166,10 @@ def _x_ticks(chart: Chart, first: float, last: float, width: int) -> Ticks:
 
 
 def _limits(chart: Chart) -> tuple[float, float]:
-    """The range of the y axis. A wild estimate or interval runs off it, and flattens nothing."""
+    """The range of the y axis. A wild line or interval runs off it, and flattens nothing.
+
+    Symbols never do: in a fast rise, the newest estimates are far above every final figure.
+    """
 
     def extent(*series: np.ndarray) -> tuple[float, float]:
         values = np.concatenate([[0.0] * chart.from_zero, *series])
@@ -175,8 +178,9 @@ def _limits(chart: Chart) -> tuple[float, float]:
 
     low, high = extent(*(line.values for line in chart.lines), *(chart.inner_band or ()))
     reach = _REACH * max(map(abs, extent(*(line.values for line in chart.lines if not line.pen))))
+    symbols = extent(*(line.values for line in chart.lines if line.symbol))
     if chart.from_zero and reach:
-        low, high = max(low, -reach), min(high, reach)
+        low, high = max(low, -reach), min(high, max(reach, symbols[1]))
     if chart.band:
         high = max(high, min(extent(chart.band[1])[1], high + _BAND_ROOM * (high - low)))
     if high - low <= max(1e-9 * abs(high), 1 / _LARGEST):

@@ -5,13 +5,16 @@ import os
 import random
 from pathlib import Path
 
+import numpy as np
+import pytest
 from textual import events
 
 from core.support.text import figure
 from flutui.app.frame.main_screen import MainScreen
 from tests.app.driver import running
+from tests.regional import regional_data, regional_study
 
-SEED, EVENTS = map(int, os.environ.get("FLUTUI_MONKEY", "1 250").split())
+SEED, EVENTS = map(int, os.environ.get("FLUTUI_MONKEY", "1 200").split())
 NAMED = [
     "tab",
     "shift+tab",
@@ -30,20 +33,35 @@ NAMED = [
 KEYS = [
     *NAMED * 3,
     *["escape", "1", "1", "tab"] * 4,
-    *"abcdefghijklmnoprstuvwxyzEGMSTUY01234567+-[]{}<>/.,:=!? ",
+    *"WWWJJK(()" * 2,
+    *"abcdefghijklmnoprstuvwxyzEGMNORSTUXY01234567+-[]{}<>/.,:=!? ",
     *["ctrl+z", "ctrl+y", "ctrl+r", "ctrl+p", "ctrl+u", "ctrl+s", "f1", "é", "流"],
 ]
 SIZES = [(80, 24), (120, 40), (200, 60), (109, 29), (40, 12), (10, 4)]
 
 
-async def test_after_random_use_the_screen_agrees_with_batch(study, cli, tmp_path, monkeypatch):
+def _many_regions(folder):
+    """One has too few figures, one has stopped reporting and one has no queries."""
+    data = regional_data()
+    data["Iowa"].truth[:-8] = data["Maine"].truth[-30:] = np.nan
+    study = regional_study(data, folder)
+    (folder / "searches/Idaho.csv").unlink()
+    return study
+
+
+@pytest.mark.parametrize("has_regions", [False, True])
+async def test_after_random_use_the_screen_agrees_with_batch(
+    has_regions, study, cli, tmp_path, monkeypatch
+):
+    study = _many_regions(tmp_path / "regions") if has_regions else study
     _confine(tmp_path, monkeypatch)
     rng = random.Random(SEED)
     async with running(study) as app:
         monkeypatch.setattr(app.app, "exit", lambda *_: None)
         for _ in range(EVENTS):
             await _act(app, rng)
-            assert "Unexpected failure" not in app.store.problem + app.store.objection
+            said = [app.store.problem, app.store.objection, *app.store.survey.outcomes.values()]
+            assert not [each for each in said if isinstance(each, str) and "Unexpected" in each]
 
         await app.pilot.resize_terminal(120, 40)
         await app.press("escape")
@@ -51,14 +69,17 @@ async def test_after_random_use_the_screen_agrees_with_batch(study, cli, tmp_pat
             "1", "1"
         ):
             await app.press("escape")
-        await app.press("1", "ctrl+r")
+        await app.press("1", "N", "ctrl+r")
+        if app.store.region:
+            await app.press("R", "pageup", "enter")
         while app.store.problem:
             assert app.store.problem.split()[0] in app.text
             await app.press("ctrl+z")
         await app.press("ctrl+p", *"save as", "enter")
         await app.answer("final.toml")
-        screen, metrics = app.text, app.store.result.metrics
-    batch = json.loads(cli("--batch", "final.toml", "--format", "json").out)["metrics"]
+        screen, metrics, region = app.text, app.store.result.metrics, app.store.region
+    document = json.loads(cli("--batch", "final.toml", "--format", "json").out)
+    batch = (document["regions"][region] if region else document)["metrics"]
     assert batch["mae"] == metrics.mae and f"Average error {figure(batch['mae'])}" in screen
 
 

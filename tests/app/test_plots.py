@@ -69,3 +69,10 @@ def test_dates_are_labelled_on_the_calendar():
     first, last = np.array(["2012-08-04", "2015-08-01"], "datetime64[D]").astype(float)
     assert [label for _, label in date_ticks(first, last, 40)] == ["2013", "2014", "2015"]
     assert date_ticks(first, last, 80)[0] == (15706.0, "Jan 2013")
+
+
+def test_a_symbol_far_above_the_truth_is_drawn_at_its_own_height():
+    truth, newest = np.array([[1, 2, np.nan, np.nan], [np.nan, np.nan, 10, 20]])
+    chart = Chart(np.arange(4), (Line("nowcast", newest, 4, "diamond"), Line("truth", truth, 0)))
+    higher, lower = np.nonzero(draw(chart, 40, 22, "braille").glyphs == "◆")[0]
+    assert lower - higher > 7

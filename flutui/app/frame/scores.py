@@ -20,12 +20,19 @@ _SPINNER = "|/-\\"
 _COLOURS = {"clearly ahead": "$text-success", "clearly behind": "$text-error"}
 
 
-class Standing(Bar):
+class _Scoring(Bar):
+    @property
+    def result(self) -> Result | None:
+        """A nowcast with nothing to estimate tests one period, which is no score."""
+        result = None if self.screen.has_class("-apart") else self.store.result
+        return result if result and (len(result.pending) or result.dataset.names) else None
+
+
+class Standing(_Scoring):
     """Whether the run is any good: where it stands against its strongest baseline."""
 
     def text(self) -> Content:
-        result = None if self.screen.has_class("-apart") else self.store.result
-        if result is None:
+        if (result := self.result) is None:
             return Content()
         line = standing(result)
         colour = next(
@@ -37,13 +44,13 @@ class Standing(Bar):
         )
 
 
-class Scores(Bar):
+class Scores(_Scoring):
     """The run's own figures and, on a tall screen, its rivals'."""
 
     GAP = Content("   ")
 
     def text(self) -> Content:
-        result = None if self.screen.has_class("-apart") else self.store.result
+        result = self.result
         stale = plain(" stale" if result and self.store.stale else "", "bold $text-warning")
         status = self._progress() + stale
         own = self.fitted(self._own(result) if result else (), len(status))

@@ -154,7 +154,7 @@ class EstimatesPane(ChartView):
 
     def _window(self, rows: np.ndarray) -> np.ndarray:
         """The zoomed periods, which move only as far as it takes to keep the cursor in them."""
-        span, row = min(self._span or len(rows), rows[-1] + 1), self.store.row
+        span, row = min(self._span or max(len(rows), _FEWEST_PERIODS), rows[-1] + 1), self.store.row
         first = self.rows[0] if len(self.rows) else row - span // 2
         earliest = min(rows[0], first if len(self.rows) else row, row)
         first = min(max(np.clip(first, row - span + 1, row), earliest), rows[-1] - span + 1)

@@ -38,7 +38,13 @@ class ThisWeekTab(Tab):
     and ! marks something to check. The chart, the drivers and the lines below them are of the
     region under the cursor. The fan's shades are the 50% and 90% intervals."""
     BINDINGS: ClassVar = [
-        action("enter", "explore", "Explore region", "Open this region in Explore", "explore"),
+        action(
+            "enter",
+            "screen.tab('Explore')",
+            "Explore region",
+            "Open this region in Explore",
+            "explore",
+        ),
         action(
             "e", "bulletin", "Export bulletin", "Write bulletin.html and its tables", "bulletin"
         ),
@@ -54,7 +60,7 @@ class ThisWeekTab(Tab):
         self._order: list[str] = []
         self._bulletin: Bulletin | None = None
         self.headline, self.lead_in = Text(id="headline"), TextPane("Searches", "lead-in")
-        self.table = TablePane("This week", "regions", self.action_explore, self._moved)
+        self.table = TablePane("This week", "regions", self._explore, self._moved)
         self.plot, self.drivers = ChartView("Course", "course"), TablePane("Driven by", "drivers")
         yield self.headline
         yield self.table
@@ -93,8 +99,8 @@ class ThisWeekTab(Tab):
         self.store.survey.watched = False
         self.store.go_to(self.selected or self.store.region)
 
-    async def action_explore(self) -> None:
-        await self.screen.run_action("tab('Explore')")
+    def _explore(self) -> None:
+        self.app.call_later(self.screen.run_action, "tab('Explore')")
 
     def action_step(self, step: int) -> None:
         self.table.grid.action_move(step)
@@ -113,8 +119,6 @@ class ThisWeekTab(Tab):
         lines = [self._headline(), *(plain(each) for each in summary or ())]
         lines += self._doubts()
         if isinstance(row, Standing):
-            said = {check.sentence for check in row.checks} | {*row.nowcast.stale}
-            lines += warning_lines(tuple(each for each in row.nowcast.warnings if each not in said))
             lines += [plain(note, "dim") for note in row.nowcast.result.notes]
             lines.append(plain(track_record(row.nowcast)))
         title = self.selected or "This week"
@@ -188,8 +192,11 @@ class ThisWeekTab(Tab):
         store, row = self.store, self._rows.get(self.selected or "")
         if isinstance(row, str):
             own = [plain(f"Error: {' '.join(row.split())}", "$text-error")]
+        elif row:
+            others = (each for each in row.nowcast.warnings if each not in row.nowcast.stale)
+            own = warning_lines((*(check.sentence for check in row.checks), *others))
         else:
-            own = warning_lines(tuple(check.sentence for check in row.checks)) if row else []
+            own = []
         general = filter(None, [store.document.draft_problem, *store.survey.warnings])
         return [*own, *warning_lines(tuple(general))]
 
