@@ -24,6 +24,7 @@ def regional(tmp_path):
 
 
 async def test_every_region_is_listed_as_the_command_gives_it_and_a_bad_one_is_flagged(regional):
+    regional = regional.changed(horizon=1)
     expected = nowcast_regions(Engine(), regional)
     async with running(regional) as app:
         names = app.column("regions", "region")
@@ -38,7 +39,8 @@ async def test_every_region_is_listed_as_the_command_gives_it_and_a_bad_one_is_f
         await app.type("/oh", "enter")
         ohio = expected.found["Ohio"].estimates[-1]
         assert app.column("drivers") == [each.query for each in ohio.drivers]
-        assert app.pane("course").chart.lines[0].values[-1] == ohio.estimate
+        now, ahead, *_ = (line.values for line in app.pane("course").chart.lines)
+        assert (now[-2], ahead[-1]) == (ohio.estimate, expected.found["Ohio"].outlook[0].estimate)
         await app.press("enter")
         assert app.store.result.metrics == Engine().region("Ohio").review(regional).metrics
         assert "╭─ Ohio " in app.text and not app.store.document.unsaved

@@ -389,7 +389,7 @@ class Store:
         self._place_cursor(row)
         if not self.replay.day:
             self.runs.record(self.study, result, self.document.version, self.region)
-        self._join_nowcast(self.region)
+        self._join_nowcast()
         self._survey()
         if self.ranked and self.ranked.space is not self._warmed:
             self._warmed = space = self.ranked.space
@@ -404,11 +404,11 @@ class Store:
         pause = 0 if self.replay.day or self.survey.watched else IDLE_PAUSE
         self.survey.resume(self.study, self.shown_study, pause)
 
-    def _join_nowcast(self, region: str) -> None:
-        if region != self.region or region not in self.survey.fresh or self.stale:
+    def _join_nowcast(self) -> None:
+        if self.stale or not self.survey.is_fresh:
             return
         if self.result and (len(self.result.pending) or self.study.horizon):
-            found = self.survey.outcomes[region]
+            found = self.survey.outcomes.get(self.region, "its data has changed.")
             if isinstance(found, str):
                 self.nowcast_problem = f"No nowcast: {found}"
             else:

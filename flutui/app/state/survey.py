@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 NOWCASTING, PREFETCHING = "nowcast", "prefetch"
 """The lanes."""
+Outcomes = dict[str, "Nowcast | str"]
+"""Each region's nowcast, or why it has none."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,19 +33,19 @@ class Review:
 class Survey:
     """A study without regions has one, whose name is empty."""
 
-    def __init__(self, whole: Engine, jobs: Jobs, arrived: Callable[[str], object]) -> None:
+    def __init__(self, whole: Engine, jobs: Jobs, arrived: Callable[[], object]) -> None:
         self._whole, self._jobs, self._arrived = whole, jobs, arrived
         self.names: tuple[str, ...] = ()
         self.warnings: tuple[str, ...] = ()
         """About the study as a whole."""
-        self.outcomes: dict[str, Nowcast | str] = {}
-        """Each region's nowcast, or why it has none. It stays until a newer one is ready."""
-        self.fresh: set[str] = set()
-        """The regions whose outcome is that of the current settings."""
+        self.outcomes: Outcomes = {}
+        """They stay until newer ones are ready."""
+        self.is_fresh = False
+        """Whether they are of the current settings."""
         self.reviews: dict[str, Review | None] = {}
         """Only of the current settings. None where there can be none."""
         self.first = ""
-        """The region on screen. The work goes round from there."""
+        """The region on screen. Prefetching goes round from there."""
         self.watched = False
         """Whether the nowcasts are what the user is waiting for."""
         self._studies: tuple[Study, Study] | None = None
@@ -70,7 +72,7 @@ class Survey:
     def reset(self) -> None:
         """The settings have changed."""
         self._jobs.cancel(NOWCASTING, PREFETCHING)
-        self.fresh, self.reviews, self._studies = set(), {}, None
+        self.is_fresh, self.reviews, self._studies = False, {}, None
 
     def resume(self, study: Study, shown: Study, pause: float) -> None:
         self._studies = study, shown
@@ -82,30 +84,34 @@ class Survey:
             return
         start = self.names.index(self.first) if self.first in self.names else 0
         order, (study, shown) = self.names[start:] + self.names[:start], self._studies
-        if due := [name for name in order if name not in self.fresh]:
-            keep = partial(self._keep_outcome, due[0])
-            work = partial(_nowcast, self.engine(due[0]), shown)
-            self._jobs.start(NOWCASTING, "Nowcasting", work, keep, keep, pause)
+        if not self.is_fresh:
+            work = partial(_outcomes, self._whole, shown)
+            self._jobs.start(NOWCASTING, "Nowcasting", work, self._keep, self._fail, pause)
         elif due := [name for name in order if name and name not in self.reviews]:
-            store = partial(self._keep_review, due[0])
+            keep = partial(self._keep_review, due[0])
             review = partial(_review, self.engine(due[0]), study, shown)
-            self._jobs.start(PREFETCHING, "", review, store, lambda _: store(None), pause)
+            self._jobs.start(PREFETCHING, "", review, keep, lambda _: keep(None), pause)
 
-    def _keep_outcome(self, name: str, outcome: "Nowcast | str") -> None:
-        self.outcomes[name] = outcome
-        self.fresh.add(name)
-        self._arrived(name)
+    def _keep(self, outcomes: Outcomes) -> None:
+        self.outcomes, self.is_fresh = outcomes, True
+        self._arrived()
         self._next()
+
+    def _fail(self, problem: str) -> None:
+        self._keep(dict.fromkeys(self.names, problem))
 
     def _keep_review(self, name: str, review: Review | None) -> None:
         self.reviews[name] = review
         self._next()
 
 
-def _nowcast(engine: Engine, study: Study, monitor: Monitor) -> "Nowcast":
-    from core.nowcast import nowcast
+def _outcomes(engine: Engine, study: Study, monitor: Monitor) -> Outcomes:
+    """All at once, since regions learn from each other."""
+    from core.nowcast import nowcast_regions
 
-    return nowcast(engine, study, monitor)
+    regional = nowcast_regions(engine, study, monitor)
+    found = {name if study.regions else "": each for name, each in regional.found.items()}
+    return {**found, **regional.problems}
 
 
 def _review(engine: Engine, study: Study, shown: Study, monitor: Monitor) -> Review:

@@ -21,7 +21,7 @@ Row = Standing | str | None
 
 
 def regions_sheet(
-    rows: Mapping[str, Row], order: Sequence[int], is_stale: Sequence[bool], is_ascii: bool
+    rows: Mapping[str, Row], order: Sequence[int], is_stale: bool, is_ascii: bool
 ) -> Sheet:
     found = [row for row in rows.values() if isinstance(row, Standing)]
 
@@ -62,7 +62,7 @@ def regions_sheet(
     is_high = each(lambda row: row.level in ("high", "very high"), False)
 
     def tone(row: int) -> str:
-        return "muted" if is_stale[row] else "chosen" * bool(is_high[row])
+        return "muted" if is_stale else "chosen" * bool(is_high[row])
 
     return Sheet(columns, np.array(order, int), tone)
 

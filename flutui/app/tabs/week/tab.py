@@ -1,6 +1,5 @@
 """The tab's layout and keys."""
 
-from collections.abc import Iterable
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -57,7 +56,6 @@ class ThisWeekTab(Tab):
 
     def compose(self) -> ComposeResult:
         self._rows: dict[str, Row] = {}
-        self._order: list[str] = []
         self._bulletin: Bulletin | None = None
         self.headline, self.lead_in = Text(id="headline"), TextPane("Searches", "lead-in")
         self.table = TablePane("This week", "regions", self._explore, self._moved)
@@ -77,8 +75,7 @@ class ThisWeekTab(Tab):
     def redraw(self) -> None:
         store, survey = self.store, self.store.survey
         survey.watched = True
-        outcomes, fresh = dict(survey.outcomes), set(survey.fresh)
-        if self.differs("rows", survey.names, outcomes, fresh, self.marker):
+        if self.differs("rows", survey.names, survey.outcomes, survey.is_fresh, self.marker):
             self._draw_table()
         if self.differs("region", store.region, survey.names) and store.region in self._rows:
             self.table.grid.move_to_row(survey.names.index(store.region))
@@ -124,36 +121,20 @@ class ThisWeekTab(Tab):
         title = self.selected or "This week"
         self.app.push_screen(Reader(title, Content("\n\n").join(lines)))
 
-    def _bulletin_of(self, names: Iterable[str]) -> Bulletin | None:
-        outcomes = {name: self.store.survey.outcomes.get(name) for name in names}
-        problems = {name: each for name, each in outcomes.items() if isinstance(each, str)}
-        found = {
-            name: each for name, each in outcomes.items() if each and not isinstance(each, str)
-        }
-        if not found:
-            return None
-        # The sample is always old.
-        today = max(map(newest_date, found.values())) if self.store.document.simulated else None
-        return bulletin_of(Regional(found, problems, ()), today=today)
-
     def _draw_table(self) -> None:
-        """Rows keep their places until every region is up to date."""
         survey, names = self.store.survey, self.store.survey.names
-        stale = [name for name in names if name not in survey.fresh]
-        # Apart, since they may be of different days.
-        parts = self._bulletin_of(stale), self._bulletin_of(set(names) - set(stale))
-        standings = {each.name: each for part in parts if part for each in part.regions}
         problems = {name: each for name, each in survey.outcomes.items() if isinstance(each, str)}
+        found = {name: each for name, each in survey.outcomes.items() if not isinstance(each, str)}
+        # The sample is always old.
+        days = map(newest_date, found.values()) if self.store.document.simulated else ()
+        regional, today = Regional(found, problems, ()), max(days, default=None)
+        self._bulletin = bulletin_of(regional, today=today) if found else None
+        standings = {each.name: each for each in self._bulletin.regions} if self._bulletin else {}
         self._rows = {name: standings.get(name, problems.get(name)) for name in names}
-        if not stale:
-            self._bulletin, self._order = parts[1], list(standings)
-        order = [
-            names.index(name) for name in dict.fromkeys([*self._order, *names]) if name in names
-        ]
+        order = [names.index(name) for name in {**standings, **self._rows} if name in names]
         labelled = {name or self._measure(row): row for name, row in self._rows.items()}
-        is_stale = [name in stale for name in names]
         self.table.styles.max_height = len(names) + _AROUND_ROWS
-        self.table.show(regions_sheet(labelled, order, is_stale, self.marker == "ascii"))
+        self.table.show(regions_sheet(labelled, order, not survey.is_fresh, self.marker == "ascii"))
         if newest := max(standings.values(), key=lambda each: each.date, default=None):
             period = period_name(newest.date, newest.frequency).removeprefix("the ")
             self.table.border_title = plain(period[0].upper() + period[1:])
@@ -165,12 +146,11 @@ class ThisWeekTab(Tab):
 
     def _headline(self) -> Content:
         store, survey = self.store, self.store.survey
-        if survey.names and len(survey.fresh) == len(survey.names):
+        if survey.is_fresh:
             words = self._bulletin.headline if self._bulletin else "There are no estimates."
             return plain(words, "bold")
         if store.busy:
-            count = f" {len(survey.fresh)} of {len(survey.names)} done" * (len(survey.names) > 1)
-            return plain(f"Estimating…{count}", "dim")
+            return plain("Estimating…", "dim")
         return plain(
             f"Error: {store.problem or 'Cancelled. Press ctrl+r to run again.'}", "$text-error"
         )
