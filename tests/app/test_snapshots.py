@@ -54,6 +54,7 @@ class FixedEngine:
             grounds=np.where(SCORES > 2, Ground.ABOVE_CUTOFF, Ground.BELOW_CUTOFF),
             missing_words=("gp",),
             fits=True,
+            notes=(),
             warnings=(),
         )
         seasons = tuple(
@@ -117,8 +118,8 @@ def test_screen(snap_compare, monkeypatch, size, keys, words):
         await app.press(*keys)
         shown.append(app.text)
 
-    shown = []
-    monkeypatch.setattr("flutui.app.state.store.Engine", FixedEngine)
+    shown, engine = [], FixedEngine()
+    monkeypatch.setattr("flutui.app.state.store.Engine", lambda: engine)
     app = Workbench(Study(queries=(Path("england.csv"),)))
     matches = snap_compare(app, terminal_size=size, run_before=use)
     assert words in shown[0], "a crashed app would match its own snapshot"

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from core.engine import Engine
+from core.impact.assess import assess_study
 from core.nowcast import nowcast, nowcast_regions
 from core.study.file import open_study
 from core.support.text import figure
@@ -84,6 +85,18 @@ async def test_the_other_tabs_export_and_save_work_with_regions(regional):
     with Path("report/metrics.csv").open(encoding="utf-8") as file:
         assert {row["region"] for row in csv.DictReader(file)} == {"Texas", "Ohio", "Utah"}
     assert open_study("study.toml").regions == ("all",)
+
+
+async def test_with_no_panel_the_impact_is_on_the_regions_estimates(tmp_path):
+    study = regional_study(regional_data(), tmp_path / "data")
+    async with running(study.changed(model="ridge")) as app:
+        await app.type("7tohio", "enter", "=")
+        await app.answer("2013-08-01")
+        settings = app.store.document.job_settings.impact
+        expected = assess_study(Engine(), study, settings)
+        assert (
+            settings.treated == ("Ohio",) and app.pane("Impact").outcome.verdict == expected.verdict
+        )
 
 
 async def test_region_names_stay_text(tmp_path):

@@ -76,9 +76,9 @@ class WorkTab(Tab, Generic[Outcome]):
         """The inputs of work that is done for the region on screen."""
         return (self.store.region, *inputs) if self.store.has_region else None
 
-    def titled(self, title: str) -> Content:
+    def titled(self, title: str, by_region: bool = True) -> Content:
         """The title with any region, marked while the outcome is that of earlier inputs."""
-        title += f": {self.store.region}" if self.store.region else ""
+        title += f": {self.store.region}" if by_region and self.store.region else ""
         return plain(title if self._finished or self.outcome is None else f"{title} (stale)")
 
     def _finish(self, outcome: Outcome) -> None:

@@ -75,6 +75,7 @@ class ConceptsTab(SweepingTab):
         return work
 
     def draw(self) -> None:
+        self.table.border_title = self.titled("Concepts")
         current = concept_of(self.store.study)
         if self.differs(
             "rows", self.rows, len(self._similar), self.concepts, current, self.store.pinned

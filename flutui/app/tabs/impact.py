@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 
 from core.data.table import Table
-from core.impact.assess import assess, read_areas
+from core.impact.assess import assess, assess_study, read_areas
 from core.impact.result import Impact, impact_tables
 from core.study.file import sample_path
 from core.study.impact import ImpactSettings
@@ -60,10 +60,21 @@ class ImpactTab(WorkTab[Impact]):
         return False
 
     def inputs(self) -> Hashable:
-        return self.settings if self.settings.panel else None
+        settings = self.settings
+        if self._is_of_study:
+            return (settings, self.store.shown_study) if settings.treated else None
+        return settings if settings.panel else None
+
+    @property
+    def _is_of_study(self) -> bool:
+        """With no panel, the areas are the study's regions, as estimated from their queries."""
+        return bool(self.store.study.regions) and not self.settings.panel
 
     def begin(self) -> Callable[[Monitor], Impact]:
-        return partial(assess, self.settings)
+        engine, study, settings = self.store.whole, self.store.shown_study, self.settings
+        if self._is_of_study:
+            return partial(assess_study, engine, study, settings, None)
+        return partial(assess, settings)
 
     def draw(self) -> None:
         panel = self.settings.panel
@@ -73,7 +84,8 @@ class ImpactTab(WorkTab[Impact]):
             self.controls.show(Sheet())
         impact = self.outcome
         name = "simulated panel" if panel == _SAMPLE.panel else panel.name if panel else "no panel"
-        self.summary.border_title = self.titled(f"Impact: {name}")
+        name = "the regions' estimates" if self._is_of_study else name
+        self.summary.border_title = self.titled(f"Impact: {name}", by_region=False)
         if impact is None:
             start = "Press f to open a panel, t for the treated areas and = for the dates."
             self.summary.show(self.status(plain(start)))
@@ -93,15 +105,23 @@ class ImpactTab(WorkTab[Impact]):
         ask(self, PathPicker("Open a panel of areas", ""), open_panel)
 
     def action_treated(self) -> None:
-        work = partial(read_areas, self.settings)
-        self.store.jobs.start("areas", "Reading", work, self._pick_area, self.complain)
+        def pick(areas: Table) -> None:
+            self._pick_area(
+                areas.names, f"The panel runs from {areas.ends[0]} to {areas.ends[-1]}."
+            )
+
+        if self._is_of_study:
+            self._pick_area(self.store.survey.names, "The study's regions.")
+        else:
+            work = partial(read_areas, self.settings)
+            self.store.jobs.start("areas", "Reading", work, pick, self.complain)
 
     def action_settings(self) -> None:
         start = "start" if self.settings.treated else "treated" if self.settings.panel else ""
         ask(self, Form("Impact settings", self.settings, start=start), self._use)
 
-    def _pick_area(self, areas: Table) -> None:
-        treated, names = self.settings.treated, areas.names
+    def _pick_area(self, names: tuple[str, ...], note: str) -> None:
+        treated = self.settings.treated
 
         def toggle(row: int) -> None:
             rest = tuple(name for name in treated if name != names[row])
@@ -110,7 +130,6 @@ class ImpactTab(WorkTab[Impact]):
             )
 
         sheet = Sheet.of(["area", ""], ((name, "treated" * (name in treated)) for name in names))
-        note = f"The panel runs from {areas.ends[0]} to {areas.ends[-1]}."
         ask(self, Picker("Add or remove a treated area", sheet, note), toggle)
 
     def _use(self, settings: ImpactSettings) -> None:
