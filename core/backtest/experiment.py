@@ -20,8 +20,8 @@ from core.study.settings import Study
 from core.support.progress import SILENT, Monitor
 
 Rival = Literal["correlation_only", "without_queries"]
-# Threads share NumPy's work but not Python's, which is most of a fit on fewer queries than this.
-_FITS_AT_ONCE, _LEAST_THREADED = 2, 500
+# Threads share NumPy's work but not Python's, and fewer queries than this fit in a moment.
+_FITS_AT_ONCE, _LEAST_THREADED = 2, 5000
 
 
 @dataclass(frozen=True)

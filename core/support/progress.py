@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from core.support.errors import Cancelled
+from core.support.threads import is_abandoned
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Monitor:
 
     def step(self, label: str, fraction: float | None = None) -> None:
         """Report the share of the work that is done, or raise `Cancelled`."""
-        if self.should_stop():
+        if self.should_stop() or is_abandoned():
             raise Cancelled
         self.report(label, fraction)
 

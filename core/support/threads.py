@@ -1,9 +1,12 @@
 """Using every core for work that releases the interpreter's lock."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar
+from functools import partial
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -13,6 +16,7 @@ Outcome = TypeVar("Outcome")
 _MOST_THREADS = 16
 # Few enough that a block's temporaries stay in the processor's cache, and enough to repay a call.
 _BLOCK_VALUES = 2**17
+_callers: ContextVar[tuple[threading.Event, ...]] = ContextVar("callers", default=())
 
 
 def map_threads(
@@ -25,13 +29,23 @@ def map_threads(
         yield from map(function, chain(first, items))
         return
     running: deque[Future[Outcome]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
+    left = threading.Event()
+    pool = ThreadPoolExecutor(threads, initializer=partial(_callers.set, (*_callers.get(), left)))
+    try:
         for item in chain(first, items):
             running.append(pool.submit(function, item))
             if len(running) > 2 * threads:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+    finally:
+        left.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def is_abandoned() -> bool:
+    """Whether this thread works for a `map_threads` that has failed or been interrupted."""
+    return any(left.is_set() for left in _callers.get())
 
 
 def blocks(count: int, length: int, least: int = 64) -> list[slice]:

@@ -1,0 +1,38 @@
+import threading
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from core.support.errors import Cancelled
+from core.support.progress import SILENT
+from core.support.threads import blocks, map_threads
+
+
+@given(st.integers(0, 10**5), st.integers(0, 10**6))
+def test_blocks_cover_everything_once_and_none_is_a_sliver(count, length):
+    runs = blocks(count, length)
+    assert (runs[0].start, runs[-1].stop) == (0, count)
+    assert all(a.stop == b.start for a, b in pairwise(runs))
+    assert all(run.stop - run.start >= min(count, 64) for run in runs)
+
+
+def test_an_interruption_stops_the_other_threads_at_their_next_step(monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    started, stopped = threading.Event(), threading.Event()
+
+    def work(is_first):
+        if is_first:
+            started.wait()
+            raise KeyboardInterrupt
+        started.set()
+        with pytest.raises(Cancelled):
+            for _ in range(1000):
+                SILENT.step("Working")
+                stopped.wait(0.01)
+        stopped.set()
+
+    with pytest.raises(KeyboardInterrupt):
+        list(map_threads(work, [True, False]))
+    assert stopped.is_set()
