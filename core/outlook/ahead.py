@@ -83,11 +83,13 @@ def project(learned: Learned, starts: Mapping[str, Start], horizon: int) -> dict
     for at, (name, start) in enumerate(starts.items()):
         own, course = regions == at, start.course
         befores = np.append(course.values[-1], quantiles[own, MEDIAN])
+        found = np.minimum(quantiles[own] + start.floor, start.ceiling)
         outlooks[name] = Outlook(
             start=float(befores[0] + start.floor),
             ends=period_ends(ahead[own], course.ends[-1], course.frequency),
             horizons=np.maximum(ahead[own] - behind[name], 0),
-            quantiles=np.minimum(quantiles[own] + start.floor, start.ceiling),
+            # A lower bound of 0.2 cases would leave out the zeros that it means to hold.
+            quantiles=found.round() if start.is_count else found,
             p_rise=np.array(list(map(_chance_above, steps[own], befores))),
             warnings=learned.warnings,
         )

@@ -9,6 +9,7 @@ from core.backtest.known import Archive
 from core.backtest.results import Backtest
 from core.data.table import PERIODS_PER_YEAR, Table
 from core.metrics.intervals import LOWER, UPPER
+from core.regressors.filling import are_counts
 
 _SIGMAS_IN_90 = 1.645
 
@@ -24,6 +25,7 @@ class Start:
     floor: float
     """What was taken off all of these, so that a standardised series is not below zero."""
     ceiling: float
+    is_count: bool
 
     @classmethod
     def of(cls, archive: Archive, backtest: Backtest | None, row: int | None = None) -> Self:
@@ -50,6 +52,7 @@ class Start:
             (float(bounds[0]), float(bounds[1])),
             floor,
             archive.on(len(archive.reported) - 1 if row is None else row).ceiling,
+            are_counts(archive.reported[:row]),
         )
 
 

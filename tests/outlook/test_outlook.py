@@ -135,6 +135,7 @@ def test_any_series_gets_ordered_quantiles_of_its_own_size(tmp_path, kind):
     last = dt.date(2023, 12, 31) if kind == "monthly" else LAST
     for found in outlooks(written(tmp_path, values, frequency, last)):
         table = quantiles(found)
+        assert (table % 1).any() == (kind == "standardised")
         assert table.shape == (4, 23) and (np.diff(table) >= 0).all()
         assert table.min() >= min(np.nanmin(values), 0) and table[:, 11].max() < 3 * np.nanmax(
             values
