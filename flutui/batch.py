@@ -97,11 +97,11 @@ def result_text(result: Result) -> str:
     weights = list(tables.season_weights(result, result.seasons[-1]).items())
     last = result.seasons[-1].name
     sections = {
-        "Accuracy": tables.metrics_table(result),
-        "Baselines (p: Diebold-Mariano; ratio with its 95% interval)": tables.standings_table(
+        "Accuracy (r: correlation; mae: mean error)": tables.metrics_table(result),
+        "Baselines (this run's error over theirs, with its 95% interval)": tables.standings_table(
             result
         ),
-        f"Most similar queries (r and weight in {last})": tables.similar_table(
+        f"Most similar queries in {last} (z: the score, standardised)": tables.similar_table(
             result, _QUERIES_SHOWN
         ),
         "Rescued: they move with the concept beyond the season": tables.rescued_table(

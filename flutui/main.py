@@ -4,45 +4,23 @@ import argparse
 import atexit
 import gc
 import os
-import re
 import signal
 import sys
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NoReturn
 
 from core import __version__
 from core.support.errors import Cancelled, FlutuiError, InputError
 from core.support.settings import suggestion
 from core.support.text import printable
 from flutui.commands import COMMANDS
+from flutui.parser import Parser
 from flutui.progress import stderr_monitor
 
-SUMMARY = "Estimate disease rates from search queries. With no file, it opens a simulated sample."
+SUMMARY = "Estimate disease rates from search queries. No file opens a simulated sample."
 # Python's 700 has it search for garbage all through the imports and the lists of queries.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
-
-
-class Formatter(argparse.RawDescriptionHelpFormatter):
-    def add_usage(self, usage: Any, actions: Any, groups: Any, prefix: Any = None) -> None:
-        """Only what must be given: the options are listed just below."""
-        needed = [action for action in actions if action.required or not action.option_strings]
-        super().add_usage(usage, needed, [], prefix)
-
-
-class Parser(argparse.ArgumentParser):
-    has_subcommands = False
-
-    def add_subparsers(self, **options: Any) -> Any:
-        self.has_subcommands = True
-        return super().add_subparsers(**options)
-
-    def error(self, message: str) -> NoReturn:
-        if message.startswith("unrecognized arguments"):
-            options = re.findall(r"^  (?:-\w, )?(--[\w-]+)", self.format_help(), re.MULTILINE)
-            message += "." + suggestion(message.split()[2].split("=")[0], options)
-        raise InputError(f"{message}{'' if message[-1] in '.?' else '.'} See '{self.prog} --help'.")
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -87,9 +65,7 @@ def _parse(words: list[str]) -> tuple[ModuleType, argparse.Namespace]:
     parser = Parser(
         prog=f"flutui {name}".strip(),
         description=COMMANDS[name][0].upper() + COMMANDS[name][1:] + "." if name else SUMMARY,
-        epilog=("" if name else f"commands:\n{listing}\n") + f"examples:\n{example}",
-        formatter_class=Formatter,
-        allow_abbrev=False,
+        epilog=("" if name else f"commands:\n{listing}") + f"examples:\n{example}",
     )
     parser.add_argument("--version", action="version", version=f"flutui {__version__}")
     command.add_arguments(parser)

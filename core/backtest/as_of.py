@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from core.data.dates.periods import period_numbers
 from core.data.reports import Reports
-from core.data.table import Dataset
+from core.data.table import DAY, Dataset
 from core.support.errors import InputError
 
 
@@ -18,7 +19,9 @@ def as_reported_on(dataset: Dataset, day: np.datetime64, delay: int) -> Dataset:
     stop, ended = (int(np.searchsorted(each.ends, day, "right")) for each in (dataset, figures))
     rates, rate_reports = _stood(figures.values, figures.reports, day, ended)
     if not (figures.reports and figures.reports.count_by(day)):
-        rates = np.where(np.arange(ended)[:, None] < ended - delay, rates, np.nan)
+        # By the calendar, since the day may lie past the end of the files.
+        due = period_numbers(np.array(day + DAY), figures.ends[0], figures.frequency) - delay
+        rates = np.where(np.arange(ended)[:, None] < due, rates, np.nan)
     if not dataset.names:
         # With no queries, the data end at the last figure, as a file saved that day would.
         stop = ended = int(np.flatnonzero(np.isfinite(rates)).max(initial=-1)) + 1

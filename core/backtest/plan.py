@@ -70,10 +70,13 @@ def nowcast_plan(study: Study, archive: Archive) -> Plan:
     learned = known[~archive.skipped[known]]
     testable = known[np.searchsorted(learned, known - study.truth_delay, "right") >= MIN_TRAINING]
     if not len(testable):
+        outside = " outside --skip" * (len(learned) < len(known))
+        doubt = archive.doubt
+        doubted = f" The figure for {dataset.ends[doubt.row]} looks wrong." if doubt else ""
         raise InputError(
-            f"Too little history: {len(known)} {PERIOD_NAMES[dataset.frequency]}s have both "
-            "queries and an official figure, and a nowcast needs "
-            f"{MIN_TRAINING + study.truth_delay}. Bring a longer series."
+            f"Too little history: {len(learned)} {PERIOD_NAMES[dataset.frequency]}s{outside} have "
+            "both queries and an official figure, and a nowcast needs "
+            f"{MIN_TRAINING + study.truth_delay}.{doubted} Bring a longer series."
         )
     # The season start, and a season's fit, are those of the default backtest.
     study = study.changed(model=study.model or NOWCAST_MODEL, test_from=None, test_to=None)

@@ -102,10 +102,10 @@ class Ranking:
 
     @property
     def criterion(self) -> str:
-        """What a query must meet, such as 'with S > 2.26 (μ + 1σ)'."""
+        """What a query must meet, such as 'with a meaning score over 2.26'."""
         if self.rule == AUTO_RULE:
             return f"by {self.rule}"
-        return f"with S > {figure(self.cutoff)} ({self.rule})"
+        return f"with a meaning score over {figure(self.cutoff)}"
 
     @property
     def movement_r(self) -> np.ndarray:

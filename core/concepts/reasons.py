@@ -8,11 +8,11 @@ _WORDING = {
     Ground.MEANS: "close in meaning to '{nearest}'",
     Ground.MOVES: "moves with '{followed}' beyond the season (r = {r:.2f})",
     Ground.TELLING_WORD: "most queries with '{word}' move with the concept",
-    Ground.ABOVE_CUTOFF: "its score is above the cut-off ({rule})",
+    Ground.ABOVE_CUTOFF: "its score is above the cut-off of {cutoff:.2f}",
     Ground.FORCED_IN: "forced in",
     Ground.FILTER_OFF: "the concept filter is off",
     Ground.UNRELATED: "not close in meaning",
-    Ground.BELOW_CUTOFF: "its score is not above the cut-off ({rule})",
+    Ground.BELOW_CUTOFF: "its score is not above the cut-off of {cutoff:.2f}",
     Ground.NO_VECTOR: "none of its words has a vector",
     Ground.NEGATIVE: "matches the negative '{negative}'",
     Ground.FORCED_OUT: "forced out",
@@ -38,7 +38,7 @@ def reasons(ranking: Ranking, columns: np.ndarray) -> list[str]:
 
     def worded(column: int) -> str:
         ground = Ground(ranking.grounds[column])
-        wording, facts = _WORDING[ground], dict[str, object](rule=ranking.rule)
+        wording, facts = _WORDING[ground], dict[str, object](cutoff=ranking.cutoff)
         if meaning:
             facts["nearest"] = concept.positive[meaning.nearest[column]]
             facts["negative"] = (*concept.negative, "")[meaning.veto[column]]

@@ -19,7 +19,10 @@ class ConceptSettings(EmbeddingSettings):
     )
     negative: tuple[str, ...] | None = setting(None, phrases, "its negative words", '"d, e"')
     min_z: float | Literal["auto", "off"] = setting(
-        "auto", number(-100, 100, "off", "auto"), "keep S > μ + Zσ (auto)", "Z|off|auto"
+        "auto",
+        number(-100, 100, "off", "auto"),
+        "keep scores Z standard deviations above the mean: the paper's S > μ + Zσ (auto)",
+        "Z|off|auto",
     )
     include: tuple[str, ...] = setting(
         (), many(text), "force a query past both filters; repeats", "QUERY", repeats=True

@@ -59,7 +59,7 @@ def histogram(ranking: Ranking) -> str:
         for at in np.flatnonzero(bars)
     ]
     if ranking.rule not in ("off", AUTO_RULE):
-        parts.append(frame.mark(ranking.cutoff, ranking.rule, "cutoff"))
+        parts.append(frame.mark(ranking.cutoff, "cut-off", "cutoff"))
     ticks = {tick: f"{tick:,g}" for tick in round_ticks(edges[0], edges[-1])}
     return frame.svg("The queries' concept scores", ticks, "".join(parts))
 

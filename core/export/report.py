@@ -43,8 +43,8 @@ def report_html(result: Result) -> str:
         ),
         _section(
             "Baselines",
-            "The ratio is this run's mean error over the baseline's, with its 95% interval. p is "
-            "from a Diebold-Mariano test, which allows for the errors' autocorrelation.",
+            "The ratio is this run's mean error over the baseline's, with its 95% interval. The "
+            "p-value is from a Diebold-Mariano test, which allows for errors that come in runs.",
             tables.standings_table(result),
         ),
         "<h2>Concept scores</h2>",
@@ -62,7 +62,7 @@ def report_html(result: Result) -> str:
             tables.filtered_table(result),
         ),
         _section("Weights", "Per training standard deviation.", tables.weights_table(result)),
-        _section("Guard", "Spiking values that were limited.", tables.guard_table(result)),
+        _section("Spikes", "Values that were held back.", tables.guard_table(result)),
         _section(
             "Estimates",
             "With 90% intervals and the baselines.",

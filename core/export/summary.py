@@ -10,7 +10,7 @@ def summary(result: Result) -> list[tuple[str, str]]:
     kept = f"{int(ranking.on_topic.sum()):,} of {len(dataset.names):,} queries on topic"
     if study.min_z != "off":
         kept += f", {ranking.criterion}"
-    correlated = "any r" if study.min_r == "off" else f"r > {study.min_r}"
+    correlated = "any correlation" if study.min_r == "off" else f"correlation over {study.min_r}"
     season, selection = list(result.backtest.selections.items())[-1]
     fitted = f"{len(selection.columns):,} fitted in {season}"
     window = "all the past" if study.window == "all" else f"the last {study.window} {period}s"

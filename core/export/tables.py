@@ -96,7 +96,7 @@ def standings_table(result: Result) -> Rows:
         metrics, test = baseline.metrics, baseline.difference
         ratio = figure(test.ratio) + ratio_bounds(test)
         rows.append((baseline.label, metrics.r, metrics.mae, test.p, test.verdict, ratio))
-    return ["baseline", "r", "mae", "p", "this run", "error ratio"], rows
+    return ["baseline", "r", "mae", "p-value", "this run", "error ratio"], rows
 
 
 def queries_table(result: Result) -> Rows:

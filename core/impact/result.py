@@ -89,7 +89,7 @@ class Impact:
         change = f"{abs(self.theta):.1%} {'below' if self.theta < 0 else 'above'} the projection"
         if math.isnan(self.p):
             return f"Too few controls for a verdict: the rate was {change}."
-        p = "p < 0.001" if self.p < 0.001 else f"p = {self.p:.3f}"
+        p = "p-value under 0.001" if self.p < 0.001 else f"p-value {self.p:.3f}"
         finding = "A significant effect" if self.significant else "No significant effect"
         return f"{finding}: the rate was {change} ({p})."
 

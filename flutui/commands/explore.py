@@ -10,9 +10,7 @@ from flutui.options import add_format, add_out, add_study, engine_from, study_fr
 
 EXAMPLE = """\
 flutui
-flutui --regions all
-flutui downloads/ --truth ILINet.csv --positive "flu, fever" --negative vaccine
-flutui --batch study.toml --model gp --format json --out results/"""
+flutui downloads/ --positive "flu, fever" --truth ILINet.csv"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     sources = parser.add_subparsers(dest="source", required=True)
     for (name, (kind, summary, _)), line in zip(_SOURCES.items(), EXAMPLE.split("\n"), strict=True):
         source = sources.add_parser(
-            name, help=summary, description=summary, epilog=f"example: {line}", allow_abbrev=False
+            name, help=summary, description=summary, epilog=f"example: {line}"
         )
         add_settings(source, kind)
 

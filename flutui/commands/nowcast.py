@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 EXAMPLE = """\
 flutui nowcast
 flutui nowcast study.toml --format json
-flutui nowcast --truth admissions.csv --regions all --horizon 4 --learn-from ili.csv
+flutui nowcast --truth admissions.csv --regions all --horizon 4
 flutui nowcast study.toml --hub tasks.json --team MyLab --out results/"""
 
 _DRIVERS_SHOWN = 5

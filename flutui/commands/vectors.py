@@ -25,8 +25,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             help=summary,
             description=summary.capitalize() + ".",
             epilog=f"example:\n  {example}",
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-            allow_abbrev=False,
         )
         action.add_argument("--out", type=Path, required=True, metavar="FILE", help=out)
         add_replace(action)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from flutui.commands import COMMANDS
+from flutui.main import main
 from tests.simulated import arguments
 
 FLUTUI = [sys.executable, "-m", "flutui"]
@@ -29,6 +30,24 @@ def test_help_has_an_example_and_loads_no_heavy_library(command, capsys, cli):
         cli(*words)
     assert f"examples:\n  flutui {command}".strip() in capsys.readouterr().out
     assert not imported_by("-m", "flutui", *words) & {"numpy", "textual", *SLOW}
+
+
+_INNER = "fetch ilinet", "fetch wikipedia", "fetch example", "vectors train", "vectors export"
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS, *_INNER])
+def test_help_fits_a_terminal_and_the_rest_is_within_reach(command, capsys, monkeypatch):
+    def shown(option, is_terminal):
+        monkeypatch.setattr(sys.stdout, "isatty", lambda: is_terminal)
+        with pytest.raises(SystemExit):
+            main([*command.split(), option])
+        return capsys.readouterr().out
+
+    monkeypatch.setenv("COLUMNS", "80")
+    short, whole = shown("--help", True), shown("--help-all", True)
+    assert sum(1 + max(len(line) - 1, 0) // 80 for line in short.splitlines()) < 24
+    assert whole == shown("--help", False) and whole.startswith(short)
+    assert "--help-all" in short and "-h, --help" in whole
 
 
 def test_a_later_batch_run_needs_numpy_alone(cli, simulated_study):
