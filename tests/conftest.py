@@ -12,6 +12,7 @@ from tests.vector_sources import multilingual_model, server, vector_file  # noqa
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.register_profile("fuzz", deadline=None, max_examples=1500, database=None)
 settings.load_profile("seeded")
 
 
