@@ -17,7 +17,7 @@ _COMMON = {
     "inspect": "queries --truth --truth-column --where --sheet --format",
     "sweep": "queries --truth --table --r-grid --z-grid --regions --out --format",
     "compare": "queries --truth --models --outside --outside-column --regions --out --format",
-    "impact": "panel --treated --start --end --fit-to --controls --column --out --format",
+    "impact": "panel --treated --start --end --controls --out --format",
     "count": "posts --out --seeds --keywords --text-column --region-column --period --timezone",
     "regions": "queries --truth --estimates --model --fit-to --out --format",
     "fetch wikipedia": "titles --around --project --start --contact --out",

@@ -35,7 +35,7 @@ WEEKS = np.datetime64(LAST) + 7 * np.arange(-39, 1)
 RATES = "date,cases\n" + "".join(f"{end},{20 + at * 7 % 11}\n" for at, end in enumerate(WEEKS))
 DATES = [
     "Datum;a\n29. Dezember 2019;1\n5. Januar 2020;2\n12. Januar 2020;3\n",
-    "semana,a\n5 de marzo de 2020,1\n12 de marzo de 2020,2\n19 de marzo de 2020,3\n",
+    "semana,a\n1 de marzo de 2020,1\n8 de marzo de 2020,2\n15 de marzo de 2020,3\n",
     "週,a\n2020年1月5日,1\n2020年1月12日,2\n2020年1月19日,3\n",
     "месяц,a\nянв. 2020,1\nфевр. 2020,2\nмарт 2020,3\n",
     'week,a\n"Dec 29, 2019 - Jan 4, 2020",1\n"Jan 5 - 11, 2020",2\n"Jan 12 - 18, 2020",3\n',

@@ -28,7 +28,7 @@ flutui regions counts.csv --truth ili.csv --estimates --fit-to 2023-10-31 --out 
 flutui regions states.toml"""
 
 _TITLES = {
-    "lasso": "Mean r on the other regions: trained on the row, λ chosen on the column",
+    "lasso": "Mean r on the other regions: trained on the row, tuned on the column",
     "ols": "r: trained on the row, tested on the column",
 }
 _TERMS_SHOWN = 10
