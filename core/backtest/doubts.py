@@ -82,7 +82,9 @@ def _start_of_run(truth: np.ndarray, known: np.ndarray) -> int | None:
     zeros = int((truth[known][::-1] != 0).argmax())
     for length in range(2, min(max(_CHECKED, zeros), len(known) - _LEAST_EARLIER) + 1):
         leaps = logs[-length:] - logs[-length - 1]
-        if (leaps * np.sign(leaps[0]) > _GROSS).all():
+        # A series that has touched zero before is a noisy one, and must leap twice as far.
+        far = _GROSS * (2 if (truth[known[:-length]] == 0).any() else 1)
+        if (leaps * np.sign(leaps[0]) > far).all():
             return int(known[-length])
     return None
 

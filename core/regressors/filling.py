@@ -67,8 +67,8 @@ class Revisions:
     """With `spread`: the usual log of reported over final, and its standard deviation."""
     spread: np.ndarray
     logs: Logs
-    reports: int = 0
-    """How many earlier reports that was learned from."""
+    reports: int | None = None
+    """How many earlier reports that was learned from. None if it is a guess, spread and all."""
 
     @property
     def incomplete(self) -> np.ndarray:
@@ -110,5 +110,6 @@ def fill_in(
         noise = gain @ surprises
         spread = np.sqrt(usual**2 + noise**2 / TAIL_FREEDOM)
     left = np.diagonal(covariance - gain @ effect @ covariance)
-    unseen = _UNSEEN * np.abs(revisions.bias).max() / (1 + revisions.reports / _SEASONED)
+    share = 0 if revisions.reports is None else _UNSEEN / (1 + revisions.reports / _SEASONED)
+    unseen = share * np.abs(revisions.bias).max()
     return logs.undo(corrected - noise), np.sqrt(np.maximum(left, 0) + unseen**2) / error

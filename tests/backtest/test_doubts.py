@@ -56,6 +56,7 @@ def test_an_incomplete_tail_is_found_from_one_report(tmp_path):
     assert "looks incomplete" in ours.warnings[-1]
     assert ours.estimates[-2].reported == data.truth[-2]
     assert ours.estimates[-1].lower < final.truth[RISING] < ours.estimates[-1].upper
+    assert ours.estimates[-1].upper < 3 * ours.estimates[-1].lower
     assert ours.estimates[-1].p_rise > 0.5
 
 
