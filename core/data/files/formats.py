@@ -43,6 +43,7 @@ def parquet_sheets(data: bytes) -> Sheets:
             plain = (each for each in batch.columns if not pa.types.is_nested(each.type))
             cells = pa.concat_arrays([column.cast(pa.string()) for column in plain])
             blocks += Block.of_columns(cells.fill_null(one_string("")[0]), len(names))
+    pa.default_memory_pool().release_unused()
     grid = Grid(blocks)
     return {"": lambda: grid}
 

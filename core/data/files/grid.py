@@ -120,7 +120,7 @@ class Grid:
         filled = np.concatenate([block.filled() for block in self.blocks])
         self.rows = np.flatnonzero(filled).astype(np.int32)
         """The rows that are not empty."""
-        self._firsts = np.cumsum([0] + [len(block.bounds) - 1 for block in self.blocks])
+        self._firsts = np.cumsum([0] + [len(each.bounds) - 1 for each in self.blocks], dtype="i4")
         check_cells(len(self.rows), self.width, int(self.widths.sum()))
 
     @classmethod
@@ -145,5 +145,7 @@ class Grid:
         return self.texts(np.array([row]), np.arange(self.width))[0]
 
     def labels(self, rows: np.ndarray, column: int) -> Labels:
-        encoded = self.cells(rows, [column]).dictionary_encode()
+        # A block at a time, so that the column's text is never held a second time.
+        parts = chain([one_string("")[:0]], self.parts(rows, [column]))
+        encoded = pa.concat_arrays([part.dictionary_encode() for part in parts])
         return Labels(list(map(tidy, encoded.dictionary.to_pylist())), to_numpy(encoded.indices))

@@ -69,7 +69,7 @@ def to_periods(
     ends = period_ends(np.arange(numbers[0], numbers[-1] + 1), anchor, frequency)
     by_offset = np.zeros(offsets.max() + 1, np.int64)
     by_offset[(distinct - first).astype(np.int64)] = numbers - numbers[0]
-    return by_offset[offsets], ends, frequency
+    return by_offset.take(offsets, out=offsets, mode="clip"), ends, frequency
 
 
 def usual_weekday(days: np.ndarray) -> int:

@@ -126,8 +126,9 @@ def _one_column(layout: Layout, column: int, parse: Parser) -> Stamps | None:
         else (0, 0, 0, 0)
         for each in found
     ]
-    years, firsts, seconds, swappable = np.array(parts, np.int32).T[:, labels.codes]
-    return Stamps((column,), form, years, firsts, seconds, swappable > 0)
+    *numbers, swappable = np.array(parts, np.int32).T
+    years, firsts, seconds = (each[labels.codes] for each in numbers)
+    return Stamps((column,), form, years, firsts, seconds, (swappable > 0)[labels.codes])
 
 
 def _is_regular(layout: Layout, column: int) -> bool:

@@ -17,6 +17,9 @@ from core.data.files.grid import tidy
 from core.data.tables.layout import edge_columns
 from core.support.errors import InputError
 
+# pyarrow holds up to 3 MB for each column that it is reading, and cannot start inside a row group.
+_DATES_AT_ONCE, _BLOCKS_AT_ONCE = 32, 16
+
 
 class Layout(Protocol):
     keys: pa.Table
@@ -81,15 +84,28 @@ class RowPerQuery:
         return _names(self._file.read([self._term])[0])
 
     def blocks(self, positions: np.ndarray, width: int) -> Iterator[np.ndarray]:
-        stop = 0
+        stop, step = 0, width * _BLOCKS_AT_ONCE
         for group in range(self._file.num_row_groups):
-            row, stop = stop, stop + self._file.metadata.row_group(group).num_rows
-            batches = self._file.iter_batches(width, [group], self._dates, use_threads=False)
-            while len(left := positions[slice(*np.searchsorted(positions, [row, stop]))]):
-                batch = next(batches)
-                if len(inside := left[left < row + len(batch)]):
-                    yield _matrix(pa.table(batch.take(inside - row))).T
-                row += len(batch)
+            start, stop = stop, stop + self._file.metadata.row_group(group).num_rows
+            inside = positions[slice(*np.searchsorted(positions, [start, stop]))] - start
+            for rows in np.split(inside, range(step, len(inside), step)) if len(inside) else ():
+                yield from self._blocks_of(group, rows, width)
+
+    def _blocks_of(self, group: int, rows: np.ndarray, width: int) -> Iterator[np.ndarray]:
+        parts = [
+            self._read(group, rows, self._dates[first : first + _DATES_AT_ONCE])
+            for first in range(0, len(self._dates), _DATES_AT_ONCE)
+        ]
+        for first in range(0, len(rows), width):
+            yield np.concatenate([part[first : first + width].T for part in parts])
+
+    def _read(self, group: int, rows: np.ndarray, dates: list[str]) -> np.ndarray:
+        found, start = [], 0
+        for batch in self._file.iter_batches(row_groups=[group], columns=dates, use_threads=False):
+            found.append(batch.take(rows[(rows >= start) & (rows < start + len(batch))] - start))
+            if (start := start + len(batch)) > rows[-1]:
+                break
+        return _matrix(pa.Table.from_batches(found))
 
 
 class Long:
