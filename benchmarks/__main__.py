@@ -1,19 +1,22 @@
 """The speed table: flutui and its peer in one run, with time, peak memory and accuracy.
 
 Usage: python -m benchmarks [PART...], where a part is one of batch, sweeps, path, gp, app, posts
-and argo. With none it runs them all, which takes about a quarter of an hour.
+and argo. With none it runs them all, which takes about ten minutes. Only argo needs real data,
+and it is left out unless FLUTUI_REFERENCE_DIR is set.
 
 Every measurement is a process of its own, since a child's peak memory starts from its parent's.
 """
 
+import compileall
 import json
+import os
 import statistics
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measuring import Process, run_module
+from benchmarks.measuring import Process, median_run, run_module
 from core.support.text import figure
 
 Row = tuple[str, float, float | None, str, str]
@@ -30,7 +33,7 @@ def flutui(folder: Path, *words: object, cache: str = "cache") -> Process:
 
 def beside_stock(job: str, runs: list[Process], stock: Process) -> Row:
     """Our median run. Accuracy is the MAE with the concept, or of a sweep's best row."""
-    ours = sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+    ours = median_run(runs)
     document, rows = json.loads(ours.stdout), json.loads(stock.stdout)["rows"]
     mae = document.get("best", document)["metrics"]["mae"]
     theirs = min(row["mae"] for row in rows) if "best" in document else rows[-1]["mae"]
@@ -39,7 +42,7 @@ def beside_stock(job: str, runs: list[Process], stock: Process) -> Row:
 
 
 def batch(folder: Path) -> Iterator[Row]:
-    stock = run_module(["benchmarks.stock", folder, "enet"])
+    stock = median_run([run_module(["benchmarks.stock", folder, "enet"]) for _ in range(3)])
     first = [flutui(folder, "--batch", cache=f"empty-{turn}") for turn in range(3)]
     yield beside_stock("First run, empty caches", first, stock)
     later = [flutui(folder, "--batch", "--min-r", r) for r in (0.29, 0.31, 0.32)]
@@ -85,10 +88,12 @@ def app(folder: Path) -> Iterator[Row]:
 
 def posts(folder: Path) -> Iterator[Row]:
     found = json.loads(run_module(["benchmarks.posts"]).stdout)
-    ours, stock = found["flutui"], found["stock"]
-    memory = f"{ours['peak_mb']:,} / {stock['peak_mb']:,}"
-    accuracy = "equal counts" if found["equal_counts"] else "COUNTS DIFFER"
-    yield "`count`, a million posts (nltk)", ours["seconds"], stock["seconds"], memory, accuracy
+    ours = found["flutui"]
+    for name, peer in found["peers"].items():
+        memory = f"{ours['peak_mb']:,} / {peer['peak_mb']:,}"
+        accuracy = "equal counts" if peer["equal_counts"] else "COUNTS DIFFER"
+        job = f"`count`, a million posts ({name})"
+        yield job, ours["seconds"], peer["seconds"], memory, accuracy
 
 
 def argo(folder: Path) -> Iterator[Row]:
@@ -101,6 +106,11 @@ def main() -> None:
     parts = {part.__name__: part for part in (batch, sweeps, path, gp, app, posts, argo)}
     if not set(sys.argv[1:]) <= set(parts):
         sys.exit(__doc__)
+    if not os.environ.get("FLUTUI_REFERENCE_DIR") and not sys.argv[1:]:
+        del parts["argo"]
+    # As an install does, and as the peers' libraries are.
+    for package in ("core", "flutui"):
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     print("| Job | flutui (s) | Peer (s) | Ratio | Peak MB | Accuracy |\n" + "|---" * 6 + "|")
     with tempfile.TemporaryDirectory() as name:
         run_module(["benchmarks.paper_scale", name])

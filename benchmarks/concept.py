@@ -1,7 +1,7 @@
 """What the default concept keeps and throws out, and how fast an edit is at the paper's scale.
 
 Usage: python -m benchmarks.concept [FOLDER]
-FOLDER holds the output of benchmarks.paper_scale, which is otherwise made afresh. The concept's
+FOLDER holds the output of `benchmarks.paper_scale --real`, or it is made afresh. The concept's
 effect on the error is the last line of benchmarks.accuracy.
 """
 
@@ -94,7 +94,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(sys.argv[1] if sys.argv[1:] else scratch)
         if not sys.argv[1:]:
-            paper_scale.write(folder)
+            paper_scale.write(folder, real=True)
         print("| With the defaults | |\n|---|---|")
         for label, found in [*real_rows(engine, reference_data()), *planted_rows(engine, folder)]:
             print(f"| {label} | {found} |")

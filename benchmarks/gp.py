@@ -11,7 +11,7 @@ from GPy import kern, models
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import timed
-from benchmarks.paper_scale import england_ili, frequencies
+from benchmarks.paper_scale import frequencies, simulated_ili
 from core.regressors.kernels import paper_kernel
 from core.regressors.posterior import train
 from core.regressors.transforms import Standard
@@ -33,7 +33,7 @@ def stock_fit(x: np.ndarray, y: np.ndarray) -> models.GPRegression:
 
 def measure() -> dict[str, float]:
     """Seconds, and the log marginal likelihood that each reached: higher is better."""
-    ili = england_ili()
+    ili = simulated_ili(np.random.default_rng(0))
     queries = frequencies(ili, np.full(QUERIES, "flu"), np.random.default_rng(0))
     x, y = (np.asarray(values, float)[:WEEKS] for values in (queries, ili))
     x, y, rows = Standard.of(x)(x), Standard.of(y)(y), np.arange(WEEKS)

@@ -53,3 +53,7 @@ def run_module(words: Sequence[object], environment: Mapping[str, str] | None = 
         return Process(
             seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 1024), out.read()
         )
+
+
+def median_run(runs: Sequence[Process]) -> Process:
+    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]

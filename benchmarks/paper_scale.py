@@ -1,12 +1,12 @@
 """Write a query matrix of the 2017 paper's size, for timing and sanity checks.
 
-Real: the England ILI rates and 22,570 of the query texts. Simulated: the other texts and
-every frequency. Accuracy measured on it says nothing about real search data.
+Everything is simulated, with about as many distinct words and tokens as real health queries have.
+With --real, England's ILI rate and 22,570 of the texts come from FLUTUI_REFERENCE_DIR instead.
+Either way, accuracy measured on it says nothing about real search data.
 
-Usage: python -m benchmarks.paper_scale OUT_DIR [--queries 35572] [--seed 0]
+Usage: python -m benchmarks.paper_scale OUT_DIR [--queries 35572] [--seed 0] [--real]
 Writes queries.csv (wide), truth.csv and planted.csv. A query's planted role is flu (tracks the
 rate), topical (flu words, no signal), spurious (off topic, spikes with the big peaks) or noise.
-The real parts are read from FLUTUI_REFERENCE_DIR.
 """
 
 import argparse
@@ -19,8 +19,14 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measuring import reference_data
+from core.embeddings.tokens import word_list
+from sample_data import epidemic
+from sample_data.searches import expand
 
-FLU_WORDS = re.compile(r"\b(flu|influenza|fever|cough|chills|tamiflu|sore throat)\b")
+SYMPTOMS = ["flu", "influenza", "fever", "cough", "chills", "tamiflu", "sore throat"]
+FLU_WORDS = re.compile(rf"\b({'|'.join(SYMPTOMS)})\b")
+# These give the real texts' 6,600 words of 26,000 tokens, and their 2,500 queries with a flu word.
+HEALTH_TEXTS, COMMON_WORDS, NAMES, NAMED_SHARE, FLU_SHARE = 22_570, 900, 5900, 0.5, 0.1
 HEADS = """cheap best used local free new vintage small large luxury online student family
     electric wooden leather outdoor kids mens womens black white red french italian london
     scottish weekend easy quick modern classic discount second wireless digital""".split()  # noqa: SIM905
@@ -35,21 +41,45 @@ TAILS = """sale reviews prices deals ideas shop hire uk 2012 forum guide offers 
     design gifts online insurance magazine club show awards results league""".split()  # noqa: SIM905
 
 
-def query_texts(count: int, rng: np.random.Generator) -> tuple[list[str], int]:
-    """Return distinct texts, the real ones first, and how many are real."""
+def real_health_texts() -> list[str]:
     with gzip.open(reference_data() / "query-texts/health-queries.txt.gz", "rt") as file:
-        real = sorted(set(file.read().splitlines()))
-    real = list(rng.permutation(real)[: round(count * 22570 / 35572)])
+        return sorted(set(file.read().splitlines()))
+
+
+def simulated_health_texts(rng: np.random.Generator) -> list[str]:
+    """A word of health or flu, a common one, and often a made-up name for the long tail."""
+    health = " ".join(word_list("health_words.txt")).replace("#", "").split()
+    common = word_list("general_words.txt")[:COMMON_WORDS]
+    syllables = expand("{b|d|f|g|k|l|m|n|p|r|s|t|v}{a|e|i|o|u}{n|r|s|t|l}")
+    names = ["".join(parts) for parts in rng.choice(syllables, (NAMES, 2)).tolist()]
+    count = 2 * HEALTH_TEXTS
+    is_flu, is_named = rng.random(count) < FLU_SHARE, rng.random(count) < NAMED_SHARE
+    first = np.where(is_flu, rng.choice(SYMPTOMS, count), rng.choice(health, count))
+    last = np.where(is_named, rng.choice(names, count), rng.choice(common, count))
+    return sorted(set(map(" ".join, zip(first, rng.choice(common, count), last, strict=True))))
+
+
+def query_texts(health: list[str], count: int, rng: np.random.Generator) -> tuple[list[str], int]:
+    """Return distinct texts, those on health first, and how many those are."""
+    health = list(rng.permutation(health)[: round(count * HEALTH_TEXTS / 35572)])
     made = [" ".join(words) for words in itertools.product(HEADS, THINGS, TAILS)]
-    made = list(rng.permutation(sorted(set(made) - set(real))))
+    made = list(rng.permutation(sorted(set(made) - set(health))))
     extra = (f"{text} {lap}" if lap else str(text) for lap in itertools.count() for text in made)
-    return [*map(str, real), *itertools.islice(extra, count - len(real))], len(real)
+    return [*map(str, health), *itertools.islice(extra, count - len(health))], len(health)
 
 
 def england_ili() -> pd.Series:
     table = pd.read_csv(reference_data() / "england/England_ILIrates.csv")
     weeks = pd.to_datetime(table["ISOWeekStartDate"], dayfirst=True).rename("date")
     return table.set_index(weeks)["RatePer100000"].rename("ili")["2007-01-01":"2015-08-09"]
+
+
+def simulated_ili(rng: np.random.Generator) -> pd.Series:
+    """On the same weeks as England's, with a summer pandemic in 2009."""
+    weeks = pd.date_range("2007-01-01", "2015-08-09", freq="7D", name="date")
+    pandemic = 140 * np.exp(-0.5 * ((np.arange(len(weeks)) - 132) / 2) ** 2)
+    rates = epidemic.illness(weeks.to_numpy("datetime64[D]"), rng) + pandemic
+    return pd.Series(epidemic.reported(rates, rng, 1_000_000), weeks, name="ili")
 
 
 def frequencies(ili: pd.Series, roles: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -75,17 +105,18 @@ def frequencies(ili: pd.Series, roles: np.ndarray, rng: np.random.Generator) -> 
     return values * rng.lognormal(3, 1.2, count).astype(np.float32)
 
 
-def write(out: Path, queries: int = 35572, seed: int = 0) -> None:
+def write(out: Path, queries: int = 35572, seed: int = 0, real: bool = False) -> None:
     rng = np.random.default_rng(seed)
-    texts, real_count = query_texts(queries, rng)
+    health = real_health_texts() if real else simulated_health_texts(rng)
+    texts, health_count = query_texts(health, queries, rng)
     roles = np.array(["topical" if FLU_WORDS.search(t) else "noise" for t in texts], dtype=object)
     roles[rng.choice(np.flatnonzero(roles == "topical"), len(texts) // 140, replace=False)] = "flu"
-    made = np.arange(real_count, len(texts))
+    made = np.arange(health_count, len(texts))
     roles[rng.choice(made, len(texts) // 250, replace=False)] = "spurious"
     order = rng.permutation(len(texts))
     texts, roles = [texts[i] for i in order], roles[order]
 
-    ili = england_ili()
+    ili = england_ili() if real else simulated_ili(rng)
     out.mkdir(parents=True, exist_ok=True)
     ili.to_csv(out / "truth.csv")
     pd.DataFrame({"query": texts, "role": roles}).to_csv(out / "planted.csv", index=False)
@@ -100,8 +131,9 @@ def main() -> None:
     parser.add_argument("out", type=Path)
     parser.add_argument("--queries", type=int, default=35572)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--real", action="store_true")
     args = parser.parse_args()
-    write(args.out, args.queries, args.seed)
+    write(args.out, args.queries, args.seed, args.real)
 
 
 if __name__ == "__main__":
