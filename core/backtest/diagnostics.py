@@ -73,6 +73,9 @@ def input_warnings(experiment: Experiment, ranking: Ranking) -> tuple[str, ...]:
 
 
 def _doubted(archive: Archive) -> list[str]:
+    if (beyond := archive.beyond) and beyond.doubt:
+        is_later = beyond.dataset.ends[beyond.doubt.rows[-1]] > archive.dataset.ends[-1]
+        archive = beyond if is_later else archive
     if not (doubt := archive.doubt):
         return []
     found = (
@@ -93,12 +96,19 @@ def _doubted(archive: Archive) -> list[str]:
 
 
 def _typos(archive: Archive) -> list[str]:
-    if not len(rows := archive.typos):
+    ends = archive.dataset.ends
+    found = {
+        each.dataset.ends[row]: each.reported[row]
+        for each in filter(None, [archive.beyond, archive])
+        for row in each.typos
+        if each is archive or each.dataset.ends[row] not in ends
+    }
+    if not found:
         return []
-    shown = (f"{figure(archive.reported[row])} on {archive.dataset.ends[row]}" for row in rows[-3:])
+    shown = (f"{figure(found[end])} on {end}" for end in sorted(found)[-3:])
     return [
-        f"Left out {counted(len(rows), 'official figure')} far from both the periods beside and "
-        f"the queries{', most recently' * (len(rows) > 3)}: {', '.join(shown)}."
+        f"Left out {counted(len(found), 'official figure')} far from those before and after"
+        f"{', most recently' * (len(found) > 3)}: {', '.join(shown)}."
     ]
 
 

@@ -220,11 +220,35 @@ class Archive:
         inside = (ends[:, None] >= spans[:, 0]) & (ends[:, None] <= spans[:, 1])
         return inside.sum(axis=1) > 0
 
+    @cached_property
+    def beyond(self) -> "Archive | None":
+        """The figures judged alone, if there are any from before or after the queries."""
+        source, figures = self._source, self._source.figures
+        if np.isfinite(figures.values).sum() == np.isfinite(self.reported).sum():
+            return None
+        alone = replace(
+            source,
+            ends=figures.ends,
+            names=(),
+            values=np.empty((len(figures.ends), 0)),
+            reports=None,
+            truth=figures.values[:, 0],
+            figures=replace(figures, reports=None),
+        )
+        return Archive(alone, self.timing.changed(as_of=None))
+
+    def _believed_figures(self) -> np.ndarray:
+        """Today's, as a column on the whole calendar."""
+        values = self._source.figures.values.astype(float)
+        if self.beyond:
+            values[:, 0] = self.beyond.dataset.truth
+        values[self._first : self._first + len(self.reported), 0] = self.dataset.truth
+        return values
+
     def whole_truth(self) -> Table:
         """Every figure that may be learned from today, those from before the queries too."""
         figures = self._source.figures
-        values = figures.values.copy()
-        values[self._first : self._first + len(self.reported), 0] = self.dataset.truth
+        values = self._believed_figures()
         values[self.skipping(figures.ends)] = np.nan
         return replace(figures, values=values, reports=None)
 
@@ -235,7 +259,7 @@ class Archive:
         there too, as a start and not as a lesson.
         """
         figures, index = self._source.figures, self._newest
-        values, stop = figures.values.astype(float), len(figures.ends)
+        values, stop = self._believed_figures(), len(figures.ends)
         if row is not None:
             index, stop = _index(figures.reports, self._days[row]), self._first + row + 1
         if figures.reports and row is not None:

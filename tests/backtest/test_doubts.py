@@ -118,3 +118,14 @@ def test_an_old_spike_that_the_queries_saw_is_believed(tmp_path):
     data.truth[RISING - 52] *= 10
     data.values[RISING - 52, : len(FLU)] *= 10
     assert not len(Engine().archive(data.study(tmp_path)).typos)
+
+
+@pytest.mark.parametrize("row", [RISING - 1, 25])
+def test_figures_after_or_before_the_queries_are_checked_too(tmp_path, row):
+    data = until(simulate(), RISING)
+    data.values[:40] = data.values[-3:] = np.nan
+    data.truth[row] *= 10
+    engine, study = Engine(), data.study(tmp_path)
+    archive, result = engine.archive(study), engine.latest(study)
+    assert np.isnan([archive.whole_truth().values[row], archive.course()[0].values[row]]).all()
+    assert str(data.ends[row]) in " ".join(result.warnings + result.notes)
