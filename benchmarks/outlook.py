@@ -1,7 +1,7 @@
 """The outlook on FluSight's rounds, on other real data, and against a stock script.
 
-Usage: python -m benchmarks.outlook [PART...], where a part is one of flusight, alone, searches,
-others and speed. With none it runs them all, which takes about half an hour.
+Usage: python -m benchmarks.outlook [PART...], where a part is one of flusight, variants,
+others and speed. With none it runs them all, which takes about ten minutes.
 """
 
 import sys
@@ -67,15 +67,18 @@ def flusight(data: Path) -> pd.DataFrame:
     return standings(rounds(data, admissions(data)))
 
 
-def alone(data: Path) -> pd.DataFrame:
-    return standings(rounds(data, admissions(data).changed(learn_from=None)))
-
-
-def searches(data: Path) -> pd.DataFrame:
+def variants(data: Path) -> pd.DataFrame:
     """On a report's day the searches end with the figures. By Saturday they have one more week."""
-    study = admissions(data).changed(queries=data / "us-recent/queries.csv.gz")
-    days = {"report's day": "as_of", "Saturday": "reference_date"}
-    return pd.concat({name: standings(rounds(data, study, on)) for name, on in days.items()})
+    study, published = admissions(data), pd.read_csv(data / "flusight/published-wis.csv.gz")
+    searching = study.changed(queries=data / "us-recent/queries.csv.gz")
+    runs = {
+        "default": (study, "as_of"),
+        "no --learn-from": (study.changed(learn_from=None), "as_of"),
+        "searches to the report's day": (searching, "as_of"),
+        "searches to Saturday": (searching, "reference_date"),
+    }
+    fourth = sorted(set(published["reference_date"]))[1::4]
+    return pd.concat({name: standings(rounds(data, *run, fourth)) for name, run in runs.items()})
 
 
 def others(data: Path) -> pd.DataFrame:
@@ -111,7 +114,7 @@ def speed(data: Path) -> pd.DataFrame:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (flusight, alone, searches, others, speed)}
+    parts = {part.__name__: part for part in (flusight, variants, others, speed)}
     if not set(sys.argv[1:]) <= set(parts):
         sys.exit(__doc__)
     for name in sys.argv[1:] or parts:

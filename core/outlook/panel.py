@@ -24,10 +24,12 @@ class Panel:
 
     @classmethod
     def of(cls, tables: Sequence[Table]) -> "Panel":
-        """From one table for each region."""
+        """From one table for each region. It starts at the first figure."""
         newest = max(tables, key=lambda table: table.ends[-1])
         ends, frequency = covering_ends(list(tables), newest), newest.frequency
-        return cls(ends, frequency, np.hstack([on_periods(t, ends, frequency) for t in tables]))
+        values = np.hstack([on_periods(table, ends, frequency) for table in tables])
+        first = int(np.isfinite(values).any(axis=1).argmax())
+        return cls(ends[first:], frequency, values[first:])
 
     @property
     def per_year(self) -> float:
