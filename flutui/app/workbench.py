@@ -15,6 +15,7 @@ from textual.widgets import Static
 
 from core.study.settings import Study
 from core.support.text import printable
+from flutui.app.signals import INTERRUPTED, exit_on_signals
 from flutui.app.state.document import Document
 from flutui.app.state.jobs import Jobs
 from flutui.app.state.preferences import THEMES, Preferences
@@ -107,10 +108,13 @@ def run_app(study: Study, path: Path | None, offer_recovery: bool) -> None:
     sys.setswitchinterval(0.001)
     gc.set_threshold(20_000)
     app = Workbench(study, path, offer_recovery)
-    status = 130
+    status = INTERRUPTED
+    exit_on_signals(app, app.jobs)
     try:
         app.run()
         status = app.return_code or 0
+        if status == INTERRUPTED:
+            raise KeyboardInterrupt
         if app.document.draft_problem:
             command = printable(batch_command(app.document.study))
             print(f"flutui: your edits could not be kept. They were: {command}", file=sys.stderr)

@@ -15,6 +15,11 @@ import time
 from core.engine import Engine
 Engine.review = lambda *_: time.sleep(600)
 """
+STUCK_SCREEN = """
+import os, time
+from flutui.app.state.store import Store
+Store.undo = lambda _: os.write(1, b"stuck") and time.sleep(600)
+"""
 
 
 @pytest.fixture
@@ -47,3 +52,14 @@ def test_quitting_does_not_wait_for_a_fit(start, tmp_path, monkeypatch):
         terminal.send("]q")
         terminal.wait_for("unsaved edits are kept")
         assert terminal.process.wait(60) == 0
+
+
+def test_a_hang_up_ends_the_process_even_if_the_screen_is_stuck(start, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(STUCK_SCREEN)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    with start() as terminal:
+        terminal.wait_for(ESTIMATED)
+        terminal.send("u")
+        terminal.wait_for("stuck")
+        terminal.process.send_signal(signal.SIGHUP)
+        assert terminal.process.wait(60) == 130

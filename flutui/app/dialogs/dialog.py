@@ -39,8 +39,8 @@ class Dialog(ModalScreen[T]):
         return None
 
     def on_mount(self) -> None:
-        # At once, so that keys typed ahead have somewhere to go.
-        self.set_focus(self.first_focus() or self.focus_chain[0])
+        # At once, so that keys typed ahead have somewhere to go. If the app is closing, it is empty.
+        self.set_focus(self.first_focus() or next(iter(self.focus_chain), None))
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self:

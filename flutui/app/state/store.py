@@ -369,6 +369,8 @@ class Store:
             self._note_turnover()
             left = max(_PAINT_PAUSE, self._edited + pause - time.monotonic())
             self._stage("fit", "Fitting", partial(stages.fit, engine, study), self._show, left)
+            if self.survey.watched:
+                self._survey()
 
         self._stage("rank", "Ranking", partial(stages.rank, engine, study, by_text=by_text), done)
 
