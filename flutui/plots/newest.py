@@ -83,4 +83,5 @@ def outlook_words(nowcast: "Nowcast") -> str:
     if not nowcast.outlook:
         return ""
     last = nowcast.outlook[-1]
-    return f"by {last.date} {figure(last.estimate)} ({figure(last.lower)} to {figure(last.upper)})"
+    interval = f"{figure(last.lower)} to {figure(last.upper)}"
+    return f"by {last.date}: {figure(last.estimate)} ({interval})"

@@ -50,6 +50,9 @@ async def test_looking_back_shows_what_was_said_then_and_is_no_edit(revised):
         then = nowcast(Engine(), study.changed(as_of=day)).estimates[-1]
         assert f"nowcast {figure(then.estimate)}" in app.text
         assert f"became {figure(final[then.date])}" in app.text
+        await app.press("W")
+        assert f"became {figure(final[then.date])}" in app.text
+        assert app.column("regions", "estimate") == [figure(then.estimate)]
         assert not app.store.document.unsaved and len(app.store.runs.all) == 1
         await app.press("s", "enter")
         saved = open_study("study.toml")

@@ -39,7 +39,7 @@ class Dialog(ModalScreen[T]):
         return None
 
     def on_mount(self) -> None:
-        # At once, so that keys typed ahead have somewhere to go. If the app is closing, it is empty.
+        # At once, so that keys typed ahead have somewhere to go. A closing app has nowhere.
         self.set_focus(self.first_focus() or next(iter(self.focus_chain), None))
 
     def on_click(self, event: events.Click) -> None:

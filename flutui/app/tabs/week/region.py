@@ -1,12 +1,13 @@
-"""One region's recent course as a chart, and the queries behind its newest estimate."""
+"""One region: its recent course, the queries behind it, and how accurate it has been."""
 
 import numpy as np
 
 from core.data.table import PERIODS_PER_YEAR, Dataset
 from core.export.bulletin import Standing
+from core.support.text import figure
 from flutui.app.widgets.sheet import Column, Sheet
 from flutui.plots.chart import Chart, Line
-from flutui.plots.newest import TRUTH, with_newest
+from flutui.plots.newest import TRUTH, outlook_words, with_newest
 
 # The chart shows this share of a year, within these numbers of periods.
 _YEARS_SHOWN = 0.5
@@ -36,4 +37,21 @@ def drivers_sheet(region: Standing) -> Sheet:
     columns = [Column("query", [share.query for share in shares]), Column("adds", amounts, "+")]
     return Sheet(
         columns, empty="No query has a part." if region.estimate else "Nothing to estimate."
+    )
+
+
+def readout(region: Standing, today: Dataset | None) -> str:
+    """What the newest figure later became, and where the outlook ends."""
+    later = today.truth[today.ends == np.datetime64(region.date)] if today else np.zeros(0)
+    became = [f"became {region.unit.exact(each)}" for each in later[np.isfinite(later)]]
+    return "  ".join(filter(None, [*became, outlook_words(region.nowcast)]))
+
+
+def record(region: Standing) -> str:
+    if not region.estimate:
+        return ""
+    metrics, naive = region.nowcast.result.metrics, region.nowcast.result.baselines["naive"]
+    return (
+        f"Last {metrics.n:,} {region.period}s: error {figure(metrics.mae)} "
+        f"({naive.label}: {figure(naive.metrics.mae)}). Interval held {metrics.coverage:.0%}."
     )

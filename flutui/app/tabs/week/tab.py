@@ -11,19 +11,17 @@ from core.export.bulletin import Bulletin, Standing, bulletin_of
 from core.export.bulletin.standing import newest_date
 from core.export.bulletin.words import period_name
 from core.export.nowcast import track_record
-from core.support.text import figure
 from flutui.app.dialogs import exporting
 from flutui.app.dialogs.dialog import Reader
 from flutui.app.dialogs.suggesting import LEAD_IN, suggest_queries
 from flutui.app.tabs.base import Tab, TextPane, warning_lines
 from flutui.app.tabs.table import TablePane
-from flutui.app.tabs.week.region import drivers_sheet, recent_chart
+from flutui.app.tabs.week.region import drivers_sheet, readout, recent_chart, record
 from flutui.app.tabs.week.regions import Row, regions_sheet
 from flutui.app.widgets.chart_view import ChartView
 from flutui.app.widgets.keys import action
 from flutui.app.widgets.sheet import Sheet
 from flutui.app.widgets.view import Text, link, plain
-from flutui.plots.newest import outlook_words
 
 _AROUND_ROWS = 4
 """The table's borders, its headings and its search field."""
@@ -99,6 +97,9 @@ class ThisWeekTab(Tab):
     def _explore(self) -> None:
         self.app.call_later(self.screen.run_action, "tab('Explore')")
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "step" or bool(self.store.region)
+
     def action_step(self, step: int) -> None:
         self.table.grid.action_move(step)
 
@@ -114,6 +115,8 @@ class ThisWeekTab(Tab):
             self._bulletin and self._bulletin.summary,
         )
         lines = [self._headline(), *(plain(each) for each in summary or ())]
+        if self._bulletin and self.store.region:
+            lines += [plain(each) for each in self._bulletin.doubts]
         lines += self._doubts()
         if isinstance(row, Standing):
             lines += [plain(note, "dim") for note in row.nowcast.result.notes]
@@ -162,10 +165,10 @@ class ThisWeekTab(Tab):
         today = store.today if name == store.region else store.survey.today(name or "")
         if self.differs("chart", name, region and region.nowcast, today):
             self.plot.show(recent_chart(region, today) if region else None, name or "Course")
-            self.plot.border_subtitle = plain(outlook_words(region.nowcast) if region else "")
+            self.plot.border_subtitle = plain(readout(region, today) if region else "")
             self.drivers.show(drivers_sheet(region) if region else Sheet(), follow=False)
         self.notice = next(iter(self._doubts()), Content())
-        self.record = plain(_record(region) if region and region.estimate else "", "dim")
+        self.record = plain(record(region) if region else "", "dim")
 
     def _doubts(self) -> list[Content]:
         """About the region under the cursor, then about the whole study."""
@@ -179,12 +182,3 @@ class ThisWeekTab(Tab):
             own = []
         general = filter(None, [store.document.draft_problem, *store.survey.warnings])
         return [*own, *warning_lines(tuple(general))]
-
-
-def _record(region: Standing) -> str:
-    result = region.nowcast.result
-    metrics, naive = result.metrics, result.baselines["naive"].metrics
-    return (
-        f"Last {metrics.n:,} {region.period}s: error {figure(metrics.mae)}, or "
-        f"{figure(naive.mae)} by the last figure. Interval held {metrics.coverage:.0%}."
-    )
