@@ -87,8 +87,8 @@ def _texts(
 def regions_text(results: dict[str, Result]) -> str:
     model = next(iter(results.values())).plan.model
     shared = set.intersection(*(set(each.notes) for each in results.values()))
-    title = f"Accuracy of {model}, with each baseline's mean error"
-    return table_text(title, *tables.regions_table(results)) + notes_text(sorted(shared))
+    title = f"Accuracy of {model}: its mean error (mae), and each baseline's"
+    return table_text(title, *tables.narrow_regions_table(results)) + notes_text(sorted(shared))
 
 
 def result_text(result: Result) -> str:

@@ -79,6 +79,16 @@ def regions_table(results: Mapping[str, Result]) -> Rows:
     ]
 
 
+def narrow_regions_table(results: Mapping[str, Result]) -> Rows:
+    """The same without r and RMSE, and with shorter headings, to fit a terminal."""
+    header, rows = regions_table(results)
+    short = {"last known value": "last value", "seasonal average": "seasonal"}
+    kept = [at for at, name in enumerate(header) if name not in ("r", "rmse")]
+    return [short.get(header[at], header[at]) for at in kept], [
+        [row[at] for at in kept] for row in rows
+    ]
+
+
 def baselines_table(result: Result) -> Rows:
     rows = []
     for baseline in result.baselines.values():
