@@ -14,17 +14,14 @@ from core.backtest.assessment import assess
 from core.backtest.blame import blame
 from core.backtest.experiment import Experiment, Request, Rival
 from core.backtest.fitting import FittedFold
-from core.backtest.folds import Fold, Schedule, schedule
 from core.backtest.known import Archive
-from core.backtest.plan import Plan, backtest_plan, nowcast_plan
+from core.backtest.preparation import Preparer
 from core.backtest.regional import side_by_side
 from core.backtest.results import Backtest, Result, Share
-from core.backtest.survivors import hold_survivors, screen
+from core.backtest.survivors import hold_survivors
 from core.backtest.together import learn_together
-from core.backtest.topics import anomalies_on, openings
 from core.backtest.trace import Trace, with_intervals
-from core.concepts.anomalies import Anomalies, worth_measuring
-from core.concepts.ranking import Ranking, rank_unless_unfit, with_movement
+from core.concepts.ranking import Ranking, rank_unless_unfit
 from core.concepts.settings import ConceptSettings
 from core.data.series.dataset import NO_QUERIES, load_dataset
 from core.data.series.regions import Regions, load_regions
@@ -39,23 +36,26 @@ from core.study.timing import TimingSettings
 from core.support.cluster import map_tasks
 from core.support.errors import InputError
 from core.support.memo import Memo, memo
+from core.support.processes import in_another_process
 from core.support.progress import SILENT, Monitor
 from core.support.threads import map_threads
 
 _MOST_REGIONS = 10_000
+# Fewer fits than this, over all the regions, do not repay starting processes.
+_FITS_FOR_PROCESSES = 500
 
 
 class Engine:
     """Runs studies. Each stage is remembered by its inputs, so an edit redoes only what it must.
 
     One engine can serve several threads. With the address of a Dask `scheduler`, sweeps, regions
-    and screening run there.
+    and screening run there. Without one, regions with many fits each get `processes` of their own.
     """
 
-    def __init__(self, scheduler: str | None = None) -> None:
-        self.scheduler = scheduler
+    def __init__(self, scheduler: str | None = None, processes: bool = True) -> None:
+        self.scheduler, self.processes = scheduler, processes
         self._regions: Memo[Regions] = memo(2)
-        self._members: Memo[Engine] = memo(_MOST_REGIONS)
+        self._members: Memo[RegionEngine] = memo(_MOST_REGIONS)
         self._shared_spaces: Memo[QuerySpace] = memo(64)
         self._shared_rankings: Memo[Ranking] = memo(256)
         self._together: Memo[dict[str, Trace]] = memo(64)
@@ -63,10 +63,7 @@ class Engine:
         self._spaces: Memo[QuerySpace] = memo(2)
         self._rankings: Memo[Ranking] = memo(16)
         self._archives: Memo[Archive] = memo(8)
-        self._schedules: Memo[Schedule] = memo(8)
-        self._correlations: Memo[dict[Hashable, np.ndarray]] = memo(4)
-        self._anomalies: Memo[Anomalies | None] = memo(32)
-        self._seasonal_rankings: Memo[dict[str, Ranking]] = memo(8)
+        self._preparer = Preparer()
         self._experiments: Memo[Experiment] = memo(8)
         self._traces: Memo[Trace] = memo(128)
         self._backtests: Memo[Backtest] = memo(128)
@@ -85,9 +82,9 @@ class Engine:
         key = settings.absolute(), study.regions, _stamps(*study.queries, study.truth)
         return self._regions(key, lambda: load_regions(settings, study.regions, monitor))
 
-    def region(self, name: str) -> "Engine":
+    def region(self, name: str) -> "RegionEngine":
         """An engine on which every call is for this one of a study's regions."""
-        return self._members(name, lambda: _RegionEngine(self, name))
+        return self._members(name, lambda: RegionEngine(self, name))
 
     def dataset(self, study: Study, monitor: Monitor = SILENT) -> Dataset:
         if study.regions:
@@ -155,39 +152,25 @@ class Engine:
         return self._requested(Request(study), monitor)
 
     def _requested(self, request: Request, monitor: Monitor) -> Experiment:
+        study = request.study
+        ranking, archive = self.text_ranking(study, monitor), self.archive(study, monitor)
+
         def build() -> Experiment:
             if request.rival is None:
-                return replace(self._ranked(request, monitor), request=request)
+                space = self._space_if_any(study, monitor)
+                return self._preparer.with_concept(request, archive, ranking, space, monitor)
             own = self._requested(replace(request, rival=None), monitor)
             if request.rival == "correlation_only":
-                return replace(self._without_concept(own, monitor), request=request)
+                return self._preparer.without_concept(own, monitor)
             nothing = np.zeros(len(own.dataset.names), dtype=bool)
-            return replace(own.on(Topic(nothing, nothing)), request=request)
+            return own.on(Topic(nothing, nothing))
 
-        study = request.study
-        key = (
-            request,
-            study.tuned_until,
-            self.text_ranking(study, monitor),
-            self.archive(study, monitor),
-        )
-        return self._experiments(key, build)
+        # Studies that differ only in `tuned_until` are equal.
+        key = request, study.tuned_until, ranking, archive
+        return self._experiments(key, lambda: replace(build(), request=request))
 
-    def _ranked(self, request: Request, monitor: Monitor) -> Experiment:
-        study, planner = request.study, nowcast_plan if request.is_nowcast else backtest_plan
-        ranking, archive = self.text_ranking(study, monitor), self.archive(study, monitor)
-        study = study.changed(
-            positive=ranking.concept.positive,
-            negative=ranking.concept.negative,
-            min_z=study.min_z if np.isfinite(ranking.cutoff) else "off",
-        )
-        experiment = self._prepare(study, planner(study, archive), archive, monitor)
-        by_text = experiment.ranked(dict.fromkeys(experiment.topics, ranking))
-        if not ranking.meaning:
-            return by_text
-        key = ranking, archive, experiment.plan, study.unguarded
-        rankings = self._seasonal_rankings(key, lambda: self._with_movement(by_text, monitor))
-        return experiment.ranked(rankings)
+    def _space_if_any(self, study: Study, monitor: Monitor) -> QuerySpace | None:
+        return self.space(study, monitor) if self.dataset(study, monitor).names else None
 
     def backtest(
         self, experiment: Experiment, monitor: Monitor = SILENT, label: str = "Fitting"
@@ -219,7 +202,7 @@ class Engine:
         return blame(fitted, row, truth) if fitted else ""
 
     def _fit_behind(self, result: Result, row: int, monitor: Monitor) -> FittedFold | None:
-        experiment = self._prepare(result.study, result.plan, result.archive, monitor)
+        experiment = self._preparer.unfiltered(result.study, result.plan, result.archive, monitor)
         experiment = experiment.ranked(result.rankings)
         folds = experiment.schedule.folds
         index = next((index for index, fold in enumerate(folds) if row in fold.rows), None)
@@ -238,7 +221,7 @@ class Engine:
 
     def _result(self, request: Request, rivals: list[Rival], monitor: Monitor) -> Result:
         experiment = self._requested(request, monitor)
-        space = self.space(request.study, monitor) if experiment.dataset.names else None
+        space = self._space_if_any(request.study, monitor)
         diagnostics.require_queries(experiment, experiment.ranking)
         baselines = {
             name: self._requested(replace(request, rival=name), monitor) for name in rivals
@@ -256,47 +239,10 @@ class Engine:
             experiment, (space.name, space.revision) if space else ("", ""), backtest, fitted
         )
 
-    def _prepare(self, study: Study, plan: Plan, archive: Archive, monitor: Monitor) -> Experiment:
-        """With every query on topic."""
-        planned = self._schedules((archive, plan), lambda: schedule(plan, archive))
-        r = self._screened(study, plan, archive, planned, monitor)
-        topics = dict.fromkeys(planned.last_folds(), Topic.everything(len(archive.dataset.names)))
-        by_fold = [r[fold.lesson] for fold in planned.folds]
-        return Experiment(plan.applied_to(study), plan, archive, planned, by_fold, topics)
 
-    def _screened(
-        self, study: Study, plan: Plan, archive: Archive, planned: Schedule, monitor: Monitor
-    ) -> dict[Hashable, np.ndarray]:
-        folds = [*planned.folds, *openings(plan, archive, planned)]
-        key = archive, tuple(fold.lesson for fold in folds), study.unguarded
-        return self._correlations(key, lambda: screen(archive, folds, not study.unguarded, monitor))
+class RegionEngine(Engine):
+    """One region of a study. It reads and learns together with the others."""
 
-    def _with_movement(self, by_text: Experiment, monitor: Monitor) -> dict[str, Ranking]:
-        study, plan, archive = by_text.study, by_text.plan, by_text.archive
-        r = self._screened(study, plan, archive, by_text.schedule, monitor)
-        folds, rankings = openings(plan, archive, by_text.schedule), dict(by_text.rankings)
-        hold_survivors(by_text, monitor, (worth_measuring(r[fold.lesson]) for fold in folds))
-        space = self.space(study, monitor)
-
-        def measured(fold: Fold) -> Anomalies | None:
-            measure = partial(anomalies_on, archive, fold, r[fold.lesson])
-            return self._anomalies((archive, fold.lesson, study.unguarded), measure)
-
-        for fold, anomalies in zip(
-            folds, map_threads(measured, folds, by_text.threads), strict=True
-        ):
-            rankings[fold.season] = with_movement(rankings[fold.season], space, anomalies)
-        return rankings
-
-    def _without_concept(self, experiment: Experiment, monitor: Monitor) -> Experiment:
-        """The correlation-only baseline: the same model, or the default if it takes no queries."""
-        study, archive = experiment.study, experiment.archive
-        if not experiment.model.uses_queries:
-            study = study.changed(model=None, min_r="auto", refit=None, window=None)
-        return self._prepare(study, backtest_plan(study, archive), archive, monitor)
-
-
-class _RegionEngine(Engine):
     def __init__(self, whole: Engine, name: str) -> None:
         super().__init__(whole.scheduler)
         self._whole, self._name = whole, name
@@ -319,15 +265,23 @@ class _RegionEngine(Engine):
         if not (request and request.study.regions):
             return super()._trace(experiment, monitor, label)
         if experiment.model.learns_from_regions or self.scheduler:
-            key = (
-                request,
-                self._whole.regions(request.study, monitor),
-                request.study.resolved_concept(),
-            )
+            study = request.study.changed(horizon=0, learn_from=None)
+            regions = self._whole.regions(study, monitor)
+            key = replace(request, study=study), regions, study.resolved_concept()
             traces = self._whole._together(key, lambda: self._all_traces(request, monitor, label))
             if self._name in traces:
                 return traces[self._name]
-        return super()._trace(experiment, monitor, label)
+        return self._trace_alone(experiment, monitor, label)
+
+    def _trace_alone(self, experiment: Experiment, monitor: Monitor, label: str) -> Trace:
+        regions = self._whole.regions(experiment.study, monitor).datasets
+        fits = len(regions) * len(experiment.schedule.folds)
+        if not self._whole.processes or fits < _FITS_FOR_PROCESSES or len(regions) == 1:
+            return super()._trace(experiment, monitor, label)
+        work = replace(experiment, rankings={}).trace
+        return self._traces(
+            _fingerprint(experiment), lambda: in_another_process(work, monitor, label)
+        )
 
     def _all_traces(self, request: Request, monitor: Monitor, label: str) -> dict[str, Trace]:
         """The same request fitted in every region that can be. The others say why when asked."""
@@ -336,9 +290,8 @@ class _RegionEngine(Engine):
         def fit(name: str) -> tuple[Experiment, Trace | None]:
             engine = whole.region(name)
             experiment = engine._requested(request, inner)
-            return experiment, None if self.scheduler else Engine._trace(
-                engine, experiment, inner, ""
-            )
+            here = None if self.scheduler else engine._trace_alone(experiment, inner, label)
+            return experiment, here
 
         found = side_by_side(fit, whole.regions(request.study, monitor), monitor, label).found
         bare = [replace(experiment, rankings={}) for experiment, _ in found.values()]
@@ -353,7 +306,7 @@ class _RegionEngine(Engine):
 
 @cache
 def _worker_engine() -> Engine:
-    return Engine()
+    return Engine(processes=False)
 
 
 def _worker_region(name: str) -> Engine:

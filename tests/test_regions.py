@@ -114,6 +114,15 @@ def test_a_call_for_one_region_says_how_to_ask_for_several(study):
         Engine().run(study)
 
 
+def test_processes_give_the_same(study, monkeypatch):
+    monkeypatch.setattr("core.engine._FITS_FOR_PROCESSES", 0)
+    here, there = (
+        nowcast_regions(Engine(processes=each), study).found["Ohio"].estimates[-1].quantiles
+        for each in (False, True)
+    )
+    assert there == pytest.approx(here)
+
+
 def test_a_cluster_gives_the_same(study, cluster):
     here, there = (
         nowcast_regions(Engine(address), study).found["Ohio"].estimates[-1].quantiles

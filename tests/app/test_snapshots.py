@@ -119,7 +119,7 @@ def test_screen(snap_compare, monkeypatch, size, keys, words):
         shown.append(app.text)
 
     shown, engine = [], FixedEngine()
-    monkeypatch.setattr("flutui.app.state.store.Engine", lambda: engine)
+    monkeypatch.setattr("flutui.app.state.store.Engine", lambda **_: engine)
     app = Workbench(Study(queries=(Path("england.csv"),)))
     matches = snap_compare(app, terminal_size=size, run_before=use)
     assert words in shown[0], "a crashed app would match its own snapshot"

@@ -53,7 +53,8 @@ _STAGES = ("read", "rank", "fit")
 class Store:
     def __init__(self, document: Document, jobs: Jobs, preferences: Preferences) -> None:
         self.document, self.jobs, self.preferences = document, jobs, preferences
-        self.whole = Engine()
+        # Textual's stand-in for stderr cannot be handed on to another process.
+        self.whole = Engine(processes=False)
         """For all the study's regions."""
         self.survey = Survey(self.whole, jobs, self._join_nowcast)
         self.region = ""
