@@ -47,16 +47,18 @@ def real_health_texts() -> list[str]:
 
 
 def simulated_health_texts(rng: np.random.Generator) -> list[str]:
-    """A word of health or flu, a common one, and often a made-up name for the long tail."""
+    """A word of health or flu, some common ones, and often a made-up name for the long tail."""
     health = " ".join(word_list("health_words.txt")).replace("#", "").split()
-    common = word_list("general_words.txt")[:COMMON_WORDS]
+    common = np.array(word_list("general_words.txt")[:COMMON_WORDS])
     syllables = expand("{b|d|f|g|k|l|m|n|p|r|s|t|v}{a|e|i|o|u}{n|r|s|t|l}")
     names = ["".join(parts) for parts in rng.choice(syllables, (NAMES, 2)).tolist()]
     count = 2 * HEALTH_TEXTS
     is_flu, is_named = rng.random(count) < FLU_SHARE, rng.random(count) < NAMED_SHARE
     first = np.where(is_flu, rng.choice(SYMPTOMS, count), rng.choice(health, count))
     last = np.where(is_named, rng.choice(names, count), rng.choice(common, count))
-    return sorted(set(map(" ".join, zip(first, rng.choice(common, count), last, strict=True))))
+    middle = (" ".join(rng.choice(common, size)) for size in rng.integers(0, 4, count))
+    texts = map(" ".join, zip(first, middle, last, strict=True))
+    return sorted({" ".join(text.split()) for text in texts})
 
 
 def query_texts(health: list[str], count: int, rng: np.random.Generator) -> tuple[list[str], int]:

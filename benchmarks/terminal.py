@@ -53,7 +53,7 @@ class Terminal:
         self._output, self._began = b"", time.perf_counter()
         os.write(self._near, keys.encode())
 
-    def wait_for(self, pattern: str, patience: float = 300) -> float:
+    def wait_for(self, pattern: str, patience: float = 30) -> float:
         """The seconds from the last keys, or from the start, until a match has been painted."""
         arrived = time.perf_counter()
         while not re.search(pattern, self.painted, re.MULTILINE | re.DOTALL):
