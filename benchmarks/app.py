@@ -64,7 +64,7 @@ def _edits(terminal: Terminal) -> Iterator[tuple[str, float]]:
         terminal.send(lead)
         terminal.rest(0.5)
         terminal.send(key)
-        yield f"{kind}_to_ranking", terminal.wait_for(rf" (?!{count} ){_ON_TOPIC.pattern}")
+        yield f"{kind}_to_ranking", terminal.wait_for(rf"(?<![\d,])(?!{count} ){_ON_TOPIC.pattern}")
         count = _ON_TOPIC.findall(terminal.painted)[-1]
         yield f"{kind}_to_estimates", terminal.wait_for(f"stale.*{ESTIMATED}")
     terminal.rest(0.5)

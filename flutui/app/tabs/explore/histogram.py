@@ -50,4 +50,6 @@ class Histogram(View):
 def _caption(ranking: Ranking, width: int) -> Content:
     kept = int(ranking.on_topic.sum())
     left, right = f"{len(ranking.z) - kept:,} off topic", f"{kept:,} on topic"
+    if len(left) + len(right) >= width:
+        left = left.removesuffix(" topic")
     return plain(left.ljust(width - len(right)), "dim") + plain(right, "$primary")
