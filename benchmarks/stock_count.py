@@ -9,21 +9,21 @@ by a pattern that suits only these simulated posts, and stem each distinct word 
 
 import re
 import sys
+from collections.abc import Callable
 from functools import cache
-
-from nltk.stem import PorterStemmer
 
 from core.embeddings.tokens import stop_words
 
 LONGEST = 4
 IGNORED = stop_words("english")
 _NO_WORDS, _WORD = r"https?://\S*|@\w+", r"#?[a-z]+"
-_STEMMER = PorterStemmer()
 
 
-@cache
-def stem(word: str) -> str:
-    return word if word[0] == "#" else _STEMMER.stem(word)
+def _stemmer() -> Callable[[str], str]:
+    from nltk.stem import PorterStemmer
+
+    stem = PorterStemmer().stem
+    return cache(lambda word: word if word[0] == "#" else stem(word))
 
 
 def on_nltk(posts: str, min_count: int, out: str) -> None:
@@ -33,7 +33,7 @@ def on_nltk(posts: str, min_count: int, out: str) -> None:
     from scipy.sparse import csr_array
     from sklearn.feature_extraction.text import CountVectorizer
 
-    tokenizer, is_word = TweetTokenizer(), re.compile(_WORD).fullmatch
+    tokenizer, stem, is_word = TweetTokenizer(), _stemmer(), re.compile(_WORD).fullmatch
 
     def stems(text: str) -> list[str]:
         return [stem(w) for w in tokenizer.tokenize(text) if is_word(w) and w not in IGNORED]
@@ -57,6 +57,9 @@ def on_polars(posts: str, min_count: int, out: str) -> None:
     import numpy as np
     import polars as pl
 
+    # As flutui does, it spares nltk the slowest of its imports.
+    sys.modules.update(dict.fromkeys(["sklearn", "scipy.stats"]))  # type: ignore[arg-type]
+    stem = _stemmer()
     day = pl.col("time").str.head(10).str.to_date("%Y-%m-%d")
     text = pl.col("text").str.to_lowercase().str.replace_all(_NO_WORDS, " ")
     table = (

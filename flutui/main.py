@@ -21,6 +21,8 @@ from flutui.progress import stderr_monitor
 SUMMARY = "Estimate disease rates from search queries. No file opens a simulated sample."
 # Python's 700 has it search for garbage all through the imports and the lists of queries.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
+# GPy imports it if it can, which takes a quarter of a second. A None in sys.modules says it cannot.
+_UNUSED_LIBRARIES = ("matplotlib",)
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -36,6 +38,9 @@ def main(argv: list[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
         command, arguments = _parse(sys.argv[1:] if argv is None else argv)
+        if argv is None:
+            for library in (*_UNUSED_LIBRARIES, *getattr(command, "UNUSED_LIBRARIES", ())):
+                sys.modules.setdefault(library, None)  # type: ignore[arg-type]
         with stderr_monitor() as monitor:
             command.run(arguments, monitor)
         sys.stdout.flush()

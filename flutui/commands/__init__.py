@@ -1,7 +1,8 @@
 """The headless commands. A new one is a module and one line here.
 
 A module has `EXAMPLE`, `add_arguments(parser)` and `run(arguments, monitor)`. It imports the
-engine inside `run`, so that `--help` is instant.
+engine inside `run`, so that `--help` is instant. `UNUSED_LIBRARIES` may name those that another
+library would import for nothing.
 """
 
 COMMANDS = {

@@ -16,6 +16,8 @@ from flutui.progress import clear_progress
 if TYPE_CHECKING:
     from core.posts.counting import Counts
 
+UNUSED_LIBRARIES = ("sklearn", "scipy.stats")
+"""They are three quarters of nltk's import, and it does without them."""
 EXAMPLE = """\
 flutui count posts.csv.gz --out counts.csv
 flutui count tweets/ --seeds "flu, fever, cough" --timezone Europe/London --out counts.csv"""
