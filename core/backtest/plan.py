@@ -21,8 +21,8 @@ _LEAST_SEASON = 1 / 6
 # How many past periods a nowcast estimates for their errors, in how many fits.
 # Older ones get held-out errors.
 _CHECKED_PERIODS, _CHECKING_FITS = 52, 4
-# With this many periods that can be replayed from their own reports, only those are tested.
-_LEAST_REPLAYED = 12
+# Once the reports cover this many years, and periods, only what they can replay is tested.
+_REPLAYED_YEARS, _REPLAYED_PERIODS = 1 / 3, 12
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,10 @@ def _test_range(study: Study, archive: Archive) -> tuple[str, dt.date, dt.date]:
         opening = int(openings[0] if len(openings) else known[2 * len(known) // 3])
         if not len(openings):
             start = start_before(opening)
-        if np.count_nonzero(known >= archive.first_replayed) >= _LEAST_REPLAYED:
+        # Incomplete figures count too, so that regions with the same reports decide alike.
+        replayed = np.isfinite(archive.reported[archive.first_replayed :]).sum()
+        is_enough = replayed >= max(_REPLAYED_PERIODS, _REPLAYED_YEARS * per_year)
+        if is_enough and last - archive.first_replayed >= _LEAST_SEASON * per_year:
             opening = max(opening, archive.first_replayed)
     return start, study.test_from or ends[opening].item(), study.test_to or ends[last].item()
 
