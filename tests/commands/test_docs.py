@@ -101,6 +101,12 @@ def test_the_commands_run(cli, workplace, page, request, monkeypatch):
             assert outcome.code == 0, (words, outcome.err)
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_source_files_that_are_named_exist(page):
+    named = re.findall(r"`((?:core|flutui|benchmarks)/[\w/.]+)`", page.read_text("utf-8"))
+    assert [name for name in named if not (ROOT / name).exists()] == []
+
+
 def test_the_options_exist(cli, capsys):
     jobs = [f"fetch {job}" for job in ("example", "ilinet", "nhsn", "nssp", "wikipedia")]
     jobs += ["vectors train", "vectors export", "", *COMMANDS]
