@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import lasso_path
 
-from benchmarks.posts import same_counts, stock_count
+from benchmarks.posts import same_counts
+from benchmarks.stock_count import on_nltk
 from core.data.series.reader import read_queries
 from core.data.settings import ReadSettings
 from core.data.table import DAY
@@ -33,7 +34,7 @@ def few_posts(tmp_path_factory):
 def test_counts_equal_nltk_with_count_vectorizer(cli, few_posts, tmp_path):
     ours, stock = tmp_path / "ours.parquet", tmp_path / "stock.parquet"
     assert cli("count", few_posts, "--min-count", 20, "--keep-repeats", "--out", ours).code == 0
-    stock_count(few_posts, 20, stock)
+    on_nltk(few_posts, 20, stock)
     assert same_counts(ours, stock)
 
 
