@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
-from xxhash import xxh3_128_hexdigest
 
 from core.backtest.experiment import Experiment
 from core.backtest.folds import Fold
@@ -12,7 +11,7 @@ from core.selectors.background import background_columns
 from core.selectors.correlation import correlations
 from core.selectors.hybrid import Topic
 from core.selectors.screening.values import ChunkedValues
-from core.support.cache import Entry, cached
+from core.support.cache import Entry, array_digests, cached
 from core.support.progress import Monitor
 
 _LEAST_REMEMBERED = 5_000_000
@@ -48,8 +47,7 @@ def _remembered_correlations(
 
     if values.size < _LEAST_REMEMBERED:
         return build().arrays["r"]
-    digests = [xxh3_128_hexdigest(each.ravel("F").data) for each in (values, targets)]
-    return cached("correlations", [digests, values.shape, guarded], build).arrays["r"]
+    return cached("correlations", [array_digests(values, targets), guarded], build).arrays["r"]
 
 
 def hold_survivors(

@@ -85,7 +85,7 @@ def anomalies_of(
         traffic = _traffic(series[:, following <= np.median(following)], target)
         series = unit(series - traffic @ (traffic.T @ series))
     usable = np.isfinite(r)
-    evidence = max(_LEAST_EVIDENCE, np.sqrt(2 * np.log(usable.sum())))
+    evidence = max(_LEAST_EVIDENCE, float(np.sqrt(2 * np.log(usable.sum()))))
     persistence = np.einsum("ij,ij->j", series[1:], series[:-1])
     return Anomalies(usable, columns, series, target, persistence, freedom, evidence, is_mixed)
 

@@ -54,6 +54,11 @@ def file_digest(path: Path) -> str:
     return digest.hexdigest()
 
 
+def array_digests(*arrays: np.ndarray) -> list[Any]:
+    """A key for their content. Values lie a column at a time, so that order needs no copy."""
+    return [(each.shape, xxhash.xxh3_128_hexdigest(each.ravel("F").data)) for each in arrays]
+
+
 def remembered_digest(path: Path) -> str:
     """`file_digest`, not repeated for gigabytes that the file system says are untouched."""
     status = path.stat()

@@ -6,6 +6,8 @@ import pytest
 from core.data.dates.seasons import off_season
 from core.data.table import DAY
 from core.engine import Engine
+from core.study.file import sample_study
+from core.support.cache import cache_folder
 from core.support.errors import Cancelled, InputError
 from core.support.progress import Monitor
 from tests.simulated import FLU, NAMES, WINTER, simulate
@@ -138,3 +140,15 @@ def test_a_run_can_be_stopped_and_started_again(simulated_study):
 def test_impossible_settings_name_the_cause(simulated_study, settings, cause):
     with pytest.raises(InputError, match=cause):
         Engine().run(simulated_study.changed(**settings))
+
+
+def test_what_a_large_set_keeps_on_disk_changes_no_estimate(monkeypatch):
+    plain = Engine().run(sample_study())
+    for module in ("topics", "survivors"):
+        monkeypatch.setattr(f"core.backtest.{module}._LEAST_REMEMBERED", 0)
+    for _ in ("written", "reopened"):
+        kept = Engine().run(sample_study())
+        assert np.array_equal(kept.backtest.estimate, plain.backtest.estimate, equal_nan=True)
+    assert {"movement", "correlations"} <= {
+        entry.name.split("-")[0] for entry in (cache_folder() / "entries").iterdir()
+    }
