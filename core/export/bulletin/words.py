@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from core.backtest.doubts import is_percentage
+from core.backtest.known.doubts import is_percentage
 from core.data.table import Dataset, Frequency
 from core.regressors.filling import are_counts
 from core.support.text import figure

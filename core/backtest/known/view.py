@@ -1,0 +1,113 @@
+"""The data as they stood on one day, and what a model is handed from them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from core.backtest.known.doubts import is_percentage
+from core.data.table import PERIODS_PER_YEAR, Columns, Dataset
+from core.regressors.base import History
+from core.regressors.filling import Revisions
+from core.selectors import guard
+from core.selectors.background import background_columns
+from core.selectors.few import FEW, Evidence
+from core.selectors.guard import GuardAction
+from core.study.settings import Study
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    """What could be used on the day when period `row` was estimated."""
+
+    dataset: Dataset
+    row: int
+    truth: np.ndarray
+    """A figure for every period of the dataset: NaN unless it was known and could be believed."""
+    values: Columns
+    """The queries as they then stood."""
+    skipped: np.ndarray
+    revisions: Revisions | None = None
+    """The newest figures, incomplete ones too, if they could still change."""
+
+    @classmethod
+    def everything(cls, dataset: Dataset) -> Self:
+        nothing = np.zeros(len(dataset.ends), dtype=bool)
+        return cls(dataset, len(dataset.ends) - 1, dataset.truth, dataset.values, nothing)
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """The periods that may be learned from."""
+        return np.flatnonzero(np.isfinite(self.truth) & ~self.skipped)
+
+    def newest(self, with_incomplete: bool = False) -> int:
+        """The last period that has a figure."""
+        believed = int(np.flatnonzero(np.isfinite(self.truth))[-1])
+        return (
+            max(believed, *self.revisions.rows) if with_incomplete and self.revisions else believed
+        )
+
+    @property
+    def ceiling(self) -> float:
+        return 100.0 if is_percentage(self.dataset.truth_name, self.truth) else np.inf
+
+    @property
+    def floor(self) -> float:
+        """No rate is below zero, but a standardised target can be."""
+        return -np.inf if (self.truth < 0).any() else 0.0
+
+    def only(self, rows: np.ndarray) -> np.ndarray:
+        """The truth with nothing but these periods."""
+        truth = np.full(len(self.truth), np.nan)
+        truth[rows] = self.truth[rows]
+        return truth
+
+    def readable(self, first: int) -> np.ndarray:
+        """The truth for estimating from row `first` on. Skipped figures count while recent."""
+        recent = np.arange(len(self.truth)) > first - PERIODS_PER_YEAR[self.dataset.frequency]
+        return np.where(self.skipped & ~recent, np.nan, self.truth)
+
+    def lesson(self, history: History, training: np.ndarray) -> History:
+        """What a fit is handed: nothing after its training periods, and no skipped figure."""
+        truth = np.where(self.skipped[: len(history.truth)], np.nan, history.truth)
+        return replace(history, truth=truth).until(training[-1] + 1)
+
+    def queries(self, columns: np.ndarray) -> np.ndarray:
+        """These queries' raw values, up to the period being estimated."""
+        return self.values[: self.row + 1, columns]
+
+    def on_scale_of(self, other: "Known", rows: np.ndarray) -> "Known":
+        """Each download of the queries has a scale of its own. These rows put it on another's."""
+        ours, theirs = self.values[:, :], other.values[:, :][rows]
+        shared = np.isfinite(ours[rows] + theirs)
+        wanted, found = (np.abs(each).sum(axis=0, where=shared) for each in (theirs, ours[rows]))
+        factors = np.divide(wanted, found, out=np.ones(len(found)), where=found > 0)
+        return replace(self, values=ours * factors)
+
+    def history(
+        self, columns: np.ndarray, training: np.ndarray, delay: int, truth: np.ndarray, study: Study
+    ) -> tuple[History, list[GuardAction]]:
+        """What a model reads. `truth` is from `readable`, or from `only` if it reads no figures."""
+        dataset, stop = self.dataset, self.row + 1
+        evidence = self._evidence(columns, delay, truth) if 0 < len(columns) <= FEW else None
+        raw = self.queries(columns)
+        queries, actions = guard.prepare(raw, training, not study.unguarded, evidence)
+        history = History(
+            ends=dataset.ends[:stop],
+            per_year=PERIODS_PER_YEAR[dataset.frequency],
+            queries=queries,
+            truth=truth[:stop],
+            names=tuple(dataset.names[column] for column in columns.tolist()),
+            delay=delay,
+            penalty_choice=study.penalty_choice,
+            background=self.queries(background_columns(dataset)),
+        )
+        return history, [each._replace(column=int(columns[each.column])) for each in actions]
+
+    def _evidence(self, columns: np.ndarray, delay: int, truth: np.ndarray) -> Evidence:
+        """One view can serve a season, so revised figures count only if the model reads them."""
+        dataset = self.dataset
+        figures = truth if dataset.figures.reports else self.truth
+        others = self.queries(np.setdiff1d(background_columns(dataset), columns))
+        return Evidence(PERIODS_PER_YEAR[dataset.frequency], figures[: self.row + 1], delay, others)
