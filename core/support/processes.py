@@ -1,6 +1,5 @@
 """Using every core for work that holds the interpreter's lock."""
 
-import os
 import signal
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, wait
@@ -13,17 +12,19 @@ from core.support.progress import Monitor
 Outcome = TypeVar("Outcome")
 
 _POLL_SECONDS = 0.2
+# Each holds its own copy of NumPy, so more would cost much memory for little time.
+_MOST_WORKERS = 8
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 
 def in_another_process(work: Callable[[], Outcome], monitor: Monitor, label: str) -> Outcome:
     """Call it from one thread for each core. `work` and its outcome must be picklable."""
     # Unlike the standard library's, these workers do not run the caller's script again.
-    from joblib.externals.loky import get_reusable_executor
+    from joblib.externals.loky import cpu_count, get_reusable_executor
 
     leave_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
     workers = get_reusable_executor(
-        os.cpu_count(), env=_ONE_THREAD, initializer=leave_interrupts, reuse=True
+        min(cpu_count(), _MOST_WORKERS), env=_ONE_THREAD, initializer=leave_interrupts, reuse=True
     )
     try:
         future = workers.submit(work)
