@@ -33,6 +33,7 @@ from core.selectors.hybrid import Topic
 from core.selectors.screening.dataset import screened_dataset
 from core.study.settings import Study
 from core.study.timing import TimingSettings
+from core.support.cache import file_stamp
 from core.support.cluster import map_tasks
 from core.support.errors import InputError
 from core.support.memo import Memo, memo
@@ -285,7 +286,7 @@ class RegionEngine(Engine):
 
     def _all_traces(self, request: Request, monitor: Monitor, label: str) -> dict[str, Trace]:
         """The same request fitted in every region that can be. The others say why when asked."""
-        whole, inner = self._whole, Monitor(should_stop=monitor.should_stop)
+        whole, inner = self._whole, monitor.quiet()
 
         def fit(name: str) -> tuple[Experiment, Trace | None]:
             engine = whole.region(name)
@@ -323,12 +324,9 @@ def _fingerprint(experiment: Experiment) -> Hashable:
 
 def _stamps(*paths: Path | str | None) -> Hashable:
     """Changes when a file does, so that a long-lived engine reads it again."""
-    stamps = []
+    stamps: list[Hashable] = []
     for path in map(Path, filter(None, paths)):
         with suppress(OSError):
-            for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
-                status = file.stat()
-                stamps.append(
-                    (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-                )
+            files = sorted(path.rglob("*")) if path.is_dir() else [path]
+            stamps += (file_stamp(file.stat()) for file in files)
     return tuple(stamps)

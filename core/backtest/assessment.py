@@ -12,7 +12,7 @@ from core.metrics import intervals
 from core.metrics.scores import Metrics, score
 from core.metrics.significance import difference
 
-_LABELS = {
+BASELINE_LABELS = {
     "correlation_only": "correlation only",
     "without_queries": "without queries",
     "naive": "last known value",
@@ -69,7 +69,7 @@ def _baselines(
     estimates |= experiment.archive.baselines(np.flatnonzero(np.isfinite(backtest.estimate)))
     return {
         name: Baseline(
-            _LABELS[name],
+            BASELINE_LABELS[name],
             np.where(np.isfinite(backtest.estimate), estimate, np.nan),
             score(truth[scored], estimate[scored]),
             difference(truth[scored], backtest.estimate[scored], estimate[scored]),

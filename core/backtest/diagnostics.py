@@ -140,7 +140,7 @@ def _guarded(experiment: Experiment, backtest: Backtest) -> list[str]:
     dataset, count = experiment.dataset, len(backtest.guard_actions)
     worst = max(backtest.guard_actions, key=lambda act: abs(act.value) / (abs(act.limited_to) or 1))
     return [
-        f"Held back {count:,} spiking value{'s' * (count > 1)}, most of all "
+        f"Held back {counted(count, 'spiking value')}, most of all "
         f"'{dataset.names[worst.column]}' on {dataset.ends[worst.row]} "
         f"({figure(worst.value)} to {figure(worst.limited_to)})."
     ]

@@ -122,4 +122,4 @@ def _chance_of_rise(trace: Trace, row: int, quantiles: np.ndarray, known: Known)
         before = trace.estimate[row - 1]
         own_share = max(1 / np.sqrt(max(row - known.newest(), 1)), _LEAST_OWN_SHARE)
     changes = estimate - before + (quantiles - estimate) * own_share / max(trace.multiple[row], 1)
-    return 1 - float(np.interp(0, changes, intervals.LEVELS))
+    return intervals.chance_above(changes, 0)

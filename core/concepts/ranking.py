@@ -123,11 +123,7 @@ def rank_unless_unfit(
 ) -> Ranking:
     """A concept that nobody chose may not filter queries that it does not fit."""
     ranking = rank(space, settings, monitor)
-    if (settings.concept, settings.positive, settings.min_z) != (
-        None,
-        None,
-        "auto",
-    ) or ranking.fits:
+    if ranking.fits or not settings.is_unchosen:
         return ranking
     return replace(rank(space, settings.changed(min_z="off"), monitor), fits=False)
 

@@ -31,6 +31,11 @@ class ConceptSettings(EmbeddingSettings):
         (), many(text), "force a query out; repeats", "QUERY", repeats=True
     )
 
+    @property
+    def is_unchosen(self) -> bool:
+        """Whether the concept and its cut-off are the defaults that nobody asked for."""
+        return self.concept is None and self.positive is None and self.min_z == "auto"
+
     def resolved_concept(self) -> Concept:
         """The named concept with any typed words in place of its own.
 

@@ -6,6 +6,8 @@ A table's shape is found from its content. These only settle what content cannot
 import re
 import unicodedata
 
+from core.support.text import without_accents
+
 
 def folded(text: str) -> str:
     """Text as it is compared with what a user typed."""
@@ -19,7 +21,7 @@ def squeezed(text: str) -> str:
 
 class Hint:
     def __init__(self, pattern: str) -> None:
-        self.pattern = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", pattern))
+        self.pattern = without_accents(pattern)
 
     def __call__(self, heading: str) -> bool:
         return re.fullmatch(self.pattern, squeezed(heading[:200])) is not None

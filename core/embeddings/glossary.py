@@ -10,8 +10,9 @@ from functools import cache
 import numpy as np
 
 from core.embeddings.source import WordVectors
-from core.embeddings.tokens import content_words, without_accents, word_list
+from core.embeddings.tokens import content_words, word_list
 from core.support.progress import SILENT, Monitor
+from core.support.text import without_accents
 
 # Where words are joined with no space, as in 'Grippewelle'.
 _COMPOUNDING = ("german", "dutch")

@@ -9,9 +9,10 @@ import numpy as np
 import xxhash
 
 from core.embeddings.formats import companion_files, read_vectors
-from core.embeddings.tokens import LANGUAGES, stop_words, without_accents
+from core.embeddings.tokens import LANGUAGES, stop_words
 from core.support.cache import Entry, cached, remembered_digest
 from core.support.progress import SILENT, Monitor
+from core.support.text import without_accents
 
 GENERAL_WORD_COUNT = 2000
 

@@ -74,10 +74,6 @@ def content_words(texts: Sequence[str], language: str) -> list[list[str]]:
     return [[word for word in words if word not in ignored] for words in split_words(texts)]
 
 
-def without_accents(word: str) -> str:
-    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", word))
-
-
 def _unescape(escapes: re.Match[str]) -> str:
     """Page titles copied from a URL."""
     return bytes.fromhex(escapes[0].replace("%", "")).decode(errors="ignore").replace("\n", " ")

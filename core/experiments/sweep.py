@@ -102,7 +102,7 @@ def sweep(
     base = engine.experiment(study, monitor)
     grid = _grid(study, settings)
     # Workers cannot call back, but work in this process can be stopped inside a row.
-    inner = SILENT if engine.scheduler else Monitor(should_stop=monitor.should_stop)
+    inner = SILENT if engine.scheduler else monitor.quiet()
     task = partial(_evaluate, engine, study.absolute(), settings.table, grid[0], inner)
     rows: list[SweepRow] = []
     with threadpool_limits(1, "blas"):

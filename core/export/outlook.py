@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from core.backtest.assessment import BASELINE_LABELS
 from core.data.dates.written import with_week_starts
 from core.metrics.intervals import LOWER, MEDIAN, UPPER
 from core.outlook.review import Review
 from core.support.text import Rows
 
-_BASELINES = {"naive": "last known value", "seasonal": "seasonal average"}
+_BASELINES = {name: BASELINE_LABELS[name] for name in ("naive", "seasonal")}
 
 
 def review_tables(review: Review, by_region: bool) -> dict[str, Rows]:

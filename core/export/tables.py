@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from core.backtest.explain import weights_of
 from core.backtest.results import Result, Season
 from core.concepts.ranking import best_first
 from core.concepts.reasons import reasons
@@ -130,15 +131,13 @@ def rescued_table(result: Result, count: int | None = None) -> Rows:
 
 def _query_columns(result: Result) -> dict[str, np.ndarray]:
     ranking, season = result.ranking, result.seasons[-1]
-    weights = np.zeros(len(ranking.scores))
-    weights[season.selection.columns] = season.selection.weights
     return {
         "query": np.array(result.dataset.names, dtype=object),
         "score": ranking.scores,
         "z": ranking.z,
         "on_topic": ranking.on_topic,
         "r": season.correlations.astype(float).round(6),
-        "weight": weights,
+        "weight": np.nan_to_num(weights_of(result, season)),
         "movement": ranking.movement_r.astype(float).round(6),
     }
 

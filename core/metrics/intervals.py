@@ -87,6 +87,11 @@ def quantiles(
     return bounds if zero < 0 else np.maximum(bounds, 0)
 
 
+def chance_above(quantiles: np.ndarray, value: float) -> float:
+    """From one period's quantiles at `LEVELS`."""
+    return 1 - float(np.interp(value, quantiles, LEVELS))
+
+
 def weighted_interval_score(truth: np.ndarray, quantiles: np.ndarray) -> float:
     """The mean score of Bracher, Ray, Gneiting and Reich (2021): twice the mean pinball loss."""
     misses = truth[:, None] - quantiles

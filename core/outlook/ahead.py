@@ -9,7 +9,7 @@ from core.backtest.results import Result
 from core.data.dates.periods import middle_days, period_ends, period_numbers
 from core.data.notes import counted
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Frequency
-from core.metrics.intervals import LEVELS, LOWER, MEDIAN, UPPER
+from core.metrics.intervals import LOWER, MEDIAN, UPPER, chance_above
 from core.outlook.examples import Inputs
 from core.outlook.learning import Learned, learn
 from core.outlook.panel import Panel
@@ -90,17 +90,13 @@ def project(learned: Learned, starts: Mapping[str, Start], horizon: int) -> dict
             horizons=np.maximum(ahead[own] - behind[name], 0),
             # A lower bound of 0.2 cases would leave out the zeros that it means to hold.
             quantiles=found.round() if start.is_count else found,
-            p_rise=np.array(list(map(_chance_above, steps[own], befores))),
+            p_rise=np.array(list(map(chance_above, steps[own], befores))),
             warnings=learned.warnings,
         )
         if not own.any():
             late = f"No outlook: its data end on {course.ends[-1]}, long before the others'."
             outlooks[name] = replace(outlooks[name], warnings=(late,))
     return outlooks
-
-
-def _chance_above(quantiles: np.ndarray, value: float) -> float:
-    return 1 - float(np.interp(value, quantiles, LEVELS))
 
 
 def _behind(starts: Mapping[str, Start]) -> dict[str, int]:

@@ -76,7 +76,7 @@ def review(engine: Engine, study: Study, monitor: Monitor = SILENT) -> Review:
     rounds = np.unique([end for each in regional.found.values() for end in each.rows])
     spaced = np.linspace(0, len(rounds) - 1, min(len(rounds), _MOST_ROUNDS))
     rounds = rounds[spaced.round().astype(int)]
-    quiet, forecasts = Monitor(should_stop=monitor.should_stop), list[Forecast]()
+    quiet, forecasts = monitor.quiet(), list[Forecast]()
     learned, refit, reach, newest = None, None, 0, None
     for done, end in enumerate(rounds):
         monitor.step("Replaying the outlook", done / len(rounds))

@@ -54,7 +54,7 @@ class Corpus:
 
     def map(self, function: Callable[[Chunk], Outcome], label: str) -> Iterator[Outcome]:
         """`function` of each chunk, on the cluster if there is one."""
-        quiet = Monitor(should_stop=self.monitor.should_stop)
+        quiet = self.monitor.quiet()
         return map_tasks(
             function, self.chunks(label), self.settings.scheduler, quiet, threads=_BATCHES_AT_ONCE
         )

@@ -140,7 +140,7 @@ def _fit(dataset: Dataset, study: Study, ranking_of: Callable[[tuple[str, ...]],
         raise InputError("No term passes both filters. Lower --min-r or --min-z.")
     columns = strongest(columns, np.abs(r) + topic.forced_in, model)
     fitted = fit_whole(replace(dataset, truth=truth), model, columns, Study())
-    is_unfit = not (ranking.fits or study.concept or study.positive or study.min_z != "auto")
+    is_unfit = study.is_unchosen and not ranking.fits
     return _Fit(fitted, (*[_UNFIT] * is_unfit, *ranking.warnings, *fitted.warnings))
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from core.concepts.concept import PRESETS, Concept
 from core.embeddings.glossary import translations
 from core.embeddings.languages import language_of
-from core.embeddings.tokens import LANGUAGES, split_words, without_accents
+from core.embeddings.tokens import LANGUAGES, split_words
+from core.support.text import without_accents
 
 _SYNONYMS = {
     "influenza": "flu",

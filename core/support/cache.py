@@ -59,14 +59,18 @@ def array_digests(*arrays: np.ndarray) -> list[Any]:
     return [(each.shape, xxhash.xxh3_128_hexdigest(each.ravel("F").data)) for each in arrays]
 
 
+def file_stamp(status: os.stat_result) -> tuple[int, ...]:
+    """What the file system changes when a file is written or replaced."""
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def remembered_digest(path: Path) -> str:
     """`file_digest`, not repeated for gigabytes that the file system says are untouched."""
     status = path.stat()
     # A second write within one tick of the file system's clock would leave no trace.
     if status.st_size < 2**24 or time.time() - status.st_ctime < _SETTLED_SECONDS:
         return file_digest(path)
-    stamp = [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-    key = [str(path.resolve()), str(stamp)]
+    key = [str(path.resolve()), str(file_stamp(status))]
     return cached("digest", key, lambda: Entry(facts=file_digest(path))).facts
 
 

@@ -14,8 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import xxhash
-
+from core.support.cache import file_digest
 from core.support.errors import FlutuiError, InputError
 from core.support.files import write_text
 from core.support.owner import Owner
@@ -85,7 +84,7 @@ class Destination:
                 shutil.copymode(target, file)
                 versions.append(target)
             # The record goes first and vouches for both versions, so a kill blocks no later run.
-            record[file.name] = owner | {"xxh128": [_digest(each) for each in versions]}
+            record[file.name] = owner | {"xxh128": [file_digest(each) for each in versions]}
         write_text(drafts / RECORD, json.dumps(record, indent=1) + "\n")
         (drafts / RECORD).replace(self.folder / RECORD)
         for file in files:
@@ -124,7 +123,7 @@ class Destination:
             return None if ours else f"{path} was not written by flutui for this study."
         if not self.owner.matches(entry, self.folder.resolve()):
             return f"{path} was written for another study."
-        if _digest(target) not in entry["xxh128"]:
+        if file_digest(target) not in entry["xxh128"]:
             return f"{path} has been changed since flutui wrote it."
         return None
 
@@ -143,14 +142,6 @@ class Destination:
                 if entry.keys() >= _ENTRY_KEYS and (self.folder / name).exists()
             }
         return {}
-
-
-def _digest(path: Path) -> str:
-    digest = xxhash.xxh128()
-    with path.open("rb") as file:
-        while block := file.read(2**20):
-            digest.update(block)
-    return digest.hexdigest()
 
 
 @contextmanager

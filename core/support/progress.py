@@ -20,5 +20,9 @@ class Monitor:
             raise Cancelled
         self.report(label, fraction)
 
+    def quiet(self) -> "Monitor":
+        """For a part of the work, which stops with the whole but reports nothing itself."""
+        return Monitor(should_stop=self.should_stop)
+
 
 SILENT = Monitor()

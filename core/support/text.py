@@ -39,6 +39,10 @@ def cell_text(value: Any) -> str:
     return figure(value) if value is None or isinstance(value, float) else printable(str(value))
 
 
+def without_accents(text: str) -> str:
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+
+
 def text_width(text: str) -> int:
     """In a terminal's columns: accents take none, and East Asian characters two."""
     spacing = (each for each in text if unicodedata.category(each) not in ("Mn", "Me", "Cf"))

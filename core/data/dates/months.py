@@ -1,17 +1,18 @@
 """The names of months. English is built in, and Babel is asked only when a table needs more."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import chain
 
-_ENGLISH = (
+from core.support.text import without_accents
+
+ENGLISH_MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
-_NUMBERS = {name[:end]: n for n, name in enumerate(_ENGLISH, 1) for end in (3, 4, None)}
+_NUMBERS = {name[:end]: n for n, name in enumerate(ENGLISH_MONTHS, 1) for end in (3, 4, None)}
 _SPREADSHEET_NAMES = {"de": {"mrz": 3}}
 """What spreadsheets write, and Babel does not list."""
 _REGIONAL = ("de_AT", "es_PE", "ar_SY", "ar_DZ", "ar_MA")
@@ -19,7 +20,6 @@ _REGIONAL = ("de_AT", "es_PE", "ar_SY", "ar_DZ", "ar_MA")
 _LETTER = r"[^\W\d_]"
 _WORD = re.compile(_LETTER + "{4,}")
 """Shorter ones, such as 'de' and 'bis', only join the parts of a date."""
-_ACCENTS = re.compile("[\u0300-\u036f]")
 _SAMPLED_CELLS = 100
 
 
@@ -66,7 +66,7 @@ def _translated(text: str, language: str, usual: set[str]) -> str:
     if len(parts) > 3 and not any(map(str.isdigit, "".join(parts[:3:2]))):
         parts = parts[2:]  # A weekday may look like a month, as Spanish 'mar' does.
     parts[::2] = (re.sub(r"\D", " ", part) for part in parts[::2])
-    parts[1::2] = (_ENGLISH[numbers[name] - 1] for name in parts[1::2])
+    parts[1::2] = (ENGLISH_MONTHS[numbers[name] - 1] for name in parts[1::2])
     return " ".join(" ".join(parts).split())
 
 
@@ -113,5 +113,5 @@ def _weekdays(language: str) -> set[str]:
 
 
 def _plain(text: str) -> str:
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    bare = without_accents(text.casefold())
     return bare.replace("ı", "i").replace("’", "'")

@@ -15,7 +15,7 @@ from core.data.reports import Reports
 from core.data.series.downloads import Download, as_reports, oldest_first
 from core.data.series.history import moved
 from core.data.series.revisions import described
-from core.data.series.standing import TRENDS_PEAK, Standing
+from core.data.series.standing import Standing, is_scaled_to_100
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Table
 from core.support.errors import InputError
 
@@ -109,7 +109,7 @@ def _blank(downloads: list[Download], notes: Notes) -> Table:
 
 def _versions(download: Download, blank: Table, places: dict[str, int]) -> Iterator[Version]:
     """What a download gave on each of its days. Of a name that it has twice, the first stands."""
-    is_indexed = np.fmax.reduce(download.table.values, axis=None) == TRENDS_PEAK
+    is_indexed = is_scaled_to_100(download.table.values)
     table = moved(download.table, blank.ends, blank.frequency)
     columns = np.array([places[name] for name in table.names])
     once = [(download.day or download.last, table.values)]

@@ -8,7 +8,7 @@ import numpy as np
 from core.data.dates.periods import on_periods
 from core.data.notes import Notes, listing
 from core.data.series.downloads import Download, oldest_first
-from core.data.series.places import Places, codes_of
+from core.data.series.places import Places, codes_of, country_of
 from core.data.series.queries import term_and_region, without_regions
 from core.data.table import PERIODS_PER_YEAR
 from core.support.errors import InputError
@@ -93,7 +93,7 @@ def _are_two_places(first: str, second: str) -> bool:
             return False
     ours, theirs = codes_of(first), codes_of(second)
     # Many short words are a code somewhere, so both must be of one country, or be countries.
-    kinds = [{code.rpartition("-")[0] for code in codes} for codes in (ours, theirs)]
+    kinds = [set(map(country_of, codes)) for codes in (ours, theirs)]
     return ours.isdisjoint(theirs) and bool(kinds[0] & kinds[1])
 
 

@@ -59,7 +59,7 @@ class Places:
     def _is_near(self, text: str) -> bool:
         """Whether the text names a place of the regions' kind, or their country."""
         codes = codes_of(text)
-        kinds = {*map(_country, codes), *codes}
+        kinds = {*map(country_of, codes), *codes}
         return not text.isdigit() and (NATIONWIDE(text) or bool(kinds & self._countries))
 
     @cached_property
@@ -77,7 +77,7 @@ class Places:
     def _countries(self) -> set[str]:
         """Where the regions lie, going by them all: among US states, 'Georgia' is no country."""
         names = self._names.values()
-        counts = Counter(each for name in names for each in {*map(_country, codes_of(name))})
+        counts = Counter(each for name in names for each in {*map(country_of, codes_of(name))})
         most = max(counts.values(), default=0)
         return {country for country, count in counts.items() if count >= _LIKELY_COUNTRY * most}
 
@@ -85,7 +85,7 @@ class Places:
     def _codes(self) -> dict[str, set[str]]:
         codes = {region: codes_of(name) for region, name in self._names.items()}
         return {
-            region: {code for code in every if _country(code) in self._countries} or every
+            region: {code for code in every if country_of(code) in self._countries} or every
             for region, every in codes.items()
         }
 
@@ -95,7 +95,7 @@ def codes_of(text: str) -> set[str]:
     return _tables().get(_plain(re.sub(r"^(State of|Estado d[eoa]) ", "", text)), set())
 
 
-def _country(code: str) -> str:
+def country_of(code: str) -> str:
     """That of a subdivision. All countries are parts of ''."""
     return code.rpartition("-")[0]
 

@@ -108,7 +108,7 @@ def merged_truth(downloads: list[Download], notes: Notes) -> Download:
             f"({listing(names.values())}). "
             "Name one file, or choose a column that all have with --truth-column."
         )
-    alike = [replace(d, table=replace(d.table, names=first.table.names)) for d in downloads]
+    alike = [each.named(first.table.names) for each in downloads]
     table = merge_rates(of_one_place(alike, [], notes), notes)
     return replace(first, table=with_notes(table, notes))
 
@@ -121,7 +121,7 @@ def queries_for(truth: Download, downloads: list[Download], notes: Notes) -> lis
 def merged_queries(downloads: list[Download], notes: Notes) -> Table:
     names = without_regions([each.table.names for each in downloads])
     pairs = zip(downloads, names, strict=True)
-    named = [replace(each, table=replace(each.table, names=plain)) for each, plain in pairs]
+    named = [each.named(plain) for each, plain in pairs]
     return with_notes(mended(merge_queries(named, notes), notes), notes)
 
 

@@ -1,5 +1,6 @@
 """The day on which values were reported, from a column of a table or from the name of its file."""
 
+import calendar
 import datetime as dt
 import re
 
@@ -15,7 +16,6 @@ from core.data.tables.frame import Frame
 
 _ISSUE_LAG = 6 * DAY
 """A report that is numbered after a week comes out in the next: CDC's on the Friday."""
-_SATURDAY = 5
 
 
 def report_days(frame: Frame) -> np.ndarray | None:
@@ -82,7 +82,7 @@ def _readings(text: str, end: np.datetime64, frequency: Frequency) -> list[np.da
         return [NO_DAY] * 2
     form, year, first, second = found[:4]
     if form == "week" or (form == "numbered" and frequency in ("daily", "weekly")):
-        system = "mmwr" if weekdays(np.array([end]))[0] == _SATURDAY else "iso"
+        system = "mmwr" if weekdays(np.array([end]))[0] == calendar.SATURDAY else "iso"
         return [week_ends(np.array([year]), np.array([first]), system)[0] + _ISSUE_LAG] * 2
     day = _day(year, first, second)
     if form in ("day", "either"):

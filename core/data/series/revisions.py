@@ -11,7 +11,7 @@ from core.data.notes import Notes, counted, quoted
 from core.data.reports import Reports
 from core.data.series.labels import row_groups, spread
 from core.data.series.report_dates import report_days, report_order
-from core.data.series.standing import TRENDS_PEAK, Standing
+from core.data.series.standing import Standing, is_scaled_to_100
 from core.data.table import Table
 from core.data.tables.frame import Frame
 
@@ -76,8 +76,8 @@ def _are_snapshots(frame: Frame, key: Labels | None, reports: list[np.ndarray]) 
     known, whole = np.zeros(slots.max() + 1, bool), []
     for rows in reports:
         known[slots[rows]] = True
-        is_indexed = np.fmax.reduce(frame.values[rows], axis=None) == TRENDS_PEAK
-        whole.append(is_indexed or len(rows) > np.count_nonzero(known) / 2)
+        is_indexed = is_scaled_to_100(frame.values[rows])
+        whole.append(is_indexed or len(rows) > int(known.sum()) / 2)
     return bool(np.mean(whole[1:]) > 0.5)
 
 
@@ -91,6 +91,6 @@ def _snapshots(
     for rows in reports:
         report = replace(frame, periods=frame.periods[rows], values=frame.values[rows], issued=None)
         values = spread(report, key and Labels(key.texts, key.codes[rows]), True, Notes())
-        is_indexed = np.fmax.reduce(values, axis=None) == TRENDS_PEAK
+        is_indexed = is_scaled_to_100(values)
         standing.renew(np.arange(values.shape[1]), values, is_indexed)
         yield days[rows[0]], standing.values

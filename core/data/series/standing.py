@@ -8,8 +8,12 @@ from core.data.notes import quoted
 from core.data.series.downloads import last_filled
 from core.support.errors import InputError
 
-TRENDS_PEAK = 100
+_TRENDS_PEAK = 100
 """Google Trends scales every download so that this is its highest value."""
+
+
+def is_scaled_to_100(values: np.ndarray) -> bool:
+    return bool(np.fmax.reduce(values, axis=None) == _TRENDS_PEAK)
 
 
 class Standing:

@@ -26,7 +26,7 @@ from core.data.tables.sheets import Request, by_date
 from core.support.errors import InputError
 from core.support.progress import Monitor
 
-_NO_NUMBERS = "it has dates, but no column of numbers beside them."
+NO_NUMBERS = "it has dates, but no column of numbers beside them."
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def read_frame(layout: Layout, request: Request, notes: Notes, monitor: Monitor)
         texts += columns[wordy].tolist()
         columns, values = columns[~(wordy | idle)], values[:, ~(wordy | idle)]
     if not len(columns):
-        raise Unrelated(_NO_NUMBERS)
+        raise Unrelated(NO_NUMBERS)
     issued = [column for column in texts if dates_reports(layout, column)]
     report = max(issued, key=lambda column: _spread(layout.labels(column), periods), default=None)
     return Frame(
@@ -106,7 +106,7 @@ def _dated(
     if not (candidates := date_candidates(layout)):
         raise Blank("it has no dated rows. Export it again.")
     if not layout.columns("number", "blank"):
-        raise Unrelated(_NO_NUMBERS)
+        raise Unrelated(NO_NUMBERS)
     dates = read_dates(layout, candidates, settings, notes)
     del candidates
     notes.add("dates", f"from {listing(layout.heading(column) for column in dates.columns)}")

@@ -11,6 +11,7 @@ import numpy as np
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Frequency
 from core.export.bulletin.checks import Check, checks_of
 from core.export.bulletin.words import Unit, chance_text
+from core.metrics.intervals import chance_above
 from core.nowcast import Estimate, Nowcast, flags
 from core.nowcast.intensity import Intensity, Thresholds, thresholds
 
@@ -207,5 +208,4 @@ def newest_date(nowcast: Nowcast) -> dt.date:
 
 
 def _chance_above(estimate: Estimate, value: float) -> float:
-    levels, quantiles = zip(*estimate.quantiles.items(), strict=True)
-    return 1 - float(np.interp(value, quantiles, levels))
+    return chance_above(np.array([*estimate.quantiles.values()]), value)

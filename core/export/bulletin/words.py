@@ -7,17 +7,15 @@ from dataclasses import dataclass
 from typing import Self
 
 from core.backtest.known.doubts import is_percentage
+from core.data.dates.months import ENGLISH_MONTHS
 from core.data.table import Dataset, Frequency
 from core.regressors.filling import are_counts
 from core.support.text import figure
 
 _DIGITS = 3
 _MOST_NAMES = 10
-# Spelled out, since the rest of the page is in English whatever the locale.
-MONTHS = (
-    *("January", "February", "March", "April", "May", "June", "July"),
-    *("August", "September", "October", "November", "December"),
-)
+# The rest of the page is in English, whatever the locale.
+MONTHS = tuple(name.capitalize() for name in ENGLISH_MONTHS)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What stands in for a hub's request when there is no tasks.json: FluSight's layout, unchecked."""
 
+import calendar
 import datetime as dt
 from collections.abc import Mapping
 
@@ -14,11 +15,10 @@ from core.support.errors import InputError
 
 _COLUMNS = "reference_date", "target", "horizon", "target_end_date", "location"
 _NAMELESS = {"value", "values", "observation", "oracle_value", "y"}
-_SATURDAY = 5
 
 
 def check_settings(settings: HubSettings) -> None:
-    if (day := settings.reference_date) and day.weekday() != _SATURDAY:
+    if (day := settings.reference_date) and day.weekday() != calendar.SATURDAY:
         raise InputError(f"--reference-date {day}: expected a Saturday, such as {_saturday(day)}.")
     if settings.task or settings.horizon_zero:
         raise InputError("--task and --horizon-zero need --hub TASKS.json.")
@@ -71,4 +71,4 @@ def _newest(nowcast: Nowcast) -> dt.date:
 
 def _saturday(end: dt.date) -> dt.date:
     """The end of the Sunday-to-Saturday week that most overlaps the week that ends on `end`."""
-    return end + dt.timedelta((_SATURDAY - end.weekday() + 3) % 7 - 3)
+    return end + dt.timedelta((calendar.SATURDAY - end.weekday() + 3) % 7 - 3)

@@ -115,4 +115,4 @@ def _blocks(job: Job, settings: DataSettings) -> Iterator[Download]:
         columns = map(str, piece.columns.tolist())
         for block in QueryFile(piece.file, piece.digest, settings).blocks(piece.positions):
             names = tuple(islice(columns, len(block.table.names)))
-            yield replace(block, table=replace(block.table, names=names))
+            yield block.named(names)

@@ -21,7 +21,7 @@ from core.data.series.queries import finished, query_table, without_prefix
 from core.data.series.revisions import revised_queries
 from core.data.series.sources import Source, query_request, read_source
 from core.data.settings import DataSettings
-from core.data.tables.frame import Frame
+from core.data.tables.frame import NO_NUMBERS, Frame
 from core.selectors.screening.layouts import layout_of
 from core.support.progress import SILENT
 
@@ -53,7 +53,7 @@ class QueryFile:
         with about(file.path), undamaged("Parquet file"):
             series = [name for name in frame.names if name != _ROW_NUMBER]
             if not (names := self._layout.find_names(self._rows, series)):
-                raise Unrelated("it has dates, but no column of numbers beside them.")
+                raise Unrelated(NO_NUMBERS)
             self.names = without_prefix(names, source.notes)
             first = np.arange(min(len(names), _SAMPLE_QUERIES))
             sample = next(self._frames(first, len(first)))
