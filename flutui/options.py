@@ -4,6 +4,7 @@ import argparse
 import shlex
 from collections.abc import Container, Iterable
 from dataclasses import fields
+from functools import partial
 from inspect import get_annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,7 @@ from core.study.timing import TimingSettings
 from core.support.cluster import ClusterSettings
 from core.support.errors import InputError
 from core.support.settings import Settings, SettingsT, flag, option_name
+from flutui.parser import Parser
 
 if TYPE_CHECKING:
     from core.engine import Engine
@@ -33,16 +35,15 @@ _HEADINGS = {
 }
 
 
-def add_settings(
-    parser: argparse.ArgumentParser, kind: type[Settings], only: Container[str] | None = None
-) -> None:
-    groups: dict[str, Any] = {}
+def add_settings(parser: Parser, kind: type[Settings], only: Container[str] | None = None) -> None:
+    headings: dict[str, str] = {}
     for base, heading in _HEADINGS.items():
         if issubclass(kind, base):
-            groups |= dict.fromkeys(get_annotations(base), parser.add_argument_group(heading))
+            parser.by_heading.setdefault(heading, [])
+            headings |= dict.fromkeys(get_annotations(base), heading)
     for declared in (each for each in fields(kind) if only is None or each.name in only):
         about, name = declared.metadata, option_name(declared.name)
-        add = groups.get(declared.name, parser).add_argument
+        add = partial(parser.add_argument, heading=headings.get(declared.name))
         shared = {"help": about["help"].replace("%", "%%"), "default": argparse.SUPPRESS}
         if about["positional"]:
             add(declared.name, nargs="*", metavar=about["metavar"], **shared)
@@ -53,7 +54,7 @@ def add_settings(
             add(name, action=action, metavar=about["metavar"], **shared)
 
 
-def add_format(parser: argparse.ArgumentParser, *extra: str) -> None:
+def add_format(parser: Parser, *extra: str) -> None:
     parser.add_argument(
         "--format",
         type=str.lower,
@@ -63,12 +64,12 @@ def add_format(parser: argparse.ArgumentParser, *extra: str) -> None:
     )
 
 
-def add_out(parser: argparse.ArgumentParser, contents: str) -> None:
+def add_out(parser: Parser, contents: str) -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help=f"also write {contents} there")
     add_replace(parser)
 
 
-def add_replace(parser: argparse.ArgumentParser) -> None:
+def add_replace(parser: Parser) -> None:
     parser.add_argument(
         "--replace",
         action="store_true",
@@ -144,7 +145,7 @@ def job_settings_from(arguments: argparse.Namespace, kind: type[SettingsT]) -> S
     return next(each for each in saved if isinstance(each, kind)).changed(**typed)
 
 
-def add_study(parser: argparse.ArgumentParser) -> None:
+def add_study(parser: Parser) -> None:
     """The options of every command that runs a study. The scheduler is never stored in one."""
     add_settings(parser, Study)
     add_settings(parser, ClusterSettings)

@@ -9,6 +9,7 @@ from core.support.errors import InputError
 from core.support.settings import suggestion
 
 _WIDTH, _LABEL_WIDTH = 79, 24
+_POSITIONAL, _OPTIONS = "positional arguments", "options"
 # What most people need, by command. With the examples, it must fit a screen of 24 lines.
 _COMMON = {
     "": "--truth --positive --batch",
@@ -48,10 +49,18 @@ class Parser(argparse.ArgumentParser):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options, formatter_class=_Formatter, allow_abbrev=False, add_help=False)
+        self.by_heading: dict[str, list[argparse.Action]] = {_POSITIONAL: [], _OPTIONS: []}
+        """What has been added, in the order of the help."""
         for names, says in ((["-h", "--help"], "the common options"), (["--help-all"], "them all")):
             self.add_argument(
                 *names, action=_Help, nargs=0, default=argparse.SUPPRESS, help=f"show {says}"
             )
+
+    def add_argument(self, *names: str, heading: str | None = None, **options: Any) -> Any:
+        action = super().add_argument(*names, **options)
+        usual = _OPTIONS if action.option_strings else _POSITIONAL
+        self.by_heading[heading or usual].append(action)
+        return action
 
     def add_subparsers(self, **options: Any) -> Any:
         self.has_subcommands = True
@@ -59,7 +68,7 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         if message.startswith("unrecognized arguments"):
-            options = [name for action in self._actions for name in action.option_strings]
+            options = [name for action in self._added() for name in action.option_strings]
             typed = message.partition(": ")[2].partition(" ")[0].partition("=")[0]
             message += "." + suggestion(typed, options)
         raise InputError(f"{message}{'' if message[-1] in '.?' else '.'} See '{self.prog} --help'.")
@@ -73,13 +82,16 @@ class Parser(argparse.ArgumentParser):
 
     def other_options(self) -> str:
         common, shown = self._common(), ""
-        for group in self._action_groups if common else ():
-            if others := [self._entry(each) for each in group._group_actions if each not in common]:
-                shown += "\n".join(["", f"{group.title}:", *others, ""])
+        for heading, actions in self.by_heading.items() if common else ():
+            if others := [self._entry(each) for each in actions if each not in common]:
+                shown += "\n".join(["", f"{heading}:", *others, ""])
         return shown
 
+    def _added(self) -> list[argparse.Action]:
+        return [action for actions in self.by_heading.values() for action in actions]
+
     def _common(self) -> list[argparse.Action]:
-        named = {(*each.option_strings, each.dest)[0]: each for each in self._actions}
+        named = {(*each.option_strings, each.dest)[0]: each for each in self._added()}
         return [named[name] for name in _COMMON.get(self.prog.partition(" ")[2], "").split()]
 
     def _entry(self, action: argparse.Action) -> str:

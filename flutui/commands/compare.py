@@ -17,13 +17,14 @@ from flutui.options import (
     study_from,
 )
 from flutui.output import print_json, print_text, print_warnings, table_text
+from flutui.parser import Parser
 
 EXAMPLE = """\
 flutui compare study.toml --models kernel-ridge,gp,fusion
 flutui compare study.toml --outside GFT.csv --outside-column "United States\""""
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     add_format(parser)
     add_out(parser, "the tables as CSV")
     add_settings(parser, CompareSettings)

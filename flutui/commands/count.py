@@ -11,6 +11,7 @@ from core.support.progress import Monitor
 from core.support.text import printable
 from flutui.options import add_format, add_replace, add_settings, settings_from
 from flutui.output import print_json, print_text, print_warnings, table_text
+from flutui.parser import Parser
 from flutui.progress import clear_progress
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ flutui count tweets/ --seeds "flu, fever, cough" --timezone Europe/London --out 
 _TERMS_SHOWN = 10
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "--out",
         type=Path,

@@ -7,13 +7,14 @@ from pathlib import Path
 from core.support.errors import InputError
 from core.support.progress import Monitor
 from flutui.options import add_format, add_out, add_study, engine_from, study_from, study_path
+from flutui.parser import Parser
 
 EXAMPLE = """\
 flutui
 flutui downloads/ --positive "flu, fever" --truth ILINet.csv"""
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     parser.add_argument("--batch", action="store_true", help="print the result; no app")
     add_format(parser)
     add_out(parser, "every table as CSV and an HTML report")

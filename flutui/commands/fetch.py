@@ -15,6 +15,7 @@ from core.support.progress import Monitor
 from core.support.text import printable
 from flutui.options import add_settings, settings_from
 from flutui.output import print_text, print_warnings
+from flutui.parser import Parser
 
 _SOURCES = {
     "example": (ExampleSettings, "real US queries and ILI, with a study", "--out us-flu"),
@@ -26,7 +27,7 @@ _SOURCES = {
 EXAMPLE = "\n".join(f"flutui fetch {name} {words}" for name, (*_, words) in _SOURCES.items())
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     sources = parser.add_subparsers(dest="source", required=True)
     for (name, (kind, summary, _)), line in zip(_SOURCES.items(), EXAMPLE.split("\n"), strict=True):
         source = sources.add_parser(

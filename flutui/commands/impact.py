@@ -22,6 +22,7 @@ from flutui.options import (
     study_path,
 )
 from flutui.output import paragraph, print_json, print_text, print_warnings, table_text
+from flutui.parser import Parser
 
 if TYPE_CHECKING:
     from core.impact.result import Impact
@@ -40,7 +41,7 @@ _PLOT_HEIGHT = 15
 _CONTROLS_SHOWN = 8
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     add_settings(parser, ImpactSettings)
     add_settings(parser, Study, only=_STUDY_OPTIONS - {"model"})
     parser.add_argument(

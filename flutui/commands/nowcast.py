@@ -25,6 +25,7 @@ from flutui.output import (
     print_warnings,
     table_text,
 )
+from flutui.parser import Parser
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -42,7 +43,7 @@ flutui nowcast study.toml --hub tasks.json --team MyLab --out results/"""
 _DRIVERS_SHOWN = 5
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     add_format(parser, "hubverse")
     add_out(parser, "the bulletin, nowcast.csv, drivers.csv and any hubverse file")
     parser.add_argument("--title", metavar="TEXT", help="the bulletin's title")

@@ -18,6 +18,7 @@ from flutui.options import (
     typed_settings,
 )
 from flutui.output import paragraph, print_json, print_text, print_warnings, table_text
+from flutui.parser import Parser
 
 if TYPE_CHECKING:
     from core.support.text import Rows
@@ -34,7 +35,7 @@ _TITLES = {
 _TERMS_SHOWN = 10
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     add_format(parser)
     add_out(parser, "regions.csv or estimates.csv")
     add_settings(parser, RegionSettings)

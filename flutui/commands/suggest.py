@@ -9,6 +9,7 @@ from core.support.progress import Monitor
 from core.support.text import csv_text, printable
 from flutui.options import add_format, add_settings, settings_from
 from flutui.output import paragraph, print_json, print_text, print_warnings, table_text
+from flutui.parser import Parser
 
 if TYPE_CHECKING:
     from core.suggest.job import Suggestions
@@ -18,7 +19,7 @@ flutui suggest terms.txt --positive "flu, fever, cough" --format csv"""
 _TEXTS_SHOWN = 30
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     add_settings(parser, SuggestSettings)
     add_format(parser)
 

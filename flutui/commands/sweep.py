@@ -24,13 +24,14 @@ from flutui.output import (
     print_warnings,
     table_text,
 )
+from flutui.parser import Parser
 
 EXAMPLE = """\
 flutui sweep study.toml --table hybrid
 flutui sweep queries.csv --truth ili.csv --table similarity --z-grid 0,1,2,off"""
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     add_format(parser)
     add_out(parser, "the table as CSV")
     add_settings(parser, SweepSettings)

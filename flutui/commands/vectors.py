@@ -10,16 +10,17 @@ from core.support.progress import Monitor
 from core.support.settings import phrases
 from flutui.options import add_replace, add_settings, owner_from, settings_from, study_from
 from flutui.output import paragraph, print_text
+from flutui.parser import Parser
 
 _TRAIN_EXAMPLE = "flutui vectors train posts.csv.gz --out vectors.bin"
 _EXPORT_EXAMPLE = 'flutui vectors export study.toml --words "measles, koplik" --out vectors.npz'
 EXAMPLE = f"{_TRAIN_EXAMPLE}\n{_EXPORT_EXAMPLE}"
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     actions = parser.add_subparsers(required=True, metavar="train|export")
 
-    def add(name: str, summary: str, example: str, out: str) -> argparse.ArgumentParser:
+    def add(name: str, summary: str, example: str, out: str) -> Parser:
         action = actions.add_parser(
             name,
             help=summary,
