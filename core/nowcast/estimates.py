@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from core.backtest.regional import Regional
 from core.backtest.results import Result, Share
 from core.data.dates.periods import period_numbers
+from core.data.table import Table
 from core.engine import Engine
 from core.metrics.intervals import LEVELS, LOWER, MEDIAN, UPPER
 from core.nowcast import flags
@@ -90,9 +91,9 @@ def nowcast_regions(
 
 def _present(engine: Engine, study: Study, monitor: Monitor, today: dt.date | None) -> Nowcast:
     result = engine.latest(study, monitor)
-    dataset = result.dataset
+    dataset, figures = result.dataset, result.archive.whole_truth()
     estimates = tuple(
-        _estimate(result, row, engine.shares(result, row, monitor))
+        _estimate(result, figures, row, engine.shares(result, row, monitor))
         for row in result.pending.tolist()
     )
     stale = flags.stale_input(result, study.as_of or today or dt.date.today())
@@ -153,11 +154,11 @@ def _ahead(result: Result, outlook: Outlook) -> Iterator[Estimate]:
         before = estimate
 
 
-def _estimate(result: Result, row: int, shares: list[Share]) -> Estimate:
+def _estimate(result: Result, figures: Table, row: int, shares: list[Share]) -> Estimate:
     dataset, backtest = result.dataset, result.backtest
     estimate, reported = float(backtest.estimate[row]), float(result.archive.reported[row])
     before = (backtest.estimate if row > result.pending[0] else dataset.truth)[row - 1]
-    levels = thresholds(result.archive.whole_truth(), result.plan.season_start, dataset.ends[row])
+    levels = thresholds(figures, result.plan.season_start, dataset.ends[row])
     return Estimate(
         row=row,
         date=dataset.ends[row].item(),

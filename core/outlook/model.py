@@ -31,6 +31,10 @@ _MOST_KNOTS = 52
 """The calendar is learned week by week, since holidays turn an epidemic sharply."""
 _NOISY = 0.3
 """The noisier a series, the less its last changes say, up to this."""
+_MIDDLE_LEVEL, _MIDDLE_STEPS_LOG2 = 0.6, 1.15
+"""Taken off the level and the distance, so that a product with either is zero in the usual case."""
+_BY_NOISE, _SEASON, _BY_DISTANCE, _SIZES, _CALENDAR = 5, 0.1, 0.6, 0.7, 0.3
+"""What each group of terms is multiplied by. The larger, the less the penalty holds it back."""
 _HALF_TRUSTED = 0.9
 """In years. Less than a whole season shows a rise or a fall, and not that either ends."""
 _OWN_SAY = 5.0
@@ -116,15 +120,15 @@ def _columns(inputs: Inputs) -> np.ndarray:
 
 
 def _terms(inputs: Inputs, knots: int) -> np.ndarray:
-    """What the ridge regression reads. A term's multiplier sets how freely it is used."""
+    """What the ridge regression reads."""
     signals, level = np.hstack([inputs.course, inputs.usual]), inputs.course[:, :1]
-    height, noise = level - 0.6, 5 * np.minimum(inputs.noise, _NOISY)[:, None]
+    height, noise = level - _MIDDLE_LEVEL, _BY_NOISE * np.minimum(inputs.noise, _NOISY)[:, None]
     angles = 2 * np.pi * np.outer(inputs.start, np.arange(1, _HARMONICS + 1))
-    season = 0.1 * np.hstack([np.sin(angles), np.cos(angles)])
+    season = _SEASON * np.hstack([np.sin(angles), np.cos(angles)])
     near = np.hstack([signals, signals * height, signals * noise, season, season * height])
-    distance = 0.6 * (np.log2(inputs.steps) - 1.15)[:, None]
+    distance = _BY_DISTANCE * (np.log2(inputs.steps) - _MIDDLE_STEPS_LOG2)[:, None]
     calendar = (_tents(inputs.end, knots) - _tents(inputs.start, knots)) / inputs.reach[:, None]
-    terms = near, near * distance, distance, 0.7 * np.abs(signals), 0.3 * level * calendar
+    terms = near, near * distance, distance, _SIZES * np.abs(signals), _CALENDAR * level * calendar
     return np.hstack([np.ones_like(level), *terms])
 
 

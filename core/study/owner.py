@@ -29,16 +29,18 @@ def study_owner(job: str, study: DataSettings, origin: Path | None = None) -> Ow
 
 def check_saving(study: Study, path: Path, replace: bool, origin: Path | None) -> None:
     """Raise what `save_safely` would, before long work."""
-    if destination := _destination(study, path, replace, origin):
+    text = _text(study, path, origin)
+    if destination := _destination(study, text, path, replace, origin):
         destination.check([path.name])
 
 
 def save_safely(study: Study, path: Path, replace: bool, origin: Path | None) -> None:
     """Save to a new file, to the study's own, or over what flutui saved for the same data."""
-    if destination := _destination(study, path, replace, origin):
-        destination.write({path.name: _text(study, path, origin)})
+    text = _text(study, path, origin)
+    if destination := _destination(study, text, path, replace, origin):
+        destination.write({path.name: text})
     else:
-        write_text(path, _text(study, path, origin))
+        write_text(path, text)
 
 
 def _text(study: Study, path: Path, origin: Path | None) -> str:
@@ -46,10 +48,9 @@ def _text(study: Study, path: Path, origin: Path | None) -> str:
 
 
 def _destination(
-    study: Study, path: Path, replace: bool, origin: Path | None
+    study: Study, text: str, path: Path, replace: bool, origin: Path | None
 ) -> Destination | None:
     """None when nothing can be lost: the file is the one being run, or would stay as it is."""
-    text = _text(study, path, origin)
     with suppress(OSError):
         if path.is_file() and not path.is_symlink() and path.read_bytes() == text.encode():
             return None

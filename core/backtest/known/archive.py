@@ -159,16 +159,18 @@ class Archive:
         With it, the standard deviation of the newest one's revision, in logs. Skipped figures are
         there too, as a start and not as a lesson.
         """
-        figures, index = self._source.figures, self._newest
-        values, stop = self._believed_figures(), len(figures.ends)
-        if row is not None:
-            index, stop = _index(figures.reports, self._days[row]), self._first + row + 1
-        if figures.reports and row is not None:
-            values = figures.reports.table(figures.reports.days[index], values.shape).astype(float)
-        report, spread = self._report(index), 0.0
-        truth, revisions = report.believed, report.revisions
-        if row is not None:
-            truth, revisions = (known := self.on(row)).truth, known.revisions
+        figures, spread = self._source.figures, 0.0
+        if row is None:
+            report, values = self._report(self._newest), self._believed_figures()
+            truth, revisions, stop = report.believed, report.revisions, len(figures.ends)
+        else:
+            index, known = _index(figures.reports, self._days[row]), self.on(row)
+            report = self._report(index)
+            truth, revisions, stop = known.truth, known.revisions, self._first + row + 1
+            if reports := figures.reports:
+                values = reports.table(reports.days[index], figures.values.shape).astype(float)
+            else:
+                values = self._believed_figures()
         own = values[self._first : self._first + len(truth), 0]
         own[:] = truth
         if revisions and not report.doubt:
