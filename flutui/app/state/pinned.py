@@ -1,10 +1,48 @@
-"""The pinned run's figures, lined up with those of another run."""
+"""The pinned run, and its figures lined up with those of another run."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from core.backtest.results import Result
 from core.data.table import Dataset
+from core.engine import Engine
+from flutui.app.state.jobs import Jobs
+from flutui.app.state.runs import Run
 from flutui.plots.newest import on_dates
+
+
+class Pin:
+    def __init__(self, jobs: Jobs, refuse: Callable[[str], None]) -> None:
+        self._jobs, self._refuse = jobs, refuse
+        self._run: Run | None = None
+        self.fitted: tuple[Run, Result] | None = None
+        """The run with its result in the region on screen, once that is ready."""
+
+    def toggle(self, run: Run, engine: Engine, result: Result | None) -> None:
+        """Pin a run, or stop if it is the pinned one. `result` is its own, if that is at hand."""
+        if self._run and self._run.study == run.study:
+            self._jobs.cancel("pin")
+            self._run = self.fitted = None
+        elif result:
+            self._run, self.fitted = run, (run, result)
+        else:
+            self._fit(run, engine)
+
+    def refit(self, engine: Engine) -> None:
+        """For another region."""
+        self.fitted = None
+        if self._run:
+            self._fit(self._run, engine)
+
+    def _fit(self, run: Run, engine: Engine) -> None:
+        def keep(result: Result) -> None:
+            self.fitted = replace(run, metrics=result.metrics), result
+
+        self._run = run
+        self._jobs.start("pin", "Pinning", partial(engine.run, run.study), keep, self._refuse)
 
 
 def estimates_on(result: Result, ends: np.ndarray) -> np.ndarray:

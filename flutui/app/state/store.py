@@ -7,8 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-import numpy as np
-
 from core.backtest.results import Result, Season
 from core.concepts.ranking import Ranking
 from core.data.series.regions import Regions
@@ -23,14 +21,15 @@ from core.study.settings import DEFAULT_MODEL, Study
 from core.study.timing import TimingSettings
 from core.support.progress import Monitor
 from flutui.app.state import stages
+from flutui.app.state.cursor import Cursor
 from flutui.app.state.document import Document
 from flutui.app.state.jobs import Jobs
+from flutui.app.state.pinned import Pin
 from flutui.app.state.preferences import Preferences
 from flutui.app.state.replay import Replay
 from flutui.app.state.runs import Run, Runs, worst_rows
 from flutui.app.state.survey import PREFETCHING, Survey
 from flutui.app.state.turnover import Filters, Turnover
-from flutui.plots.text import estimated_rows
 
 if TYPE_CHECKING:
     from core.nowcast import Nowcast
@@ -77,16 +76,12 @@ class Store:
         self.nowcast: Nowcast | None = None
         self.nowcast_problem = ""
         self.runs = Runs()
-        self.pinned: tuple[Run, Result] | None = None
-        self.row = 0
-        """The period under the plot's cursor. The tables show its season."""
+        self._pin, self._cursor = Pin(jobs, self.refuse), Cursor()
         self._source: Hashable = None
         self._has_read = False
         self._edited = 0.0
         self._warmed: QuerySpace | None = None
         self._turnover = Turnover()
-        self._pin: Run | None = None
-        self._day: np.datetime64 | None = None
 
     @property
     def study(self) -> Study:
@@ -112,11 +107,16 @@ class Store:
         return model_named(self.study.model or DEFAULT_MODEL).threshold(self.study.min_r)
 
     @property
+    def pinned(self) -> tuple[Run, Result] | None:
+        return self._pin.fitted
+
+    @property
+    def row(self) -> int:
+        return self._cursor.row
+
+    @property
     def season(self) -> Season | None:
-        if not self.result or not self.result.seasons:
-            return None
-        begun = [each for each in self.result.seasons if each.rows[0] <= self.row]
-        return begun[-1] if begun else self.result.seasons[0]
+        return self._cursor.season(self.result) if self.result else None
 
     @property
     def ranking(self) -> Ranking | None:
@@ -235,7 +235,8 @@ class Store:
         self.changed()
 
     def move_to(self, row: int) -> None:
-        self._place_cursor(row)
+        if self.result:
+            self._cursor.place(self.result, row)
         self.changed()
 
     def step_season(self, step: int) -> None:
@@ -267,29 +268,16 @@ class Store:
 
     def pin(self, run: Run) -> None:
         """Compare against a run from now on, or stop if it is the pinned one."""
-        if self._pin and self._pin.study == run.study:
-            self.jobs.cancel("pin")
-            self._pin = self.pinned = None
-        elif run is self.runs.current and self.result and not (self.replay.day or self.stale):
-            self._pin, self.pinned = run, (run, self.result)
-        else:
-            self._fit_pinned(run)
+        is_on_screen = run is self.runs.current and not (self.replay.day or self.stale)
+        self._pin.toggle(run, self.engine, self.result if is_on_screen else None)
         self.changed()
-
-    def _fit_pinned(self, run: Run) -> None:
-        def keep(result: Result) -> None:
-            self.pinned = replace(run, metrics=result.metrics), result
-
-        self._pin = run
-        self.jobs.start("pin", "Pinning", partial(self.engine.run, run.study), keep, self.refuse)
 
     def _enter(self, region: str) -> None:
         """Nothing of one region may stand in for another, even as stale."""
         self.region = self.survey.first = region
         self.stale = True
-        self.dataset = self.ranked = self.result = self.nowcast = self.pinned = None
-        if self._pin:
-            self._fit_pinned(self._pin)
+        self.dataset = self.ranked = self.result = self.nowcast = None
+        self._pin.refit(self.engine)
 
     def _compute(self, pause: float = 0) -> None:
         if self.replay.basis != (basis := (self.study.part(DataSettings), self.study.as_of)):
@@ -381,15 +369,8 @@ class Store:
             self.turnover = self._turnover.after(self.document.version, filters, self.result)
 
     def _show(self, result: Result) -> None:
-        rows = estimated_rows(result)
-        same_day = np.flatnonzero(result.dataset.ends[: rows[-1] + 1] == self._day)
-        latest = result.seasons[-1].rows if result.seasons else rows
-        if self.result and self.result.study.as_of != result.study.as_of:
-            row = rows[-1]
-        else:
-            row = same_day[0] if len(same_day) else worst_rows(result, latest)[0]
+        self._cursor.carry_over(self.result, result)
         self.result, self.stale, self.nowcast, self.nowcast_problem = result, False, None, ""
-        self._place_cursor(row)
         if not self.replay.day:
             self.runs.record(self.study, result, self.document.version, self.region)
         self._join_nowcast()
@@ -397,11 +378,6 @@ class Store:
         if self.ranked and self.ranked.space is not self._warmed:
             self._warmed = space = self.ranked.space
             self.jobs.start("warm", "", lambda _: space.warm(), _ignore, _ignore, IDLE_PAUSE)
-
-    def _place_cursor(self, row: int) -> None:
-        if self.result:
-            self.row = int(np.clip(row, 0, estimated_rows(self.result)[-1]))
-            self._day = self.result.dataset.ends[self.row]
 
     def _survey(self) -> None:
         pause = 0 if self.replay.day or self.survey.watched else IDLE_PAUSE
