@@ -99,7 +99,7 @@ def test_links_hold_their_terms_and_nothing_else(texts):
     ("name", "content"),
     [
         ("a.txt", "fièvre, toux\r\n\r\n flu \r\nflu".encode("utf-16")),
-        ("a.txt.gz", gzip.compress("fièvre, toux\nflu\n".encode())),
+        ("a.txt.gz", gzip.compress("fièvre, toux\nflu\n".encode(), mtime=0)),
         ("a.csv", 'rank,Query\n1,"fièvre, toux"\n2,flu\n'.encode()),
         ("a.csv", 'Category: All\n\nTOP\n"fièvre, toux",100\n\nRISING\nflu,+50%\n'.encode()),
     ],
