@@ -161,7 +161,7 @@ def test_a_doubtful_comma_needs_the_option(queries):
         ("Category: All\n\nTOP\nflu,100\ncold,20\n", "related queries"),
         ("Category: All\n\nRegion,flu: (2020)\nOhio,70%\nUtah,60%\n", "by region"),
         ("<!DOCTYPE html><p>Sign in", "web page"),
-        (gzip.compress(CLEAN.encode())[:-9], "not a sound compressed file"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "not a sound compressed file"),
         (b"PAR1 and nothing more", "not a sound Parquet"),
     ],
     ids=lambda value: repr(value)[-20:],

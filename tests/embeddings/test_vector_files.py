@@ -117,10 +117,10 @@ def test_a_word_is_found_despite_case_hashtag_and_accents(vector_file):
         (b"", "empty"),
         (b"Dear reader,\nthis is prose.\n", "not a word2vec"),
         (pickle.dumps({"flu": 1}), "pickle.*save_word2vec_format"),
-        (gzip.compress(pickle.dumps({})), "pickle"),
+        (gzip.compress(pickle.dumps({}), mtime=0), "pickle"),
         (b"400 3\n" + text(), "ends after 4 of its 400"),
         (binary()[:-9], "not a sound"),
-        (gzip.compress(text())[:-20], "not a sound"),
+        (gzip.compress(text(), mtime=0)[:-20], "not a sound"),
         (b"99999999999 300\n", "limit"),
     ],
 )
