@@ -27,7 +27,8 @@ def row_scale(low: float, high: float, rows: int) -> tuple[float, float, Ticks]:
     def scale(spacing: int) -> tuple[float, float, float]:
         for step in round_steps((high - low) * spacing / rows):
             unit = step / spacing
-            bottom = (round(low / unit) - 0.5) * unit
+            # Rounding can lift it a hair above `low`.
+            bottom = min((round(low / unit) - 0.5) * unit, low)
             if bottom + rows * unit >= high:
                 break
         return unit, bottom, step

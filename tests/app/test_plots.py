@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from flutui.plots import lines_text
@@ -58,6 +58,7 @@ def test_a_one_day_spike_shows_in_a_long_series_and_a_wild_one_does_not_flatten_
 
 
 @given(st.floats(-1e6, 1e6), st.floats(1e-3, 1e6), st.integers(2, 60))
+@example(1.9, 1.5, 38)
 def test_the_scale_holds_the_data_and_its_labels_are_evenly_spaced_rows(low, span, rows):
     bottom, top, ticks = row_scale(low, low + span, rows)
     assert bottom <= low and low + span <= top
