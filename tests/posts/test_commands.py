@@ -92,7 +92,9 @@ def test_a_cell_of_the_table_by_scikit_learn(cli, regional):
     table = json.loads(cli(*words, "--format", "json").out)
     x, y = counts[:, 0], rates[:, 0]
     standard = (x - x.mean(0)) / x.std(0), y - y.mean()
-    path = lasso_path(*standard, eps=PENALTY_DEPTH, alphas=PENALTY_COUNT, tol=1e-10)[1].T[1:]
+    largest = np.abs(standard[1] @ standard[0]).max() / len(y)
+    alphas = largest * np.geomspace(1, PENALTY_DEPTH, PENALTY_COUNT)
+    path = lasso_path(*standard, alphas=alphas, tol=1e-10)[1].T[1:]
 
     def r(region, weights):
         return np.corrcoef(counts[:, region] / x.std(0) @ weights, rates[:, region])[0, 1]
