@@ -20,7 +20,9 @@ _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 def in_another_process(work: Callable[[], Outcome], monitor: Monitor, label: str) -> Outcome:
     """Call it from one thread for each core. `work` and its outcome must be picklable."""
     # Unlike the standard library's, these workers do not run the caller's script again.
-    from joblib.externals.loky import cpu_count, get_reusable_executor
+    # The package comes first, so that a second thread waits until all of it is imported.
+    from joblib import cpu_count
+    from joblib.externals.loky import get_reusable_executor
 
     leave_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
     workers = get_reusable_executor(
