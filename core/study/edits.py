@@ -36,6 +36,16 @@ _NOT_TUNING = {
 _SIGNS = {"positive": "+", "negative": "-", "include": "in:", "exclude": "out:"}
 
 
+def has_same_truth(one: Study, other: Study) -> bool:
+    """Whether two studies estimate the same series, so that their errors can be compared."""
+
+    def truth(study: Study) -> tuple[object, ...]:
+        files = [path.resolve() for path in ([study.truth] if study.truth else study.queries)]
+        return files, study.truth_column, study.where, study.sheet, bool(study.regions)
+
+    return truth(one) == truth(other)
+
+
 def concept_of(study: Study) -> Concept:
     """The study's concept. A name that is not known has no words, and can be edited away."""
     try:

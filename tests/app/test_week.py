@@ -149,3 +149,17 @@ async def test_the_regional_sample_opens_from_a_study_without_regions(opened):
         assert "8 regions" in app.text
         flagged = zip(app.column("regions", "region"), app.column("regions", "check"), strict=True)
         assert {name: check for name, check in flagged if check} == {"Yew": "late figures"}
+
+
+async def test_a_pin_ends_with_its_truth_and_cannot_be_put_on_another(opened, regional):
+    async with opened(model="ridge") as app:
+        await app.press("p", "]")
+        first = app.store.pinned[0]
+        assert "pinned run 1" in app.text
+        app.store.open(regional, None)
+        await app.settle()
+        await app.press("1")
+        assert app.store.result and "pinned" not in app.text
+        app.store.pin(first)
+        await app.settle()
+        assert app.store.pinned is None and "estimated another series" in app.prose

@@ -9,6 +9,8 @@ import numpy as np
 from core.backtest.results import Result
 from core.data.table import Dataset
 from core.engine import Engine
+from core.study.edits import has_same_truth
+from core.study.settings import Study
 from flutui.app.state.jobs import Jobs
 from flutui.app.state.runs import Run
 from flutui.plots.newest import on_dates
@@ -24,12 +26,20 @@ class Pin:
     def toggle(self, run: Run, engine: Engine, result: Result | None) -> None:
         """Pin a run, or stop if it is the pinned one. `result` is its own, if that is at hand."""
         if self._run and self._run.study == run.study:
-            self._jobs.cancel("pin")
-            self._run = self.fitted = None
+            self._drop()
         elif result:
             self._run, self.fitted = run, (run, result)
         else:
             self._fit(run, engine)
+
+    def follow(self, study: Study) -> None:
+        """A run cannot be compared with one that estimates something else."""
+        if self._run and not has_same_truth(self._run.study, study):
+            self._drop()
+
+    def _drop(self) -> None:
+        self._jobs.cancel("pin")
+        self._run = self.fitted = None
 
     def refit(self, engine: Engine) -> None:
         """For another region."""

@@ -16,7 +16,7 @@ from core.embeddings.space import QuerySpace
 from core.engine import Engine
 from core.regressors import model_named
 from core.study.drafts import Draft
-from core.study.edits import is_tuning
+from core.study.edits import has_same_truth, is_tuning
 from core.study.settings import DEFAULT_MODEL, Study
 from core.study.timing import TimingSettings
 from core.support.progress import Monitor
@@ -268,6 +268,9 @@ class Store:
 
     def pin(self, run: Run) -> None:
         """Compare against a run from now on, or stop if it is the pinned one."""
+        if not has_same_truth(run.study, self.study):
+            self.refuse(f"Run {run.number} estimated another series, so it cannot be compared.")
+            return
         is_on_screen = run is self.runs.current and not (self.replay.day or self.stale)
         self._pin.toggle(run, self.engine, self.result if is_on_screen else None)
         self.changed()
@@ -286,6 +289,7 @@ class Store:
         self.stale, self.problem, self.objection = True, "", ""
         self.jobs.cancel("rank", "fit")
         self.survey.reset()
+        self._pin.follow(study)
         source = (
             study.part(DataSettings),
             study.part(TimingSettings),
