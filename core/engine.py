@@ -1,10 +1,8 @@
 """The one engine call behind the app, the commands and Python: a `Study` in, a `Result` out."""
 
 from collections.abc import Callable, Hashable
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -33,12 +31,12 @@ from core.selectors.hybrid import Topic
 from core.selectors.screening.dataset import screened_dataset
 from core.study.settings import Study
 from core.study.timing import TimingSettings
-from core.support.cache import file_stamp
 from core.support.cluster import map_tasks
 from core.support.errors import InputError
 from core.support.memo import Memo, memo
 from core.support.processes import in_another_process
 from core.support.progress import SILENT, Monitor
+from core.support.stamps import stamps
 from core.support.threads import map_threads
 
 _MOST_REGIONS = 10_000
@@ -55,6 +53,7 @@ class Engine:
 
     def __init__(self, scheduler: str | None = None, processes: bool = True) -> None:
         self.scheduler, self.processes = scheduler, processes
+        self._has_workers = False
         self._regions: Memo[Regions] = memo(2)
         self._members: Memo[RegionEngine] = memo(_MOST_REGIONS)
         self._shared_spaces: Memo[QuerySpace] = memo(64)
@@ -80,7 +79,7 @@ class Engine:
             dataset = self.dataset(study, monitor)
             return Regions({dataset.truth_name: dataset}, {}, ())
         settings = study.part(DataSettings)
-        key = settings.absolute(), study.regions, _stamps(*study.queries, study.truth)
+        key = settings, study.regions, stamps(*study.queries, study.truth)
         return self._regions(key, lambda: load_regions(settings, study.regions, monitor))
 
     def region(self, name: str) -> "RegionEngine":
@@ -94,7 +93,7 @@ class Engine:
                 "core.regions.run_regions or engine.region(NAME)."
             )
         settings = study.part(DataSettings)
-        key = settings.absolute(), _stamps(*study.queries, study.truth)
+        key = settings, stamps(*study.queries, study.truth)
 
         def load() -> Dataset:
             screened = screened_dataset(settings, self.scheduler, monitor)
@@ -109,7 +108,7 @@ class Engine:
             raise InputError(NO_QUERIES)
         # Regions with the same queries share one space. A large set's names are slow to compare.
         queries = dataset.names if study.regions else dataset
-        key = queries, study.embeddings, study.language, _stamps(study.embeddings)
+        key = queries, study.embeddings, study.language, stamps(study.embeddings)
         return self._spaces(key, lambda: query_space(dataset.names, study, monitor))
 
     def ranking(self, study: Study, monitor: Monitor = SILENT) -> Ranking:
@@ -276,8 +275,10 @@ class RegionEngine(Engine):
 
     def _trace_alone(self, experiment: Experiment, monitor: Monitor, label: str) -> Trace:
         regions = self._whole.regions(experiment.study, monitor).datasets
-        fits = len(regions) * len(experiment.schedule.folds)
-        if not self._whole.processes or fits < _FITS_FOR_PROCESSES or len(regions) == 1:
+        whole, fits = self._whole, len(regions) * len(experiment.schedule.folds)
+        if whole.processes and len(regions) > 1 and fits >= _FITS_FOR_PROCESSES:
+            whole._has_workers = True
+        if not whole._has_workers:
             return super()._trace(experiment, monitor, label)
         work = replace(experiment, rankings={}).trace
         return self._traces(
@@ -320,13 +321,3 @@ def _fingerprint(experiment: Experiment) -> Hashable:
     files = tuple(reading.digest for reading in experiment.dataset.readings)
     study = experiment.study.without(ConceptSettings).changed(horizon=0, learn_from=None)
     return files, study, experiment.plan, kept
-
-
-def _stamps(*paths: Path | str | None) -> Hashable:
-    """Changes when a file does, so that a long-lived engine reads it again."""
-    stamps: list[Hashable] = []
-    for path in map(Path, filter(None, paths)):
-        with suppress(OSError):
-            files = sorted(path.rglob("*")) if path.is_dir() else [path]
-            stamps += (file_stamp(file.stat()) for file in files)
-    return tuple(stamps)

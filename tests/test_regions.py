@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from core import Engine, InputError, open_study
 from core.nowcast import nowcast, nowcast_regions
 from core.regions import run_regions
+from core.regressors.grouped_ridge import GroupedRidge
 from tests.regional import REGIONS, regional_data, regional_study
 from tests.simulated import arguments
 
@@ -39,6 +41,29 @@ def test_regions_with_poor_queries_gain_from_one_with_good_ones(data, study, tmp
         for name in REGIONS[1:4]
     ]
     assert np.mean(ratios) < 0.95
+
+
+def test_several_regions_are_refitted_monthly_and_learn_in_between(study, monkeypatch):
+    def backtest(**changes):
+        engine = Engine().region("Texas")
+        experiment = engine.experiment(study.changed(model="fusion", **changes))
+        found = engine.backtest(replace(experiment, request=None))
+        return experiment, found.estimate[experiment.schedule.scored]
+
+    (monthly, learning), (_, weekly) = backtest(), backtest(refit="step")
+    months = monthly.dataset.ends[monthly.schedule.scored].astype("M8[M]")
+    assert monthly.study.refit == "month" and len(monthly.schedule.folds) == len(set(months))
+    assert backtest(regions="Texas")[0].study.refit == "step"
+    assert Engine().region("Texas").latest(study).study.refit == "step"
+    monkeypatch.setattr(GroupedRidge, "shifts", lambda *_: 0)
+    assert np.abs(learning - weekly).mean() < np.abs(backtest()[1] - weekly).mean()
+
+
+def test_a_job_looks_at_each_regions_file_a_few_times_however_many_there_are(study, monkeypatch):
+    looks = []
+    monkeypatch.setattr("core.support.stamps.file_stamp", lambda status: looks.append(status) or 0)
+    run_regions(Engine(), study.changed(model="naive"))
+    assert len(looks) <= 3 * (len(REGIONS) + 1)
 
 
 def test_no_regions_later_data_moves_an_earlier_estimate(data, tmp_path):

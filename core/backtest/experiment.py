@@ -108,7 +108,8 @@ class Experiment:
             for run, fitted in self.fits(index):
                 trace.add_estimates(fitted, run)
                 if run.start == fold.rows.start:
-                    trace.add_fit(fitted, is_seasons_last=index == last_folds[fold.season])
+                    known_by_end = self.archive.on(fold.rows[-1]).rows
+                    trace.add_fit(fitted, index == last_folds[fold.season], known_by_end)
                 for row in run:
                     if row in self.archive.pending:
                         trace.drivers[row] = fitted.contributions(row)

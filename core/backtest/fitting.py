@@ -142,4 +142,6 @@ def _history(
 ) -> tuple[History, list[GuardAction]]:
     truth = known.readable(fold.rows.start) if model.uses_truth else known.only(fold.training)
     history, actions = known.history(columns, fold.training, fold.delay, truth, study)
+    if study.refit == "month":
+        history = replace(history, news=known.rows[known.rows > fold.training[-1]])
     return history, [action for action in actions if action.row in fold.rows]

@@ -66,13 +66,13 @@ def schedule(plan: Plan, archive: Archive) -> Schedule:
             raise InputError(_too_little_history(plan, dataset, len(usable), row))
         # A model that reads past figures needs a fit of its own for each distance from the last.
         is_pending = row in archive.pending
-        stepwise = plan.refit == "step" or (model.uses_truth and is_pending)
+        stepwise = plan.refit != "season" or (model.uses_truth and is_pending)
         delay = archive.delay
         if stepwise and model.uses_truth:
             delay = max(row - known.newest(model.fills_in), 1)
         before = folds[-1] if folds and folds[-1].season == name else None
         if before and stepwise:
-            is_fresh = not is_pending and len(before.rows) < plan.periods_per_fit
+            is_fresh = not is_pending and plan.still_serves(ends[before.rows.start : row + 1])
             is_same = before.training[-1] == usable[-1] and is_pending == (
                 row - 1 in archive.pending
             )

@@ -8,8 +8,10 @@ import numpy as np
 
 from core.backtest.known import Archive
 from core.data.dates.seasons import off_season, season_years
+from core.data.settings import asks_for_all
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Dataset
 from core.regressors import model_named
+from core.regressors.base import Model, Refit
 from core.study.settings import DEFAULT_MODEL, NOWCAST_MODEL, Study
 from core.support.errors import InputError
 
@@ -31,7 +33,7 @@ class Plan:
 
     model: str
     min_r: float | Literal["off"]
-    refit: Literal["season", "step"]
+    refit: Refit
     window: int | Literal["all"]
     season_start: str
     test_from: dt.date
@@ -39,10 +41,12 @@ class Plan:
     is_nowcast: bool = False
     """Whether the periods after the last official figure are estimated too."""
 
-    @property
-    def periods_per_fit(self) -> int:
-        """When refitting by step. A nowcast's earlier periods only show the size of its errors."""
-        return _CHECKED_PERIODS // _CHECKING_FITS if self.is_nowcast else 1
+    def still_serves(self, ends: np.ndarray) -> bool:
+        """Whether a fit made for the first of these periods may estimate the last one too."""
+        if self.refit == "month":
+            return bool(ends[0].astype("M8[M]") == ends[-1].astype("M8[M]"))
+        # A nowcast's earlier periods only show the size of its errors.
+        return self.is_nowcast and len(ends) <= _CHECKED_PERIODS // _CHECKING_FITS
 
     def applied_to(self, study: Study) -> Study:
         """The study with these decisions spelled out."""
@@ -57,10 +61,16 @@ def backtest_plan(study: Study, archive: Archive) -> Plan:
     return Plan(
         name,
         model.threshold(study.min_r),
-        study.refit or model.refit,
+        study.refit or _default_refit(study, model),
         study.window or (max(MIN_TRAINING, round(years * per_year)) if years else "all"),
         *_test_range(study, archive),
     )
+
+
+def _default_refit(study: Study, model: Model) -> Refit:
+    """Many regions make many fits. Monthly ones do as well for a model that learns in between."""
+    is_many = len(study.regions) > 1 or asks_for_all(study.regions)
+    return "month" if is_many and model.learns_between_fits else model.refit
 
 
 def nowcast_plan(study: Study, archive: Archive) -> Plan:
@@ -81,6 +91,8 @@ def nowcast_plan(study: Study, archive: Archive) -> Plan:
     # The season start, and a season's fit, are those of the default backtest.
     study = study.changed(model=study.model or NOWCAST_MODEL, test_from=None, test_to=None)
     plan, dates = backtest_plan(study, archive), dataset.ends[testable].tolist()
+    if plan.refit == "month":
+        plan = replace(plan, refit="step")
     if not len(archive.pending):
         first = dates[-1]
     elif plan.refit == "step":

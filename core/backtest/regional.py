@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from core.data.series.regions import Regions
 from core.support.errors import FlutuiError
 from core.support.progress import Monitor
+from core.support.stamps import looking_once
 from core.support.threads import map_threads
 
 Outcome = TypeVar("Outcome")
@@ -39,7 +40,7 @@ def side_by_side(
             return FlutuiError("The model cannot be fitted to these figures.")
 
     names, found, failures = list(regions.datasets), {}, {}
-    with threadpool_limits(1, "blas"):
+    with threadpool_limits(1, "blas"), looking_once():
         for done, (name, outcome) in enumerate(
             zip(names, map_threads(attempt, names), strict=True)
         ):

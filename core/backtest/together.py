@@ -15,6 +15,7 @@ import numpy as np
 from core.backtest.known import Archive
 from core.backtest.trace import Trace
 from core.data.dates.periods import period_numbers
+from core.support.threads import map_threads
 
 # In means of the truth: added before the log. It is large, so that small figures count little.
 _OFFSET = 0.7
@@ -89,18 +90,20 @@ def learn_together(regions: Mapping[str, tuple[Archive, Trace]]) -> dict[str, Tr
     for at, member in enumerate(members.values()):
         due[member.span.start + member.due(), at] = True
         is_pending[member.span.start + member.archive.pending, at] = True
+    # Today's estimates rest on today's reports, so no earlier day may see them.
+    earlier = replace(panel, estimate=np.where(is_pending, np.nan, panel.estimate))
+
+    def on_day(day: tuple[int, bool]) -> np.ndarray:
+        row, is_today = day
+        truth = _known_truth(list(members.values()), row, is_today, periods)
+        return _shifts(panel if is_today else earlier, truth, row)
+
     shifts = np.zeros(due.shape)
     for is_today in (False, True):
-        # Today's estimates rest on today's reports, so no earlier day may see them.
-        seen = (
-            panel
-            if is_today
-            else replace(panel, estimate=np.where(is_pending, np.nan, panel.estimate))
-        )
         wanted = due & (is_pending == is_today)
-        for row in np.flatnonzero(wanted.any(axis=1)).tolist():
-            truth = _known_truth(list(members.values()), row, is_today, periods)
-            shifts[row, wanted[row]] = _shifts(seen, truth, row)[wanted[row]]
+        days = [(row, is_today) for row in np.flatnonzero(wanted.any(axis=1)).tolist()]
+        for (row, _), found in zip(days, map_threads(on_day, days), strict=True):
+            shifts[row, wanted[row]] = found[wanted[row]]
     for at, (name, member) in enumerate(members.items()):
         traces[name] = _shifted(member, shifts[member.span, at], panel.units[at])
     return traces
@@ -162,15 +165,16 @@ def _shifts(panel: _Panel, truth: np.ndarray, row: int) -> np.ndarray:
         * (typical / np.maximum(noise, typical / 2)) ** 2
     )
     weights /= np.maximum(np.abs(errors) / (_OUTLYING * noise), 1)
-    x, used = _inputs(panel, rows, say), weights > 0
-    penalties = np.full(x.shape[-1], _QUERY_PENALTY)
-    penalties[: -panel.leads.shape[-1] or None] = _PENALTY * typical**2
-    seen = x[used] * np.sqrt(weights[used])[:, None]
-    products = errors[used] * np.sqrt(weights[used]) @ seen
-    return x[-1] @ np.linalg.solve(seen.T @ seen + np.diag(penalties), products)
+    moves, leads, roots = _moves(panel, rows, say), panel.leads[rows], np.sqrt(weights)
+    penalties = np.repeat([_PENALTY * typical**2, _QUERY_PENALTY], [moves.shape[2], leads.shape[2]])
+    x = np.dstack([moves, leads])
+    newest = x[-1].copy()
+    x *= roots[:, :, None]
+    x = x.reshape(-1, len(penalties))
+    return newest @ np.linalg.solve(x.T @ x + np.diag(penalties), (errors * roots).ravel() @ x)
 
 
-def _inputs(panel: _Panel, rows: slice, say: np.ndarray) -> np.ndarray:
+def _moves(panel: _Panel, rows: slice, say: np.ndarray) -> np.ndarray:
     """(periods, regions, inputs). `say` is how much each region listens to each other."""
 
     def others(values: np.ndarray) -> np.ndarray:
@@ -185,7 +189,7 @@ def _inputs(panel: _Panel, rows: slice, say: np.ndarray) -> np.ndarray:
         others(last_error),
         others(estimate) - estimate,
     ]
-    return np.dstack([np.nan_to_num(np.stack(moves, axis=-1)), panel.leads[rows]])
+    return np.nan_to_num(np.stack(moves, axis=-1))
 
 
 def _shared_leads(members: list[_Member], periods: int) -> np.ndarray:

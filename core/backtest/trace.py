@@ -13,6 +13,7 @@ from core.backtest.widening import quantile_shifts
 from core.data.table import PERIODS_PER_YEAR
 from core.metrics import intervals
 from core.regressors.filling import Logs
+from core.regressors.transforms import one_case
 from core.selectors.guard import GuardAction
 
 # However far from the last figure, this share of a period's error is its own: the queries' noise.
@@ -35,6 +36,8 @@ class Trace:
     """What is added to each quantile, where a query's rise is in doubt."""
     held_out: dict[int, np.ndarray] = field(default_factory=dict)
     """By delay: each training period's estimate from the first fit that could hold it out."""
+    settled: dict[int, np.ndarray] = field(default_factory=dict)
+    """By delay: the periods whose errors an interval has used, so no later fit may supply one."""
     selections: dict[str, Selection] = field(default_factory=dict)
     drivers: dict[int, Selection] = field(default_factory=dict)
     guard_actions: list[GuardAction] = field(default_factory=list)
@@ -50,10 +53,13 @@ class Trace:
             estimate, before, multiple, delay, oldest, np.zeros((periods, len(intervals.LEVELS)))
         )
 
-    def add_fit(self, fitted: FittedFold, is_seasons_last: bool) -> None:
+    def add_fit(self, fitted: FittedFold, is_seasons_last: bool, known_by_end: np.ndarray) -> None:
+        """`known_by_end` are the periods that have a figure on the day of its last estimate."""
         fold = fitted.fold
         held_out = self.held_out.setdefault(fold.delay, np.full(len(self.estimate), np.nan))
-        fresh = np.isnan(held_out[fold.training])
+        settled = self.settled.setdefault(fold.delay, np.zeros(len(self.estimate), dtype=bool))
+        fresh = ~settled[fold.training]
+        settled[known_by_end] = True
         held_out[fold.training[fresh]] = fitted.bounded(fitted.fit.held_out)[fresh]
         self.delay[fold.rows], self.oldest[fold.rows] = fold.delay, fold.training[0]
         self.warnings.extend(fitted.warnings)
@@ -122,4 +128,5 @@ def _chance_of_rise(trace: Trace, row: int, quantiles: np.ndarray, known: Known)
         before = trace.estimate[row - 1]
         own_share = max(1 / np.sqrt(max(row - known.newest(), 1)), _LEAST_OWN_SHARE)
     changes = estimate - before + (quantiles - estimate) * own_share / max(trace.multiple[row], 1)
-    return intervals.chance_above(changes, 0)
+    # Small counts often stay as they are, and that is no rise.
+    return intervals.chance_above(changes, one_case(known.truth[known.rows]) / 2)

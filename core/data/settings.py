@@ -1,6 +1,7 @@
 """The settings that say which files to read and how."""
 
 import codecs
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -79,3 +80,7 @@ class DataSettings(ReadSettings):
     query_week_dates: str | None = setting(
         None, _WEEK_DATES, "--week-dates, for the query files", "start|middle|end"
     )
+
+
+def asks_for_all(regions: Sequence[str]) -> bool:
+    return [name.casefold() for name in regions] == ["all"]

@@ -14,7 +14,7 @@ def summary(result: Result) -> list[tuple[str, str]]:
     season, selection = list(result.backtest.selections.items())[-1]
     fitted = f"{len(selection.columns):,} fitted in {season}"
     window = "all the past" if study.window == "all" else f"the last {study.window} {period}s"
-    refit = "season" if study.refit == "season" else period
+    refit = period if study.refit == "step" else study.refit
     return [
         ("Truth", f"{dataset.truth_name}, in {study.truth.name if study.truth else 'its table'}"),
         ("Data", f"{len(dataset.ends):,} {period}s ending {dataset.ends[0]} to {dataset.ends[-1]}"),

@@ -6,6 +6,8 @@ from typing import Literal, Protocol
 
 import numpy as np
 
+Refit = Literal["season", "month", "step"]
+
 
 @dataclass(frozen=True, eq=False)
 class History:
@@ -26,6 +28,10 @@ class History:
     """A sample of all the queries, selected or not, raw and with gaps: the traffic they share."""
     relevance: np.ndarray | None = None
     """For fitting: how much the concept says each query should count, on no particular scale."""
+    news: np.ndarray | None = None
+    """For estimating: rows after the training ones, whose figures a fit may go on learning from."""
+    today: int | None = None
+    """The period in which the estimates are made, if each is not made in its own."""
 
     def until(self, stop: int) -> "History":
         """The first `stop` periods."""
@@ -34,6 +40,7 @@ class History:
             ends=self.ends[:stop],
             queries=self.queries[:stop],
             truth=self.truth[:stop],
+            news=None,
             background=None if self.background is None else self.background[:stop],
         )
 
@@ -68,7 +75,7 @@ class Model:
     fit: Callable[[History, np.ndarray], Fit]
     """Takes the history up to the last training row, and the training rows (all with a truth)."""
     min_r: float | Literal["off"] = 0.3
-    refit: Literal["season", "step"] = "season"
+    refit: Refit = "season"
     window_years: float | None = None
     most_queries: int | None = None
     """Of more candidates than this, a fit gets those forced in and the most correlated."""
@@ -77,6 +84,8 @@ class Model:
     """Whether an estimate reads recent official figures."""
     fills_in: bool = False
     """Whether it also weighs the figures that are still being revised, and estimates those."""
+    learns_between_fits: bool = False
+    """Whether its estimates take in `History.news`."""
     learns_from_regions: bool = False
     """Whether, in a study of several regions, its estimates are corrected by the others'."""
 

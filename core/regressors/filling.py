@@ -95,7 +95,8 @@ def fill_in(
     rows, logs, usual = revisions.rows, revisions.logs, revisions.spread
     corrected, truth = logs(revisions.reported) - revisions.bias, history.truth.copy()
     truth[rows] = logs.undo(corrected)
-    surprises = corrected - logs(fit.predict(replace(history, truth=truth, delay=1), rows))
+    looking_back = replace(history, truth=truth, delay=1, today=len(truth) - 1)
+    surprises = corrected - logs(fit.predict(looking_back, rows))
 
     sizes = np.abs(logs(history.truth[training]) - logs(fit.held_out))
     recency = 0.5 ** ((training[-1] - training) / _ERROR_HALF_LIFE)

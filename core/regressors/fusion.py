@@ -33,7 +33,7 @@ class Fusion:
 
     def __init__(self, history: History, rows: np.ndarray) -> None:
         self._history, self._rows = history, rows
-        weights = _row_weights(history, rows)
+        weights = _row_weights(history, rows, rows[-1])
         self._reader = Reader(history, rows, weights)
         signals = self._reader.training
         logs = self._reader.logs(history.truth[rows])
@@ -78,9 +78,17 @@ class Fusion:
         return self._estimate(history, np.full(len(values), row), queries)
 
     def _estimate(self, history: History, rows: np.ndarray, queries: np.ndarray) -> np.ndarray:
-        signals = self._reader.read(history, rows, queries)
-        correction = self._ridge(np.hstack(self._blocks(signals)))
-        return self._reader.rates(signals.guess + correction + self._lift)
+        news = rows[:0] if history.news is None else history.news
+        queries = np.vstack([history.queries[news], queries])
+        signals = self._reader.read(history, np.append(news, rows), queries)
+        x = np.hstack(self._blocks(signals))
+        logs = signals.guess + self._ridge(x)
+        if len(news):
+            errors = self._reader.logs(history.truth[news]) - logs[: len(news)]
+            weights = _row_weights(history, news, self._rows[-1])
+            is_known = news[:, None] <= np.maximum(rows, history.today or 0) - history.delay
+            logs[len(news) :] += self._ridge.shifts(x, errors, weights, is_known)
+        return self._reader.rates(logs[len(news) :] + self._lift)
 
     def _measured(self, signals: Signals) -> list[np.ndarray]:
         return [signals.truth, signals.pool, signals.by_level, signals.queries[:, self._singles]]
@@ -100,12 +108,12 @@ class Fusion:
         ]
 
 
-def _row_weights(history: History, rows: np.ndarray) -> np.ndarray:
+def _row_weights(history: History, rows: np.ndarray, latest: int) -> np.ndarray:
     """Old periods count for less, and so do those whose last figure is older than usual."""
     half_life = max(_HALF_LIFE_YEARS * history.per_year, _LEAST_HALF_LIFE)
     newest = Past(history, rows).newest_rows
     freshness = np.where(newest < 0, _UNANCHORED_WEIGHT, history.delay / (rows - newest))
-    return freshness * 0.5 ** ((rows[-1] - rows) / half_life)
+    return freshness * 0.5 ** ((latest - rows) / half_life)
 
 
 def softened(values: np.ndarray) -> np.ndarray:
@@ -120,6 +128,7 @@ FUSION = Model(
     refit="step",
     uses_truth=True,
     fills_in=True,
+    learns_between_fits=True,
     learns_from_regions=True,
     most_queries=200,
 )

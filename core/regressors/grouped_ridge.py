@@ -21,9 +21,32 @@ class GroupedRidge:
     intercept: float
     held_out_errors: np.ndarray
     """Each row's target less its leave-one-out estimate."""
+    x_mean: np.ndarray
+    inverse: np.ndarray
+    """Of the penalised Gram matrix, with the rows' weights as they were given."""
+    total_weight: float
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         return x @ self.coefficients + self.intercept
+
+    def shifts(
+        self, x: np.ndarray, errors: np.ndarray, weights: np.ndarray, is_known: np.ndarray
+    ) -> np.ndarray:
+        """How estimates would move in a refit with some new rows, under the same penalties.
+
+        `x` holds the new rows, which have these `errors` and `weights`, and then those to estimate.
+        `is_known` is (new rows, estimates): each estimate may use a run of the first ones.
+        """
+        count, centred = len(errors), x - self.x_mean
+        covariance = centred[:count] @ self.inverse @ centred.T + 1 / self.total_weight
+        errors, shifts = errors.copy(), np.zeros(len(x) - count)
+        # One row at a time, as in a Kalman filter, so that no later one can touch an estimate.
+        for row in range(count):
+            gain = covariance[row] / (covariance[row, row] + 1 / weights[row])
+            shifts += np.where(is_known[row], gain[count:] * errors[row], 0)
+            errors -= gain[:count] * errors[row]
+            covariance -= np.outer(covariance[:, row], gain)
+        return shifts
 
 
 def fit_grouped_ridge(
@@ -48,4 +71,7 @@ def fit_grouped_ridge(
 
     leverage = np.einsum("ij,ij->i", x @ inverse, x) + shares
     errors = (y - x @ coefficients) / roots / np.maximum(1 - leverage, 1e-6)
-    return GroupedRidge(coefficients, float(y_mean - x_mean @ coefficients), errors)
+    intercept = float(y_mean - x_mean @ coefficients)
+    return GroupedRidge(
+        coefficients, intercept, errors, x_mean, inverse / weights.mean(), weights.sum()
+    )

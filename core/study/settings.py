@@ -8,6 +8,7 @@ from typing import Literal, Self
 from core.concepts.settings import ConceptSettings
 from core.data.settings import DataSettings
 from core.regressors import MODELS
+from core.regressors.base import Refit
 from core.study.timing import TimingSettings
 from core.support.settings import (
     choice,
@@ -59,11 +60,11 @@ class Study(TimingSettings, ConceptSettings, DataSettings):
     season_start: str | None = setting(
         None, month_day, "the day a season starts (default: when the truth is lowest)", "MM-DD"
     )
-    refit: Literal["season", "step"] | None = setting(
+    refit: Refit | None = setting(
         None,
-        choice("season", "step"),
-        "refit each season or each period (default: the model's own)",
-        "season|step",
+        choice("season", "month", "step"),
+        "refit each season, month or period (default: the model's own)",
+        "season|month|step",
     )
     window: int | Literal["all"] | None = setting(
         None, whole(1, "all"), "train on the last N periods (default: the model's own)", "N|all"

@@ -5,8 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import ContextVar
-from functools import partial
+from contextvars import ContextVar, copy_context
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -30,10 +29,11 @@ def map_threads(
         return
     running: deque[Future[Outcome]] = deque()
     left = threading.Event()
-    pool = ThreadPoolExecutor(threads, initializer=partial(_callers.set, (*_callers.get(), left)))
+    pool, context = ThreadPoolExecutor(threads), copy_context()
+    context.run(_callers.set, (*_callers.get(), left))
     try:
         for item in chain(first, items):
-            running.append(pool.submit(function, item))
+            running.append(pool.submit(context.copy().run, function, item))
             if len(running) > 2 * threads:
                 yield running.popleft().result()
         while running:

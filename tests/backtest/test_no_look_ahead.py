@@ -1,6 +1,7 @@
 """Changing later data moves no earlier estimate or interval, whatever the model and schedule."""
 
 import zlib
+from itertools import product
 
 import numpy as np
 import pytest
@@ -22,8 +23,10 @@ def scrambled(values, first, rng):
 
 
 @pytest.mark.parametrize("delay", [1, 3])
-@pytest.mark.parametrize("refit", ["season", "step"])
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize(
+    ("model", "refit"),
+    [*product(MODELS, ["season", "step"]), *product(["fusion", "ar"], ["month"])],
+)
 def test_later_data_moves_nothing(tmp_path, model, refit, delay):
     rng = np.random.default_rng(zlib.crc32(f"{model} {refit} {delay}".encode()))
     data = simulate(rng.integers(1000), years=2.7)

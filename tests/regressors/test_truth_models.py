@@ -86,6 +86,18 @@ def test_grouped_ridge_starts_as_a_weighted_ridge_with_exact_held_out_errors(mon
     assert found.held_out_errors[0] == pytest.approx(y[0] - without_first)
 
 
+def test_grouped_ridge_takes_in_new_rows_as_a_refit_would(monkeypatch):
+    monkeypatch.setattr(grouped_ridge, "_UPDATES", 0)
+    rng = np.random.default_rng(0)
+    x, y, weights = rng.normal(size=(37, 5)), rng.normal(size=37), rng.uniform(0.2, 1, 37)
+    found = grouped_ridge.fit_grouped_ridge(x[:30], np.zeros(5, dtype=int), y[:30], weights[:30])
+    is_known = np.arange(3)[:, None] < np.arange(4)
+    shifts = found.shifts(x[30:], (y - found(x))[30:33], weights[30:33], is_known)
+    ridge = Ridge(grouped_ridge._FIRST_PENALTY * weights[:30].mean())
+    refitted = [ridge.fit(x[:n], y[:n], weights[:n]).predict(x[[n + 3]])[0] for n in range(30, 34)]
+    np.testing.assert_allclose(found(x[33:]) + shifts, refitted)
+
+
 def test_grouped_ridge_frees_a_useful_group_and_shrinks_a_useless_one():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(80, 42))

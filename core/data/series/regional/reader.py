@@ -14,7 +14,7 @@ from core.data.series.reader import merged_queries, merged_truth, queries_for
 from core.data.series.regional.queries import RegionalQueries
 from core.data.series.regional.truth import Part, truth_parts
 from core.data.series.sources import query_request, read_sources
-from core.data.settings import DataSettings
+from core.data.settings import DataSettings, asks_for_all
 from core.data.table import Dataset, Table
 from core.data.tables.frame import Frame
 from core.data.tables.rows import MOST_LISTED
@@ -61,7 +61,7 @@ def read_regions(
 
 def _chosen(regions: Sequence[str], places: Places) -> tuple[list[str], dict[str, str]]:
     """The truth's names for the regions asked for, and what to say of those that it lacks."""
-    if [name.casefold() for name in regions] == ["all"]:
+    if asks_for_all(regions):
         return list(places.regions), {}
     found = {name: places.find(name) for name in regions}
     problems = {
