@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from core.backtest import diagnostics
 from core.backtest.assessment import assess
@@ -37,7 +36,7 @@ from core.support.memo import Memo, memo
 from core.support.processes import in_another_process
 from core.support.progress import SILENT, Monitor
 from core.support.stamps import stamps
-from core.support.threads import map_threads
+from core.support.threads import map_threads, one_thread
 
 _MOST_REGIONS = 10_000
 # Fewer fits than this, over all the regions, do not repay starting processes.
@@ -214,7 +213,7 @@ class Engine:
     def _trace(self, experiment: Experiment, monitor: Monitor, label: str) -> Trace:
         def run() -> Trace:
             hold_survivors(experiment, monitor)
-            with threadpool_limits(1, "blas"):
+            with one_thread():
                 return experiment.trace(monitor, label)
 
         return self._traces(_fingerprint(experiment), run)
@@ -227,7 +226,7 @@ class Engine:
             name: self._requested(replace(request, rival=name), monitor) for name in rivals
         }
         trace = partial(self._trace, monitor=monitor, label="Fitting")
-        with threadpool_limits(1, "blas"):
+        with one_thread():
             _, *traces = map_threads(trace, [experiment, *baselines.values()], experiment.threads)
         backtest = self.backtest(experiment, monitor)
         if experiment.plan.is_nowcast:

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from core.data.series.regions import Regions
 from core.support.errors import FlutuiError
 from core.support.progress import Monitor
 from core.support.stamps import looking_once
-from core.support.threads import map_threads
+from core.support.threads import map_threads, one_thread
 
 Outcome = TypeVar("Outcome")
 
@@ -40,7 +39,7 @@ def side_by_side(
             return FlutuiError("The model cannot be fitted to these figures.")
 
     names, found, failures = list(regions.datasets), {}, {}
-    with threadpool_limits(1, "blas"), looking_once():
+    with one_thread(), looking_once():
         for done, (name, outcome) in enumerate(
             zip(names, map_threads(attempt, names), strict=True)
         ):

@@ -9,7 +9,6 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from core.backtest.assessment import measure
 from core.backtest.diagnostics import input_warnings, require_queries
@@ -23,6 +22,7 @@ from core.support.cluster import map_tasks
 from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor
 from core.support.text import figure
+from core.support.threads import one_thread
 
 _PAPER_Z = (0.0, 1.0, 2.0, 2.5, 3.0, 3.5, "off")
 _PAPER_R = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7)
@@ -105,7 +105,7 @@ def sweep(
     inner = SILENT if engine.scheduler else monitor.quiet()
     task = partial(_evaluate, engine, study.absolute(), settings.table, grid[0], inner)
     rows: list[SweepRow] = []
-    with threadpool_limits(1, "blas"):
+    with one_thread():
         for row in map_tasks(task, grid, engine.scheduler, monitor, "Sweeping", base.threads):
             rows.append(row)
             on_rows(_shown(rows, settings.table))

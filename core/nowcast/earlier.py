@@ -4,7 +4,6 @@ import datetime as dt
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from core.backtest.experiment import Experiment
 from core.backtest.folds import schedule
@@ -16,6 +15,7 @@ from core.data.table import Dataset
 from core.selectors.hybrid import Topic
 from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor
+from core.support.threads import one_thread
 
 
 def earlier_estimate(result: Result, source: Dataset, monitor: Monitor = SILENT) -> float | None:
@@ -45,7 +45,7 @@ def earlier_estimate(result: Result, source: Dataset, monitor: Monitor = SILENT)
     topics = {fold.season: Topic.of(result.rankings.get(fold.season, result.ranking))}
     experiment = Experiment(study, plan, archive, replace(planned, folds=(fold,)), [r], topics)
     hold_survivors(experiment, monitor)
-    with threadpool_limits(1, "blas"):
+    with one_thread():
         return float(experiment.trace().estimate[row])
 
 

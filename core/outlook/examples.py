@@ -57,6 +57,9 @@ class Inputs:
     def joined(cls, parts: Sequence[Self]) -> Self:
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
 
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        return type(self)(*(getattr(self, each.name)[rows] for each in fields(self)))
+
     @property
     def reach(self) -> np.ndarray:
         """What the change is divided by."""

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from core.backtest.known import Archive
 from core.data.series.regions import load_regions
@@ -22,6 +21,7 @@ from core.study.timing import TimingSettings
 from core.support.errors import InputError
 from core.support.memo import Memo, memo
 from core.support.progress import Monitor
+from core.support.threads import one_thread
 
 if TYPE_CHECKING:
     from core.outlook.model import Model
@@ -61,7 +61,7 @@ def learn(
                 "Too little history for an outlook. Bring a longer series, or lend it the "
                 "seasons of a related one with --learn-from FILE."
             )
-        with threadpool_limits(1, "blas"):
+        with one_thread():
             return Model.fit(examples, own.per_year, years)
 
     digest = hashlib.sha256(b"".join(p.ends.tobytes() + p.values.tobytes() for p in panels))

@@ -4,17 +4,18 @@ A ridge regression and boosted trees each learn the change, for all regions and 
 More trees learn the size of their errors in seasons that they had not seen.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from operator import call
 from typing import Any, Self
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
-from threadpoolctl import threadpool_limits
 
 from core.metrics.intervals import LEVELS, MEDIAN
 from core.outlook.examples import Examples, Inputs
-from core.support.threads import map_threads
+from core.support.threads import map_threads, one_thread
 
 _LINEAR_SHARE = 0.65
 """The ridge regression was the better of the two on most data, and their blend better still."""
@@ -23,7 +24,7 @@ _SMALL_ERROR = 0.02
 """Errors above this are weighed by their size and not its square, which aims at the median."""
 _LEAST_ERROR = 1e-3
 _TREES = {"max_iter": 70, "max_leaf_nodes": 16, "min_samples_leaf": 40, "learning_rate": 0.12}
-_TREES |= {"max_features": 0.4, "early_stopping": False, "random_state": 0}
+_TREES |= {"max_features": 0.4, "max_bins": 63, "early_stopping": False, "random_state": 0}
 """Few and small: a decade holds only ten seasons, and larger models learned them by heart."""
 _SIZE_TREES = {"loss": "gamma", "max_iter": 40, "max_leaf_nodes": 8, "min_samples_leaf": 100}
 _HARMONICS = 3
@@ -61,21 +62,18 @@ class Model:
         trust = 1 / (1 + (_HALF_TRUSTED / years) ** 4)
         inputs, changes = examples.inputs, examples.changes
         knots = min(round(per_year), _MOST_KNOTS)
-        terms, columns = _terms(inputs, knots), _columns(inputs)
-        weights = examples.weights / examples.weights.mean()
+        columns = _columns(inputs)
         folds = [examples.folds == fold for fold in np.unique(examples.folds)]
-        misses = changes - terms @ _ridge(_products(terms, changes, weights, folds).sum(axis=0))
-        robust = weights / np.maximum(np.abs(misses), _SMALL_ERROR)
-        products = _products(terms, changes, robust / robust.mean(), folds)
-
-        trees = list(map_threads(lambda held: _trees(columns[~held], changes[~held]), folds))
-        errors, total = np.zeros(len(changes)), products.sum(axis=0)
-        for held, own, unseeing in zip(folds, products, trees, strict=True):
-            found = _blend(terms[held] @ _ridge(total - own), unseeing.predict(columns[held]))
-            errors[held] = changes[held] - trust * found
+        jobs: list[Callable[[], Any]] = [partial(_linear, examples, knots, folds)]
+        jobs += [partial(_unseeing_trees, columns, changes, held) for held in folds]
+        (linear, by_linear), *fitted = map_threads(call, jobs)
+        trees, by_trees = zip(*fitted, strict=True)
+        errors = np.zeros(len(changes))
+        for held, one, other in zip(folds, by_linear, by_trees, strict=True):
+            errors[held] = changes[held] - trust * _blend(one, other)
         size = _trees(columns, np.abs(errors) + _LEAST_ERROR, **_SIZE_TREES)
         shape = _shape(errors / size.predict(columns), examples)
-        return cls(knots, trust, _ridge(total), trees, size, shape)
+        return cls(knots, trust, linear, trees, size, shape)
 
     def predict(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
         """The median change of each row, and each quantile's distance from it."""
@@ -90,26 +88,47 @@ def _blend(linear: np.ndarray, trees: np.ndarray) -> np.ndarray:
     return _LINEAR_SHARE * linear + (1 - _LINEAR_SHARE) * trees
 
 
-def _products(
-    terms: np.ndarray, changes: np.ndarray, weights: np.ndarray, folds: list[np.ndarray]
-) -> np.ndarray:
-    """Each fold's weighted cross-products, with the change last. One pass serves all the fits."""
-    tables = (
-        np.column_stack([terms[fold], changes[fold]]) * np.sqrt(weights[fold, None])
-        for fold in folds
-    )
-    return np.array([table.T @ table for table in tables])
+def _linear(
+    examples: Examples, knots: int, folds: list[np.ndarray]
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The ridge regression's weights, and each fold's changes as the other folds foretell them."""
+    changes, weights = examples.changes, examples.weights / examples.weights.mean()
+    tables = [np.column_stack([_terms(examples.inputs[f], knots), changes[f]]) for f in folds]
+
+    def products(weights: np.ndarray) -> np.ndarray:
+        """Each fold's weighted cross-products. One pass serves all the fits."""
+        weighted = (t * np.sqrt(weights[f, None]) for t, f in zip(tables, folds, strict=True))
+        return np.array([table.T @ table for table in weighted])
+
+    first, robust = _ridge(products(weights).sum(axis=0)), weights.copy()
+    for table, fold in zip(tables, folds, strict=True):
+        robust[fold] /= np.maximum(np.abs(table @ np.append(first, -1)), _SMALL_ERROR)
+    by_fold = products(robust / robust.mean())
+    total = by_fold.sum(axis=0)
+    unseen = zip(tables, by_fold, strict=True)
+    return _ridge(total), [table[:, :-1] @ _ridge(total - own) for table, own in unseen]
 
 
 def _ridge(products: np.ndarray) -> np.ndarray:
-    """The weight of each term. The first is the constant, which has no penalty."""
+    """The weight of each term. The first is the constant, which has no penalty.
+
+    The last row and column of the cross-products are the change's.
+    """
     penalty = _PENALTY * np.diag(np.arange(len(products) - 1) > 0)
     return np.linalg.solve(products[:-1, :-1] + penalty, products[:-1, -1])
 
 
+def _unseeing_trees(
+    columns: np.ndarray, changes: np.ndarray, held: np.ndarray
+) -> tuple[HistGradientBoostingRegressor, np.ndarray]:
+    """Trees that have not seen the `held` rows, and their estimates of those."""
+    trees = _trees(columns[~held], changes[~held])
+    with one_thread("openmp"):
+        return trees, trees.predict(columns[held])
+
+
 def _trees(columns: np.ndarray, wanted: np.ndarray, **other: Any) -> HistGradientBoostingRegressor:
-    # Such small fits are faster side by side than each on several threads.
-    with threadpool_limits(1, "openmp"):
+    with one_thread("openmp"):
         return HistGradientBoostingRegressor(**_TREES | other).fit(columns, wanted)
 
 

@@ -7,11 +7,11 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from core.regressors.base import History, Model
 from core.regressors.linear import MOST_DENSE, PAPER_ELASTIC_NET
 from core.regressors.transforms import Standard
+from core.support.threads import one_thread
 
 if TYPE_CHECKING:
     from GPy.kern import Kern
@@ -92,7 +92,7 @@ def _per_cluster(history: History, rows: np.ndarray) -> "Kern":
     series = Standard.of(queries)(queries).T
     count = min(CLUSTERS, len(np.unique(series.round(6), axis=0)))
     labels = np.full(len(weights), -1)
-    with threadpool_limits(1):
+    with one_thread(None):
         labels[chosen] = KMeans(count, n_init=CLUSTER_STARTS, random_state=0).fit_predict(series)
     return kernel_per_group(labels, squared_exponential)
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from GPy.kern import Kern
 from GPy.models import GPRegression, SparseGPRegression
-from threadpoolctl import threadpool_limits
 
 from core.regressors.evidence import maximise
 from core.regressors.kernels import RadialSum
 from core.regressors.validation import year_folds
 from core.support.errors import FlutuiError
+from core.support.threads import one_thread
 
 MOST_EXACT = 1000
 """The exact GP is cubic in the periods. Longer series get a sparse one."""
@@ -50,7 +50,7 @@ def train(
     count = len(y) if len(y) <= MOST_EXACT else INDUCING
     used = np.arange(count) * len(y) // count
     # SciPy brings its own BLAS, whose threads slow matrices of this size down.
-    with threadpool_limits(1), np.errstate(all="ignore"):
+    with one_thread(None), np.errstate(all="ignore"):
         model, notes = _tuned(kernel, x[used], y[used])
         held_out = np.full(len(y), np.nan)
         held_out[used] = y[used] - _held_out_errors(model, year_folds(rows[used], per_year))

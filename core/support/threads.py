@@ -1,13 +1,18 @@
 """Using every core for work that releases the interpreter's lock."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from contextvars import ContextVar, copy_context
+from functools import lru_cache
 from itertools import chain, islice
 from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -52,3 +57,17 @@ def blocks(count: int, length: int, least: int = 64) -> list[slice]:
     """`count` rows or columns of `length` values each, cut evenly into runs of `least` or more."""
     parts = max(count // max(least, _BLOCK_VALUES // max(length, 1)), 1)
     return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
+
+
+def one_thread(library: str | None = "blas") -> AbstractContextManager[object]:
+    """Holds BLAS or OpenMP, or with None both. Small fits are faster side by side than shared."""
+    limits: AbstractContextManager[object] = _libraries(len(sys.modules)).limit(
+        limits=1, user_api=library
+    )
+    return limits
+
+
+@lru_cache(maxsize=1)
+def _libraries(modules: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import of more `modules` can add one."""
+    return ThreadpoolController()

@@ -9,6 +9,7 @@ from core.engine import Engine
 from core.metrics.intervals import LEVELS
 from core.nowcast import nowcast, nowcast_regions
 from core.outlook import model
+from core.outlook.examples import Examples
 from core.outlook.lending import lent_to
 from core.outlook.panel import Panel
 from core.outlook.review import review
@@ -177,11 +178,17 @@ def test_the_backtest_repeats_what_the_nowcast_gave_on_the_day(cli, tmp_path):
     assert "the better baseline" in " ".join(cli(*words).out.split())
 
 
-def test_the_ridge_regression_is_scikit_learns():
+def test_the_ridge_regression_is_scikit_learns(monkeypatch):
     rng = np.random.default_rng(0)
     x, y, weights = rng.normal(size=(60, 5)), rng.normal(size=60), rng.uniform(size=60)
-    folds = [np.arange(60) % 2 == fold for fold in (0, 1)]
-    products = model._products(np.column_stack([np.ones(60), x]), y, weights, folds)
-    theirs = Ridge(model._PENALTY).fit(x[folds[1]], y[folds[1]], weights[folds[1]])
-    ours = model._ridge(products.sum(axis=0) - products[0])
+    folds, weights = [np.arange(60) % 2 == fold for fold in (0, 1)], weights / weights.mean()
+    monkeypatch.setattr(model, "_terms", lambda inputs, knots: inputs)
+    examples = Examples(np.column_stack([np.ones(60), x]), y, weights, folds[1])
+    ours, unseen = model._linear(examples, 0, folds)
+    misses = y - Ridge(model._PENALTY).fit(x, y, weights).predict(x)
+    robust = weights / np.maximum(np.abs(misses), model._SMALL_ERROR)
+    robust /= robust.mean()
+    other = Ridge(model._PENALTY).fit(x[folds[1]], y[folds[1]], robust[folds[1]])
+    assert unseen[0] == pytest.approx(other.predict(x[folds[0]]))
+    theirs = Ridge(model._PENALTY).fit(x, y, robust)
     assert ours == pytest.approx([theirs.intercept_, *theirs.coef_])
