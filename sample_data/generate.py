@@ -87,7 +87,7 @@ def write_vectors(folder: Path) -> None:
     pieces = tokenizer["model"]["vocab"]
     plain = (word for word in pieces if word.isascii() and word.isalpha() and len(word) > 2)
     common = sorted(set(plain) - needed, key=pieces.get)[: _VECTOR_COUNT - len(needed)]
-    table = exported_table(source, texts + common, "english")
+    table = exported_table(source, texts, "english", common)
     # Cosines ignore a scale that all vectors share.
     bytewise = np.round(table.vectors * 127 / np.abs(table.vectors).max()).astype(np.int8)
     write_exported(VectorTable(table.words, bytewise, table.general_words), folder / "vectors.npz")

@@ -6,14 +6,16 @@ but takes longer to import than a whole run.
 
 import os
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any
 
-_FLOAT32 = 1
+import numpy as np
+
+_TYPES = {"float32": 1, "uint8": 2, "int8": 3, "int64": 7}
 _IR_VERSION = 8
 _RUNTIME_DOMAIN = "com.microsoft"
-_OPERATOR_SETS = {"": 17, _RUNTIME_DOMAIN: 1}
-_RUNTIME_OPERATORS = {"BiasGelu", "FusedMatMul", "MultiHeadAttention"}
+_OPERATOR_SETS = {"": 18, _RUNTIME_DOMAIN: 1}
+_RUNTIME_OPERATORS = {"FusedMatMul", "Gelu", "MatMulIntegerToFloat", "MultiHeadAttention"}
 # An attribute's field and its type code.
 _ATTRIBUTE_KINDS = {float: (2, 1), int: (3, 2)}
 _SILENT = 4
@@ -36,17 +38,20 @@ class Graph:
         self._nodes.append(node)
         return result
 
-    def model(self, inputs: Sequence[str], output: str) -> bytes:
-        """The content of an ONNX file whose inputs and output are float32, of any shape."""
-        tensor = _message((1, _message((1, _FLOAT32))))
+    def session(self, inputs: Mapping[str, np.ndarray], *outputs: str) -> Any:
+        """It takes arrays of the types of these `inputs`, in any shape, and gives float32."""
+
+        def declared(name: str, kind: str = "float32") -> bytes:
+            return _message((1, name), (2, _message((1, _message((1, _TYPES[kind]))))))
+
         graph = _message(
             *((1, node) for node in self._nodes),
             (2, "graph"),
-            *((11, _message((1, name), (2, tensor))) for name in inputs),
-            (12, _message((1, output), (2, tensor))),
+            *((11, declared(name, array.dtype.name)) for name, array in inputs.items()),
+            *((12, declared(name)) for name in outputs),
         )
         sets = (_message((1, domain), (2, version)) for domain, version in _OPERATOR_SETS.items())
-        return _message((1, _IR_VERSION), (7, graph), *((8, each) for each in sets))
+        return open_session(_message((1, _IR_VERSION), (7, graph), *((8, each) for each in sets)))
 
 
 def open_session(model: bytes | str) -> Any:

@@ -51,5 +51,5 @@ def _embed_header(path: Path, settings: EmbeddingSettings, monitor: Monitor) -> 
         header = file.readline(_LONGEST_HEADER)
     if has_default_model() and language_of(re.split(r"[,;\t]", header)) == "english":
         open_vectors(None).vectors(
-            list(dict.fromkeys(*content_words([header], "english"))), monitor
+            list(dict.fromkeys(*content_words([header], "english"))), monitor, may_round=True
         )

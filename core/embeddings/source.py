@@ -26,8 +26,13 @@ class WordVectors(Protocol):
     revision: str
     """Changes whenever the vectors do."""
 
-    def vectors(self, words: Sequence[str], monitor: Monitor = SILENT) -> np.ndarray:
-        """A float32 row per word: zeros for a word that has no vector."""
+    def vectors(
+        self, words: Sequence[str], monitor: Monitor = SILENT, may_round: bool = False
+    ) -> np.ndarray:
+        """A float32 row per word: zeros for a word that has no vector.
+
+        With `may_round`, thousands of words may be worked out faster and a little less precisely.
+        """
 
     def general_words(self, monitor: Monitor = SILENT) -> Sequence[str]:
         """Common words on no topic in particular."""

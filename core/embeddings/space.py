@@ -4,7 +4,9 @@ No query's vector is stored. Its dot product with anything is the sum of its wor
 so scoring costs one pass over the vocabulary, which is far smaller than the queries.
 """
 
+import itertools
 from array import array
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -108,15 +110,15 @@ def query_space(
 
 def _embed(names: Sequence[str], source: WordVectors, language: str, monitor: Monitor) -> Entry:
     monitor.step("Embedding words")
-    rows: dict[str, int] = {}
+    rows: dict[str, int] = defaultdict(itertools.count().__next__)
     places, sizes = array("q"), array("q")
     for start in range(0, len(names), _CHUNK_QUERIES):
-        for words in content_words(names[start : start + _CHUNK_QUERIES], language):
-            # Sorting makes reformulations add up in the same order, and so tie exactly.
-            places.extend(rows.setdefault(word, len(rows)) for word in sorted(words))
-            sizes.append(len(words))
-    general = [rows.setdefault(word, len(rows)) for word in source.general_words(monitor)]
-    word_vectors = source.vectors(list(rows), monitor)
+        split = content_words(names[start : start + _CHUNK_QUERIES], language)
+        # Sorting makes reformulations add up in the same order, and so tie exactly.
+        places.extend(map(rows.__getitem__, itertools.chain.from_iterable(map(sorted, split))))
+        sizes.extend(map(len, split))
+    general = [rows[word] for word in source.general_words(monitor)]
+    word_vectors = source.vectors(list(rows), monitor, may_round=True)
     word_rows, counts = np.array(places), np.array(sizes)
     arrays = {
         "vectors": word_vectors,

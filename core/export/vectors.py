@@ -25,7 +25,7 @@ def export_study(study: Study, words: Sequence[str], out: Path, monitor: Monitor
     texts = [phrase for each in concepts for phrase in each.positive + each.negative]
     names = read_queries(study.queries, study, monitor).names
     source, language = vectors_for(names, study, monitor)
-    table = exported_table(source, [*texts, *words, *names], language, monitor)
+    table = exported_table(source, names, language, [*texts, *words], monitor)
     if not table.words:
         raise InputError(f"No word of the study has a vector in {source.name}.")
     write_exported(table, out)
@@ -33,14 +33,23 @@ def export_study(study: Study, words: Sequence[str], out: Path, monitor: Monitor
 
 
 def exported_table(
-    source: WordVectors, texts: Sequence[str], language: str, monitor: Monitor = SILENT
+    source: WordVectors,
+    queries: Sequence[str],
+    language: str,
+    texts: Sequence[str] = (),
+    monitor: Monitor = SILENT,
 ) -> VectorTable:
-    """The vectors of the words of `texts`, of the presets, of illness, and the general words."""
+    """The words of `queries`, other `texts`, the presets and illness, and the general ones."""
     presets = [phrase for each in PRESETS.values() for phrase in each.positive + each.negative]
     likely = [*presets, *word_list("health_words.txt"), *map(" ".join, TRANSLATIONS)]
     likely += [form for forms in translations(language).values() for form in forms]
     general = source.general_words(monitor)
-    words = sorted(set(general).union(*content_words([*texts, *likely], language)))
-    vectors = source.vectors(words, monitor)
+    found: dict[str, np.ndarray] = {}
+    # As in a run, only the queries' own words may be rounded.
+    for part, may_round in ((queries, True), ([*texts, *likely], False)):
+        if wanted := sorted(set(general).union(*content_words(part, language)) - set(found)):
+            found |= zip(wanted, source.vectors(wanted, monitor, may_round), strict=True)
+    words = sorted(found)
+    vectors = np.array([found[word] for word in words])
     known = np.flatnonzero(vectors.any(axis=1)).tolist()
     return VectorTable([words[row] for row in known], vectors[known], general)
