@@ -11,6 +11,7 @@ SIGNIFICANCE = 0.05
 _LEVEL = 0.005
 # n periods are cut into n to this power of blocks: long enough to hold a run of like errors.
 _BLOCKS_POWER, _LEAST_BLOCKS = 0.4, 3
+_NEGLIGIBLE = 1e-16
 
 
 @dataclass(frozen=True)
@@ -88,16 +89,31 @@ def _ratio(errors: np.ndarray) -> tuple[float, float, float]:
 
 
 def _student_p(statistic: float, freedom: int) -> float:
-    """Student's two-sided tail. mpmath imports in 17 ms, and scipy.special in 135 ms."""
-    import mpmath
+    """Student's two-sided tail, as an integral over the angle whose tangent is t / √freedom.
 
-    point = freedom / (freedom + statistic * statistic)
-    return float(mpmath.betainc(freedom / 2, 0.5, 0, point, regularized=True))
+    Importing scipy.special for it would add a third to a short run.
+    """
+    angle = math.atan2(math.sqrt(freedom), abs(statistic))
+    # With much freedom, nearly all of the area lies just inside that angle.
+    first = math.asin(math.sin(angle) * _NEGLIGIBLE ** (1 / freedom))
+    nodes, weights = _quadrature()
+    area = weights @ np.sin(first + (angle - first) * nodes) ** (freedom - 1) * (angle - first)
+    whole = math.exp(math.lgamma(freedom / 2) - math.lgamma(freedom / 2 + 0.5)) * math.sqrt(math.pi)
+    return min(2 * float(area) / whole, 1.0)
+
+
+@cache
+def _quadrature() -> tuple[np.ndarray, np.ndarray]:
+    """Gauss and Legendre's points and weights, on the range from 0 to 1."""
+    nodes, weights = np.polynomial.legendre.leggauss(32)
+    return (nodes + 1) / 2, weights / 2
 
 
 @cache
 def _student_bound(freedom: int) -> float:
-    """The statistic that is just significant."""
-    import mpmath
-
-    return float(mpmath.findroot(lambda t: _student_p(t, freedom) - SIGNIFICANCE, 2, tol=1e-12))
+    """The statistic that is just significant, by halving its range."""
+    low, high = 1.0, 13.0
+    while high - low > 1e-11:
+        middle = (low + high) / 2
+        low, high = (middle, high) if _student_p(middle, freedom) > SIGNIFICANCE else (low, middle)
+    return high
