@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import cache, partial
+from operator import call
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from core.backtest.known import Archive
 from core.backtest.preparation import Preparer
 from core.backtest.regional import side_by_side
 from core.backtest.results import Backtest, Result, Share
+from core.backtest.rivals import FittedRival, fitted_rival
 from core.backtest.survivors import hold_survivors
 from core.backtest.together import learn_together
 from core.backtest.trace import Trace, with_intervals
@@ -226,14 +229,17 @@ class Engine:
             name: self._requested(replace(request, rival=name), monitor) for name in rivals
         }
         trace = partial(self._trace, monitor=monitor, label="Fitting")
+        jobs: list[Callable[[], Any]] = [partial(trace, experiment)]
+        for each in baselines.values():
+            jobs.append(partial(fitted_rival, each, _fingerprint(each), partial(trace, each)))
         with one_thread():
-            _, *traces = map_threads(trace, [experiment, *baselines.values()], experiment.threads)
+            _, *found = map_threads(call, jobs, experiment.threads)
         backtest = self.backtest(experiment, monitor)
         if experiment.plan.is_nowcast:
             pending = experiment.archive.pending
             actions = tuple(action for action in backtest.guard_actions if action.row in pending)
             backtest = replace(backtest, guard_actions=actions)
-        fitted: dict[str, Trace] = dict(zip(baselines, traces, strict=True))
+        fitted: dict[str, FittedRival] = dict(zip(baselines, found, strict=True))
         return assess(
             experiment, (space.name, space.revision) if space else ("", ""), backtest, fitted
         )

@@ -7,7 +7,7 @@ import numpy as np
 from core.backtest import diagnostics
 from core.backtest.experiment import Experiment
 from core.backtest.results import Backtest, Baseline, FilteredQuery, Result, Season, Selection
-from core.backtest.trace import Trace
+from core.backtest.rivals import FittedRival
 from core.metrics import intervals
 from core.metrics.scores import Metrics, score
 from core.metrics.significance import difference
@@ -24,7 +24,7 @@ def assess(
     experiment: Experiment,
     embeddings: tuple[str, str],
     backtest: Backtest,
-    rivals: dict[str, Trace],
+    rivals: dict[str, FittedRival],
 ) -> Result:
     """`rivals` are the baselines that had to be fitted, by name."""
     dataset, scored = experiment.dataset, experiment.schedule.scored
@@ -62,7 +62,7 @@ def assess(
 
 
 def _baselines(
-    experiment: Experiment, backtest: Backtest, rivals: dict[str, Trace]
+    experiment: Experiment, backtest: Backtest, rivals: dict[str, FittedRival]
 ) -> dict[str, Baseline]:
     truth, scored = experiment.dataset.truth, experiment.schedule.scored
     estimates = {name: rival.estimate for name, rival in rivals.items()}

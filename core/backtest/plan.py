@@ -10,8 +10,8 @@ from core.backtest.known import Archive
 from core.data.dates.seasons import off_season, season_years
 from core.data.settings import asks_for_all
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Dataset
-from core.regressors import model_named
-from core.regressors.base import Model, Refit
+from core.regressors import Refit, model_named
+from core.regressors.base import Model
 from core.study.settings import DEFAULT_MODEL, NOWCAST_MODEL, Study
 from core.support.errors import InputError
 

@@ -1,10 +1,12 @@
 """The table of models. A new model is one file that defines a `Model`, and one line here."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     from core.regressors.base import Model
+
+Refit = Literal["season", "month", "step"]
 
 # Imported on first use, so that listing the names costs nothing.
 MODELS = {

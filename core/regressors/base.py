@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-Refit = Literal["season", "month", "step"]
+from core.regressors import Refit
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,7 @@ from typing import Literal, Self
 
 from core.concepts.settings import ConceptSettings
 from core.data.settings import DataSettings
-from core.regressors import MODELS
-from core.regressors.base import Refit
+from core.regressors import MODELS, Refit
 from core.study.timing import TimingSettings
 from core.support.settings import (
     choice,

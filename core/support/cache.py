@@ -129,8 +129,13 @@ def _entry_folder(kind: str, key: Any) -> Path:
 @cache
 def _code_digest() -> str:
     """Stands for the version: it also tells apart two installs from different commits."""
-    files = sorted(file for file in Path(__file__).parents[1].rglob("*") if file.suffix in _CODE)
-    return xxhash.xxh3_128_hexdigest(b"".join(file.read_bytes() for file in files))
+    digest = xxhash.xxh3_128()
+    for folder, inner, names in os.walk(Path(__file__).parents[1]):
+        inner[:] = sorted(set(inner) - {"__pycache__"})
+        for name in sorted(each for each in names if each.endswith(_CODE)):
+            with open(f"{folder}/{name}", "rb", buffering=0) as file:  # noqa: PTH123 (for speed)
+                digest.update(file.read())
+    return digest.hexdigest()
 
 
 def _folder_digest(folder: Path) -> str:
@@ -141,11 +146,11 @@ def _folder_digest(folder: Path) -> str:
 def _trim(entries: Path) -> None:
     """Drop abandoned drafts, then the least recently used entries past `MAX_BYTES`."""
     total = 0
-    for folder in sorted(entries.iterdir(), key=lambda entry: -entry.stat().st_mtime):
+    for folder in sorted(os.scandir(entries), key=lambda entry: -entry.stat().st_mtime):
         if folder.name.startswith("."):
             unwanted = time.time() - folder.stat().st_mtime > _ABANDONED_SECONDS
         else:
-            total += sum(file.stat().st_size for file in folder.iterdir())
+            total += sum(file.stat().st_size for file in os.scandir(folder))
             unwanted = total > MAX_BYTES
         if unwanted:
             shutil.rmtree(folder, ignore_errors=True)

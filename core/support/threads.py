@@ -10,9 +10,7 @@ from contextlib import AbstractContextManager
 from contextvars import ContextVar, copy_context
 from functools import lru_cache
 from itertools import chain, islice
-from typing import TypeVar
-
-from threadpoolctl import ThreadpoolController
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -68,6 +66,8 @@ def one_thread(library: str | None = "blas") -> AbstractContextManager[object]:
 
 
 @lru_cache(maxsize=1)
-def _libraries(modules: int) -> ThreadpoolController:
+def _libraries(modules: int) -> Any:
     """Finding them takes milliseconds, and only an import of more `modules` can add one."""
+    from threadpoolctl import ThreadpoolController
+
     return ThreadpoolController()

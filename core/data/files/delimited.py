@@ -15,7 +15,7 @@ from core.support.progress import Monitor
 from core.support.threads import map_threads
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-_UNICODE = ["ascii", "utf_8", "utf_16", "utf_32"]
+_UNICODE = ["utf_8", "utf_16", "utf_32"]
 _GARBLED = re.compile(
     rb"[\x80-\x9f\xa1-\xaa\xac-\xba\xbc-\xff]{3}(?<![\x85\x92\x94])"
     rb"|(?<![\w\xc0-\xff])[\x92\x94][A-Za-z\xa1-\xff]"
@@ -91,7 +91,8 @@ def _runs(text: io.TextIOWrapper) -> Iterator[str]:
     quotes = sum(line.count('"') for line in run)
     while piece := text.read(_BLOCK_CHARACTERS) + text.readline():
         run.append(piece)
-        quotes += piece.count('"')
+        # Looking for a character is many times quicker than counting or replacing it.
+        quotes += piece.count('"') if '"' in piece else 0
         if quotes % 2 == 0:
             yield _ended(run)
             run = []
@@ -100,7 +101,9 @@ def _runs(text: io.TextIOWrapper) -> Iterator[str]:
 
 
 def _ended(run: list[str]) -> str:
-    return "".join(run).replace("\0", "").removesuffix("\n") + "\n"
+    lines = "".join(run)
+    lines = lines.replace("\0", "") if "\0" in lines else lines
+    return lines if lines.endswith("\n") else lines + "\n"
 
 
 def _split(lines: str, separator: str) -> Block:
