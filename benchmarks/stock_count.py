@@ -58,7 +58,8 @@ def on_polars(posts: str, min_count: int, out: str) -> None:
     import polars as pl
 
     # As flutui does, it spares nltk the slowest of its imports.
-    sys.modules.update(dict.fromkeys(["sklearn", "scipy.stats"]))  # type: ignore[arg-type]
+    unused = "sklearn", "scipy.stats", "scipy.sparse"
+    sys.modules.update(dict.fromkeys(unused))  # type: ignore[arg-type]
     stem = _stemmer()
     day = pl.col("time").str.head(10).str.to_date("%Y-%m-%d")
     text = pl.col("text").str.to_lowercase().str.replace_all(_NO_WORDS, " ")

@@ -21,6 +21,8 @@ from flutui.progress import stderr_monitor
 SUMMARY = "Estimate disease rates from search queries. No file opens a simulated sample."
 # Python's 700 has it search for garbage all through the imports and the lists of queries.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
+# With Python's 5 ms, a thread in NumPy or Arrow waits that long for the lock after every call.
+_SECONDS_BETWEEN_THREADS = 0.001
 # GPy imports it if it can, which takes a quarter of a second. A None in sys.modules says it cannot.
 _UNUSED_LIBRARIES = ("matplotlib",)
 
@@ -30,6 +32,7 @@ def main(argv: list[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if argv is None:
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        sys.setswitchinterval(_SECONDS_BETWEEN_THREADS)
         # What is frozen is not searched for cycles on the way out.
         atexit.register(gc.freeze)
         for name in ("SIGTERM", "SIGHUP"):

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from functools import partial
+from typing import IO, Any, Self
 
 import pyarrow as pa
 
@@ -10,7 +11,7 @@ Row = tuple[Any, ...] | None
 """None for a broken one."""
 
 BLOCK_CHARACTERS = 2**19
-_MOST_ROWS = 8192
+_MOST_ROWS, _MOST_ROW_CHARACTERS = 8192, 2**20
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,11 @@ class Block:
     @classmethod
     def of(cls, columns: Sequence[pa.Array | pa.ChunkedArray], broken: int = 0) -> Self:
         return cls(pa.table(list(columns), list(map(str, range(len(columns))))), broken)
+
+
+def lines_of(text: IO[str]) -> Iterator[str]:
+    """A line that no post could fill is cut, so that it cannot fill the memory."""
+    return iter(partial(text.readline, _MOST_ROW_CHARACTERS), "")
 
 
 def blocks_of(rows: Iterator[Row], width: int) -> Iterator[Block]:

@@ -66,7 +66,7 @@ class Corpus:
         monitor, scheduler = Monitor(report, self.monitor.should_stop), self.settings.scheduler
         batches, label = self._batches(), "Reading posts"
         for done in map_tasks(tokenise, batches, scheduler, monitor, label, _BATCHES_AT_ONCE):
-            pickle.dump(done.chunk, self._file)
+            pickle.dump(done.chunk, self._file, pickle.HIGHEST_PROTOCOL)
             places = np.flatnonzero(done.identities)
             write_pairs(identities, done.identities[places], self._size + places)
             self._chunk_count += 1

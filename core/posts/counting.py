@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -64,10 +65,11 @@ def count_posts(settings: CountSettings, monitor: Monitor = SILENT) -> Counts:
         tally = partial(_tally, Lexicon(list(terms)))
         for cells, which, columns, counts in corpus.map(tally, "Counting terms"):
             own = np.array([rows[cell] for cell in cells], int)
-            pooled = np.array([rows[period, ""] for period, _ in cells], int)
-            regional = (own != pooled)[which]
-            np.add.at(holding, (pooled[which], columns), counts)
-            np.add.at(holding, (own[which][regional], columns[regional]), counts[regional])
+            np.add.at(holding.ravel(), own[which] * len(terms) + columns, counts)
+    # So far a pooled row holds only the posts that have no region.
+    pooled = [row for (_, region), row in rows.items() if not region]
+    for first, stop in pairwise([*pooled, len(rows)]):
+        holding[first] = holding[first:stop].sum(axis=0)
     if corpus.garbled:
         warnings.append(
             f"Some characters could not be read in {counted(corpus.garbled, 'post')}. "

@@ -1,27 +1,27 @@
 """The rows of a CSV file of posts: by Arrow where the lines are sound, and else one by one."""
 
 import csv
+import io
 import re
 from collections import deque
 from collections.abc import Iterator
-from itertools import islice
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from core.posts.blocks import BLOCK_CHARACTERS, Block, Row, blocks_of
+from core.posts.blocks import BLOCK_CHARACTERS, Block, Row, blocks_of, lines_of
 
 _MOST_LINES_IN_A_ROW = 200
-_LINES_AT_ONCE = 64
 
 
 def csv_blocks(
-    lines: Iterator[str], separator: str, header: list[str], places: list[int]
+    head: str, rest: IO[str], separator: str, header: list[str], places: list[int]
 ) -> Iterator[Block]:
-    """The cells at `places` of each row."""
+    """The cells at `places` of each row. `head` is the lines that have been read already."""
     waiting: deque[str] = deque()
+    lines = lines_of(rest)
     careful = _csv_rows(waiting, lines, separator, header, places)
 
     def waiting_rows() -> Iterator[Row]:
@@ -30,21 +30,13 @@ def csv_blocks(
             if not waiting:
                 return
 
-    while text := _next_lines(lines, waiting):
+    while text := head + rest.read(BLOCK_CHARACTERS) + next(lines, ""):
+        head = ""
         if block := _if_sound(text, separator, header, places):
-            waiting.clear()
             yield block
         else:
+            waiting += lines_of(io.StringIO(text))
             yield from blocks_of(waiting_rows(), len(places))
-
-
-def _next_lines(lines: Iterator[str], waiting: deque[str]) -> str:
-    parts, size = [], 0
-    while size < BLOCK_CHARACTERS and (some := list(islice(lines, _LINES_AT_ONCE))):
-        waiting += some
-        parts.append("".join(some))
-        size += len(parts[-1])
-    return "".join(parts)
 
 
 def _if_sound(text: str, separator: str, header: list[str], places: list[int]) -> Block | None:

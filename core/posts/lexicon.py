@@ -22,6 +22,14 @@ class Lexicon:
         self.size, self._depth = len(terms), max(map(len, terms), default=0)
         self._stems = pd.Index(np.array(list(stems), np.uint64))
         self._edges = pd.Index(np.array(edges, np.int64))
+        # These spare most look-ups of an edge. Their last entry is for a stem that no term has.
+        self._roots = np.array([*(nodes.get((stem,), -1) for stem in stems), -1], np.int32)
+        self._is_prefix = np.zeros(len(nodes), bool)
+        self._stands_at = np.zeros((self._depth, len(stems) + 1), bool)
+        for term in nodes:
+            self._stands_at[len(term) - 1, stems[term[-1]]] = True
+            if len(term) > 1:
+                self._is_prefix[nodes[term[:-1]]] = True
 
     def find(self, chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
         """Each post and term such that the post holds the term, once."""
@@ -41,26 +49,34 @@ class Lexicon:
 
     def _walk(self, chunk: Chunk) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """For each length in turn, where a node of that length starts, and which it is."""
-        stems = np.append(self._stems.get_indexer(chunk.stems)[chunk.tokens], -1)
-        owners = np.pad(chunk.owners, (0, 1), constant_values=-1)
-        starts = np.flatnonzero(stems >= 0)
-        nodes = np.full(len(starts), -1)
-        for length in range(self._depth):
-            lasts = starts + length
-            inside = (owners[lasts] == owners[starts]) & (stems[lasts] >= 0)
-            nodes = self._edges.get_indexer(pack(nodes[inside], stems[lasts[inside]]))
-            starts, nodes = starts[inside][nodes >= 0], nodes[nodes >= 0]
+        by_word = self._stems.get_indexer(chunk.stems).astype(np.int32)
+        nodes = self._roots[by_word].take(chunk.tokens)
+        nodes = nodes.take(starts := np.flatnonzero(nodes >= 0))
+        yield starts, nodes
+        following = np.full(len(chunk.tokens), -1, np.int32)
+        by_word.take(chunk.tokens[1:], out=following[:-1], mode="clip")
+        following[np.flatnonzero(chunk.owners[1:] != chunk.owners[:-1])] = -1
+        for length in range(1, self._depth):
+            stems = following[length - 1 :].take(starts)
+            may_go_on = self._is_prefix.take(nodes) & self._stands_at[length].take(stems)
+            going = np.flatnonzero(may_go_on)
+            nodes = self._edges.get_indexer(pack(nodes.take(going), stems.take(going)))
+            found = np.flatnonzero(nodes >= 0)
+            starts, nodes = starts.take(going.take(found)), nodes.take(found)
             yield starts, nodes
 
 
 def pack(high: np.ndarray, low: np.ndarray) -> np.ndarray:
-    return high.astype(np.int64) << _HALF | low
+    keys = np.left_shift(high, _HALF, dtype=np.int64)
+    keys |= low
+    return keys
 
 
 def distinct(keys: np.ndarray) -> np.ndarray:
     """`np.unique` and `pd.unique` hash them, which takes several times as long as sorting."""
-    keys = np.sort(keys)
-    return keys[np.diff(keys, prepend=-1) > 0]
+    keys, is_first = np.sort(keys), np.ones(len(keys), bool)
+    np.not_equal(keys[1:], keys[:-1], out=is_first[1:])
+    return keys[is_first]
 
 
 def unpack(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

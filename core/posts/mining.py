@@ -59,10 +59,12 @@ def _candidates(
     """The keys of the n-grams that could be frequent, and how many posts hold each."""
     if within:
         chunk = chunk.keeping(holding(within, chunk))
-    posts, keys = (
-        shorter.extensions(chunk) if shorter else (chunk.owners, chunk.stems[chunk.tokens])
-    )
-    codes, found = pd.factorize(keys)
+    if shorter:
+        posts, keys = shorter.extensions(chunk)
+        codes, found = pd.factorize(keys)
+    else:
+        by_word, found = pd.factorize(chunk.stems)
+        posts, codes = chunk.owners, by_word.take(chunk.tokens)
     return found, np.bincount(unpack(distinct(pack(posts, codes)))[1], minlength=len(found))
 
 

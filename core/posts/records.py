@@ -5,11 +5,9 @@ import io
 import itertools
 import json
 import re
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,7 +18,7 @@ from charset_normalizer.utils import identify_sig_or_bom
 from core.data.files.delimited import likely_separators
 from core.data.files.sources import undamaged
 from core.data.notes import about
-from core.posts.blocks import Block, blocks_of
+from core.posts.blocks import Block, blocks_of, lines_of
 from core.posts.delimited import csv_blocks
 from core.support.errors import InputError
 from core.support.streams import Stream, open_stream
@@ -28,7 +26,7 @@ from core.support.streams import Stream, open_stream
 Chooser = Callable[[Sequence[str]], Sequence[str]]
 """From a file's column names to those wanted. It raises `InputError` if they are not there."""
 
-MOST_ROW_CHARACTERS, MOST_ARRAY_CHARACTERS = 2**20, 2**27
+MOST_ARRAY_CHARACTERS = 2**27
 _JSON_ARRAY = re.compile(r"\s*\[\s*\{")
 _SAMPLED_LINES = 100
 _PLAIN_TEXT_COLUMN = "text"
@@ -97,7 +95,7 @@ def _as_text(stream: Stream, encoding: str | None) -> IO[str]:
 def _text_blocks(
     text: IO[str], choose: Chooser, may_be_plain: bool
 ) -> tuple[Sequence[str], Iterator[Block]]:
-    rest = iter(partial(text.readline, MOST_ROW_CHARACTERS), "")
+    rest = lines_of(text)
     sample = list(itertools.islice(filter(str.strip, rest), _SAMPLED_LINES))
     lines = itertools.chain(sample, rest)
     if _JSON_ARRAY.match("".join(sample[:2])):
@@ -110,7 +108,7 @@ def _text_blocks(
     ):
         return _json(map(_json_record, filter(str.strip, lines)), choose)
     try:
-        return _delimited(sample, lines, choose)
+        return _delimited(sample, text, choose)
     except InputError:
         if not may_be_plain:
             raise
@@ -181,7 +179,7 @@ def _field(record: Any, name: str) -> str | None:
 
 
 def _delimited(
-    sample: list[str], lines: Iterator[str], choose: Chooser
+    sample: list[str], rest: IO[str], choose: Chooser
 ) -> tuple[Sequence[str], Iterator[Block]]:
     """The header is the first line, past any title, that has the columns wanted."""
     if sample[0].strip() == "{":
@@ -197,7 +195,6 @@ def _delimited(
         except InputError as error:
             failures.append(error)
             continue
-        deque(itertools.islice(lines, skipped + 1), 0)
         places = [header.index(name) for name in columns]
-        return columns, csv_blocks(lines, separator, header, places)
+        return columns, csv_blocks("".join(sample[skipped + 1 :]), rest, separator, header, places)
     raise failures[0]

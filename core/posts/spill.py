@@ -32,7 +32,9 @@ def pair_groups(file: IO[bytes], used_bits: int = 0) -> Iterator[np.ndarray]:
         while block := file.read(MOST_PAIRS_HELD * PAIR.itemsize):
             pairs = np.frombuffer(block, PAIR)
             homes = (pairs["key"] * _MIXER) << np.uint64(used_bits) >> np.uint64(64 - _SPLIT_BITS)
-            for home, part in enumerate(parts):
-                part.write(pairs[homes == home].tobytes())
+            stops = np.bincount(homes := homes.astype(np.uint8), minlength=len(parts)).cumsum()
+            by_home = np.split(pairs.take(homes.argsort(kind="stable")), stops[:-1])
+            for part, own in zip(parts, by_home, strict=True):
+                part.write(own.tobytes())
         for part in parts:
             yield from pair_groups(part, used_bits + _SPLIT_BITS)

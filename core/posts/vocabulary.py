@@ -11,7 +11,6 @@ from itertools import compress
 from pathlib import Path
 
 import numpy as np
-from scipy.special import bdtrc
 
 from core.data.files.delimited import decoded
 from core.data.files.sources import contents
@@ -131,6 +130,8 @@ def _frequent(corpus: Corpus, period_count: int, warnings: list[str]) -> dict[Te
 
 def _markers(corpus: Corpus, seeds: list[Term]) -> dict[Term, int]:
     """The commonest n-grams of posts with a seed, of those that are much rarer in other posts."""
+    from scipy.special import bdtrc
+
     within, settings = Lexicon(seeds), corpus.settings
     seeded = sum(int(each.sum()) for each in corpus.map(partial(holding, within), "Finding seeds"))
     least = settings.min_count or max(LEAST_COUNT, seeded // SEEDED_POSTS_PER_COUNT)

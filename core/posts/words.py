@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import chain
+from string import ascii_lowercase
 
 import numpy as np
 import pyarrow as pa
@@ -25,7 +26,8 @@ _REMEMBERED = 2**18
 _LONGEST_PIECE = 300
 _TOKENIZER = TweetTokenizer(match_phone_numbers=False)
 _PLAINLY_NO_WORD = re.compile(r"^(?:https?://\S*|@\w+:?)$")
-_PLAINLY_ONE_WORD = re.compile(r"([a-z]+)[,.!?]*")
+_PLAINLY_ONE_WORD = r"^[a-zA-Z]{1,100}[,.!?]{0,100}$"
+_FOUR_ALIKE = "(?i)" + "|".join(4 * letter for letter in ascii_lowercase)
 _DRAWN_OUT = re.compile(r"(.)\1{3,}")
 _LINK_OR_NAME = re.compile(r"@|://|^www\.|\.[a-z]+/|\.(com|org|net|gov|edu|uk)$")
 _RETWEET = r"(?i)^[\s\pZ]*RT:? @[\pL\pN_]"
@@ -40,14 +42,28 @@ def words_of_posts(texts: pa.Array) -> tuple[list[str], np.ndarray, np.ndarray]:
     """`post_words` of many: the distinct words, all the words in a row, and each one's post."""
     split = pc.utf8_split_whitespace(texts)
     pieces = split.flatten().dictionary_encode()
-    # Most links and names come only once, and would push words out of what is remembered.
-    wordless = pc.match_substring_regex(pieces.dictionary, _PLAINLY_NO_WORD.pattern)
-    found = list(map(_piece_words, pc.if_else(wordless, "", pieces.dictionary).to_pylist()))
-    by_piece = pa.array(found, pa.list_(pa.string()))
+    by_piece, order = _words_of_pieces(pieces.dictionary)
     words = by_piece.values.dictionary_encode()
-    numbered = pa.ListArray.from_arrays(by_piece.offsets, words.indices).take(pieces.indices)
+    numbered = pa.ListArray.from_arrays(by_piece.offsets, words.indices)
+    numbered = numbered.take(order).take(pieces.indices)
     owners = pc.list_parent_indices(split).take(pc.list_parent_indices(numbered))
     return words.dictionary.to_pylist(), numbered.flatten().to_numpy(), np.asarray(owners, np.int32)
+
+
+def _words_of_pieces(pieces: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """Lists of words, and each piece's place among them. Python sees only the unusual pieces."""
+    is_word, is_none = (
+        np.asarray(pc.match_substring_regex(pieces, pattern), bool)
+        for pattern in (_PLAINLY_ONE_WORD, _PLAINLY_NO_WORD.pattern)
+    )
+    is_word &= ~np.asarray(pc.match_substring_regex(pieces, _FOUR_ALIKE), bool)
+    is_other = ~(is_word | is_none)
+    plain = pc.ascii_lower(pc.ascii_rtrim(pieces.filter(is_word), ",.!?"))
+    single = pa.ListArray.from_arrays(np.arange(len(plain) + 1, dtype=np.int32), plain)
+    others = pa.array([*map(_piece_words, pieces.filter(is_other).to_pylist()), ()], single.type)
+    order = np.full(len(pieces), empty := len(single) + len(others) - 1)
+    order[is_word], order[is_other] = np.split(np.arange(empty), [len(single)])
+    return pa.concat_arrays([single, others]), order
 
 
 def are_retweets(texts: pa.Array | pa.ChunkedArray) -> np.ndarray:
@@ -80,8 +96,6 @@ def _piece_words(piece: str) -> tuple[str, ...]:
     if len(piece) > _LONGEST_PIECE or _PLAINLY_NO_WORD.fullmatch(piece):
         return ()
     piece = _DRAWN_OUT.sub(r"\1\1\1", piece.replace("İ", "i").lower())
-    if plain := _PLAINLY_ONE_WORD.fullmatch(piece):
-        return (plain[1],)
     tokens = (token for token in _TOKENIZER.tokenize(piece) if not _LINK_OR_NAME.search(token))
     wordy = " ".join(token for token in tokens if token[0].isalnum() or token[0] in "#_")
     return tuple(word for word in split_words([wordy])[0] if not word.isnumeric())

@@ -36,7 +36,8 @@ def write_counts(counts: Counts, path: Path) -> None:
             import pyarrow.parquet as pq
 
             labels = _labels(counts)
-            shares = [(column / counts.posts).astype(np.float32) for column in counts.holding.T]
+            shares = np.empty(counts.holding.shape[::-1], np.float32)
+            np.divide(counts.holding.T, counts.posts, out=shares)
             table = pa.table([*labels.values(), *shares], [*labels, *_term_headings(counts)])
             pq.write_table(table, file, use_dictionary=False, write_statistics=False)
         elif path.suffix.lower() == ".gz":

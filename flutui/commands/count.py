@@ -17,7 +17,7 @@ from flutui.progress import clear_progress
 if TYPE_CHECKING:
     from core.posts.counting import Counts
 
-UNUSED_LIBRARIES = ("sklearn", "scipy.stats")
+UNUSED_LIBRARIES = ("sklearn", "scipy.stats", "scipy.sparse")
 """They are three quarters of nltk's import, and it does without them."""
 EXAMPLE = """\
 flutui count posts.csv.gz --out counts.csv

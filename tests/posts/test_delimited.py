@@ -26,7 +26,7 @@ ROWS = st.lists(st.sampled_from(CELLS), min_size=3, max_size=3) | st.sampled_fro
 
 
 def read(text):
-    blocks = list(delimited.csv_blocks(iter(io.StringIO(text)), ",", HEADER, PLACES))
+    blocks = list(delimited.csv_blocks("", io.StringIO(text), ",", HEADER, PLACES))
     rows = [tuple(row.values()) for block in blocks for row in block.table.to_pylist()]
     return rows, sum(block.broken for block in blocks)
 
@@ -39,5 +39,5 @@ def test_arrow_reads_a_block_as_the_careful_reader_would(rows):
     with patch.object(delimited, "_if_sound", return_value=None):
         careful = read(text)
     assert read(text) == careful
-    with patch.multiple(delimited, BLOCK_CHARACTERS=1, _LINES_AT_ONCE=1):
+    with patch.object(delimited, "BLOCK_CHARACTERS", 1):
         assert read(text) == careful
