@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from core.support.varint import written_varint
+
 _TYPES = {"float32": 1, "uint8": 2, "int8": 3, "int64": 7}
 _IR_VERSION = 8
 _RUNTIME_DOMAIN = "com.microsoft"
@@ -71,15 +73,10 @@ def _message(*fields: tuple[int, float | str | bytes]) -> bytes:
     content = b""
     for number, value in fields:
         if isinstance(value, int):
-            content += _varint(number << 3) + _varint(value)
+            content += written_varint(number << 3) + written_varint(value)
         elif isinstance(value, float):
-            content += _varint(number << 3 | 5) + struct.pack("<f", value)
+            content += written_varint(number << 3 | 5) + struct.pack("<f", value)
         else:
             body = value.encode() if isinstance(value, str) else value
-            content += _varint(number << 3 | 2) + _varint(len(body)) + body
+            content += written_varint(number << 3 | 2) + written_varint(len(body)) + body
     return content
-
-
-def _varint(number: int) -> bytes:
-    rest, low = divmod(number, 128)
-    return bytes([low + 128]) + _varint(rest) if rest else bytes([low])

@@ -149,6 +149,16 @@ def test_every_layout_equals_the_run_in_memory(layout, frame, study_of, chunked)
     assert screened.dataset.values[:5, 7].shape == (5,)
 
 
+def test_a_very_wide_file_equals_the_run_in_memory(frame, study_of, monkeypatch):
+    study = study_of([frame])
+    whole = Engine().run(study)
+    monkeypatch.setattr("core.selectors.screening.dataset._SMALL_BYTES", 0)
+    monkeypatch.setattr("core.selectors.screening.wide_file.MOST_COLUMNS_WHOLE", 100)
+    screened = Engine().run(study)
+    assert isinstance(screened.dataset.values, ChunkedValues)
+    assert_same(screened, whole)
+
+
 def test_refitting_each_step_equals_the_run_in_memory(frame, study_of, chunked):
     study = study_of(by_query(frame), model="fusion", test_from="2016-05-01", include="sofa")
     whole = Engine().run(study)

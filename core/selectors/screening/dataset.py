@@ -49,12 +49,14 @@ def screened_dataset(
 
 
 def _is_large(paths: Sequence[Path]) -> bool:
-    from core.selectors.screening.query_file import open_parquet
+    from core.selectors.screening.wide_file import is_very_wide, streaming
 
     cells = 0
     for path in paths:
         with about(path), undamaged("Parquet file"):
-            shape = open_parquet(path).metadata
+            if is_very_wide(path):
+                return True
+            shape = streaming(path).metadata
         if (cells := cells + shape.num_rows * shape.num_columns) > LARGE_CELLS:
             return True
     return False

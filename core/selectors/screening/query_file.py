@@ -6,7 +6,6 @@ end up tells how it would date, filter and average the rows of any query.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -23,30 +22,19 @@ from core.data.series.sources import Source, query_request, read_source
 from core.data.settings import DataSettings
 from core.data.tables.frame import NO_NUMBERS, Frame
 from core.selectors.screening.layouts import layout_of
+from core.selectors.screening.wide_file import open_parquet
 from core.support.progress import SILENT
 
 BLOCK_VALUES = 4_000_000
 _SAMPLE_QUERIES = 32
 _ROW_NUMBER = "flutui probe"
-_THRIFT_LIMIT = 2**31 - 1
-
-
-def open_parquet(path: Path) -> parquet.ParquetFile:
-    """Streaming, and past pyarrow's default limit on the number of columns."""
-    return parquet.ParquetFile(
-        path,
-        buffer_size=2**16,
-        pre_buffer=False,
-        thrift_string_size_limit=_THRIFT_LIMIT,
-        thrift_container_size_limit=_THRIFT_LIMIT,
-    )
 
 
 class QueryFile:
     def __init__(self, file: File, digest: str, settings: DataSettings) -> None:
         self._path = file.path
         with about(file.path), undamaged("Parquet file"):
-            self._layout = layout_of(open_parquet(file.path))
+            self._layout = layout_of(open_parquet(file.path, digest))
         source = replace(finished(_probe(file, self._layout.keys, settings)), digest=digest)
         self._frame = frame = source.frame
         self._rows = frame.values[:, frame.names.index(_ROW_NUMBER)].astype(int)
