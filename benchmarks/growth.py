@@ -1,4 +1,4 @@
-"""How time and memory grow at ten times the queries, and at ten times the periods.
+"""How time and memory grow at ten times the queries, periods, regions or reports.
 
 Usage: python -m benchmarks.growth. The series are simulated, and each run is a whole process.
 """
@@ -7,9 +7,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.measuring import run_module
+from benchmarks.measuring import Process, run_module
 
 SHAPES = {"weekly": [(450, 5_000), (450, 50_000)], "daily": [(4_500, 5_000)]}
+REPORTED = [(30, 55), (300, 55), (30, 550)]
 WORDS = ["flu", "fever", "cough", "pizza", "guitar", "sofa", "tickets", "boots", "wine", "tax"]
 RUNS = {
     "First run": ["--batch"],
@@ -39,7 +40,45 @@ def write(folder: Path, frequency: str, periods: int, queries: int) -> None:
             print(date, *row.astype(int).tolist(), sep=",", file=file)
 
 
-def main() -> None:
+def write_reports(folder: Path, regions: int, reports: int) -> None:
+    """Twelve years of 30 queries in each region. Each weekly report's newest figures are low."""
+    import pandas as pd
+
+    write(folder, "weekly", 625, 30)
+    queries = pd.read_csv(folder / "queries.csv", index_col=0)
+    truth = pd.read_csv(folder / "truth.csv", index_col=0, parse_dates=True)["rate"]
+    (folder / "searches").mkdir()
+    parts = []
+    for number in range(regions):
+        queries.add(number).to_csv(folder / f"searches/area{number}.csv")
+        own = truth * (1 + truth.sample(frac=1, random_state=number).to_numpy() / 100)
+        for stop in range(len(own) - reports + 1, len(own) + 1):
+            shown = own.iloc[stop - 4 if stop > len(own) - reports + 1 else 0 : stop].copy()
+            shown.iloc[-3:] *= [0.97, 0.9, 0.7]
+            issued = shown.index[-1] + pd.Timedelta(days=6)
+            parts.append(shown.reset_index().assign(region=f"area{number}", as_of=issued))
+    pd.concat(parts).to_csv(folder / "truth.csv", index=False)
+
+
+def regions_and_reports() -> None:
+    print("\n| Regions x reports | `nowcast` | Backtest of a year |\n" + "|---" * 3 + "|")
+    for regions, reports in REPORTED:
+        with tempfile.TemporaryDirectory() as folder:
+            run_module(["benchmarks.growth", folder, "reports", regions, reports])
+            files = [f"{folder}/searches", "--truth", f"{folder}/truth.csv", "--regions=all"]
+            backtest = ["--batch", "--model=fusion", "--test-from=2021-07-24"]
+            runs = [
+                run_module(["flutui", *words, *files], {"FLUTUI_CACHE_DIR": f"{folder}/{name}"})
+                for name, words in enumerate([["nowcast"], backtest])
+            ]
+        print(f"| {regions} x {reports} | " + " | ".join(map(_cost, runs)) + " |")
+
+
+def _cost(run: Process) -> str:
+    return f"{run.seconds:.2f} s, {run.peak_mb:,.0f} MB"
+
+
+def queries_and_periods() -> None:
     print("| Periods x queries | " + " | ".join(RUNS) + " |\n" + "|---" * (len(RUNS) + 1) + "|")
     for frequency, shapes in SHAPES.items():
         for periods, queries in shapes:
@@ -48,12 +87,18 @@ def main() -> None:
                 files = [f"{folder}/queries.csv", "--truth", f"{folder}/truth.csv", "--format=json"]
                 cache = {"FLUTUI_CACHE_DIR": f"{folder}/cache"}
                 runs = [run_module(["flutui", *words, *files], cache) for words in RUNS.values()]
-            cells = (f"{run.seconds:.2f} s, {run.peak_mb:,.0f} MB" for run in runs)
+            cells = map(_cost, runs)
             print(f"| {periods:,} {frequency} x {queries:,} | " + " | ".join(cells) + " |")
 
 
 if __name__ == "__main__":
     if sys.argv[1:]:
-        write(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]), int(sys.argv[4]))
+        folder, kind, *sizes = sys.argv[1:]
+        one, other = map(int, sizes)
+        if kind == "reports":
+            write_reports(Path(folder), one, other)
+        else:
+            write(Path(folder), kind, one, other)
     else:
-        main()
+        queries_and_periods()
+        regions_and_reports()

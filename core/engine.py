@@ -35,7 +35,7 @@ from core.study.settings import Study
 from core.study.timing import TimingSettings
 from core.support.cluster import map_tasks
 from core.support.errors import InputError
-from core.support.memo import Memo, memo
+from core.support.memo import Memo
 from core.support.processes import in_another_process
 from core.support.progress import SILENT, Monitor
 from core.support.stamps import stamps
@@ -56,20 +56,20 @@ class Engine:
     def __init__(self, scheduler: str | None = None, processes: bool = True) -> None:
         self.scheduler, self.processes = scheduler, processes
         self._has_workers = False
-        self._regions: Memo[Regions] = memo(2)
-        self._members: Memo[RegionEngine] = memo(_MOST_REGIONS)
-        self._shared_spaces: Memo[QuerySpace] = memo(64)
-        self._shared_rankings: Memo[Ranking] = memo(256)
-        self._together: Memo[dict[str, Trace]] = memo(64)
-        self._datasets: Memo[Dataset] = memo(2)
-        self._spaces: Memo[QuerySpace] = memo(2)
-        self._rankings: Memo[Ranking] = memo(16)
-        self._archives: Memo[Archive] = memo(8)
+        self._regions = Memo[Regions](2)
+        self._members = Memo[RegionEngine](_MOST_REGIONS)
+        self._shared_spaces = Memo[QuerySpace](64)
+        self._shared_rankings = Memo[Ranking](256)
+        self._together = Memo[dict[str, Trace]](64)
+        self._datasets = Memo[Dataset](2)
+        self._spaces = Memo[QuerySpace](2)
+        self._rankings = Memo[Ranking](16)
+        self._archives = Memo[Archive](8)
         self._preparer = Preparer()
-        self._experiments: Memo[Experiment] = memo(8)
-        self._traces: Memo[Trace] = memo(128)
-        self._backtests: Memo[Backtest] = memo(128)
-        self._fits: Memo[dict[range, FittedFold]] = memo(8)
+        self._experiments = Memo[Experiment](8)
+        self._traces = Memo[Trace](128)
+        self._backtests = Memo[Backtest](128)
+        self._fits = Memo[dict[range, FittedFold]](8)
 
     def __reduce__(self) -> tuple[Callable[..., "Engine"], tuple[str, ...]]:
         """Sent to a cluster, an engine becomes the worker's own, which all its tasks share."""
@@ -280,7 +280,7 @@ class RegionEngine(Engine):
 
     def _trace_alone(self, experiment: Experiment, monitor: Monitor, label: str) -> Trace:
         regions = self._whole.regions(experiment.study, monitor).datasets
-        whole, fits = self._whole, len(regions) * len(experiment.schedule.folds)
+        whole, fits = self._whole, len(regions) * experiment.effort
         if whole.processes and len(regions) > 1 and fits >= _FITS_FOR_PROCESSES:
             whole._has_workers = True
         if not whole._has_workers:

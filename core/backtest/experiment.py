@@ -69,6 +69,12 @@ class Experiment:
         is_held = isinstance(self.dataset.values, np.ndarray)
         return _FITS_AT_ONCE if is_held and len(self.dataset.names) >= _LEAST_THREADED else 1
 
+    @property
+    def effort(self) -> int:
+        """In fits. A period that is estimated from a report of its own costs about as much."""
+        replayed = self.schedule.scored >= self.archive.first_replayed
+        return max(len(self.schedule.folds), int(replayed.sum()) * self.model.uses_truth)
+
     def ranked(self, rankings: Mapping[str, Ranking]) -> "Experiment":
         topics = {season: Topic.of(ranking) for season, ranking in rankings.items()}
         return replace(self, topics=topics, rankings=rankings)

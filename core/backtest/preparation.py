@@ -16,7 +16,7 @@ from core.concepts.ranking import Ranking, with_movement
 from core.embeddings.space import QuerySpace
 from core.selectors.hybrid import Topic
 from core.study.settings import Study
-from core.support.memo import Memo, memo
+from core.support.memo import Memo
 from core.support.progress import Monitor
 from core.support.threads import map_threads
 
@@ -25,10 +25,10 @@ class Preparer:
     """Remembers each step, so that a concept edit redoes only the topics."""
 
     def __init__(self) -> None:
-        self._schedules: Memo[Schedule] = memo(8)
-        self._correlations: Memo[dict[Hashable, np.ndarray]] = memo(4)
-        self._anomalies: Memo[Anomalies | None] = memo(32)
-        self._rankings: Memo[dict[str, Ranking]] = memo(8)
+        self._schedules = Memo[Schedule](8)
+        self._correlations = Memo[dict[Hashable, np.ndarray]](4)
+        self._anomalies = Memo[Anomalies | None](32)
+        self._rankings = Memo[dict[str, Ranking]](8)
 
     def with_concept(
         self,

@@ -19,7 +19,7 @@ from core.outlook.starts import Start
 from core.study.settings import Study
 from core.study.timing import TimingSettings
 from core.support.errors import InputError
-from core.support.memo import Memo, memo
+from core.support.memo import Memo
 from core.support.progress import Monitor
 from core.support.threads import one_thread
 
@@ -32,7 +32,7 @@ _SHORT_YEARS = 4
 """With less history than this, lending ten seasons cut the error on US flu by a quarter."""
 _LEAST_EXAMPLES = 12
 # An edit to a concept changes where the outlook starts, and not what it has learned.
-_models: "Memo[Model]" = memo(2)
+_models: "Memo[Model]" = Memo(2)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 
 from core.regressors.base import Fit, History
+from core.support.median import median
 
 MEAN_TO_SIGMA = 1.25
 """A normal error's standard deviation over its mean size, which outliers move less."""
@@ -43,8 +44,8 @@ class Logs:
     def of(cls, truth: np.ndarray, share: float = _OFFSET) -> Self:
         figures = truth[np.isfinite(truth)]
         zero = float(figures.min(initial=0))
-        typical = np.median(figures[figures > zero] - zero) if (figures > zero).any() else 1.0
-        return cls(zero, max(share * float(typical), _COUNT_OFFSET * are_counts(figures)))
+        typical = median(figures[figures > zero] - zero) if (figures > zero).any() else 1.0
+        return cls(zero, max(share * typical, _COUNT_OFFSET * are_counts(figures)))
 
     def __call__(self, figures: np.ndarray) -> np.ndarray:
         return np.log(np.maximum(figures - self.zero, 0) + self.offset)
@@ -54,7 +55,7 @@ class Logs:
 
 
 def are_counts(truth: np.ndarray) -> bool:
-    return not np.nan_to_num(truth % 1).any()
+    return not (truth % 1 > 0).any()
 
 
 @dataclass(frozen=True, eq=False)

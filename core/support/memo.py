@@ -1,21 +1,28 @@
 """Remembering the last few results of a stage."""
 
 import threading
-from collections.abc import Callable, Hashable
-from typing import TypeVar
+from collections.abc import Callable, Hashable, Iterable
+from typing import Generic, TypeVar
 
 from cachetools import LRUCache, cached
 
 Value = TypeVar("Value")
-Memo = Callable[[Hashable, Callable[[], Value]], Value]
-"""Gives the value for a key, and calls the function that builds it only if it must."""
 
 
-def memo(size: int) -> Memo[Value]:
+class Memo(Generic[Value]):
     """Safe across threads: a second caller for the same key waits, and shares the work."""
 
-    @cached(LRUCache(size), lambda key, build: key, condition=threading.Condition())
-    def remembered(key: Hashable, build: Callable[[], Value]) -> Value:
-        return build()
+    def __init__(self, size: int, items: Iterable[tuple[Hashable, Value]] = ()) -> None:
+        self._kept, self._lock = LRUCache[Hashable, Value](size), threading.Condition()
+        self._kept.update(items)
+        remembering = cached(self._kept, lambda key, build: key, condition=self._lock)
+        self._get = remembering(lambda key, build: build())
 
-    return remembered
+    def __call__(self, key: Hashable, build: Callable[[], Value]) -> Value:
+        """The value for a key. `build` is called only if it must be."""
+        value: Value = self._get(key, build)
+        return value
+
+    def items(self) -> list[tuple[Hashable, Value]]:
+        with self._lock:
+            return list(self._kept.items())

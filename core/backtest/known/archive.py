@@ -1,6 +1,6 @@
 """All of a region's data, and when each part of it became known."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -19,7 +19,7 @@ from core.selectors.background import background_columns
 from core.selectors.correlation import correlations
 from core.study.settings import Study
 from core.study.timing import TimingSettings
-from core.support.memo import Memo, memo
+from core.support.memo import Memo
 
 _WITNESSES = 100
 # A backtest passes over its reports several times, and would otherwise learn from each again.
@@ -43,7 +43,12 @@ class Archive:
     So a file with no report dates is simply one with a single report.
     """
 
-    def __init__(self, source: Dataset, timing: TimingSettings) -> None:
+    def __init__(
+        self,
+        source: Dataset,
+        timing: TimingSettings,
+        judged: Iterable[tuple[Hashable, _Report]] = (),
+    ) -> None:
         self._given, self.timing, self.delay = source, timing, timing.truth_delay
         if timing.as_of:
             source = as_reported_on(source, np.datetime64(timing.as_of), self.delay)
@@ -52,8 +57,8 @@ class Archive:
         self._triangle = figures.reports and Triangle(figures, figures.reports)
         self._newest = len(figures.reports.days) - 1 if figures.reports else 0
         self._days = source.ends + timing.report_days * DAY
-        self._reports: Memo[_Report] = memo(_KEPT_REPORTS)
-        self._snapshots: Memo[np.ndarray] = memo(2)
+        self._reports = Memo[_Report](_KEPT_REPORTS, judged)
+        self._snapshots = Memo[np.ndarray](2)
         self.skipped = self.skipping(source.ends)
         self.reported = source.truth
         """The newest report, as it was given."""
@@ -73,9 +78,9 @@ class Archive:
         )
         """From this period on, a backtest sees the figures as they were reported."""
 
-    def __reduce__(self) -> tuple[type, tuple[Dataset, TimingSettings]]:
-        """For a cluster. What it has remembered stays behind."""
-        return Archive, (self._given, self.timing)
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """For another process, which need not judge the same reports again."""
+        return Archive, (self._given, self.timing, self._reports.items())
 
     def on(self, row: int) -> Known:
         """What was known when this period was estimated."""
