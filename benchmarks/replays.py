@@ -15,6 +15,7 @@ from core import Engine, Study
 from core.backtest.known import Archive
 from core.study.timing import TimingSettings
 
+OTHER_STATES = "AL,AZ,CA,CO,CT,GA,IL,IN,IA,KS,MD,MI,MS,MO,NE,NV,OH,OK,PA,TN,UT,VT,WI"
 CHANCES = [0, 0.1, 0.3, 0.5, 0.7, 0.9, 1]
 
 
@@ -25,13 +26,39 @@ class Trial:
     """Somebody else's estimates, by region and the week's last day."""
 
     def weeks(self, together: bool, model: str = "fusion") -> pd.DataFrame:
-        engine = Engine()
-        frames = {
-            name: backtest(engine.region(name), self.study, model, alone=not together)
-            for name in engine.regions(self.study).datasets
-        }
-        weeks = pd.concat(frames).assign(published=self.published)
+        weeks = regions_weeks(self.study, together, model).assign(published=self.published)
         return weeks.dropna(subset="published")
+
+
+def regions_weeks(study: Study, together: bool, model: str = "fusion") -> pd.DataFrame:
+    """Alone, each region is refitted weekly, as in a study of its own."""
+    engine, study = Engine(), study if together else study.changed(refit="step")
+    names = engine.regions(study).datasets
+    return pd.concat({n: backtest(engine.region(n), study, model, not together) for n in names})
+
+
+def unseen_gains(data: Path) -> dict[str, float]:
+    """RMSE together over alone, on sets and years that had no say in the shared regression."""
+    states = Study().changed(
+        truth=data / "panels/state-ili.csv.gz", test_from="2014-09-28", test_to="2017-05-20"
+    )
+    hhs = Study().changed(
+        queries=data / "us-national/trends.csv",
+        truth=data.parent / "formats/truth/ILINet_hhs.csv.gz",
+        test_from="2012-08-01",
+        test_to="2015-07-31",
+    )
+    gains = {}
+    for name, study in {
+        "other states": states.changed(regions=OTHER_STATES),
+        "HHS": hhs.changed(regions="all"),
+    }.items():
+        alone, together = (
+            (weeks["estimate"] - weeks["truth"]).pow(2).groupby(level=0).mean()
+            for weeks in (regions_weeks(study, way) for way in (False, True))
+        )
+        gains[name] = round(float(np.exp(np.log(together / alone).mean() / 2)), 3)
+    return gains
 
 
 def _published(path: Path, region: str, value: str, keep: str = "") -> pd.Series:
@@ -123,6 +150,7 @@ def main() -> None:
         chances[name] = rises(weeks)
     print(pd.DataFrame(rows).T.sort_index(level=0, sort_remaining=False).round(3).to_string())
     print(pd.concat(chances).round(2).to_string())
+    print(f"together over alone, unseen: {unseen_gains(data)}")
     states = [doubted_share(state_study(data, name)) for name in trials["states"].study.regions]
     national = doubted_share(national_study(data))
     print(f"doubted: national {national:.2%}, states {np.mean(states):.2%}, most {max(states):.2%}")

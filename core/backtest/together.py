@@ -1,8 +1,8 @@
 """Regions learn from each other: one regression, shared by all, corrects each one's estimates.
 
-Its inputs are a region's own queries, which thus get weights that all the regions share; how far
-its own estimate moves; how far those of the regions like it move; and what those got wrong last
-time. So other regions' searches, figures and late reports all count.
+Its inputs are a region's own queries, which thus get weights that all the regions share; how high
+its own estimate is and how far it moves; how far those of the regions like it move; and what it and
+they got wrong last time. So other regions' searches, figures and late reports all count.
 """
 
 from collections import defaultdict
@@ -18,7 +18,7 @@ from core.data.dates.periods import period_numbers
 from core.support.threads import map_threads
 
 # In means of the truth: added before the log. It is large, so that small figures count little.
-_OFFSET = 0.7
+_OFFSET = 0.4
 # The weight of the newest period in a recent average.
 _RECENT_RATE = 0.35
 # In periods: how fast an error's say fades, and when it has none left.
@@ -27,6 +27,10 @@ _HALF_LIFE, _MEMORY = 120, 300
 _PENALTY, _QUERY_PENALTY = 60.0, 150.0
 # An error beyond this many standard deviations counts as one of that size.
 _OUTLYING = 1.5
+# Likeness to this power leaves a say to only the few regions that are most alike.
+_NEAREST_POWER = 6
+# The level varies far more than the other inputs do, and is scaled down to be held back as much.
+_LEVEL = 0.3
 # The queries that get a shared weight: those that the most regions have in full.
 _SHARED_QUERIES = 100
 
@@ -155,8 +159,9 @@ def _shifts(panel: _Panel, truth: np.ndarray, row: int) -> np.ndarray:
     # A region listens to those whose figures move like its own, and most to the least noisy.
     moves = np.nan_to_num(logs - panel.recent[rows])
     moves /= np.linalg.norm(moves, axis=0) + 1e-12
-    say = np.maximum(moves.T @ moves, 0) ** 2 * is_active / noise
-    np.fill_diagonal(say, 0)
+    alike = np.maximum(moves.T @ moves, 0) * is_active
+    np.fill_diagonal(alike, 0)
+    say, say_of_nearest = alike**2 / noise, alike**_NEAREST_POWER / noise
 
     typical = np.median(noise[is_active])
     weights *= (
@@ -165,7 +170,11 @@ def _shifts(panel: _Panel, truth: np.ndarray, row: int) -> np.ndarray:
         * (typical / np.maximum(noise, typical / 2)) ** 2
     )
     weights /= np.maximum(np.abs(errors) / (_OUTLYING * noise), 1)
-    moves, leads, roots = _moves(panel, rows, say), panel.leads[rows], np.sqrt(weights)
+    moves, leads, roots = (
+        _moves(panel, rows, say, say_of_nearest),
+        panel.leads[rows],
+        np.sqrt(weights),
+    )
     penalties = np.repeat([_PENALTY * typical**2, _QUERY_PENALTY], [moves.shape[2], leads.shape[2]])
     x = np.dstack([moves, leads])
     newest = x[-1].copy()
@@ -174,10 +183,10 @@ def _shifts(panel: _Panel, truth: np.ndarray, row: int) -> np.ndarray:
     return newest @ np.linalg.solve(x.T @ x + np.diag(penalties), (errors * roots).ravel() @ x)
 
 
-def _moves(panel: _Panel, rows: slice, say: np.ndarray) -> np.ndarray:
+def _moves(panel: _Panel, rows: slice, say: np.ndarray, say_of_nearest: np.ndarray) -> np.ndarray:
     """(periods, regions, inputs). `say` is how much each region listens to each other."""
 
-    def others(values: np.ndarray) -> np.ndarray:
+    def others(values: np.ndarray, say: np.ndarray = say) -> np.ndarray:
         total = np.isfinite(values) @ say.T
         return np.nan_to_num(values) @ say.T / np.where(total > 0, total, np.nan)
 
@@ -186,7 +195,10 @@ def _moves(panel: _Panel, rows: slice, say: np.ndarray) -> np.ndarray:
     moves = [
         estimate - panel.recent[rows],
         others(estimate - before),
+        last_error,
         others(last_error),
+        others(last_error, say_of_nearest),
+        _LEVEL * (estimate - np.log1p(_OFFSET)),
         others(estimate) - estimate,
     ]
     return np.nan_to_num(np.stack(moves, axis=-1))
