@@ -24,7 +24,14 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NOT_RUN_HERE = {"posts.md": "tests/posts runs it", "scale.md": "it needs 280 MB and a cluster"}
 NEED_THE_MODEL = {"README.md", "tutorial.md", "suggest.md"}
-OTHER_PROGRAMS_OPTIONS = {"--tls-ca-file", "--tls-cert", "--tls-key", "--sets", "--layout"}
+OTHER_PROGRAMS_OPTIONS = {
+    "--per-file",
+    "--tls-ca-file",
+    "--tls-cert",
+    "--tls-key",
+    "--sets",
+    "--layout",
+}
 
 
 def blocks(page, language):
