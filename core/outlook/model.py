@@ -40,6 +40,9 @@ _HALF_TRUSTED = 0.9
 """In years. Less than a whole season shows a rise or a fall, and not that either ends."""
 _OWN_SAY = 5.0
 """How much more the series' own errors say of their shape than those of a lent one."""
+_UNSEEN_SEASONS, _MOST_WIDENED = 0.08, 5
+"""Over the years of history: how much wider each further step is, for seasons unlike any seen.
+Only so many steps add to it."""
 _FEW_ERRORS = 30
 """So few errors would have to be doubled to allow for those not yet seen."""
 
@@ -49,6 +52,8 @@ class Model:
     knots: int
     trust: float
     """The share of the learned change that is used. The rest stays at the last figure."""
+    widening: float
+    """For each step after the first."""
     linear: np.ndarray
     trees: Sequence[HistGradientBoostingRegressor]
     """One for each held-out fold."""
@@ -73,14 +78,15 @@ class Model:
             errors[held] = changes[held] - trust * _blend(one, other)
         size = _trees(columns, np.abs(errors) + _LEAST_ERROR, **_SIZE_TREES)
         shape = _shape(errors / size.predict(columns), examples)
-        return cls(knots, trust, linear, trees, size, shape)
+        return cls(knots, trust, _UNSEEN_SEASONS / max(years, 1), linear, trees, size, shape)
 
     def predict(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
         """The median change of each row, and each quantile's distance from it."""
         columns = _columns(inputs)
         by_trees = np.mean([each.predict(columns) for each in self.trees], axis=0)
         change = _blend(_terms(inputs, self.knots) @ self.linear, by_trees)
-        size = self.size.predict(columns)
+        further = np.clip(inputs.steps - 1, 0, _MOST_WIDENED)
+        size = self.size.predict(columns) * (1 + self.widening * further)
         return self.trust * change * inputs.reach, np.outer(size * inputs.reach, self.shape)
 
 

@@ -26,6 +26,11 @@ _SHARED = "change 1", "change 2", "change 3", "bend"
 """Also read as means over all regions. More would let the trees recognise single past weeks."""
 _NEIGHBOURLY = "level", "change 1", "change 3"
 _LEAST_NOISE = 0.01
+_CHANGE_STEPS, _USUAL_CHANGE_STEPS = (1, 2, 3, 5, 8), (2, 4)
+_MONTH, _TOP_YEARS, _TROUGH_YEARS, _SEASON_HALF_LIFE = 1 / 13, 0.4, 0.5, 0.2
+"""In years: what smooths a trough, how far back a top and a trough are sought, and what fades."""
+_NOISE_HALF_LIFE, _SAY_HALF_LIFE = 8, 26
+"""In steps: of a series' noise as the model reads it, and as it sets its say among the regions."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,28 +92,35 @@ def _course(
     panel: Panel, days: np.ndarray, figures: np.ndarray, peak: np.ndarray
 ) -> dict[str, np.ndarray]:
     known, stride = np.isfinite(panel.values), panel.stride
-    now, *past = (scaled(earlier(figures, steps * stride), peak) for steps in range(9))
+    now, *past = (
+        scaled(earlier(figures, steps * stride), peak) for steps in range(max(_CHANGE_STEPS) + 1)
+    )
     bend = now - 2 * past[0] + past[1]
-    month = windows(figures, panel.periods(1 / 13)).mean(axis=-1)
+    month = windows(figures, panel.periods(_MONTH)).mean(axis=-1)
     return {
         "level": now,
-        **{f"change {steps}": now - past[steps - 1] for steps in (1, 2, 3, 5, 8)},
+        **{f"change {steps}": now - past[steps - 1] for steps in _CHANGE_STEPS},
         "change before": past[0] - past[1],
         "slope": (now + past[0] - past[1] - past[2]) / 2,
         "bend": bend,
         "wide bend": now + past[0] - 2 * (past[1] + past[2]) + past[3] + past[4],
         "last days": scaled(windows(days, (stride + 1) // 3 or 1).mean(axis=-1), peak) - now,
-        "below top": now - scaled(windows(figures, panel.periods(0.4)).max(axis=-1), peak),
-        "above trough": now - scaled(windows(month, panel.periods(0.5)).min(axis=-1), peak),
-        "season so far": scaled(fading_mean(figures, known, panel.periods(0.2)), peak),
-        "noise": fading_mean(np.abs(bend), known, 8 * stride),
+        "below top": now - scaled(windows(figures, panel.periods(_TOP_YEARS)).max(axis=-1), peak),
+        "above trough": now
+        - scaled(windows(month, panel.periods(_TROUGH_YEARS)).min(axis=-1), peak),
+        "season so far": scaled(
+            fading_mean(figures, known, panel.periods(_SEASON_HALF_LIFE)), peak
+        ),
+        "noise": fading_mean(np.abs(bend), known, _NOISE_HALF_LIFE * stride),
     }
 
 
 def _of_others(panel: Panel, course: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """What all the regions are doing, and those that move most like each. Quiet ones count most."""
     known = np.isfinite(panel.values)
-    say = known / (fading_mean(np.abs(course["bend"]), known, 26 * panel.stride) + _LEAST_NOISE)
+    say = known / (
+        fading_mean(np.abs(course["bend"]), known, _SAY_HALF_LIFE * panel.stride) + _LEAST_NOISE
+    )
 
     def shared(name: str) -> np.ndarray:
         mean = ratio((say * course[name]).sum(axis=1), say.sum(axis=1))
@@ -139,7 +151,7 @@ def _usual(panel: Panel, course: dict[str, np.ndarray]) -> dict[str, np.ndarray]
 
     usual = then(0)
     found = {"above usual": np.nan_to_num(level - usual)}
-    for steps in (2, 4):
+    for steps in _USUAL_CHANGE_STEPS:
         change = then(steps) - usual
         mean = ratio(np.nansum(change, axis=1), np.isfinite(change).sum(axis=1))
         found[f"usual change {steps}"] = np.broadcast_to(mean[:, None], level.shape)
