@@ -24,14 +24,15 @@ from core.backtest.trace import Trace, with_intervals
 from core.concepts.ranking import Ranking, rank_unless_unfit
 from core.concepts.settings import ConceptSettings
 from core.data.series.dataset import NO_QUERIES, load_dataset
-from core.data.series.regions import Regions, load_regions
+from core.data.series.regions import Regions, load_regions, newest_period
 from core.data.settings import DataSettings
 from core.data.table import Dataset
 from core.embeddings.head_start import head_start
 from core.embeddings.space import QuerySpace, query_space
+from core.regressors import model_named
 from core.selectors.hybrid import Topic
 from core.selectors.screening.dataset import screened_dataset
-from core.study.settings import Study
+from core.study.settings import NOWCAST_MODEL, Study
 from core.study.timing import TimingSettings
 from core.support.cluster import map_tasks
 from core.support.errors import InputError
@@ -156,6 +157,11 @@ class Engine:
     def _requested(self, request: Request, monitor: Monitor) -> Experiment:
         study = request.study
         ranking, archive = self.text_ranking(study, monitor), self.archive(study, monitor)
+        if request.is_nowcast and model_named(study.model or NOWCAST_MODEL).uses_truth:
+            newest = self._newest_period(study, monitor)
+            archive = self._archives((archive, newest), partial(archive.caught_up, newest))
+        if not archive.dataset.names and len(ranking.scores):
+            ranking = Ranking.of_nothing(ranking.concept)
 
         def build() -> Experiment:
             if request.rival is None:
@@ -170,6 +176,10 @@ class Engine:
         # Studies that differ only in `tuned_until` are equal.
         key = request, study.tuned_until, ranking, archive
         return self._experiments(key, lambda: replace(build(), request=request))
+
+    def _newest_period(self, study: Study, monitor: Monitor) -> np.datetime64 | None:
+        """Where the queries of most of the study's regions end."""
+        return None
 
     def _space_if_any(self, study: Study, monitor: Monitor) -> QuerySpace | None:
         return self.space(study, monitor) if self.dataset(study, monitor).names else None
@@ -265,6 +275,9 @@ class RegionEngine(Engine):
             raise InputError(regions.problems.get(self._name, missing))
         return regions.datasets[self._name]
 
+    def _newest_period(self, study: Study, monitor: Monitor) -> np.datetime64 | None:
+        return newest_period(self._whole.regions(study, monitor), study.as_of)
+
     def _trace(self, experiment: Experiment, monitor: Monitor, label: str) -> Trace:
         request = experiment.request
         if not (request and request.study.regions):
@@ -325,4 +338,4 @@ def _fingerprint(experiment: Experiment) -> Hashable:
     kept = tuple(topic.fingerprint for topic in experiment.topics.values())
     files = tuple(reading.digest for reading in experiment.dataset.readings)
     study = experiment.study.without(ConceptSettings).changed(horizon=0, learn_from=None)
-    return files, study, experiment.plan, kept
+    return files, len(experiment.dataset.ends), study, experiment.plan, kept

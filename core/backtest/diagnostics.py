@@ -78,9 +78,10 @@ def _doubted(archive: Archive) -> list[str]:
         archive = beyond if is_later else archive
     if not (doubt := archive.doubt):
         return []
+    witnesses = "the queries and " * bool(archive.dataset.names) + "the figures before it"
     found = (
         f"The official figure for {archive.dataset.ends[doubt.row]} is {figure(doubt.reported)}, "
-        f"where the queries and the figures before it imply about {figure(doubt.expected)}."
+        f"where {witnesses} imply about {figure(doubt.expected)}."
     )
     if doubt.revisions:
         return [

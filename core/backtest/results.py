@@ -124,7 +124,7 @@ class Result:
 
     def with_latest(self, latest: "Result") -> "Result":
         def joined(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
-            return np.concatenate([ours[: self.pending[0]], theirs[self.pending[0] :]])
+            return np.concatenate([ours[: self.pending[0]], theirs[self.pending[0] : len(ours)]])
 
         if not len(self.pending):
             return self

@@ -30,6 +30,8 @@ def earlier_estimate(result: Result, source: Dataset, monitor: Monitor = SILENT)
     row, study = int(result.pending[-1]) - 1, result.study
     if study.regions and row in result.scored:
         return float(result.backtest.estimate[row])
+    if len(source.names) > len(result.dataset.names):
+        return None  # Its queries were left out, and a period earlier may not have been.
     try:
         archive = _earlier_archive(result, source)
         plan = nowcast_plan(study, archive)

@@ -21,6 +21,11 @@ _REPEATED = "all repeat the period before"
 
 def stale_input(result: Result, today: dt.date) -> tuple[str, ...]:
     dataset, found = result.dataset, []
+    if (end := result.archive.unused_queries_end) is not None:
+        found.append(
+            f"The queries are stale: they end on {end}, so the nowcast is from the official "
+            "figures alone. Download newer ones."
+        )
     if age := days_old(result, today):
         inputs = "queries" if dataset.names else "official figures"
         found.append(

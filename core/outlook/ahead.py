@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from core.backtest.known.catching_up import MOST_BEHIND, ends_alone
 from core.backtest.results import Result
 from core.data.dates.periods import middle_days, period_ends, period_numbers
 from core.data.notes import counted
@@ -21,8 +22,6 @@ from core.support.progress import Monitor
 
 _CARRIED = 1.2
 """An error in the start is carried into every later period, and a little grown, as a trend."""
-_MOST_BEHIND = {"daily": 28, "weekly": 8, "monthly": 3, "yearly": 2}
-"""A region whose data end more periods than this before the others' gets no outlook."""
 _FURTHEST = 4
 """Periods, where that is more than the year which is otherwise the limit."""
 
@@ -45,8 +44,22 @@ class Outlook:
 def look_ahead(results: Mapping[str, Result], study: Study, monitor: Monitor) -> dict[str, Outlook]:
     """From each region's nowcast, as `Engine.latest` gives it."""
     starts = {name: Start.of(each.archive, each.backtest) for name, each in results.items()}
+    strays = _strays(starts)
+    starts = {name: start for name, start in starts.items() if name not in strays}
     learned = learn(list(starts.values()), study, furthest(starts, study.horizon), None, monitor)
-    return project(learned, starts, study.horizon)
+    return project(learned, starts, study.horizon) | strays
+
+
+def _strays(starts: Mapping[str, Start]) -> dict[str, Outlook]:
+    """Empty outlooks for the regions whose newest figure is alone, long after all the others."""
+    courses = {name: start.course for name, start in starts.items()}
+    sound = [each.ends[-1] for each in courses.values() if not ends_alone(each)]
+    nothing, strays = np.zeros(0), {}
+    for name, course in courses.items():
+        if sound and course.ends[-1] > max(sound):
+            warning = f"No outlook: its figure for {course.ends[-1]} stands alone. Check its date."
+            strays[name] = Outlook(np.nan, nothing, nothing, nothing, nothing, (warning,))
+    return strays
 
 
 def furthest(starts: Mapping[str, Start], horizon: int) -> int:
@@ -58,13 +71,13 @@ def furthest(starts: Mapping[str, Start], horizon: int) -> int:
             f"{counted(most, PERIOD_NAMES[frequency])}."
         )
     behind = _behind(starts).values()
-    return horizon + max(each for each in behind if each <= _MOST_BEHIND[frequency])
+    return horizon + max(each for each in behind if each <= MOST_BEHIND[frequency])
 
 
 def project(learned: Learned, starts: Mapping[str, Start], horizon: int) -> dict[str, Outlook]:
     panel, behind = Panel.of([start.course for start in starts.values()]), _behind(starts)
     signals, gaps = Signals.of(panel), np.array(list(behind.values()))
-    counts = np.where(gaps <= _MOST_BEHIND[panel.frequency], gaps + horizon, 0)
+    counts = np.where(gaps <= MOST_BEHIND[panel.frequency], gaps + horizon, 0)
     regions = np.repeat(np.arange(len(starts)), counts)
     rows = len(panel.ends) - 1 - gaps[regions]
     ahead = np.concatenate([np.arange(1, count + 1) for count in counts])

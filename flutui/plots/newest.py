@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 TRUTH, ESTIMATE, BASELINE, PINNED, NOWCAST, INCOMPLETE, LATER, OUTLOOK = range(8)
 """The pens."""
+_DOUBTED_HEADROOM = 1.5
 _FAN = 0.05, 0.95, 0.25, 0.75
 """The edges of the 90% interval, then of the 50% one."""
 
@@ -33,23 +34,29 @@ def with_newest(
 ) -> Chart:
     """A chart of dates with a symbol for each kind of figure, and a fan around the estimates.
 
-    If it reaches the newest period, it is extended by the outlook. `today` holds the figures as
-    they now stand.
+    If it reaches the newest period, it is extended by any later estimates. `today` holds the
+    figures as they now stand.
     """
     dataset = archive.dataset
     estimates, outlook = (nowcast.estimates, nowcast.outlook) if nowcast else ((), ())
-    outlook = outlook if chart.x[-1] == dataset.ends[-1] else ()
-    ends = np.append(chart.x, np.array([each.date for each in outlook], "M8[D]"))
+    beyond = estimates + outlook if chart.x[-1] == dataset.ends[-1] else ()
+    later_days = [each.date for each in beyond if each.date > dataset.ends[-1].item()]
+    ends = np.append(chart.x, np.array(later_days, "M8[D]"))
 
     def extended(values: np.ndarray) -> np.ndarray:
-        return np.append(values, np.full(len(outlook), np.nan))
+        return np.append(values, np.full(len(later_days), np.nan))
 
     def placed(periods: "Sequence[Estimate]", level: float | None = None) -> np.ndarray:
         values = [each.quantiles[level] if level else each.estimate for each in periods]
         return on_dates(ends, np.array([each.date for each in periods], "M8[D]"), np.array(values))
 
     unsettled = np.where(np.isnan(dataset.truth), archive.reported, np.nan)
-    label = "doubted" if archive.doubt and not archive.doubt.revisions else "incomplete"
+    label = "incomplete"
+    if archive.doubt and not archive.doubt.revisions:
+        # A typo must not flatten the rest of the chart.
+        highest = _DOUBTED_HEADROOM * np.nanmax(dataset.truth)
+        label = "doubted" + " (off the scale)" * bool((unsettled > highest).any())
+        unsettled = np.minimum(unsettled, highest)
     newest = [
         Line("nowcast", placed(estimates), NOWCAST, "diamond"),
         Line("outlook", placed(outlook), OUTLOOK, "arrow"),

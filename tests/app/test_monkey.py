@@ -41,11 +41,13 @@ SIZES = [(80, 24), (120, 40), (200, 60), (109, 29), (40, 12), (10, 4)]
 
 
 def _many_regions(folder):
-    """One has too few figures, one has stopped reporting and one has no queries."""
+    """One has too few figures, one has stopped reporting, one has old queries and one has none."""
     data = regional_data()
     data["Iowa"].truth[:-8] = data["Maine"].truth[-30:] = np.nan
     study = regional_study(data, folder)
     (folder / "searches/Idaho.csv").unlink()
+    lines = (folder / "searches/Utah.csv").read_text().splitlines(keepends=True)
+    (folder / "searches/Utah.csv").write_text("".join(lines[:-6]))
     return study
 
 

@@ -28,6 +28,16 @@ def test_the_usual_shortfall_of_each_age_is_learned(data, study):
     assert np.exp(revisions.bias) == pytest.approx([*SHARES, 1, 1, 1], abs=0.03)
 
 
+def test_a_one_off_correction_does_not_pass_for_the_usual_revision(data, tmp_path):
+    reports = reports_of(data, FIRST)
+    clean = Engine().archive(with_reports(data, reports, tmp_path / "clean"))
+    for day in list(reports)[-8:-6]:
+        reports[day][-4:] *= 30
+    corrected = Engine().archive(with_reports(data, reports, tmp_path / "corrected"))
+    spreads = [each.on(len(data.ends) - 1).revisions.spread[0] for each in (clean, corrected)]
+    assert spreads[0] < spreads[1] < 1.5 * spreads[0]
+
+
 def test_incomplete_periods_are_estimated_with_their_reported_figure_beside_them(data, study):
     found = nowcast(Engine(), study.changed(as_of=(data.ends[-1] + DAY).item()))
     assert [each.row for each in found.estimates] == list(range(len(data.ends)))[-3:]

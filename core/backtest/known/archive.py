@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from core.backtest.known.as_of import as_reported_on
+from core.backtest.known.catching_up import catching_up, figures_alone
 from core.backtest.known.doubts import Doubt, doubtful_figure, old_typos
 from core.backtest.known.revisions import Triangle
 from core.backtest.known.view import Known
@@ -47,11 +48,18 @@ class Archive:
         self,
         source: Dataset,
         timing: TimingSettings,
+        caught_up: int | None = None,
         judged: Iterable[tuple[Hashable, _Report]] = (),
     ) -> None:
+        """With `caught_up`, it leaves out the queries and spans that many periods."""
+        self._caught_up = caught_up
         self._given, self.timing, self.delay = source, timing, timing.truth_delay
         if timing.as_of:
             source = as_reported_on(source, np.datetime64(timing.as_of), self.delay)
+        self.unused_queries_end = source.ends[-1] if caught_up and source.names else None
+        """The last period of queries that were left out for being old."""
+        if caught_up:
+            source = figures_alone(source, caught_up)
         self._source, figures = source, source.figures
         self._first = int(np.searchsorted(figures.ends, source.ends[0]))
         self._triangle = figures.reports and Triangle(figures, figures.reports)
@@ -80,7 +88,12 @@ class Archive:
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """For another process, which need not judge the same reports again."""
-        return Archive, (self._given, self.timing, self._reports.items())
+        return Archive, (self._given, self.timing, self._caught_up, self._reports.items())
+
+    def caught_up(self, newest: np.datetime64 | None) -> "Archive":
+        """Itself, unless its figures, or the other regions' `newest` period, are past its end."""
+        periods = catching_up(self._source, self.delay, newest)
+        return Archive(self._given, self.timing, periods) if periods else self
 
     def on(self, row: int) -> Known:
         """What was known when this period was estimated."""

@@ -17,6 +17,8 @@ _BIAS_HALF_LIFE, _SPREAD_HALF_LIFE, _OLDEST = 1.0, 3.0, 15
 _CHANCE = 0.5
 # After one report, a bias may be out by this share of itself. That falls with each further one.
 _FIRST_DOUBT = 0.3
+# A change beyond both of these, the second in logs, is a one-off correction. It counts as no more.
+_LARGEST_IN_SCALES, _LARGEST_USUAL = 5, 0.5
 _MEDIAN_TO_SIGMA = 1.5
 _TINY = 1e-4
 
@@ -72,5 +74,6 @@ def _usual(changes: np.ndarray, maturity: np.ndarray, age: np.ndarray) -> tuple[
         centre = weights @ changes / weights.sum()
     centre *= centre**2 / (centre**2 + _CHANCE * scale**2)
     weights = maturity * 0.5 ** (age / _SPREAD_HALF_LIFE)
-    spread = MEAN_TO_SIGMA * weights @ np.abs(changes - centre) / weights.sum()
+    sizes = np.minimum(np.abs(changes - centre), max(_LARGEST_IN_SCALES * scale, _LARGEST_USUAL))
+    spread = MEAN_TO_SIGMA * weights @ sizes / weights.sum()
     return float(centre), float(spread + _FIRST_DOUBT * abs(centre) / len(changes) + _TINY)

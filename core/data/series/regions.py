@@ -1,7 +1,12 @@
 """A dataset for each region of a study, kept in the disk cache by the content of their files."""
 
+import datetime as dt
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import lru_cache
+from statistics import multimode
+
+import numpy as np
 
 from core.data.series.folders import fingerprints, query_files, truth_files
 from core.data.series.stored import dataset_of, entry_of, packed, unpacked
@@ -19,6 +24,14 @@ class Regions:
     """Why each of the other regions has no dataset."""
     warnings: tuple[str, ...]
     """About the study as a whole, such as what could not be matched. Datasets have their own."""
+
+
+@lru_cache(maxsize=2)
+def newest_period(regions: Regions, day: dt.date | None) -> np.datetime64 | None:
+    """Where the queries of most regions end, by `day` if one is given. None with no queries."""
+    searched = (each.ends for each in regions.datasets.values() if each.names)
+    lasts = [end for ends in searched for end in ends[ends <= np.datetime64(day or "9999")][-1:]]
+    return max(multimode(lasts), default=None)
 
 
 def load_regions(

@@ -37,6 +37,11 @@ def checks_of(nowcast: Nowcast, others_date: dt.date) -> tuple[Check, ...]:
     if np.isfinite(dataset.figures.values[dataset.figures.ends > dataset.ends[-1]]).any():
         unused = "The search data end before the official figures, so the newest are not shown."
         found.append(Check("old searches", unused))
+    elif (searched := result.archive.unused_queries_end) is not None:
+        unused = f"The search data end early, on {day_name(searched.item())}, and were not used."
+        found.append(Check("old searches", unused))
+    elif result.study.queries and not dataset.names and nowcast.estimates:
+        found.append(Check("no searches", "There are no search data, so the estimate is rougher."))
     if doubt := result.archive.doubt:
         label, kind = ("low report", "incomplete") if doubt.revisions else ("odd figure", "wrong")
         shown = Unit.of(dataset).exact(doubt.reported)

@@ -139,7 +139,7 @@ def _doubts(
     yield from (old := list(summary.age_warning(regions)))
     about: dict[str, list[str]] = defaultdict(list)
     if missing:
-        about["The data could not be used, so there is no estimate."] += missing
+        about["There are no data that can be used, so there is no estimate."] += missing
     for region in regions:
         for check in region.checks:
             about[check.sentence].append(region.name)

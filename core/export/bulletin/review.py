@@ -90,6 +90,15 @@ def _revisions(earlier: dict[Standing, float], places: Places) -> Iterator[str]:
 
 
 def accuracy(regions: Sequence[Standing], places: Places) -> Iterator[str]:
+    yield from _estimates_accuracy(regions, places)
+    if any(each.outlook for each in regions):
+        yield (
+            "The outlook is a forecast, and this bulletin does not test it. Its likely range is "
+            "meant to hold the final figure 9 times in 10."
+        )
+
+
+def _estimates_accuracy(regions: Sequence[Standing], places: Places) -> Iterator[str]:
     """From each nowcast's own backtest. Errors are shares of a region's mean figure."""
     regions = [each for each in regions if each.estimate]
     results = {each.name: each.nowcast.result for each in regions}
@@ -98,7 +107,7 @@ def accuracy(regions: Sequence[Standing], places: Places) -> Iterator[str]:
         yield (
             "There are too few earlier estimates to tell."
             if regions
-            else "The official figures are up to date, so nothing had to be estimated."
+            else "The newest figures are official ones, so they did not have to be estimated."
         )
         return
     period, several = regions[0].period, len(results) > 1

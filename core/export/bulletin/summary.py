@@ -118,7 +118,7 @@ def _directions(regions: Sequence[Standing], places: Places) -> Iterator[str]:
         yield f"Compared with {near.words}, there is no clear change{where}."
     if moves := compared(lambda each: each.longer_direction, "clearly "):
         yield f"Compared with {far.words}, {subject} {moves}."
-    if ahead := max(len(each.outlook) for each in regions):
+    if ahead := max((ahead.horizon for each in regions for ahead in each.outlook), default=0):
         moves = compared(lambda each: each.direction_ahead, "probably ") or "unclear"
         yield f"The outlook for {counted(ahead, first.period)} later is {moves}."
 

@@ -63,7 +63,13 @@ def _chosen(regions: Sequence[str], places: Places) -> tuple[list[str], dict[str
     """The truth's names for the regions asked for, and what to say of those that it lacks."""
     if asks_for_all(regions):
         return list(places.regions), {}
-    found = {name: places.find(name) for name in regions}
+    names: list[str] = []
+    for name in regions:
+        # A name such as 'Bonaire, Saba' was cut at its comma, with the rest of the list.
+        if names and not places.find(names[-1]) and places.find(f"{names[-1]}, {name}"):
+            name = f"{names.pop()}, {name}"
+        names.append(name)
+    found = {name: places.find(name) for name in names}
     problems = {
         name: f"The truth has no region {quoted(name)}.{suggestion(name, places.regions)} "
         f"It has {listing(places.regions, MOST_LISTED)}."
