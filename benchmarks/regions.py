@@ -56,12 +56,14 @@ def main() -> None:
         states = [file.name[:2] for file in files]
         words = ["--batch", "--truth", data / "us-states/ili.csv", "--model=fusion"]
         words += ["--test-from=2014-09-28", "--test-to=2017-05-20"]
-        ours = later_run(here, cache, *words, *files, "--regions", ",".join(states)).seconds
         theirs = sum(
             later_run(old, cache, *words, file, "--truth-column", state).seconds
             for file, state in zip(files, states, strict=True)
         )
-        print(f"19 states: {ours:.1f} s against {theirs:.1f} s, {theirs / ours:.1f}x")
+        for label, refit in {"": [], ", refitted weekly": ["--refit=step"]}.items():
+            regions = "--regions", ",".join(states)
+            ours = later_run(here, cache, *words, *refit, *files, *regions).seconds
+            print(f"19 states{label}: {ours:.1f} s against {theirs:.1f} s, {theirs / ours:.1f}x")
 
         words = [
             "--batch",

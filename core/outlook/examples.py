@@ -102,7 +102,7 @@ def _worth(signals: Signals) -> np.ndarray:
 
 
 def _drawn(
-    signals: Signals, worth: np.ndarray, steps: int, rate: float, random: np.random.Generator
+    signals: Signals, worth: np.ndarray, steps: int, rate: float, random: "np.random.Generator"
 ) -> tuple[Inputs, np.ndarray, np.ndarray, np.ndarray]:
     panel, chance = signals.panel, np.minimum(worth * rate, 1)
     drawn = []
