@@ -7,8 +7,10 @@ from core.backtest.results import Result
 from core.engine import Engine
 from core.study.settings import Study
 from core.support.progress import SILENT, Monitor
+from core.support.stamps import looking_once
 
 
+@looking_once()
 def each_region(
     job: Callable[[Engine, Monitor], Outcome],
     engine: Engine,
