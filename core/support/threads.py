@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import lru_cache
 from itertools import chain, islice
@@ -57,12 +57,41 @@ def blocks(count: int, length: int, least: int = 64) -> list[slice]:
     return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
 
 
-def one_thread(library: str | None = "blas") -> AbstractContextManager[object]:
+@contextmanager
+def one_thread(library: str | None = "blas") -> Iterator[None]:
     """Holds BLAS or OpenMP, or with None both. Small fits are faster side by side than shared."""
-    limits: AbstractContextManager[object] = _libraries(len(sys.modules)).limit(
-        limits=1, user_api=library
-    )
-    return limits
+    libraries = _libraries(len(sys.modules))
+    with ExitStack() as stack:
+        if library != "blas":
+            stack.enter_context(libraries.select(user_api="openmp").limit(limits=1))
+        if library != "openmp":
+            stack.enter_context(_blas.held(libraries))
+        yield
+
+
+class _BlasLimit:
+    """It is the whole process's, so it is lifted only when the last thread that needs it leaves."""
+
+    def __init__(self) -> None:
+        self._lock, self._holders, self._limits = threading.Lock(), 0, ExitStack()
+
+    @contextmanager
+    def held(self, libraries: Any) -> Iterator[None]:
+        with self._lock:
+            blas = libraries.select(user_api="blas")
+            if any(each["num_threads"] != 1 for each in blas.info()):
+                self._limits.enter_context(blas.limit(limits=1))
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if not self._holders:
+                    self._limits.close()
+
+
+_blas = _BlasLimit()
 
 
 @lru_cache(maxsize=1)
