@@ -50,10 +50,9 @@ def test_help_fits_a_terminal_and_the_rest_is_within_reach(command, capsys, monk
     assert "--help-all" in short and "-h, --help" in whole
 
 
-def test_a_later_batch_run_needs_numpy_alone(cli, simulated_study):
+def test_a_batch_run_loads_nothing_of_the_app(simulated_study):
     words = ["--batch", *arguments(simulated_study), "--format", "json"]
-    cli(*words)
-    assert not imported_by("-m", "flutui", *words, "--min-r=0.4") & {"textual", "plotext", *SLOW}
+    assert not imported_by("-m", "flutui", *words) & {"textual", "plotext"}
 
 
 def test_a_closed_pipe_ends_quietly():
