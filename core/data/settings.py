@@ -73,6 +73,22 @@ class DataSettings(ReadSettings):
     )
     truth: Path | None = setting(None, path, "the file or folder of official rates", "FILE")
     truth_column: str | None = setting(None, text, "the truth file's column to estimate", "NAME")
+    unit: str | None = setting(
+        None,
+        choice("count", "percent", "proportion", "per-100000"),
+        "the truth's unit, where its file does not say",
+        "count|percent|proportion|per-100000",
+    )
+    population: Path | None = setting(None, path, "a population for each region", "FILE")
+    signal: tuple[Path, ...] = setting(
+        (), many(path), "measured series, such as emergency visits; repeats", "FILE", repeats=True
+    )
+    signal_column: tuple[str, ...] = setting(
+        (), many(text), "a column of the signal files to use; repeats", "NAME", repeats=True
+    )
+    signal_where: tuple[str, ...] = setting(
+        (), many(condition), "--where, for the signal files alone", "COLUMN=VALUE", repeats=True
+    )
     query_where: tuple[str, ...] = setting(
         (), many(condition), "--where, for the query files alone", "COLUMN=VALUE", repeats=True
     )

@@ -9,7 +9,8 @@ from core.data.reports import Reports
 
 DAY = np.timedelta64(1, "D")
 Frequency = Literal["daily", "weekly", "monthly", "yearly"]
-Role = Literal["queries", "truth", "panel"]
+Role = Literal["queries", "truth", "signal", "panel"]
+Unit = Literal["count", "percent", "proportion", "per-100000", "unknown"]
 PERIODS_PER_YEAR: dict[Frequency, float] = {
     "daily": 365.25,
     "weekly": 365.25 / 7,
@@ -37,6 +38,35 @@ class Reading:
     """The few facts that a user should see on every run."""
     overall: tuple[tuple[str, str], ...] = ()
     """In the last of several files, the facts about them all together."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a series measures, in words for a reader. A part that is unknown is empty."""
+
+    disease: str = ""
+    """Such as 'flu', 'COVID-19', 'RSV' or 'ILI'."""
+    measure: str = ""
+    """Such as 'hospital admissions', 'emergency visits', 'test positivity' or 'cases'."""
+
+    def __str__(self) -> str:
+        return f"{self.disease} {self.measure}".strip()
+
+    def agrees_with(self, other: "Subject") -> bool:
+        """Whether no known part differs. Plain 'visits' may be 'emergency visits'."""
+        pairs = ((self.disease, other.disease), (self.measure, other.measure))
+        return all(ours.endswith(theirs) or theirs.endswith(ours) for ours, theirs in pairs)
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a truth is from."""
+
+    name: str = ""
+    """For a reader: 'Texas', whether the file says 48, TX or Texas. Empty if nothing says."""
+    aliases: tuple[str, ...] = ()
+    """Every spelling that the file has for it, and its name."""
+    population: float | None = None
 
 
 class Columns(Protocol):
@@ -83,6 +113,16 @@ class Dataset(_Series[Columns]):
     truth_name: str
     figures: Table
     """The whole truth: on these periods, and on any earlier and later ones that it has."""
+    unit: Unit = "unknown"
+    subject: Subject = Subject()
+    place: Place = Place()
+    signals: tuple[Table, ...] = ()
+    """A table of one series for each signal, with its own periods, span and reports."""
+
+    @property
+    def has_figures(self) -> bool:
+        """False in a study with no truth, and in a region that has only queries."""
+        return not np.isnan(self.figures.values).all()
 
     @classmethod
     def of_arrays(

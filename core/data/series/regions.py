@@ -24,6 +24,10 @@ class Regions:
     """Why each of the other regions has no dataset."""
     warnings: tuple[str, ...]
     """About the study as a whole, such as what could not be matched. Datasets have their own."""
+    total: str | None = None
+    """The region that all the others are parts of, such as the nation among its states."""
+    adds_up: bool = False
+    """Whether the total's figures are counts that equal the sum of the other datasets'."""
 
 
 @lru_cache(maxsize=2)
