@@ -5,10 +5,12 @@ claims its own queries: a positive one can only bring queries in, a negative one
 """
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
 from core.concepts.concept import Concept
+from core.concepts.knowledge import listed
 from core.concepts.phrases import measured_phrase
 from core.embeddings.space import QuerySpace
 
@@ -32,6 +34,7 @@ class Meaning:
     """To that phrase, in the units of `CLOSE`; NaN for a query that has no vector."""
     veto: np.ndarray
     """The negative phrase that rules the query out, or -1."""
+    worried: np.ndarray
     is_calibrated: bool
     """False if the vectors have too few general words to say what is close."""
 
@@ -64,5 +67,15 @@ def meaning_of(space: QuerySpace, concept: Concept) -> Meaning:
         nearest=closeness.argmax(axis=0).astype(np.int16),
         closeness=np.where(np.isinf(best), np.nan, best),
         veto=veto,
+        worried=_worried(space),
         is_calibrated=any(np.isfinite(phrase.spread) for phrase in positives),
     )
+
+
+@lru_cache(maxsize=2)
+def _worried(space: QuerySpace) -> np.ndarray:
+    ill, worried = (
+        np.max([measured_phrase(space, word).cosines for word in words], axis=0).clip(0)
+        for words in listed("motives").values()
+    )
+    return 1 / (1 + np.exp(10 * (ill - worried)))

@@ -11,7 +11,7 @@ from core.concepts.anomalies import Anomalies
 from core.concepts.concept import Concept
 from core.concepts.fit import concept_fits
 from core.concepts.forcing import named
-from core.concepts.meaning import Meaning, meaning_of
+from core.concepts.meaning import CLOSE, Meaning, meaning_of
 from core.concepts.movement import Movement, movement_of
 from core.concepts.score import concept_vectors, scores_of
 from core.concepts.settings import ConceptSettings
@@ -86,6 +86,20 @@ class Ranking:
     @cached_property
     def on_topic(self) -> np.ndarray:
         return self.grounds <= Ground.FILTER_OFF
+
+    @cached_property
+    def relevance(self) -> np.ndarray:
+        """How much each query counts, from 0 to 1. It is on topic from 0.5."""
+        if not self.meaning:
+            return self.on_topic.astype(float)
+        by_meaning = 1 / (1 + np.exp(CLOSE - np.nan_to_num(self.meaning.closeness)))
+        out = np.minimum(by_meaning, 0.49) * ~self.barred
+        return np.where(self.on_topic, np.maximum(by_meaning, 0.5), out).astype(float)
+
+    @property
+    def worried(self) -> np.ndarray:
+        """From 0 for a query that the ill would type to 1 for one that news would prompt."""
+        return self.meaning.worried if self.meaning else np.zeros(len(self.scores))
 
     @property
     def forced_in(self) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -65,6 +65,18 @@ class Fit(Protocol):
 
     def contributions(self, history: History, row: int) -> np.ndarray:
         """What each query adds to one estimate, in the truth's units."""
+
+
+@runtime_checkable
+class DiscountsNews(Protocol):
+    """A fit whose estimates are held down in a media scare."""
+
+    def news_effect(self, history: History, rows: np.ndarray) -> np.ndarray:
+        """The share that was taken off each estimate."""
+
+
+def news_effect(fit: Fit, history: History, rows: np.ndarray) -> np.ndarray:
+    return fit.news_effect(history, rows) if isinstance(fit, DiscountsNews) else np.zeros(len(rows))
 
 
 @dataclass(frozen=True)

@@ -1,32 +1,14 @@
 """Search terms for someone who has no list: a concept's diseases, and what goes with them."""
 
-import tomllib
 from collections.abc import Sequence
-from functools import cache
 from itertools import zip_longest
-from pathlib import Path
 
 from core.concepts.concept import PRESETS, Concept
+from core.concepts.knowledge import english_name, listed
 from core.embeddings.glossary import translations
 from core.embeddings.languages import language_of
 from core.embeddings.tokens import LANGUAGES, split_words
-from core.support.text import without_accents
 
-_SYNONYMS = {
-    "influenza": "flu",
-    "ili": "flu",
-    "common cold": "cold",
-    "covid 19": "covid",
-    "coronavirus": "covid",
-    "pertussis": "whooping cough",
-    "varicella": "chickenpox",
-    "monkeypox": "mpox",
-    "dengue fever": "dengue",
-    "lyme": "lyme disease",
-    "hayfever": "hay fever",
-    "diarrhoea": "diarrhea",
-    "vomit": "vomiting",
-}
 _OWN_WORD = "a word of the concept"
 
 Proposal = tuple[str, str]
@@ -51,10 +33,10 @@ def language_for(concept: Concept, geo: str | None) -> str:
 def proposed_terms(concept: Concept, language: str) -> tuple[dict[str, str], list[str]]:
     """Each term with the reason for it, the most useful first, and warnings of what is lacking."""
     phrases = [" ".join(words).replace("#", "") for words in split_words(concept.positive)]
-    meanings = {phrase: _english(phrase, language) for phrase in phrases if phrase}
+    meanings = {phrase: english_name(phrase, language) for phrase in phrases if phrase}
     is_preset = concept in PRESETS.values()
-    listed = [phrase for phrase, english in meanings.items() if english in _knowledge("signs")]
-    diseases = listed or ([] if is_preset else list(meanings)[:1])
+    known = [phrase for phrase, english in meanings.items() if english in listed("signs")]
+    diseases = known or ([] if is_preset else list(meanings)[:1])
     lists = [_about(phrase, meanings[phrase], language) for phrase in diseases]
     # The rest of a preset, such as 'gp' and 'hospital', is context that nobody need collect.
     if not is_preset or not diseases:
@@ -65,21 +47,21 @@ def proposed_terms(concept: Concept, language: str) -> tuple[dict[str, str], lis
     warnings = []
     if not translations(language):
         warnings.append("There is no glossary for this language. Write the concept in it.")
-    if len(meanings) == 1 and not (listed and translations(language)):
+    if len(meanings) == 1 and not (known and translations(language)):
         warnings.append(f"For more terms, add the symptoms of {phrases[0]} to the positive words.")
     return terms, warnings
 
 
 def signs_of(disease: str, language: str) -> list[str]:
     """What else people search for when they have it. Empty for a disease or language we lack."""
-    signs = _knowledge("signs").get(_english(disease.lower(), language), ())
+    signs = listed("signs").get(english_name(disease.lower(), language), ())
     return [_local(sign, sign, language) for sign in signs if translations(language)]
 
 
 def _about(phrase: str, english: str, language: str) -> list[Proposal]:
     """The questions about one disease, and its signs."""
     name = _local(phrase, english, language)
-    patterns = _knowledge("patterns").get(language, ())
+    patterns = listed("patterns").get(language, ())
     asked = [(pattern.format(name), f"asks about {name}") for pattern in patterns]
     asked.insert(1, (name, _OWN_WORD))
     return _by_turns([asked, [(sign, f"goes with {name}") for sign in signs_of(phrase, language)]])
@@ -89,20 +71,7 @@ def _by_turns(lists: Sequence[Sequence[Proposal]]) -> list[Proposal]:
     return [each for turn in zip_longest(*lists) for each in turn if each]
 
 
-def _english(phrase: str, language: str) -> str:
-    plain = without_accents(phrase)
-    rows = translations(language).items()
-    found = (english for english, forms in rows if plain in map(without_accents, forms))
-    return next(found, _SYNONYMS.get(phrase, phrase))
-
-
 def _local(phrase: str, english: str, language: str) -> str:
     """The phrase as typed, unless it is English and the glossary has it in `language`."""
     forms = translations(language).get(english, [phrase])
     return phrase if language == "english" or phrase in forms else forms[0]
-
-
-@cache
-def _knowledge(part: str) -> dict[str, list[str]]:
-    content = tomllib.loads(Path(__file__).with_name("knowledge.toml").read_text("utf-8"))
-    return {name: line.split(", ") for name, line in content[part].items()}

@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.concepts.concept import PRESETS, Concept
+from core.concepts.knowledge import listed
 from core.embeddings.glossary import translations
 from core.embeddings.tokens import LANGUAGES
 from core.study.file import sample_study
-from core.suggest.proposals import _knowledge, language_for, proposed_terms
+from core.suggest.proposals import language_for, proposed_terms
 from core.suggest.texts import read_texts
 from core.suggest.trends import trends_links
 from core.support.errors import InputError
@@ -74,8 +75,8 @@ def test_an_unknown_disease_gets_no_invented_symptoms():
 
 
 def test_every_language_has_patterns_and_every_sign_but_a_drug_is_translated():
-    assert set(_knowledge("patterns")) == set(LANGUAGES.values())
-    untranslated = set().union(*_knowledge("signs").values()) - set(translations("german"))
+    assert set(listed("patterns")) == set(LANGUAGES.values())
+    untranslated = set().union(*listed("signs").values()) - set(translations("german"))
     assert untranslated == {"tamiflu", "paxlovid", "aciclovir", "permethrin"}
 
 
