@@ -12,7 +12,7 @@ from core.data.table import Table
 from core.engine import Engine
 from core.metrics.intervals import LEVELS, LOWER, MEDIAN, UPPER
 from core.nowcast import flags
-from core.nowcast.intensity import Intensity, Thresholds, thresholds
+from core.nowcast.intensity import Intensity, Thresholds, onset, thresholds
 from core.outlook.ahead import Outlook, look_ahead
 from core.regions import each_region
 from core.study.settings import Study
@@ -48,6 +48,14 @@ class Estimate:
     """The query on whose spike the estimate rests, if there is one."""
     horizon: int = 0
     """How many periods it is past the newest data. Then `row` is past the dataset's end."""
+    p_doubt: float = 0.0
+    """The chance that its reported figure is wrong or, if it has none, the newest one before it."""
+    onset: float | None = None
+    """The rate above which a season has begun. None with too few earlier seasons."""
+
+    @property
+    def in_season(self) -> bool | None:
+        return None if self.onset is None else self.estimate > self.onset
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +76,31 @@ class Nowcast:
     @property
     def periods(self) -> tuple[Estimate, ...]:
         return self.estimates + self.outlook
+
+    @property
+    def reporting(self) -> flags.Reporting:
+        return flags.reporting(self.result)
+
+    @property
+    def hedge(self) -> str:
+        """What a headline must add, if a doubt about the newest figures could change it."""
+        return flags.hedge(self.result)
+
+    @property
+    def p_doubt(self) -> float:
+        """The chance that the newest reported figure is wrong."""
+        return self.result.archive.chance_wrong(len(self.result.dataset.ends) - 1)
+
+    @property
+    def in_season(self) -> bool | None:
+        """Of the newest period: its estimate or, with nothing to estimate, its official figure."""
+        if self.estimates:
+            return self.estimates[-1].in_season
+        result = self.result
+        limit = onset(
+            result.archive.whole_truth(), result.plan.season_start, result.dataset.ends[-1]
+        )
+        return None if limit is None else self.last_truth > limit
 
 
 def nowcast(
@@ -150,6 +183,8 @@ def _ahead(result: Result, outlook: Outlook) -> Iterator[Estimate]:
             drivers=(),
             spiking_query=None,
             horizon=int(outlook.horizons[at]),
+            p_doubt=result.archive.chance_wrong(rows[at]),
+            onset=onset(figures, result.plan.season_start, end),
         )
         before = estimate
 
@@ -173,4 +208,6 @@ def _estimate(result: Result, figures: Table, row: int, shares: list[Share]) -> 
         thresholds=levels,
         drivers=tuple(shares[:_DRIVERS]),
         spiking_query=flags.spiking_query(result, row, shares),
+        p_doubt=result.archive.chance_wrong(row),
+        onset=onset(figures, result.plan.season_start, dataset.ends[row]),
     )

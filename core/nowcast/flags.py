@@ -1,12 +1,16 @@
 """Reasons to doubt a nowcast: input that is old or incomplete, and one query's spike."""
 
 import datetime as dt
+from typing import Literal
 
 import numpy as np
 
 from core.backtest.results import Result, Share
 from core.data.series.outages import OUTAGES
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR
+from core.support.text import figure
+
+Reporting = Literal["normal", "late", "stopped"]
 
 # An input is stale when it is later than expected by more than both of these.
 _GRACE_PERIODS = 2
@@ -17,6 +21,22 @@ _RECENT_PERIODS = 8
 _MATERIAL = 0.05
 _JUMP = 2
 _REPEATED = "all repeat the period before"
+
+
+def reporting(result: Result) -> Reporting:
+    doubt = result.archive.doubt
+    if doubt and doubt.followers:
+        return "stopped"
+    return "late" if periods_behind(result) else "normal"
+
+
+def hedge(result: Result) -> str:
+    """One sentence that names the doubtful figure, or nothing if there is no doubt."""
+    if not (doubt := result.archive.doubt):
+        return ""
+    return (
+        f"The figure for {result.dataset.ends[doubt.row]}, {figure(doubt.reported)}, is doubtful."
+    )
 
 
 def stale_input(result: Result, today: dt.date) -> tuple[str, ...]:

@@ -28,6 +28,9 @@ class TimingSettings(Settings):
     skip: tuple[str, ...] = setting(
         (), many(span), "learn nothing from these periods; repeats", "FROM:TO", repeats=True
     )
+    trust: tuple[dt.date, ...] = setting(
+        (), many(date), "that period's figure is right, however odd; repeats", "DATE", repeats=True
+    )
     truth_delay: int = setting(1, whole(1), "the newest known truth is N periods old (1)", "N")
     report_days: int = setting(
         2, whole(0), "a backtest sees the reports up to N days after each period's end (2)", "N"

@@ -133,6 +133,11 @@ class Archive:
         naive[self.pending] = self.dataset.truth[self.pending[:1] - 1]
         return {"naive": naive, "seasonal": seasonal}
 
+    def chance_wrong(self, row: int) -> float:
+        """Of this period's reported figure or, if it has none, of the newest one before it."""
+        newest = np.flatnonzero(np.isfinite(self.reported[: row + 1]))[-1]
+        return self.doubt.chance if self.doubt and newest in self.doubt.rows else 0.0
+
     def skipping(self, ends: np.ndarray) -> np.ndarray:
         """Which of these periods nothing may learn from."""
         spans = np.array([each.split(":") for each in self.timing.skip], "M8[D]").reshape(-1, 2)

@@ -51,6 +51,9 @@ class Doubt:
     """Given when the figure looks incomplete rather than mistyped: so are those before it."""
     followers: int = 0
     """How many periods after `row` are as far off."""
+    chance: float = 1.0
+    is_believed: bool = False
+    """Whether the estimates still start from the figure."""
 
     @property
     def rows(self) -> range:
