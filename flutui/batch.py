@@ -92,7 +92,8 @@ def regions_text(results: dict[str, Result]) -> str:
 
 
 def result_text(result: Result) -> str:
-    from flutui.plots import estimates_text
+    from core.export.courses import estimates_chart
+    from flutui.plots import chart_text
 
     weights = list(tables.season_weights(result, result.seasons[-1]).items())
     last = result.seasons[-1].name
@@ -116,7 +117,7 @@ def result_text(result: Result) -> str:
         [
             "".join(f"{label:<10}{printable(text)}\n" for label, text in summary(result)),
             paragraph(verdict(result)) + notes_text(result.notes),
-            estimates_text(result, shutil.get_terminal_size().columns, _PLOT_HEIGHT),
+            chart_text(estimates_chart(result), shutil.get_terminal_size().columns, _PLOT_HEIGHT),
             *(table_text(title, *table) for title, table in sections.items() if table[1]),
         ]
     )

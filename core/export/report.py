@@ -1,6 +1,7 @@
 """A run as one self-contained HTML page: no script, and nothing loaded from elsewhere."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +10,20 @@ import numpy as np
 from core import __version__
 from core.backtest.regional import Regional
 from core.backtest.results import Result
-from core.concepts.quadrants import quadrants
-from core.export import charts, tables
+from core.concepts.ranking import AUTO_RULE, Ranking
+from core.export import tables
+from core.export.chart import ESTIMATE, PAST, Chart, Line
+from core.export.courses import estimated_rows, estimates_chart
 from core.export.page import escaped, page
 from core.export.regional import regional_warnings
 from core.export.summary import summary
+from core.export.svg import chart_svg, legend_html
 from core.export.verdict import verdict
 from core.support.text import cell_text, figure
 
 _MAX_ROWS = 1000
 _SHARED_SETTINGS = ("Positive", "Negative", "Model")
-_STYLE = Path(__file__).with_suffix(".css")
+_BARS = 60
 
 
 def report_html(result: Result) -> str:
@@ -31,7 +35,7 @@ def report_html(result: Result) -> str:
         f"<h1>{title}</h1>",
         _definitions(summary(result)),
         *(f'<p class="warning">{escaped(warning)}</p>' for warning in result.warnings),
-        f'<p class="verdict">{escaped(verdict(result))}</p>',
+        f'<p class="lead">{escaped(verdict(result))}</p>',
         *(f"<p>{escaped(note)}</p>" for note in result.notes),
         _headline_figures(result),
         _estimates_chart(result),
@@ -48,8 +52,7 @@ def report_html(result: Result) -> str:
             tables.standings_table(result),
         ),
         "<h2>Concept scores</h2>",
-        charts.histogram(ranking),
-        _meaning_and_movement(result),
+        _histogram(ranking),
         _section(
             "Similar queries",
             f"Best score first, with r, the weight and the reason in {result.seasons[-1].name}.",
@@ -70,7 +73,7 @@ def report_html(result: Result) -> str:
         ),
         f"<h2>Inputs</h2>{_definitions(inputs)}",
     ]
-    return page(title, body, _STYLE)
+    return page(title, body)
 
 
 def regions_report_html(regional: Regional[Result]) -> str:
@@ -92,17 +95,7 @@ def regions_report_html(regional: Regional[Result]) -> str:
             f"<h2>{escaped(name)}</h2><p>{escaped(verdict(result))}</p>",
             _estimates_chart(result),
         ]
-    return page(title, body, _STYLE)
-
-
-def _meaning_and_movement(result: Result) -> str:
-    if not (points := quadrants(result.ranking)):
-        return ""
-    return (
-        "<h2>Meaning and movement</h2><p>A query is on topic if it is close to the concept in "
-        "meaning (across), or moves with it beyond the season (up). On both axes 1 is enough. "
-        f"Point at one for its text.</p>{charts.quadrants_chart(points, result.dataset.names)}"
-    )
+    return page(title, body)
 
 
 def _headline_figures(result: Result) -> str:
@@ -119,21 +112,35 @@ def _headline_figures(result: Result) -> str:
 
 
 def _estimates_chart(result: Result) -> str:
-    backtest, rival = result.backtest, result.baselines["correlation_only"]
-    estimated = np.flatnonzero(np.isfinite(backtest.estimate))
-    rows = slice(estimated[0], estimated[-1] + 1)
-    lines = {
-        "truth": result.dataset.truth[rows],
-        "estimate": backtest.estimate[rows],
-        rival.label: rival.estimate[rows],
-    }
-    keys = {name: f'<path class="line line{at}" d="M0,6H26"/>' for at, name in enumerate(lines)}
-    keys["90% interval"] = '<rect class="band" width="26" height="12"/>'
-    legend = "".join(f"<span><svg>{key}</svg>{name}</span>" for name, key in keys.items())
-    marks = {int(season.rows[0] - rows.start): season.name for season in result.seasons}
-    band = backtest.lower[rows], backtest.upper[rows]
-    chart = charts.time_chart(result.dataset.ends[rows], lines, band, marks)
-    return f'<p class="legend">{legend}</p>{chart}'
+    chart = estimates_chart(result, "correlation_only")
+    backtest, rows = result.backtest, estimated_rows(result)
+    lower, upper = backtest.lower[rows], backtest.upper[rows]
+    tips = [
+        "\n".join(
+            [
+                str(day),
+                *(f"{line.label}: {figure(line.values[at])}" for line in chart.lines),
+                f"90% interval: {figure(lower[at])} to {figure(upper[at])}",
+            ]
+        )
+        for at, day in enumerate(chart.x)
+    ]
+    legend = legend_html([chart], {"band": "90% interval"})
+    return legend + chart_svg(replace(chart, tips=tips), "Estimates against the truth")
+
+
+def _histogram(ranking: Ranking) -> str:
+    """Each bar's queries that are on topic, in front of all of them."""
+    scored = np.isfinite(ranking.scores)
+    counts, edges = np.histogram(ranking.scores[scored], bins=_BARS)
+    kept = np.histogram(ranking.scores[scored & ranking.on_topic], edges)[0]
+    chart = Chart(
+        (edges[:-1] + edges[1:]) / 2,
+        (Line("on topic", kept, ESTIMATE, "bar"), Line("all", counts, PAST, "bar")),
+        cuts=() if ranking.rule in ("off", AUTO_RULE) else ((ranking.cutoff, "cut-off"),),
+        tips=[f"{a:,} of {b:,} queries on topic" for a, b in zip(kept, counts, strict=True)],
+    )
+    return chart_svg(chart, "The queries' concept scores", height=190)
 
 
 def _section(title: str, note: str, table: tables.Rows) -> str:
@@ -142,7 +149,7 @@ def _section(title: str, note: str, table: tables.Rows) -> str:
         return ""
     if len(rows) > _MAX_ROWS:
         note += f" These are the first {_MAX_ROWS:,} of {len(rows):,} rows; the CSV has them all."
-    kinds = [' class="words"' if isinstance(value, str) else "" for value in rows[0]]
+    kinds = ["" if isinstance(value, str) else ' class="number"' for value in rows[0]]
 
     def line(tag: str, cells: Iterable[Any]) -> str:
         pairs = zip(kinds, map(cell_text, cells), strict=True)
@@ -150,7 +157,9 @@ def _section(title: str, note: str, table: tables.Rows) -> str:
             "<tr>" + "".join(f"<{tag}{kind}>{escaped(v)}</{tag}>" for kind, v in pairs) + "</tr>\n"
         )
 
-    lines = line("th", header) + "".join(line("td", row) for row in rows[:_MAX_ROWS])
+    lines = f"<thead>{line('th', header)}</thead>" + "".join(
+        line("td", row) for row in rows[:_MAX_ROWS]
+    )
     return f'<h2>{title}</h2><p>{escaped(note)}</p><div class="scroll"><table>{lines}</table></div>'
 
 

@@ -118,13 +118,15 @@ def _document(impact: "Impact", settings: ImpactSettings) -> dict[str, Any]:
 
 
 def _text(impact: "Impact") -> str:
+    from core.export.chart import ESTIMATE, TRUTH, Chart, Line
     from core.impact.result import impact_tables
-    from flutui.plots import lines_text
+    from flutui.plots import chart_text
 
     summary = "".join(f"  {label:<13}{printable(text)}\n" for label, text in impact.summary())
-    series = {"observed": impact.observed, "projected": impact.projected}
+    lines = Line("observed", impact.observed, TRUTH), Line("projected", impact.projected, ESTIMATE)
+    chart = Chart(impact.ends, lines, marks=(int(impact.affected.argmax()),))
     width = min(shutil.get_terminal_size().columns, 120)
-    plot = lines_text(impact.ends, series, width, _PLOT_HEIGHT, (int(impact.affected.argmax()),))
+    plot = chart_text(chart, width, _PLOT_HEIGHT)
     header, rows = impact_tables(impact)["controls"]
     title = "Controls" if len(rows) <= _CONTROLS_SHOWN else f"The {_CONTROLS_SHOWN} main controls"
     controls = table_text(title, header, rows[:_CONTROLS_SHOWN])

@@ -191,7 +191,7 @@ def test_an_incomplete_count_is_shown_beside_its_estimate_and_the_outlook(tmp_pa
     assert f"so far, {[*reports.values()][-1][-1]:,.0f}, is not final" in bulletin.summary[1]
     assert any("outlook for 2 weeks" in each for each in bulletin.summary)
     chart = bulletin_html(bulletin).partition("<figure")[2]
-    assert all(f'class="{kind}"' in chart for kind in ("reported", "estimate band", "outlook band"))
+    assert all(f'class="{kind}"' in chart for kind in ("pen5 ring", "pen4 diamond", "pen7 arrow"))
 
 
 @pytest.mark.parametrize(

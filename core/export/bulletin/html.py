@@ -1,17 +1,16 @@
 """The bulletin as one page, which prints and fits a phone."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from core import __version__
-from core.export.bulletin.chart import legend, region_chart
 from core.export.bulletin.content import Bulletin
 from core.export.bulletin.review import revision
 from core.export.bulletin.standing import Standing
 from core.export.bulletin.words import day_name, period_name
+from core.export.courses import season_chart
 from core.export.page import escaped, page
+from core.export.svg import chart_svg
 
-_STYLE = Path(__file__).with_name("bulletin.css")
 _ARROWS = {"rising": "▲&nbsp;", "falling": "▼&nbsp;"}
 
 
@@ -25,7 +24,7 @@ def bulletin_html(bulletin: Bulletin) -> str:
         _table(bulletin),
         f'<p class="quiet">{escaped(" ".join(bulletin.key))}</p>',
         f'<div class="lead-in"><h2>Recent {bulletin.regions[0].period}s</h2>',
-        f"{legend(bulletin.regions)}{scales}</div>",
+        f"{scales}</div>",
         f'<div class="charts">{"".join(cards)}</div>',
         *(
             f"<section><h2>{heading}</h2>{_list(texts)}</section>"
@@ -35,7 +34,7 @@ def bulletin_html(bulletin: Bulletin) -> str:
     if bulletin.warnings:
         body.append(f"<aside><h2>For the analyst</h2>{_list(bulletin.warnings)}</aside>")
     body.append(f"<footer>Bulletin made by flutui {__version__}.</footer>")
-    return page(escaped(bulletin.title), body, _STYLE)
+    return page(escaped(bulletin.title), body)
 
 
 def _table(bulletin: Bulletin) -> str:
@@ -71,7 +70,8 @@ def _card(place: int, region: Standing, is_named: bool) -> str:
     known = [_level(region)] * bool(region.level) + [_direction(region)] * bool(region.direction)
     return (
         f'<figure id="chart{place}"><figcaption>{name}{" ".join(known)}'
-        f"</figcaption>{region_chart(region)}{_small(_outlook(region))}"
+        f"</figcaption>{chart_svg(season_chart(region.nowcast), region.name, 340, 180)}"
+        f"{_small(_outlook(region))}"
         f"{_small(revision(region) * is_named)}</figure>\n"
     )
 

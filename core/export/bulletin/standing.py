@@ -11,9 +11,10 @@ import numpy as np
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Frequency
 from core.export.bulletin.checks import Check, checks_of
 from core.export.bulletin.words import Unit, chance_text
+from core.export.courses import newest_thresholds
 from core.metrics.intervals import chance_above
 from core.nowcast import Estimate, Nowcast, flags
-from core.nowcast.intensity import Intensity, Thresholds, thresholds
+from core.nowcast.intensity import Intensity, Thresholds
 
 Direction = Literal["rising", "falling", "no clear change"]
 
@@ -113,11 +114,7 @@ class Standing:
 
     @cached_property
     def thresholds(self) -> Thresholds | None:
-        if self.estimate:
-            return self.estimate.thresholds
-        result = self.nowcast.result
-        figures = result.archive.whole_truth()
-        return thresholds(figures, result.plan.season_start, result.dataset.ends[-1])
+        return newest_thresholds(self.nowcast)
 
     def level_of(self, value: float) -> Intensity | None:
         return self.thresholds.intensity(value) if self.thresholds and self.is_current else None

@@ -1,0 +1,188 @@
+"""What the charts of a run or a nowcast show, in the terminal and on a page alike."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from core.backtest.known import Archive
+from core.backtest.results import Result
+from core.data.dates.periods import period_ends
+from core.data.dates.seasons import season_years
+from core.data.table import PERIODS_PER_YEAR, Dataset
+from core.export.chart import (
+    BASELINE,
+    ESTIMATE,
+    INCOMPLETE,
+    LATER,
+    NOWCAST,
+    OUTLOOK,
+    PAST,
+    TRUTH,
+    Chart,
+    Line,
+    Ticks,
+)
+from core.nowcast import Estimate, Nowcast
+from core.nowcast.intensity import Thresholds, thresholds
+from core.support.text import figure
+
+_DOUBTED_HEADROOM = 1.5
+_FAN = 0.05, 0.95, 0.25, 0.75
+"""The edges of the 90% interval, then of the 50% one."""
+# The recent course is this share of a year, within these numbers of periods.
+_YEARS_SHOWN = 0.5
+_FEWEST_SHOWN, _MOST_SHOWN = 18, 60
+# A season's chart shows this many earlier ones, and at least this share of a year before today.
+_PAST_SEASONS, _LEAD_IN = 5, 0.25
+
+
+def estimates_chart(result: Result, rival: str | None = None) -> Chart:
+    """The test periods, with a rule where each season starts. `rival` names a baseline to add."""
+    rows, backtest = estimated_rows(result), result.backtest
+    lines = [
+        Line("truth", result.dataset.truth[rows], TRUTH),
+        Line("estimate", backtest.estimate[rows], ESTIMATE),
+    ]
+    if baseline := result.baselines.get(rival or ""):
+        lines.append(Line(baseline.label, baseline.estimate[rows], BASELINE))
+    band = backtest.lower[rows], backtest.upper[rows]
+    return Chart(result.dataset.ends[rows], tuple(lines), band, season_marks(result, rows))
+
+
+def estimated_rows(result: Result) -> np.ndarray:
+    """Every period from the first estimate to the last."""
+    rows = np.concatenate([result.scored, result.pending]).astype(int)
+    return np.arange(rows.min(), rows.max() + 1) if len(rows) else rows
+
+
+def season_marks(result: Result, rows: np.ndarray) -> tuple[int, ...]:
+    """Where each season starts among the consecutive `rows`."""
+    starts = (season.rows[0] for season in result.seasons if len(season.rows))
+    return tuple(int(start - rows[0]) for start in starts if rows[0] < start <= rows[-1])
+
+
+def recent_chart(nowcast: Nowcast, today: Dataset | None = None) -> Chart:
+    """It always starts among the final figures, however many estimates follow them."""
+    archive = nowcast.result.archive
+    usual = _YEARS_SHOWN * PERIODS_PER_YEAR[archive.dataset.frequency]
+    rows = slice(-int(np.clip(usual, _FEWEST_SHOWN, _MOST_SHOWN)) - len(archive.pending), None)
+    final = Line("final", archive.dataset.truth[rows], TRUTH)
+    chart = Chart(archive.dataset.ends[rows], (final,), levels=_levels(nowcast))
+    return with_newest(chart, archive, nowcast, today)
+
+
+def season_chart(nowcast: Nowcast, today: Dataset | None = None) -> Chart:
+    """This season over the earlier ones. With no earlier one, it is the recent course."""
+    result = nowcast.result
+    dataset, figures = result.dataset, result.archive.whole_truth()
+    per_year = PERIODS_PER_YEAR[dataset.frequency]
+
+    def dates(steps: np.ndarray) -> np.ndarray:
+        """Of the periods that are these many after the newest."""
+        return period_ends(steps, dataset.ends[-1], dataset.frequency)
+
+    around = np.arange(-round(per_year), round(per_year) + 1)
+    years = season_years(dates(around), result.plan.season_start)
+    this_season = around[years == years[around == 0]]
+    first = min(this_season[0], -round(_LEAD_IN * per_year) - len(result.pending))
+    steps = np.arange(first, max(this_season[-1], len(nowcast.outlook)) + 1)
+    earlier = [
+        on_dates(dates(steps - round(back * per_year)), figures.ends, figures.values[:, 0])
+        for back in range(1, _PAST_SEASONS + 1)
+    ]
+    past = [Line("past seasons", each, PAST) for each in earlier if np.isfinite(each).sum() > 1]
+    if not past or dataset.frequency == "yearly":
+        return recent_chart(nowcast, today)
+    final = Line("final", on_dates(dates(steps), dataset.ends, dataset.truth), TRUTH)
+    chart = Chart(dates(steps), (final,), levels=_levels(nowcast))
+    chart = with_newest(chart, result.archive, nowcast, today)
+    # One pandemic among the past seasons must not flatten this one.
+    usual_peak = float(np.median([np.nanmax(line.values) for line in past]))
+    return replace(chart, lines=(*chart.lines, *past), top=max(chart.y_limits[1], usual_peak))
+
+
+def newest_thresholds(nowcast: Nowcast) -> Thresholds | None:
+    if nowcast.estimates:
+        return nowcast.estimates[-1].thresholds
+    result = nowcast.result
+    figures = result.archive.whole_truth()
+    return thresholds(figures, result.plan.season_start, result.dataset.ends[-1])
+
+
+def _levels(nowcast: Nowcast) -> Ticks:
+    starts = found._asdict() if (found := newest_thresholds(nowcast)) else {}
+    return tuple((value, name.replace("_", " ")) for name, value in starts.items())
+
+
+def on_dates(ends: np.ndarray, dates: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The values that fall on `ends`; NaN where none does."""
+    _, here, there = np.intersect1d(ends, dates, return_indices=True)
+    placed = np.full(len(ends), np.nan)
+    placed[here] = values[there]
+    return placed
+
+
+def with_newest(
+    chart: Chart, archive: Archive, nowcast: Nowcast | None, today: Dataset | None
+) -> Chart:
+    """A chart of dates with a symbol for each kind of figure, and a fan around the estimates.
+
+    If it reaches the newest period, it is extended by any later estimates. `today` holds the
+    figures as they now stand.
+    """
+    dataset = archive.dataset
+    estimates, outlook = (nowcast.estimates, nowcast.outlook) if nowcast else ((), ())
+    beyond = estimates + outlook if chart.x[-1] >= dataset.ends[-1] else ()
+    later_days = [each.date for each in beyond if each.date > chart.x[-1].item()]
+    ends = np.append(chart.x, np.array(later_days, "M8[D]"))
+
+    def extended(values: np.ndarray) -> np.ndarray:
+        return np.append(values, np.full(len(later_days), np.nan))
+
+    def placed(periods: Sequence[Estimate], level: float | None = None) -> np.ndarray:
+        values = [each.quantiles[level] if level else each.estimate for each in periods]
+        return on_dates(ends, np.array([each.date for each in periods], "M8[D]"), np.array(values))
+
+    unsettled = np.where(np.isnan(dataset.truth), archive.reported, np.nan)
+    label = "incomplete"
+    if archive.doubt and not archive.doubt.revisions:
+        # A typo must not flatten the rest of the chart.
+        highest = _DOUBTED_HEADROOM * np.nanmax(dataset.truth)
+        label = "doubted" + " (off the scale)" * bool((unsettled > highest).any())
+        unsettled = np.minimum(unsettled, highest)
+    newest = [
+        Line("nowcast", placed(estimates), NOWCAST, "diamond"),
+        Line("outlook", placed(outlook), OUTLOOK, "arrow"),
+        Line(label, on_dates(ends, dataset.ends, unsettled), INCOMPLETE, "ring"),
+    ]
+    if today:
+        newer = today.ends > dataset.ends[np.isfinite(dataset.truth)][-1]
+        later = on_dates(ends, today.ends[newer], today.truth[newer])
+        newest.append(Line("became", later, LATER, "cross"))
+    lower, upper, *middle = (placed(estimates + outlook, level) for level in _FAN)
+    if chart.band:
+        lower, upper = (
+            np.fmin(lower, extended(chart.band[0])),
+            np.fmax(upper, extended(chart.band[1])),
+        )
+    return replace(
+        chart,
+        x=ends,
+        lines=(
+            *(line for line in newest if np.isfinite(line.values).any()),
+            *(replace(line, values=extended(line.values)) for line in chart.lines),
+        ),
+        band=(lower, upper),
+        inner_band=(middle[0], middle[1]),
+        skipped=archive.skipping(ends) if chart.skipped is None else extended(chart.skipped) == 1,
+    )
+
+
+def outlook_words(nowcast: Nowcast) -> str:
+    """The furthest estimate, or nothing if there is no outlook."""
+    if not nowcast.outlook:
+        return ""
+    last = nowcast.outlook[-1]
+    interval = f"{figure(last.lower)} to {figure(last.upper)}"
+    return f"by {last.date}: {figure(last.estimate)} ({interval})"
