@@ -2,15 +2,20 @@
 
 import tomllib
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from core.data.series.dataset import load_dataset
+from core.data.series.regions import load_regions
 from core.data.settings import DataSettings
 from core.study.file import open_study, open_study_and_jobs, study_text
 from core.study.settings import Study
+from core.support.cache import remembered_digest
 from core.support.destination import Destination
 from core.support.errors import InputError
 from core.support.files import write_text
-from core.support.owner import Owner
+from core.support.owner import Figures, Inputs, Owner
 
 # The settings that choose which series is estimated. With others, it is still the same study.
 _SUBJECT = "truth_column", "where", "sheet", "regions"
@@ -21,10 +26,8 @@ def study_owner(job: str, study: DataSettings, origin: Path | None = None) -> Ow
     chosen = study.chosen()
     subject = "; ".join(f"{name}={chosen[name]}" for name in _SUBJECT if name in chosen)
     inputs = study.queries, tuple(filter(None, [study.truth]))
-    owner = Owner(job, subject.casefold(), inputs)
-    if origin and _describes(origin, owner):
-        return Owner(job, owner.subject, inputs, origin)
-    return owner
+    owner = Owner(job, subject.casefold(), inputs, read=partial(_figures, study))
+    return replace(owner, study_file=origin) if origin and _describes(origin, owner) else owner
 
 
 def check_saving(study: Study, path: Path, replace: bool, origin: Path | None) -> None:
@@ -41,6 +44,29 @@ def save_safely(study: Study, path: Path, replace: bool, origin: Path | None) ->
         destination.write({path.name: text})
     else:
         write_text(path, text)
+
+
+def _figures(study: DataSettings, inputs: Inputs) -> Figures:
+    """The official figures, or with none the queries. The run itself reports a bad file."""
+    from core.data.series.reader import read_queries
+
+    queries, truths = inputs
+    settings = study.part(DataSettings).changed(queries=queries, truth=next(iter(truths), None))
+    try:
+        if settings.truth is None:
+            table = read_queries(queries, settings)
+            columns = zip(table.names, table.values.T, strict=True)
+            return Figures({name: (table.ends, each) for name, each in columns}, is_relative=True)
+        if regions := study.chosen().get("regions"):
+            # With the queries, as the run reads them, so that the cache serves both.
+            datasets = load_regions(settings, regions).datasets
+        else:
+            datasets = {"": load_dataset(settings.changed(queries=()))}
+    except InputError:
+        return Figures()
+    tables = {name: dataset.figures for name, dataset in datasets.items()}
+    digest = remembered_digest(settings.truth) if settings.truth.is_file() else ""
+    return Figures({name: (each.ends, each.values[:, 0]) for name, each in tables.items()}, digest)
 
 
 def _text(study: Study, path: Path, origin: Path | None) -> str:
@@ -67,7 +93,7 @@ def _destination(
 def _describes(file: Path, owner: Owner) -> bool:
     with suppress(InputError):
         folder = file.parent.resolve()
-        return owner.matches(study_owner(owner.job, open_study(file)).record(folder), folder)
+        return owner.matches(study_owner(owner.job, open_study(file)).names(folder), folder)
     return False
 
 

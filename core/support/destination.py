@@ -1,6 +1,6 @@
 """Writing into a user's folder, replacing only what flutui wrote there for the same study.
 
-A hidden record in the folder holds each file's owner and checksum.
+A hidden record in the folder holds each file's owner, with a few of its figures, and checksum.
 """
 
 import fcntl
@@ -20,6 +20,7 @@ from core.support.files import write_text
 from core.support.owner import Owner
 
 RECORD = ".flutui.json"
+_DRAFTS = ".flutui-draft-"
 _ENTRY_KEYS = {"job", "subject", "inputs", "study_file", "xxh128"}
 
 
@@ -64,10 +65,16 @@ class Destination:
         """Yield an empty folder. Its files move into place once all are whole and all may."""
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix=".flutui-", dir=self.folder) as drafts:
-                yield Path(drafts)
+            with ExitStack() as stack:
                 with _locked(self.folder):
-                    self._publish(Path(drafts))
+                    made = tempfile.TemporaryDirectory(prefix=_DRAFTS, dir=self.folder)
+                    drafts = Path(stack.enter_context(made))
+                    # The lock shows that its run is alive, and ends with the process.
+                    stack.enter_context(_locked(drafts))
+                yield drafts
+                with _locked(self.folder):
+                    self._publish(drafts)
+                    self._clear_abandoned_drafts()
         except OSError as error:
             cause = error.strerror or error
             raise FlutuiError(f"Cannot write to {self.folder}: {cause}.") from error
@@ -85,10 +92,19 @@ class Destination:
                 versions.append(target)
             # The record goes first and vouches for both versions, so a kill blocks no later run.
             record[file.name] = owner | {"xxh128": [file_digest(each) for each in versions]}
-        write_text(drafts / RECORD, json.dumps(record, indent=1) + "\n")
+        write_text(drafts / RECORD, json.dumps(record) + "\n")
         (drafts / RECORD).replace(self.folder / RECORD)
         for file in files:
             file.replace(self._target(file.name))
+
+    def _clear_abandoned_drafts(self) -> None:
+        """Those of killed runs. One of another name counts only if it holds nothing but outputs."""
+        outputs = {RECORD, *self._record()}
+        for folder in self.folder.glob(".flutui-*"):
+            with suppress(OSError), _locked(folder, wait=False) as is_free:
+                names = {file.name for file in folder.iterdir()}
+                if is_free and (folder.name.startswith(_DRAFTS) or names <= outputs):
+                    shutil.rmtree(folder)
 
     def _check_folder(self) -> None:
         folder = Path(os.path.realpath(self.folder))
@@ -145,11 +161,13 @@ class Destination:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Runs that overlap take turns, where the file system can lock a folder."""
+def _locked(folder: Path, wait: bool = True) -> Iterator[bool]:
+    """Runs that overlap take turns. Yields whether it got the lock: not all file systems can."""
     with ExitStack() as stack:
+        is_held = False
         with suppress(OSError):
-            descriptor = os.open(folder, os.O_RDONLY)
+            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
             stack.callback(os.close, descriptor)
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
+            fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_held = True
+        yield is_held

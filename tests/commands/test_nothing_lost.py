@@ -1,11 +1,16 @@
 """A command replaces only what flutui wrote for the same study."""
 
+import json
 import shutil
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from core.engine import Engine
 from core.study.file import open_study, save_study
+from core.study.owner import study_owner
+from core.study.settings import Study
 from core.support.destination import RECORD
 from tests.simulated import arguments, simulate
 
@@ -62,6 +67,72 @@ def test_another_studys_results_need_replace(cli, simulated_study, tmp_path):
     assert contents(out) == before
     assert cli(*line, "--replace").code == cli(*line).code == 0
     assert contents(out) != before
+
+
+WEEKS = pd.date_range("2020-01-04", periods=120, freq="7D", name="date")
+RANDOM = np.random.default_rng(0)
+WAVE = pd.Series(40 + 30 * np.cos(np.arange(120) / 8.3), WEEKS, name="cases")
+HERE, THERE = (WAVE * RANDOM.lognormal(0, 0.2, 120) for _ in range(2))
+RARE_HERE, RARE_THERE = (WAVE * 0 + RANDOM.poisson(0.2, 120) for _ in range(2))
+REVISED = HERE * np.r_[np.full(112, 1.02), np.linspace(1.1, 2, 8)]
+
+
+def by_region(**series):
+    return pd.concat(series, names=["region"])
+
+
+@pytest.mark.parametrize("has_figures", [True, False], ids=["recorded", "an older record"])
+@pytest.mark.parametrize(
+    ("earlier", "now", "name", "same"),
+    [
+        (HERE[:-1], REVISED[5:], "download_8f3a.csv", True),
+        (HERE[:-1], REVISED, "county_20173 (1).csv", True),
+        (HERE, THERE, "county_20173 (1).csv", False),
+        (HERE, THERE, "county_20091.csv", False),
+        (HERE, HERE * 1.3, "county_20173_2025-01-06.csv", False),
+        (RARE_HERE, RARE_THERE, "county_20091.csv", False),
+        (HERE[:60], HERE[60:], "county_20091.csv", False),
+        (by_region(b=HERE[:-1]), by_region(a=THERE * 9, b=REVISED), "new.csv", True),
+        (by_region(a=HERE, b=THERE), by_region(c=HERE, d=THERE), "county_20173 (1).csv", False),
+    ],
+)
+def test_the_figures_tell_a_new_download_from_another_place(
+    tmp_path, earlier, now, name, same, has_figures
+):
+    def owner(series, name):
+        series.to_csv(tmp_path / name)
+        regions = "all" if series.index.nlevels > 1 else ()
+        return study_owner("run", Study(truth=tmp_path / name, regions=regions))
+
+    first = owner(earlier, "county_20173.csv")
+    record = first.record(tmp_path) if has_figures else first.names(tmp_path)
+    assert owner(now, name).matches(json.loads(json.dumps(record)), tmp_path) == same
+
+
+def test_another_place_under_the_same_name_is_refused_but_another_reading_is_not(tmp_path):
+    HERE.to_csv(truth := tmp_path / "ili.csv")
+    record = study_owner("run", Study(truth=truth)).record(tmp_path)
+    assert study_owner("run", Study(truth=truth, week_dates="start")).matches(record, tmp_path)
+    THERE.to_csv(truth)
+    assert not study_owner("run", Study(truth=truth)).matches(record, tmp_path)
+
+
+@pytest.mark.parametrize(("now", "same"), [(REVISED * 0.7, True), (THERE, False)])
+def test_with_no_truth_the_queries_tell_on_any_scale(tmp_path, now, same):
+    HERE.to_csv(first := tmp_path / "trends.csv")
+    now.to_csv(second := tmp_path / "trends (1).csv")
+    record = study_owner("run", Study(queries=first)).record(tmp_path)
+    assert study_owner("run", Study(queries=second)).matches(record, tmp_path) == same
+
+
+@pytest.mark.parametrize("option", ["--out", "--save"])
+def test_a_numbered_neighbour_needs_replace(cli, simulated_study, tmp_path, option):
+    other = simulate(1).study(tmp_path / "other")
+    codes = []
+    for study, name in (simulated_study, "county_20173.csv"), (other, "county_20091.csv"):
+        study = simulated_study.changed(truth=shutil.copy(study.truth, tmp_path / name))
+        codes.append(cli("--batch", *arguments(study), QUICK, option, tmp_path / "a.toml").code)
+    assert codes == [0, 2]
 
 
 def test_a_hand_written_study_is_kept_unless_it_is_the_one_run(cli, simulated_study, tmp_path):

@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -56,6 +58,24 @@ def test_a_run_that_dies_part_way_blocks_no_later_one(tmp_path, monkeypatch):
     assert {file.name for file in tmp_path.iterdir()} == {"a.csv", "b.csv", RECORD}
 
 
+def test_a_killed_runs_drafts_are_cleared_and_nothing_else(tmp_path):
+    script = f"""
+import os, pathlib
+from core.support.destination import Destination, Owner
+with Destination(pathlib.Path({str(tmp_path)!r}), Owner("run")).staging() as drafts:
+    (drafts / "half").touch()
+    os._exit(9)
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 9
+    for folder, name in (".flutui-x1y2z3_4", "a.csv"), (".flutui-settings", "preferences.toml"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / name).touch()
+    assert len(list(tmp_path.iterdir())) == 3
+    with Destination(tmp_path, OWNER).staging() as live:
+        Destination(tmp_path, OWNER).write({"a.csv": "1"})
+        assert set(tmp_path.glob(".flutui-*")) == {live, tmp_path / ".flutui-settings"}
+
+
 def test_runs_may_overlap(tmp_path):
     def write(number):
         Destination(tmp_path, OWNER).write({"a.csv": str(number), "b.csv": str(number)})
@@ -71,13 +91,15 @@ def test_runs_may_overlap(tmp_path):
         ("ili-2025-01-06.csv", "ili-2025-01-13.csv", True),
         ("cases_202508.csv", "cases_202509.csv", True),
         ("week9/ili.csv", "week10/ili.csv", True),
-        ("ILINet.csv", "ILINet (3).csv", True),
+        ("posts.csv", "posts (3).csv", False),
+        ("county_20173.csv", "county_20091.csv", False),
+        ("tract_06001400100.csv", "tract_06001400200.csv", False),
         ("hhs1.csv", "hhs2.csv", False),
         ("flu2019.csv", "flu2020.csv", False),
         ("texas/ili.csv", "ohio/ili.csv", False),
     ],
 )
-def test_a_newer_download_is_the_same_input(tmp_path, earlier, now, same):
+def test_with_no_figures_only_a_date_in_the_name_may_differ(tmp_path, earlier, now, same):
     (tmp_path / earlier).parent.mkdir(exist_ok=True)
     (tmp_path / earlier).touch()
     record = Owner("run", inputs=((tmp_path / earlier,),)).record(tmp_path)
