@@ -1,7 +1,7 @@
 """The small interface that every model is behind."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol, runtime_checkable
 
 import numpy as np
@@ -32,6 +32,8 @@ class History:
     """For estimating: rows after the training ones, whose figures a fit may go on learning from."""
     today: int | None = None
     """The period in which the estimates are made, if each is not made in its own."""
+    signals: dict[str, np.ndarray] = field(default_factory=dict)
+    """By name, with NaN for none. One that comes late is moved on by its delay."""
 
     def until(self, stop: int) -> "History":
         """The first `stop` periods."""
@@ -41,6 +43,7 @@ class History:
             queries=self.queries[:stop],
             truth=self.truth[:stop],
             news=None,
+            signals={name: values[:stop] for name, values in self.signals.items()},
             background=None if self.background is None else self.background[:stop],
         )
 
@@ -94,6 +97,7 @@ class Model:
     uses_queries: bool = True
     uses_truth: bool = False
     """Whether an estimate reads recent official figures."""
+    uses_signals: bool = False
     fills_in: bool = False
     """Whether it also weighs the figures that are still being revised, and estimates those."""
     learns_between_fits: bool = False
