@@ -7,7 +7,7 @@ import numpy as np
 
 from core.backtest.fitting import FittedFold
 from core.regressors.fusion import softened
-from core.regressors.fusion_signals import saturated
+from core.regressors.fusion_features import saturated
 
 _RECENCY = 0.65 ** np.arange(10) / np.sum(0.65 ** np.arange(10))
 """The weights of a recent average, newest first."""

@@ -88,6 +88,11 @@ class Study(TimingSettings, ConceptSettings, DataSettings):
         compare=False,
     )
 
+    @property
+    def review_model(self) -> str:
+        """The model of its backtest. Only the nowcast's model can read signals."""
+        return self.model or (NOWCAST_MODEL if self.signal else DEFAULT_MODEL)
+
     def absolute(self, folder: Path = Path()) -> Self:
         study = super().absolute(folder)
         # `embeddings` is a path when it looks like one or is there; otherwise it is a model's name.
@@ -108,4 +113,8 @@ class Study(TimingSettings, ConceptSettings, DataSettings):
 
     def files(self) -> list[Path]:
         """The files or folders of series that it reads."""
-        return [*self.queries, *filter(None, [self.truth, self.learn_from])]
+        return [
+            *self.queries,
+            *self.signal,
+            *filter(None, [self.truth, self.population, self.learn_from]),
+        ]

@@ -14,7 +14,7 @@ from core.metrics.scores import score
 from core.regressors import grouped_ridge, model_named
 from core.regressors.base import History
 from core.regressors.baselines import last_known
-from core.regressors.fusion_signals import Past
+from core.regressors.fusion_features import Past
 from tests.simulated import FLU, simulate
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -30,6 +30,13 @@ _BUMP_DAYS = 4.5
 _HIGHEST_R = 0.98
 # A moving average leaves out the periods that would have less than this weight together.
 _FORGOTTEN = 0.01
+# Search habits drift, so a period's weight halves in this time, but no sooner than a fit can bear.
+_HALF_LIFE_YEARS = 2
+_LEAST_HALF_LIFE = 100
+# A period with no figure before it teaches next to nothing about changes.
+_UNANCHORED_WEIGHT = 0.05
+# In standard deviations: past this, an input made of queries or a signal grows only as a log.
+_SOFT_LIMIT = 2.5
 
 
 class Past:
@@ -72,7 +79,7 @@ def _reach(rate: float) -> int:
     return 2 ** math.ceil(math.log2(math.log(_FORGOTTEN) / math.log(1 - rate)))
 
 
-class Signals(NamedTuple):
+class Features(NamedTuple):
     """A row per period. A *step* is since the last figure, a *lead* is over the recent average."""
 
     last: np.ndarray
@@ -110,8 +117,8 @@ class _Scale:
         return multiples
 
 
-class Reader:
-    """Turns a history into signals, with scales and a pool learned from the training rows.
+class FeatureMaker:
+    """Turns a history into features, with scales and a pool learned from the training rows.
 
     The *pool* is one weighted sum of all the queries. It is dense where each is mostly zeros.
     """
@@ -135,7 +142,7 @@ class Reader:
         r = np.clip(r, 0, _HIGHEST_R)
         pool = r**3 / (1 - r**2) / spread
         self._pool = pool * logs[rows].std() / Standard.of(levels[rows] @ pool).scale
-        self.training = self._signals(history, rows, levels, levels[rows])
+        self.training = self._features(history, rows, levels, levels[rows])
 
     def logs(self, truth: np.ndarray) -> np.ndarray:
         return np.log(self._truth_scale(truth) + _TRUTH_OFFSET) - self._truth_centre
@@ -144,13 +151,13 @@ class Reader:
         multiples = np.exp(logs + self._truth_centre) - _TRUTH_OFFSET
         return multiples * self._truth_scale.unit + self._truth_scale.zero
 
-    def read(self, history: History, rows: np.ndarray, queries: np.ndarray) -> Signals:
-        """The signals of `rows`, whose own query values are taken to be `queries`."""
-        return self._signals(history, rows, self._levels(history.queries), self._levels(queries))
+    def read(self, history: History, rows: np.ndarray, queries: np.ndarray) -> Features:
+        """The features of `rows`, whose own query values are taken to be `queries`."""
+        return self._features(history, rows, self._levels(history.queries), self._levels(queries))
 
-    def _signals(
+    def _features(
         self, history: History, rows: np.ndarray, levels: np.ndarray, now: np.ndarray
-    ) -> Signals:
+    ) -> Features:
         past, logs = Past(history, rows), self.logs(history.truth)
         last = past.last(logs)
         step, lead = last - past.last(logs, 1), last - past.recent(logs)
@@ -165,7 +172,7 @@ class Reader:
         if history.per_year == PERIODS_PER_YEAR["daily"]:
             weekdays = np.eye(7)[history.ends.astype(int) % 7] - 1 / 7
             closures = np.hstack([closures, weekdays[rows] - past.last(weekdays)])
-        return Signals(
+        return Features(
             last=last,
             guess=last - _REVERSION * lead + _FOLLOWING * pool_lead,
             truth=np.column_stack([step, lead, last, last - past.yearly(logs)]),
@@ -179,6 +186,19 @@ class Reader:
 
     def _levels(self, queries: np.ndarray) -> np.ndarray:
         return saturated(self._query_scale(queries)) - self._query_centre
+
+
+def row_weights(history: History, rows: np.ndarray, latest: int) -> np.ndarray:
+    """Old periods count for less, and so do those whose last figure is older than usual."""
+    half_life = max(_HALF_LIFE_YEARS * history.per_year, _LEAST_HALF_LIFE)
+    newest = Past(history, rows).newest_rows
+    freshness = np.where(newest < 0, _UNANCHORED_WEIGHT, history.delay / (rows - newest))
+    return freshness * 0.5 ** ((latest - rows) / half_life)
+
+
+def softened(values: np.ndarray) -> np.ndarray:
+    """Standardised values, with the large ones reined in."""
+    return _SOFT_LIMIT * np.arcsinh(values / _SOFT_LIMIT)
 
 
 def saturated(multiples: np.ndarray) -> np.ndarray:
