@@ -4,6 +4,9 @@ import datetime as dt
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
 
 from core.backtest.regional import Regional
 from core.backtest.results import Result, Share
@@ -14,6 +17,7 @@ from core.metrics.intervals import LEVELS, LOWER, MEDIAN, UPPER
 from core.nowcast import flags
 from core.nowcast.intensity import Intensity, Thresholds, onset, thresholds
 from core.outlook.ahead import Outlook, look_ahead
+from core.outlook.season import Season
 from core.regions import each_region
 from core.study.settings import Study
 from core.support.progress import SILENT, Monitor
@@ -72,6 +76,8 @@ class Nowcast:
     warnings: tuple[str, ...]
     outlook: tuple[Estimate, ...] = ()
     """With a `horizon`: the periods that follow, oldest first."""
+    season: Season | None = None
+    """With a `horizon`: the paths to the season's end, and its peak."""
 
     @property
     def periods(self) -> tuple[Estimate, ...]:
@@ -94,13 +100,22 @@ class Nowcast:
     @property
     def in_season(self) -> bool | None:
         """Of the newest period: its estimate or, with nothing to estimate, its official figure."""
-        if self.estimates:
-            return self.estimates[-1].in_season
+        newest = self.estimates[-1].estimate if self.estimates else self.last_truth
+        return None if self.onset is None else newest > self.onset
+
+    @cached_property
+    def onset(self) -> float | None:
+        """With `thresholds`, those of the newest period."""
+        return onset(*self._newest_season)
+
+    @cached_property
+    def thresholds(self) -> Thresholds | None:
+        return thresholds(*self._newest_season)
+
+    @cached_property
+    def _newest_season(self) -> tuple[Table, str, np.datetime64]:
         result = self.result
-        limit = onset(
-            result.archive.whole_truth(), result.plan.season_start, result.dataset.ends[-1]
-        )
-        return None if limit is None else self.last_truth > limit
+        return result.archive.whole_truth(), result.plan.season_start, result.dataset.ends[-1]
 
 
 def nowcast(
