@@ -5,6 +5,7 @@ A table's shape is found from its content. These only settle what content cannot
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from core.support.text import without_accents
 
@@ -24,7 +25,13 @@ class Hint:
         self.pattern = without_accents(pattern)
 
     def __call__(self, heading: str) -> bool:
-        return re.fullmatch(self.pattern, squeezed(heading[:200])) is not None
+        return _matches(self.pattern, heading[:200])
+
+
+@lru_cache(2**14)
+def _matches(pattern: str, heading: str) -> bool:
+    """Remembered, since each region of a file asks about the same headings."""
+    return re.fullmatch(pattern, squeezed(heading)) is not None
 
 
 def _period(words: str) -> Hint:
@@ -66,10 +73,25 @@ ISSUED = Hint(
 SAMPLED = Hint("(date)?(retriev|download|sample).*")
 UNFINISHED = Hint("(is)?(partial|incomplete)[xy\\d]*")
 TERM = Hint("(search)?(term|query|keyword|phrase|ngram|word|topic|article|page|title)s?(name)?")
+_NAMING = r"\d?(name|code|id|value|fips|abbr|abbreviation)?"
+COUNTRY = Hint(f"(country(region)?|nation){_NAMING}")
+LOCALITY = Hint(f"(county|city|district|municipality|municipio|borough|dma|subregion2){_NAMING}")
 AREA = Hint(
-    "(sub|hhs)?(region|state|country|county|city|area|location|geo|district|province|place|dma"
-    r"|municipality|municipio|fips|nation)\d?(name|code|id|value)?"
+    "(sub|hhs|health)?(region|state|area|location|geo|geography|jurisdiction|province(state)?|place"
+    f"|fips|estado|uf|provincia|bundesland|prefecture|ou|org(anisation)?unit){_NAMING}"
+    f"|{COUNTRY.pattern}|{LOCALITY.pattern}"
 )
+ALIAS = Hint(r".*(name|nome?|nombre|code|codigo|abbr[a-z]*|iso\d?)")
+FIPS = Hint(".*fips.*|location")
+"""Where two digits are a US state. The CDC's hubs call their column 'location'."""
+LEVEL = Hint("(geo[a-z]*|region|area|location|admin)(type|level|resolution)|level")
+POPULATION = Hint(r"(total)?pop(ulation|ulacao|estimate)?\d*|poblacion|einwohner|bevolkerung")
+TOTAL = Hint(
+    "(grand)?totale?s?|all(ages|areas|regions|states|counties|sites|groups)?|overall|alla[a-z]{5,}"
+    "|alle|(ins)?gesamt|totaal|tous|todos|kaikki[a-z]*|00"
+)
+GENERIC = Hint(r"|value|val|observation|count|rate|signal|y|column\d+")
+"""A heading that does not say what its numbers are."""
 VALUE = Hint("value|hits|views|pageviews|count|frequency|volume|interest|score")
 MEASURE = Hint(
     f".*(queries|searches|requests|impressions|запрос|показ|検索|搜索|검색).*|{VALUE.pattern}"
@@ -90,6 +112,15 @@ RATE = Hint(r".*(rate|inciden|inzidenz|per\d{3}).*")
 SUPPORTING = Hint(".*(numerator|denominator|population|cases|count|patients|providers|order).*")
 REFERENCE = Hint(
     r".*(low|lower|(?<!gro)up|upper|high|[lu]c[il])(bound|limit|c[il]|conf.*|rate|\d)*"
-    "|.*(threshold|baseline).*|(total)?pop(ulation)?"
+    f"|.*(threshold|baseline).*|{POPULATION.pattern}"
 )
 """An end of a confidence interval, or a figure that the series is compared with."""
+
+
+CUMULATIVE = Hint(".*(cumul|kumul|acumul|todate|ytd|runningtotal).*|cum[a-z]+|.*cum")
+_LEFTOVER = Hint("|unknown.*|other.*|missing|na|unassigned|unspecified|not(stated|known|specified)")
+
+
+def merit(text: str) -> int:
+    """How good an example a label or a heading makes: totals and new cases are the best."""
+    return TOTAL(text) - _LEFTOVER(text) - CUMULATIVE(text)

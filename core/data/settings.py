@@ -16,6 +16,10 @@ def condition(value: Any) -> str:
     return text(value)
 
 
+def column_of(condition: str) -> str:
+    return condition.partition("=")[0].removesuffix("!").strip()
+
+
 def text_encoding(value: Any) -> str:
     try:
         "".encode(text(value))
@@ -32,7 +36,11 @@ class ReadSettings(Settings):
     """How to read any table. Most are needed only when a message asks for them."""
 
     where: tuple[str, ...] = setting(
-        (), many(condition), "keep the rows with this value; repeats", "COLUMN=VALUE", repeats=True
+        (),
+        many(condition),
+        "keep rows with this value (!= drops); repeats",
+        "COLUMN=VALUE",
+        repeats=True,
     )
     sheet: str | None = setting(None, text, "the sheet of a workbook", "NAME")
     date_order: str | None = setting(

@@ -67,6 +67,8 @@ class Place:
     aliases: tuple[str, ...] = ()
     """Every spelling that the file has for it, and its name."""
     population: float | None = None
+    is_total: bool = False
+    """Whether the study's other regions are all parts of this one."""
 
 
 class Columns(Protocol):
@@ -94,6 +96,10 @@ class _Series(Generic[Values]):
     readings: tuple[Reading, ...] = ()
     reports: Reports | None = None
     """How `values` came to be what they are, if they were reported more than once."""
+    unit: Unit = "unknown"
+    subject: Subject = Subject()
+    place: Place = Place()
+    """With `unit` and `subject`, what is known of a signal or of a dataset's truth."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,9 +119,6 @@ class Dataset(_Series[Columns]):
     truth_name: str
     figures: Table
     """The whole truth: on these periods, and on any earlier and later ones that it has."""
-    unit: Unit = "unknown"
-    subject: Subject = Subject()
-    place: Place = Place()
     signals: tuple[Table, ...] = ()
     """A table of one series for each signal, with its own periods, span and reports."""
 
@@ -136,3 +139,17 @@ class Dataset(_Series[Columns]):
         """For series that come from no file."""
         figures = Table(ends, frequency, ("y",), truth[:, None])
         return cls(ends, frequency, names, values, truth=truth, truth_name="y", figures=figures)
+
+
+@dataclass(frozen=True, eq=False)
+class Regions:
+    datasets: dict[str, Dataset]
+    """By each region's name as the truth spells it. One with no queries has no series."""
+    problems: dict[str, str]
+    """Why each of the other regions has no dataset."""
+    warnings: tuple[str, ...]
+    """About the study as a whole, such as what could not be matched. Datasets have their own."""
+    total: str | None = None
+    """The region that all the others are parts of, such as the nation among its states."""
+    adds_up: bool = False
+    """Whether the total's figures are counts that equal the sum of the other datasets'."""

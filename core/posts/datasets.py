@@ -12,8 +12,7 @@ from core.data import headings
 from core.data.dates.periods import covering_ends
 from core.data.notes import Notes, about
 from core.data.series.folders import files_in
-from core.data.series.history import moved
-from core.data.series.join import joined
+from core.data.series.join import joined, moved
 from core.data.series.labels import key_labels, split_by
 from core.data.series.queries import query_table
 from core.data.series.reader import read_truth

@@ -8,9 +8,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from core.data.dates.clocks import LONGEST_DATE, counted_seconds, spaced_out, split_clock
 from core.data.dates.periods import calendar_days, period_ends, period_numbers
-from core.data.dates.stamps import DAY_FORMS, Stamp, stamp, stamps
+from core.data.dates.stamps import (
+    DAY_FORMS,
+    LONGEST_DATE,
+    Stamp,
+    counted_seconds,
+    spaced_out,
+    split_clock,
+    stamp,
+    stamps,
+)
 from core.data.table import Frequency
 from core.posts.settings import CountSettings
 from core.support.errors import InputError

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import core.data.series.places
 from core.data.series.dataset import load_dataset
 from core.data.series.places import Places
 from core.data.series.regions import load_regions
@@ -105,7 +104,9 @@ def test_bad_missing_and_unknown_regions_stop_no_other(load):
     assert found.datasets["Texas"].names == ("flu", "flu (US)")
     assert found.datasets["Ohio"].names == ("flu (US)",)
     assert "oops" in found.problems["New York"] and "no values" in found.problems["Utah"]
-    assert "'FL', 'q/Gotham'" in found.warnings[0]
+    assert "matches 'q/Gotham'" in found.warnings[0]
+    assert found.datasets["FL"].names == ("flu", "flu (US)")
+    assert not found.datasets["FL"].has_figures
 
 
 @pytest.mark.parametrize("layout", ["long truth", "long queries", "wide truth", "wide queries"])
@@ -130,12 +131,6 @@ def test_chosen_regions_and_those_without_queries(load):
         load({}, ["Ohio"])
     with pytest.raises(InputError, match="--where age=0"):
         load({}, where="age=0")
-
-
-def test_equal_spellings_need_no_tables(load, monkeypatch):
-    monkeypatch.delattr(core.data.series.places, "_tables")
-    found = load({f"q/{at.lower()}.csv": weekly(flu=values) for at, values in FLU.items()})
-    assert [each.names for each in found.datasets.values()] == [("flu",), ("flu",)]
 
 
 def test_real_regions_equal_studies_of_one(reference):

@@ -33,7 +33,9 @@ def noise(seed, count=60):
 
 
 def test_messages_list_the_series_that_fit(truth, write):
-    with pytest.raises(InputError, match=r"(?s)--where region=South.*age: '0-4', 'total'"):
+    with pytest.raises(
+        InputError, match=r"(?s)--where region=North --where age=total.*age: '0-4', 'total'"
+    ):
         truth(LONG)
     with pytest.raises(InputError, match="Did you mean 'South'"):
         truth(LONG, where=["region=Suoth"])

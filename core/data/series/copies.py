@@ -9,7 +9,7 @@ from core.data import headings as hints
 from core.data.dates.periods import on_periods
 from core.data.notes import Notes, listing
 from core.data.series.downloads import Download
-from core.data.series.history import with_series
+from core.data.series.join import with_series
 from core.data.table import PERIODS_PER_YEAR, Table
 from core.support.correlation import column_correlations
 from core.support.errors import InputError
@@ -34,7 +34,7 @@ def without_truth(downloads: list[Download], truth: Download, notes: Notes) -> l
     kept = []
     for each, is_truth in zip(downloads, is_own, strict=True):
         table, file = each.table, Path(each.file).name
-        leaks = _leaks(table, truth.table) | (is_truth and np.isin(table.names, truth.table.names))
+        leaks = leaking(table, truth.table) | (is_truth and np.isin(table.names, truth.table.names))
         if _is_official(each.headings) and (leaks.any() or truth.table.names[0] in each.headings):
             leaks[:] = True
         elif leaks.any():
@@ -83,7 +83,8 @@ def _is_copy(series: np.ndarray, truth: np.ndarray, r: float) -> bool:
     return bool(r > _EXACT or equal.mean(axis=1).max() > _UNREVISED_SHARE)
 
 
-def _leaks(table: Table, truth: Table) -> np.ndarray:
+def leaking(table: Table, truth: Table) -> np.ndarray:
+    """Which of the table's series are copies of the truth."""
     like = min(table, truth, key=lambda each: PERIODS_PER_YEAR[each.frequency])
     values = table.values if like is table else on_periods(table, like.ends, like.frequency)
     figures = on_periods(truth, like.ends, like.frequency)[:, 0]

@@ -20,6 +20,10 @@ DATE_IN_NAME = re.compile(
     r"|\d\d?[-.]\d\d?[-.](?:19|20)\d\d)(?:[-T_](?:\d{6}|\d{4})(?![-_.]\d\d\b))?(?!\d)"
 )
 """2025-01-31, 20250131, 2025-W05, 202505 or 31.01.2025, with any time of day after it."""
+NO_QUERIES = (
+    "Give one or more query files, the official rates with --truth FILE, or both. With no queries "
+    "yet, start from 'flutui suggest', or run 'flutui nowcast' on the rates alone."
+)
 _DEEPEST = 2
 """A folder for each date inside one for each region, or the other way round."""
 
@@ -54,18 +58,24 @@ def files_in(paths: Sequence[Path], by_region: bool = False) -> list[File]:
 
 
 def query_files(settings: DataSettings, by_region: bool = False) -> list[File]:
-    """The query files, less those of the truth that merely lie in a folder of them."""
+    """The query files, less those of the truth or a signal that merely lie in a folder of them."""
     files = files_in(settings.queries, by_region)
-    if settings.truth is None:
-        return files
-    truths = {file.path.resolve() for file in truth_files(settings, by_region)}
-    return [file for file in files if file.is_named or file.path.resolve() not in truths] or files
+    others = [*settings.signal, *filter(None, [settings.truth, settings.population])]
+    taken = {file.path.resolve() for file in files_in(others, by_region)}
+    return [file for file in files if file.is_named or file.path.resolve() not in taken] or files
 
 
 def truth_files(settings: DataSettings, by_region: bool = False) -> list[File]:
-    if settings.truth is None:
-        raise InputError("Give the official figures with --truth FILE.")
-    return files_in([settings.truth], by_region)
+    return files_in([settings.truth], by_region) if settings.truth else []
+
+
+def input_files(settings: DataSettings, by_region: bool = False) -> list[File]:
+    """All that a study reads."""
+    if not (settings.queries or settings.truth):
+        raise InputError(NO_QUERIES)
+    others = [*settings.signal, *filter(None, [settings.population])]
+    main = query_files(settings, by_region) + truth_files(settings, by_region)
+    return main + [file for path in others for file in files_in([path], by_region=True)]
 
 
 def title_of(path: PurePath) -> str:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from core.data.notes import Notes, listing
 from core.data.series.join import joined, with_notes
-from core.data.series.reader import read_both, read_queries
+from core.data.series.reader import dataset_from, read_both
 from core.data.settings import DataSettings
 from core.data.table import Reading, Table
 from core.support.errors import InputError
@@ -18,17 +19,18 @@ from core.support.progress import SILENT, Monitor
 
 def inspect(settings: DataSettings, monitor: Monitor = SILENT) -> Table:
     """The queries or the truth as read. Given both, the truth and then the queries, joined."""
-    if settings.truth is None:
-        if not settings.queries:
-            raise InputError("Name query files to inspect, or a truth file with --truth FILE.")
-        queries = read_queries(settings.queries, settings, monitor)
-        return with_notes(queries, _idle_series(queries))
-    beside, truth = read_both(settings, monitor)
-    if beside is None:
-        return truth
-    both = joined(with_notes(beside, _idle_series(beside)), truth, np.float64)
-    values = np.column_stack([both.truth, both.values[:, :]])
-    return Table(both.ends, both.frequency, truth.names + both.names, values, both.readings)
+    if not (settings.queries or settings.truth):
+        raise InputError("Name query files to inspect, or a truth file with --truth FILE.")
+    queries, truth = read_both(settings, monitor)
+    queries = queries and with_notes(queries, _idle_series(queries))
+    readings = dataset_from(queries, truth, settings, monitor).readings if settings.signal else ()
+    if queries and truth:
+        both = joined(queries, truth, np.float64)
+        values = np.column_stack([both.truth, both.values[:, :]])
+        table = Table(both.ends, both.frequency, truth.names + both.names, values, both.readings)
+    else:
+        (table,) = filter(None, (queries, truth))
+    return replace(table, readings=readings or table.readings)
 
 
 def grouped_facts(readings: Sequence[Reading]) -> Iterator[tuple[str, list[tuple[str, str]]]]:

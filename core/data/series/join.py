@@ -1,14 +1,15 @@
-"""Putting queries and a truth on the same periods."""
+"""Putting tables, with the history of their reports, on common periods."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 
-from core.data.dates.periods import covering_ends
+from core.data.dates.periods import covering_ends, middle_days, on_periods, period_numbers
 from core.data.notes import NOTE, Notes, counted
-from core.data.series.history import moved
-from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Dataset, Table
+from core.data.reports import Reports
+from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Dataset, Frequency, Table
 from core.support.errors import InputError
 
 TableT = TypeVar("TableT", bound=Table | Dataset)
@@ -33,7 +34,7 @@ def joined(queries: Table | None, truth: Table, kind: type = np.float32) -> Data
     if queries.names and len(ends := _filled(placed)) < len(placed.ends):
         placed = moved(placed, ends, like.frequency, kind)
     rates = moved(truth, placed.ends, like.frequency)
-    if queries.names:
+    if queries.names and truth.readings:
         shared = ~np.isnan(np.fmax.reduce(placed.values, axis=1) + rates.values[:, 0])
         if not shared.any():
             raise InputError(
@@ -43,6 +44,8 @@ def joined(queries: Table | None, truth: Table, kind: type = np.float32) -> Data
             )
         notes.add("joined", f"{counted(int(shared.sum()), period)} with both queries and a truth")
     figures = moved(truth, covering_ends([queries, truth], like), like.frequency)
+    # The mean of daily counts is no count of the week.
+    unit = "unknown" if like is not truth and truth.unit == "count" else truth.unit
     return Dataset(
         ends=placed.ends,
         frequency=like.frequency,
@@ -52,12 +55,25 @@ def joined(queries: Table | None, truth: Table, kind: type = np.float32) -> Data
         reports=placed.reports,
         truth=rates.values[:, 0],
         truth_name=truth.names[0],
-        figures=replace(figures, readings=()),
+        figures=replace(figures, readings=(), unit=unit),
+        unit=unit,
+        subject=truth.subject,
+        place=truth.place,
     )
+
+
+def without_figures(queries: Table, like: Table | None = None) -> Dataset:
+    """With a truth that is all missing: on the periods and in the unit of `like`, if given."""
+    like = like or Table(queries.ends, queries.frequency, ("index",), queries.values)
+    ends = covering_ends([queries], like)
+    values = np.full((len(ends), 1), np.nan)
+    return joined(queries, replace(like, ends=ends, values=values, readings=(), reports=None))
 
 
 def with_notes(table: TableT, notes: Notes) -> TableT:
     """Add what was found about the table as a whole. The last file's reading carries it."""
+    if not (table.readings and notes.facts):
+        return table
     *earlier, last = table.readings
     last = replace(last, warnings=(*last.warnings, *notes.warnings))
     if earlier:
@@ -71,3 +87,36 @@ def _filled(table: Table) -> np.ndarray:
     """The periods from the first with a value to the last."""
     filled = ~np.isnan(np.fmax.reduce(table.values, axis=1))
     return table.ends[filled.argmax() : len(filled) - filled[::-1].argmax()]
+
+
+def moved(table: Table, ends: np.ndarray, frequency: Frequency, kind: type = np.float64) -> Table:
+    """As `on_periods` does for the values alone."""
+    values, reports = on_periods(table, ends, frequency, kind), table.reports
+    if reports and frequency == table.frequency:
+        first = period_numbers(middle_days(table.ends[:1], frequency), ends[0], frequency)
+        rows = reports.rows + int(first[0])
+        reports = replace(reports, rows=rows, values=reports.values.astype(kind))
+        reports = reports.keeping((rows >= 0) & (rows < len(ends)))
+    elif reports:
+        earlier = _as_it_stood(table, reports)
+        reports = Reports.of((day, on_periods(t, ends, frequency, kind)) for day, t in earlier)
+    return replace(table, ends=ends, frequency=frequency, values=values, reports=reports)
+
+
+def with_series(table: Table, kept: np.ndarray) -> Table:
+    """Only the series in this mask."""
+    reports = table.reports and table.reports.keeping(kept[table.reports.columns])
+    places = np.cumsum(kept, dtype=np.int32) - 1
+    return replace(
+        table,
+        names=tuple(name for name, is_kept in zip(table.names, kept, strict=True) if is_kept),
+        values=table.values[:, kept],
+        reports=reports and replace(reports, columns=places[reports.columns]),
+    )
+
+
+def _as_it_stood(table: Table, reports: Reports) -> Iterator[tuple[np.datetime64, Table]]:
+    """Each ends with its last value, so that a longer period that it spans in part is missing."""
+    for day, values in reports.replay(table.values.shape):
+        stop = np.flatnonzero(~np.isnan(values).all(axis=1)).max(initial=0) + 1
+        yield day, replace(table, ends=table.ends[:stop], values=values[:stop])

@@ -1,6 +1,6 @@
 """From a frame's rows to series: telling rows apart by their labels, and merging repeats."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +17,8 @@ from core.support.errors import InputError
 
 def key_labels(frame: Frame) -> dict[str, Labels]:
     """The fewest label columns that tell apart the rows of one period."""
-    if np.bincount(frame.periods).max() == 1:
+    is_varied = any(len(labels.texts) > 1 for labels in frame.labels.values())
+    if not is_varied or np.bincount(frame.periods).max() == 1:
         return {}
     keys = {name: labels.merged(str) for name, labels in frame.labels.items()}
     keys = {name: labels for name, labels in keys.items() if len(labels.texts) > 1}
@@ -26,6 +27,7 @@ def key_labels(frame: Frame) -> dict[str, Labels]:
         keys,
         key=lambda name: (
             hints.TERM(name) or hints.AREA(name),
+            not keys[name].texts[0].isdigit(),
             -len(keys[name].texts),
             sum(map(len, keys[name].texts)),
         ),
@@ -49,14 +51,28 @@ def area_key(keys: dict[str, Labels]) -> str | None:
     return max(keys, key=lambda name: (hints.AREA(name), len(keys[name].texts)), default=None)
 
 
-def refuse_several(keys: dict[str, Labels], option: str) -> None:
-    """Ask for a choice if any labels remain that tell series apart."""
+def refuse_several(frame: Frame, keys: dict[str, Labels], option: str) -> None:
+    """Ask for a choice if any labels remain that tell series apart, with a row as the example."""
     if not keys:
         return
-    values = {name: sorted(labels.texts) for name, labels in keys.items()}
-    example = " ".join(typed(option, f"{name}={texts[-1]}") for name, texts in values.items())
-    lines = [f"\n  {name}: {listing(texts, MOST_LISTED)}" for name, texts in values.items()]
+    merits = sum(labels.each(hints.merit, int) for labels in keys.values())
+    row = int(np.argmax(2 * merits + np.isfinite(frame.values).any(axis=1)))
+    chosen = (f"{name}={labels.texts[labels.codes[row]]}" for name, labels in keys.items())
+    example = " ".join(typed(option, condition) for condition in chosen)
+    lines = [
+        f"\n  {name}: {listing(sorted(each.texts), MOST_LISTED)}" for name, each in keys.items()
+    ]
     raise InputError(f"it holds several series. Choose one, as in {example}" + "".join(lines))
+
+
+def combined(columns: Sequence[Labels], codes: np.ndarray | None = None) -> np.ndarray:
+    """A number for each row that differs where any of its labels do, or its own `codes`."""
+    codes = np.zeros(len(columns[0].codes), np.int64) if codes is None else codes
+    for labels in columns:
+        if int(codes.max()) * len(labels.texts) > 2**60:
+            codes = np.unique(codes, return_inverse=True)[1]
+        codes = codes * len(labels.texts) + labels.codes
+    return codes
 
 
 def with_columns(frame: Frame, positions: list[int]) -> Frame:
@@ -115,11 +131,7 @@ def spread(frame: Frame, key: Labels | None, average: bool, notes: Notes) -> np.
 
 
 def _distinct(frame: Frame, keys: dict[str, Labels]) -> int:
-    codes = frame.periods
-    for labels in keys.values():
-        if int(codes.max()) * len(labels.texts) > 2**60:
-            codes = np.unique(codes, return_inverse=True)[1]
-        codes = codes * len(labels.texts) + labels.codes
+    codes = combined(list(keys.values()), frame.periods)
     return int(np.count_nonzero(np.diff(np.sort(codes)))) + 1
 
 

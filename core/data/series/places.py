@@ -1,15 +1,12 @@
-"""Matching the spellings of a region, such as TX, Texas, US-TX and 48, with no guessing.
-
-The tables of codes take a while to load, so they are opened only when the spellings differ.
-"""
+"""Matching the spellings of a region, such as TX, Texas, US-TX and 48, with no guessing."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from itertools import takewhile
 
-from core.data.headings import Hint, squeezed
+from core.data.headings import TOTAL, Hint, squeezed
 from core.data.series.folders import undated
 
 NATIONWIDE = Hint("nat|nation(al|wide)?|nacional|worldwide|global")
@@ -23,22 +20,46 @@ _LIKELY_COUNTRY = 0.8
 class Places:
     """Finds which of some regions a text names. A text that fits two of them names neither."""
 
-    def __init__(self, regions: Iterable[str]) -> None:
-        self.regions = tuple(regions)
-        self._by_spelling = defaultdict(list)
-        for region in self.regions:
-            self._by_spelling[_plain(region)].append(region)
+    def __init__(
+        self, regions: Iterable[str], aliases: Mapping[str, Iterable[str]] | None = None
+    ) -> None:
+        self.regions, self._aliases = tuple(regions), aliases or {}
+        self._found: dict[str, str | None] = {region: region for region in self.regions}
+        self._by_spelling = _index((_plain(region), region) for region in self.regions)
+
+    def including(self, regions: Iterable[str]) -> "Places":
+        return Places([*self.regions, *regions], self._aliases)
 
     def find(self, text: str) -> str | None:
-        if text in self.regions or not _plain(text):
-            return text if text in self.regions else None
-        codes = set() if _plain(text) in self._by_spelling else codes_of(text)
-        found = self._by_spelling.get(_plain(text)) or [
+        if text not in self._found:
+            plain = _plain(text)
+            found = plain and (self._by_spelling.get(plain) or self._matches(text))
+            self._found[text] = next(iter(found)) if len(found) == 1 else None
+        return self._found[text]
+
+    def total(self) -> str | None:
+        """The one region that is named as the whole of the others: 'All', or their country."""
+        found = [
             region
-            for region, name in self._names.items()
-            if _plain(name) == _plain(text) or codes & self._codes[region]
+            for region in self.regions
+            if TOTAL(region)
+            or NATIONWIDE(region)
+            or (
+                any(not country_of(code) for code in self._every_code[region])
+                and self._is_country_of_the_rest(region)
+            )
         ]
         return found[0] if len(found) == 1 else None
+
+    def are_known(self) -> bool:
+        """Whether most of the regions are countries, or parts of one."""
+        known = (self._countries & {*map(country_of, each)} for each in self._codes.values())
+        return sum(map(bool, known)) > max(len(self.regions) / 2, 1)
+
+    def identity(self, text: str) -> object:
+        """The same for all spellings of a place of the regions' kind."""
+        codes = frozenset(code for code in codes_of(text) if country_of(code) in self._countries)
+        return codes or _plain(text)
 
     def named_in(self, title: str) -> str | None:
         """The words of a file's name, or else of its folders', that name a place, here or not."""
@@ -47,7 +68,7 @@ class Places:
                 ours = {region: text for text in phrases if (region := self.find(text))}
                 if len(ours) == 1:
                     return ours.popitem()[1]
-                if other := next(filter(self._is_near, phrases), None):
+                if other := next(filter(self.is_near, phrases), None):
                     return part if ours else other
         return None
 
@@ -56,11 +77,35 @@ class Places:
         countries = {code for code in codes_of(text) if "-" not in code}
         return NATIONWIDE(text) or bool(countries & (self._countries or countries))
 
-    def _is_near(self, text: str) -> bool:
+    def is_near(self, text: str) -> bool:
         """Whether the text names a place of the regions' kind, or their country."""
         codes = codes_of(text)
         kinds = {*map(country_of, codes), *codes}
         return not text.isdigit() and (NATIONWIDE(text) or bool(kinds & self._countries))
+
+    def _matches(self, text: str) -> set[str]:
+        by_code = (self._by_code.get(code, ()) for code in codes_of(text))
+        return self._by_alias.get(_plain(text)) or set[str]().union(*by_code)
+
+    def _is_country_of_the_rest(self, region: str) -> bool:
+        rest = Places((each for each in self.regions if each != region), self._aliases)
+        return bool(self._every_code[region] & (rest._countries or self._every_code[region]))
+
+    @cached_property
+    def _by_alias(self) -> dict[str, set[str]]:
+        spellings = ((r, (name, *self._aliases.get(r, ()))) for r, name in self._names.items())
+        return _index((_plain(text), region) for region, texts in spellings for text in texts)
+
+    @cached_property
+    def _by_code(self) -> dict[str, set[str]]:
+        return _index((code, region) for region, codes in self._codes.items() for code in codes)
+
+    @cached_property
+    def _every_code(self) -> dict[str, set[str]]:
+        return {
+            region: _shared_codes([name, *self._aliases.get(region, ())])
+            for region, name in self._names.items()
+        }
 
     @cached_property
     def _names(self) -> dict[str, str]:
@@ -76,18 +121,46 @@ class Places:
     @cached_property
     def _countries(self) -> set[str]:
         """Where the regions lie, going by them all: among US states, 'Georgia' is no country."""
-        names = self._names.values()
-        counts = Counter(each for name in names for each in {*map(country_of, codes_of(name))})
+        codes = self._every_code.values()
+        counts = Counter(country for each in codes for country in {*map(country_of, each)})
         most = max(counts.values(), default=0)
         return {country for country, count in counts.items() if count >= _LIKELY_COUNTRY * most}
 
     @cached_property
     def _codes(self) -> dict[str, set[str]]:
-        codes = {region: codes_of(name) for region, name in self._names.items()}
         return {
             region: {code for code in every if country_of(code) in self._countries} or every
-            for region, every in codes.items()
+            for region, every in self._every_code.items()
         }
+
+
+def readable_names(spellings: Mapping[str, tuple[str, ...]], is_fips: bool) -> dict[str, str]:
+    """Each region's spelling that is in words, or else the name that its code stands for.
+
+    Codes are read together, in the one country that has the most of them. Numbers are US states
+    only if `is_fips` says that they may be or 'US' is among them, and all of them are.
+    """
+    names = {region: min(texts, key=is_code, default="") for region, texts in spellings.items()}
+    coded = [region for region, name in names.items() if is_code(name) and len(name) > 1]
+    codes = {region: _shared_codes(spellings[region]) for region in spellings if coded}
+    counts = Counter(c for each in codes.values() for c in {*map(country_of, each), *each})
+    most = max(counts.values(), default=0)
+    countries = {country for country, count in counts.items() if count == most}
+    if any(text.isdigit() for text in names.values()):
+        countries = {"US"} if (is_fips or "US" in names) and counts["US"] == len(names) else set()
+    for region in coded if most >= _LIKELY_COUNTRY * len(names) else ():
+        fitting = [code for code in codes[region] if (country_of(code) or code) in countries]
+        fitting = fitting or [code for code in codes[region] if country_of(code) in countries]
+        if len(fitting) == 1:
+            names[region] = _name_of(fitting[0])
+    return names
+
+
+def is_code(text: str) -> bool:
+    """Such as 48, TX, tx, US-TX or E12000001, unlike 'Rio' or 'Region 4'."""
+    return (
+        re.fullmatch(r"[A-Z]{1,3}|[a-z]{2}|[A-Z]{2}-\w{1,3}|[A-Za-z]{0,3}\d\w*", text) is not None
+    )
 
 
 def codes_of(text: str) -> set[str]:
@@ -98,6 +171,29 @@ def codes_of(text: str) -> set[str]:
 def country_of(code: str) -> str:
     """That of a subdivision. All countries are parts of ''."""
     return code.rpartition("-")[0]
+
+
+def _shared_codes(spellings: Iterable[str]) -> set[str]:
+    """What all the spellings of one region can stand for, of those that stand for anything."""
+    known = list(filter(None, map(codes_of, spellings)))
+    return set.intersection(*known) if known else set()
+
+
+def _name_of(code: str) -> str:
+    import pycountry
+
+    if country_of(code):
+        name = pycountry.subdivisions.lookup(code).name
+        return str(name).partition("[")[0].strip()
+    country = pycountry.countries.lookup(code)
+    return str(getattr(country, "common_name", country.name))
+
+
+def _index(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
+    index = defaultdict(set)
+    for key, region in pairs:
+        index[key].add(region)
+    return dict(index)
 
 
 def _plain(text: str) -> str:

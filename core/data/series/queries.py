@@ -18,12 +18,14 @@ from core.data.series.labels import (
 from core.data.series.report_dates import named_day, report_days
 from core.data.series.revisions import revised_queries
 from core.data.series.sources import Source
-from core.data.series.titles import named_by_title
 from core.data.table import DAY, PERIOD_NAMES, Table
 from core.data.tables.frame import Frame
 from core.support.errors import InputError
 
 _REGION = re.compile(r"(.+?) ?[:：] ?[(（](.+)[)）]")
+_QUOTED = re.compile(r'[«“„"「‘]\s*([^«»“”„"「」‘’\n]{1,100}?)\s*[»”“"」’]')
+_LABELLED = re.compile(r"^([^:\n]{1,30}):[ ]*(\S.{0,100})$", re.MULTILINE)
+_MOST_MEASURES = 5
 
 
 def query_table(frame: Frame, notes: Notes) -> Table:
@@ -37,7 +39,9 @@ def query_table(frame: Frame, notes: Notes) -> Table:
     others = [name for name in keys if not hints.AREA(name)]
     if term is None and len(others) == 1 and 1 in (len(frame.names), len(amounts)):
         term = others[0]
-    refuse_several({name: labels for name, labels in keys.items() if name != term}, "--where")
+    refuse_several(
+        frame, {name: labels for name, labels in keys.items() if name != term}, "--where"
+    )
     key, names = None, frame.names
     if term and (term in keys or 1 in (len(frame.names), len(amounts))):
         frame = with_columns(frame, amounts) if len(amounts) == 1 else frame
@@ -102,3 +106,23 @@ def _without_target(frame: Frame, notes: Notes) -> Frame:
     name = quoted(frame.names[target])
     notes.add("dropped", f"{name} is Google Correlate's target, so it is never a predictor")
     return with_columns(frame, [other for other in range(len(frame.names)) if other != target])
+
+
+def named_by_title(frame: Frame, notes: Notes) -> Frame:
+    """The title may stand above the table, or head an empty column."""
+    if len(frame.names) > _MOST_MEASURES or any(map(hints.TERM, frame.labels)):
+        return frame
+    filled = np.flatnonzero(~np.isnan(frame.values).all(axis=0)).tolist()
+    filled.sort(key=lambda position: "%" in frame.names[position])  # A count before its share.
+    measures = [frame.names[position] for position in filled]
+    title = "\n".join([frame.preamble, *(name for name in frame.names if name not in measures)])
+    terms = {term for label, term in _LABELLED.findall(title) if hints.TERM(label)}
+    terms = {term.strip('"') for term in terms} or set(_QUOTED.findall(title))
+    if len(terms) != 1 or not measures or not all(map(hints.MEASURE, measures)):
+        return frame
+    notes.add("names", f"by the title, {quoted(measures[0])} is of {listing(terms)}")
+    if measures[1:]:
+        notes.add("dropped", f"other measures of the same query: {listing(measures[1:])}")
+    frame = with_columns(frame, filled[:1])
+    frame.check()
+    return replace(frame, names=[*terms])

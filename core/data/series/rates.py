@@ -23,7 +23,7 @@ _SENTINELS = (-99, -999, -9999)
 
 
 def truth_table(frame: Frame, column: str | None, notes: Notes) -> Table:
-    refuse_several(key_labels(frame), "--where")
+    refuse_several(frame, key_labels(frame), "--where")
     return revised_truth(_one_column(frame, column, "--truth-column", notes), notes)
 
 
@@ -33,7 +33,7 @@ def panel_table(frame: Frame, column: str | None, notes: Notes) -> Table:
         values = spread(frame, None, False, notes)
         return Table(frame.ends, frame.frequency, tuple(frame.names), values)
     key = keys.pop(area)
-    refuse_several(keys, "--where")
+    refuse_several(frame, keys, "--where")
     frame = _one_column(frame, column, "--column", notes)
     notes.add("layout", f"long: {quoted(area)} names the areas")
     return Table(frame.ends, frame.frequency, tuple(key.texts), spread(frame, key, False, notes))
@@ -91,7 +91,8 @@ def _evident_column(frame: Frame, filled: list[str], option: str, notes: Notes) 
         if len(names) == 1:
             notes.add("assumed", f"{quoted(names[0])} is the series wanted (see {option}).")
             return names[0]
+    example = typed(option, max(central or fitting, key=hints.merit))
     raise InputError(
         f"{len(fitting):,} of its columns could be the series. Choose one, as in "
-        f"{typed(option, fitting[0])}: {listing(fitting, MOST_LISTED)}."
+        f"{example}: {listing(fitting, MOST_LISTED)}."
     )

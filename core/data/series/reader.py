@@ -1,30 +1,38 @@
 """Reading query, truth and panel files, one or many, into tables."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from core.data.files.formats import open_sheets
 from core.data.files.sources import contents
-from core.data.headings import squeezed
-from core.data.notes import Notes, about, listing
+from core.data.notes import NOTE, Notes, about, listing
 from core.data.series.copies import without_truth
 from core.data.series.downloads import Download, downloads_of
-from core.data.series.folders import File, files_in, query_files, truth_files
-from core.data.series.join import with_notes
+from core.data.series.folders import NO_QUERIES, File, files_in, query_files
+from core.data.series.join import joined, with_notes, without_figures
 from core.data.series.labels import key_labels
-from core.data.series.merge import merge_queries, merge_rates
-from core.data.series.one_place import of_one_place
+from core.data.series.merge import merge_queries, merge_rates, of_one_place
+from core.data.series.official import truth_download
 from core.data.series.outages import mended
 from core.data.series.queries import finished, query_table, without_regions
-from core.data.series.rates import filled_columns, panel_table, truth_table
+from core.data.series.rates import filled_columns, panel_table
+from core.data.series.signals import Signals
 from core.data.series.sources import query_request, read_source, read_sources
 from core.data.settings import DataSettings, ReadSettings
-from core.data.table import Reading, Table
+from core.data.table import Dataset, Table
 from core.data.tables.frame import Frame
-from core.data.tables.sheets import Request, dated_sheets
+from core.data.tables.shapes import Request, dated_sheets
 from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor
+
+_MEASUREMENT = re.compile(
+    r"^(?:(?:\w+_)?(?:nssp|pct|percent|wastewater|positivity|admissions|ed_?visits)(?:_\w+)?"
+    r"|% ?\w.*|test positivity|(?:ed|emergency) visits)$",
+    re.IGNORECASE | re.MULTILINE,
+)
+"""Headings that nobody would type as a search."""
 
 
 @dataclass(frozen=True)
@@ -48,13 +56,30 @@ def read_truth(path: Path, settings: DataSettings, monitor: Monitor = SILENT) ->
     return truth_download(settings.changed(truth=path), [], monitor).table
 
 
-def read_both(settings: DataSettings, monitor: Monitor = SILENT) -> tuple[Table | None, Table]:
-    """The queries, if there are any, and the truth, of which they hold no copy."""
-    notes, files = Notes(), query_files(settings)
+def read_both(
+    settings: DataSettings, monitor: Monitor = SILENT
+) -> tuple[Table | None, Table | None]:
+    """The queries and the truth, of which they hold no copy. Either may be absent."""
+    notes, files, truth = Notes(), query_files(settings), None
     downloads = _query_downloads(files, settings, notes, monitor) if files else []
-    truth = truth_download(settings, [each.table.readings[0] for each in downloads], monitor)
+    if settings.truth:
+        truth = truth_download(settings, [each.table.readings[0] for each in downloads], monitor)
     downloads = queries_for(truth, downloads, notes)
-    return merged_queries(downloads, notes) if downloads else None, truth.table
+    return merged_queries(downloads, notes) if downloads else None, truth and truth.table
+
+
+def dataset_from(
+    queries: Table | None, truth: Table | None, settings: DataSettings, monitor: Monitor
+) -> Dataset:
+    """The two joined, with the study's signals."""
+    if truth:
+        dataset = joined(queries, truth)
+    elif queries:
+        dataset = without_figures(queries)
+    else:
+        raise InputError(NO_QUERIES)
+    region = dataset.place.name
+    return Signals(settings, {region: dataset.place}, monitor).added_to(dataset, region)
 
 
 def read_panel(
@@ -84,37 +109,10 @@ def truth_choices(path: Path, settings: ReadSettings) -> Choices:
     return Choices(tuple(filled_columns(frame)), where, names)
 
 
-def truth_download(settings: DataSettings, queries: list[Reading], monitor: Monitor) -> Download:
-    """A `--where` that has served the `queries` need not name a column of the truth."""
-
-    def shape(frame: Frame, notes: Notes) -> Table:
-        return truth_table(frame, settings.truth_column, notes)
-
-    notes, facts = Notes(), {fact for reading in queries for fact in reading.facts}
-    served = tuple(each for each in settings.where if ("where", each) in facts)
-    own = settings.changed(where=[each for each in settings.where if each not in served])
-    sources = read_sources(truth_files(settings), Request(own, loose_where=served), notes, monitor)
-    truth = merged_truth(downloads_of(sources, "truth", shape), notes)
-    chosen = [settings.truth_column, *(each.partition("=")[2] for each in settings.where)]
-    return replace(truth, place=(*truth.place, *filter(None, chosen)))
-
-
-def merged_truth(downloads: list[Download], notes: Notes) -> Download:
-    first = downloads[0]
-    names = {squeezed(each.table.names[0]): each.table.names[0] for each in downloads}
-    if len(names) > 1:
-        raise InputError(
-            f"{Path(first.file).parent}: its files hold different series "
-            f"({listing(names.values())}). "
-            "Name one file, or choose a column that all have with --truth-column."
-        )
-    alike = [each.named(first.table.names) for each in downloads]
-    table = merge_rates(of_one_place(alike, [], notes), notes)
-    return replace(first, table=with_notes(table, notes))
-
-
-def queries_for(truth: Download, downloads: list[Download], notes: Notes) -> list[Download]:
+def queries_for(truth: Download | None, downloads: list[Download], notes: Notes) -> list[Download]:
     """The downloads that may predict this truth: no copy of it, and none for another place."""
+    if truth is None or not downloads:
+        return of_one_place(downloads, [], notes)
     return of_one_place(without_truth(downloads, truth, notes), list(truth.place), notes)
 
 
@@ -122,7 +120,10 @@ def merged_queries(downloads: list[Download], notes: Notes) -> Table:
     names = without_regions([each.table.names for each in downloads])
     pairs = zip(downloads, names, strict=True)
     named = [each.named(plain) for each, plain in pairs]
-    return with_notes(mended(merge_queries(named, notes), notes), notes)
+    table = mended(merge_queries(named, notes), notes)
+    if measured := listing(_MEASUREMENT.findall("\n".join(table.names)), 3):
+        notes.add(NOTE, f"Give a measurement such as {measured} with --signal, not as a query.")
+    return with_notes(table, notes)
 
 
 def _query_downloads(

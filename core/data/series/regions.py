@@ -2,32 +2,20 @@
 
 import datetime as dt
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import lru_cache
 from statistics import multimode
 
 import numpy as np
 
-from core.data.series.folders import fingerprints, query_files, truth_files
+from core.data.series.folders import fingerprints, input_files
 from core.data.series.stored import dataset_of, entry_of, packed, unpacked
 from core.data.settings import DataSettings
-from core.data.table import Dataset
+from core.data.table import Regions
 from core.support.cache import Entry, cached
 from core.support.progress import SILENT, Monitor
 
-
-@dataclass(frozen=True, eq=False)
-class Regions:
-    datasets: dict[str, Dataset]
-    """By each region's name as the truth spells it. One with no queries has no series."""
-    problems: dict[str, str]
-    """Why each of the other regions has no dataset."""
-    warnings: tuple[str, ...]
-    """About the study as a whole, such as what could not be matched. Datasets have their own."""
-    total: str | None = None
-    """The region that all the others are parts of, such as the nation among its states."""
-    adds_up: bool = False
-    """Whether the total's figures are counts that equal the sum of the other datasets'."""
+__all__ = ["Regions", "load_regions", "newest_period"]
 
 
 @lru_cache(maxsize=2)
@@ -41,18 +29,19 @@ def newest_period(regions: Regions, day: dt.date | None) -> np.datetime64 | None
 def load_regions(
     settings: DataSettings, regions: Sequence[str] = ("all",), monitor: Monitor = SILENT
 ) -> Regions:
-    """These regions in any spelling, or all that the truth has. Query files are optional."""
-    files = query_files(settings, by_region=True) + truth_files(settings, by_region=True)
+    """These regions in any spelling, or all. Either the queries or the truth may be absent."""
+    files = input_files(settings, by_region=True)
     key = [asdict(settings.part(DataSettings)), list(regions), fingerprints(files)]
 
     def build() -> Entry:
-        from core.data.series.regional.reader import read_regions
+        from core.data.series.regional import read_regions
 
-        datasets, problems, warnings = read_regions(settings, regions, monitor)
-        entry = packed([entry_of(dataset) for dataset in datasets.values()])
-        return Entry(entry.arrays, [entry.facts, list(datasets), problems, warnings])
+        found = read_regions(settings, regions, monitor)
+        entry = packed([entry_of(dataset) for dataset in found.datasets.values()])
+        about = [found.problems, found.warnings, found.total, found.adds_up]
+        return Entry(entry.arrays, [entry.facts, list(found.datasets), *about])
 
     entry = cached("regions", key, build)
-    facts, names, problems, warnings = entry.facts
+    facts, names, problems, warnings, *total = entry.facts
     datasets = map(dataset_of, unpacked(Entry(entry.arrays, facts)))
-    return Regions(dict(zip(names, datasets, strict=True)), problems, tuple(warnings))
+    return Regions(dict(zip(names, datasets, strict=True)), problems, tuple(warnings), *total)

@@ -10,12 +10,12 @@ import xxhash
 from core.data.dates.stamps import season
 from core.data.files.formats import open_sheets
 from core.data.files.sources import contents
-from core.data.headings import squeezed
+from core.data.headings import folded, squeezed
 from core.data.notes import Notes, Unrelated, about
 from core.data.series.folders import File, title_of
-from core.data.settings import DataSettings, ReadSettings
+from core.data.settings import DataSettings, ReadSettings, column_of
 from core.data.tables.frame import Frame, read_frame
-from core.data.tables.sheets import Request, choose_sheet
+from core.data.tables.shapes import Request, choose_sheet
 from core.support.errors import InputError
 from core.support.progress import Monitor
 
@@ -77,11 +77,23 @@ def query_request(settings: ReadSettings) -> Request:
     """`--where` and `--sheet` serve the queries too, unless they have their own."""
     if not isinstance(settings, DataSettings):
         return Request(settings)
-    own = {squeezed(condition.split("=")[0]) for condition in settings.query_where}
-    shared = tuple(each for each in settings.where if squeezed(each.split("=")[0]) not in own)
+    shared = _shared_where(settings, settings.query_where)
     for_queries = settings.changed(
         where=settings.query_where + (() if settings.truth else shared),
         sheet=settings.query_sheet or settings.sheet,
         week_dates=settings.query_week_dates,
     )
     return Request(for_queries, "--query-", shared if settings.truth else ())
+
+
+def signal_request(settings: DataSettings, places: set[str]) -> Request:
+    """`--where` serves signals too, unless it names one of `places`, which they may spell anew."""
+    spelled = set(map(folded, places))
+    shared = _shared_where(settings, settings.signal_where)
+    kept = [each for each in shared if folded(each.partition("=")[2]) not in spelled]
+    return Request(settings.changed(where=()), "--", (*settings.signal_where, *kept))
+
+
+def _shared_where(settings: DataSettings, own: tuple[str, ...]) -> tuple[str, ...]:
+    columns = {squeezed(column_of(condition)) for condition in own}
+    return tuple(each for each in settings.where if squeezed(column_of(each)) not in columns)

@@ -2,51 +2,60 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import astuple, fields, replace
-from typing import Any
+from collections.abc import Callable, Iterator
+from dataclasses import fields
+from typing import Any, cast
 
 import numpy as np
+import orjson
 
 from core.data.reports import Reports
-from core.data.table import Dataset, Reading, Table
+from core.data.table import Dataset, Place, Reading, Subject, Table
 from core.support.cache import Entry
+
+_FACTS: dict[str, Callable[[Any], Any]] = {
+    "frequency": str,
+    "names": tuple,
+    "readings": lambda stored: tuple(Reading(*_tuples([*each.values()])) for each in stored),
+    "unit": str,
+    "subject": lambda stored: Subject(**stored),
+    "place": lambda stored: Place(*_tuples([*stored.values()])),
+}
+"""The fields of a table that are kept as JSON, and how each is restored."""
 
 
 def entry_of(dataset: Dataset) -> Entry:
-    figures = dataset.figures
-    arrays = {"ends": dataset.ends, "values": dataset.values[:, :], "truth": dataset.truth}
-    arrays |= {"figure_ends": figures.ends, "figures": figures.values}
-    for name, reports in {"queries": dataset.reports, "figures": figures.reports}.items():
-        if reports:
-            arrays |= {f"{name}_{part}": array for part, array in vars(reports).items()}
-    facts = {
-        "frequency": dataset.frequency,
-        "names": dataset.names,
-        "truth_name": dataset.truth_name,
-        "readings": [astuple(reading) for reading in dataset.readings],
-    }
-    return Entry(arrays, facts)
+    arrays, facts = {"truth": dataset.truth}, []
+    tables: list[Table | Dataset] = [dataset, dataset.figures, *dataset.signals]
+    for number, table in enumerate(tables):
+        own = {"ends": table.ends, "values": table.values[:, :]}
+        if table.reports:
+            own |= {f"report_{part}": array for part, array in vars(table.reports).items()}
+        arrays |= {f"{name}{number or ''}": array for name, array in own.items()}
+        facts.append({name: getattr(table, name) for name in _FACTS})
+    # As the cache will give them back, so that a first run and later ones cannot differ.
+    queries, *others = orjson.loads(orjson.dumps(facts))
+    return Entry(arrays, queries | {"others": others})
 
 
 def dataset_of(entry: Entry) -> Dataset:
-    arrays, frequency, name = entry.arrays, entry.facts["frequency"], entry.facts["truth_name"]
+    def table(suffix: object, facts: dict[str, Any]) -> dict[str, Any]:
+        parts = [entry.arrays.get(f"report_{part.name}{suffix}") for part in fields(Reports)]
+        return {
+            "ends": entry.arrays[f"ends{suffix}"],
+            "values": entry.arrays[f"values{suffix}"],
+            "reports": None if parts[0] is None else Reports(*cast(list[np.ndarray], parts)),
+            **{name: restore(facts[name]) for name, restore in _FACTS.items()},
+        }
 
-    def reports(of: str) -> Reports | None:
-        parts = [f"{of}_{part.name}" for part in fields(Reports)]
-        return Reports(*(arrays[part] for part in parts)) if parts[0] in arrays else None
-
-    figures = Table(arrays["figure_ends"], frequency, (name,), arrays["figures"])
+    numbered = enumerate(entry.facts["others"], 1)
+    figures, *signals = (Table(**table(number, facts)) for number, facts in numbered)
     return Dataset(
-        ends=arrays["ends"],
-        frequency=frequency,
-        names=tuple(entry.facts["names"]),
-        values=arrays["values"],
-        readings=tuple(Reading(*_tuples(each)) for each in entry.facts["readings"]),
-        reports=reports("queries"),
-        truth=arrays["truth"],
-        truth_name=name,
-        figures=replace(figures, reports=reports("figures")),
+        **table("", entry.facts),
+        truth=entry.arrays["truth"],
+        truth_name=figures.names[0],
+        figures=figures,
+        signals=tuple(signals),
     )
 
 
@@ -66,7 +75,8 @@ def unpacked(entry: Entry) -> Iterator[Entry]:
     for shapes, facts in entry.facts:
         arrays = {}
         for name, shape in shapes.items():
-            flat, rest[name] = np.split(rest[name], [math.prod(shape)])
+            size = math.prod(shape)
+            flat, rest[name] = rest[name][:size], rest[name][size:]
             arrays[name] = flat.reshape(shape, order="F")
         yield Entry(arrays, facts)
 

@@ -1,32 +1,41 @@
-"""The reader's pipeline for one file: grid, layout, rows, calendar and numbers, as a `Frame`."""
+"""One file as a `Frame`: its dated rows, with the columns sorted into series and labels."""
 
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from core.data import headings as hints
+from core.data.dates.stamps import bare_stamp, ordinal, stamp
 from core.data.files.grid import Labels
-from core.data.notes import Blank, Misfit, Notes, Unrelated, listing
+from core.data.notes import Blank, Misfit, Notes, Unrelated, listing, quoted
+from core.data.settings import column_of
 from core.data.table import Frequency
 from core.data.tables.calendars import Dates, to_periods
-from core.data.tables.column_roles import (
-    Faults,
-    calendar_columns,
-    dates_reports,
-    idle_columns,
-    is_label,
-    margin_columns,
-    unreadable_columns,
-)
 from core.data.tables.date_columns import date_candidates
 from core.data.tables.layout import Layout
-from core.data.tables.numbers import read_numbers
+from core.data.tables.numbers import is_missing, read_numbers
 from core.data.tables.row_dates import read_dates
 from core.data.tables.rows import check_widths, data_rows, find_name, matching_rows, where_advice
-from core.data.tables.sheets import Request, by_date
+from core.data.tables.shapes import Request, by_date
 from core.support.errors import InputError
 from core.support.progress import Monitor
 
 NO_NUMBERS = "it has dates, but no column of numbers beside them."
+_LARGEST = 1e30
+
+
+@dataclass(frozen=True)
+class Faults:
+    """The cells of one column that are no numbers."""
+
+    places: np.ndarray
+    """Their positions among a frame's rows."""
+    messages: np.ndarray
+
+    def among(self, rows: np.ndarray) -> "Faults":
+        """For a frame of only these rows."""
+        kept = np.flatnonzero(np.isin(rows, self.places))
+        return Faults(kept, self.messages[self.places.searchsorted(rows[kept])])
 
 
 @dataclass(frozen=True)
@@ -62,7 +71,7 @@ def read_frame(layout: Layout, request: Request, notes: Notes, monitor: Monitor)
         notes.add("header", f"row {layout.header_row + 1}")
     layout = by_date(layout, settings, notes)
     label_names = [layout.headings[column] for column in layout.kinds]
-    loose = [c for c in request.loose_where if find_name(c.split("=")[0], label_names) is not None]
+    loose = [c for c in request.loose_where if find_name(column_of(c), label_names) is not None]
     conditions = [*settings.where, *loose]
     layout = matching_rows(layout, conditions, f"{request.prefix}where", notes)
     layout, dates, periods, ends, frequency = _dated(layout, request, notes)
@@ -70,7 +79,7 @@ def read_frame(layout: Layout, request: Request, notes: Notes, monitor: Monitor)
     repeats = int(np.bincount(periods).max())
     unused = {*dates.columns, *dates.beside, *margin_columns(layout, notes)}
     texts = [c for c in layout.kinds if c not in unused and is_label(layout, c, repeats)]
-    chosen = [find_name(each.split("=")[0], layout.headings) for each in conditions]
+    chosen = [find_name(column_of(each), layout.headings) for each in conditions]
     others = {*unused, *texts, *chosen, *calendar_columns(layout, dates)}
     columns = np.array([c for c in range(layout.grid.width) if c not in others], np.int64)
     values = read_numbers(layout.grid, layout.rows, columns, settings.decimal, notes, monitor)
@@ -126,3 +135,110 @@ def _dated(
 
 def _spread(labels: Labels, periods: np.ndarray) -> int:
     return len(np.unique(periods * len(labels.texts) + labels.codes))
+
+
+def margin_columns(layout: Layout, notes: Notes) -> list[int]:
+    """Columns past the last heading that are mostly empty hold a reader's own notes."""
+    last = max((c for c, heading in enumerate(layout.headings) if heading), default=None)
+    if last is None or not any(layout.headings[c] for c in layout.columns("number")):
+        return []
+    rows, found = layout.rows, []
+    for column in (column for column in layout.kinds if column > last):
+        filled = int(layout.labels(column).each(bool, bool).sum())
+        if filled * 2 < len(rows):
+            found.append(column)
+            if filled:
+                notes.add("dropped", f"notes with no heading in {layout.heading(column)}")
+    return found
+
+
+def dates_reports(layout: Layout, column: int) -> bool:
+    """Queries such as 'may' look like dates too, but they tell series apart."""
+    return hints.ISSUED(layout.headings[column]) or (
+        layout.kinds.get(column) == "date"
+        and all(stamp(text) or is_missing(text) for text in layout.labels(column).texts)
+    )
+
+
+def is_label(layout: Layout, column: int, repeats: int) -> bool:
+    heading = layout.headings[column]
+    if layout.kinds[column] in ("word", "date") or hints.UNFINISHED(heading):
+        return True
+    if hints.AREA(heading):
+        return repeats > 1 or len(layout.labels(column).texts) == 1
+    return repeats > 1 and (hints.TERM(heading) or hints.ISSUED(heading))
+
+
+def calendar_columns(layout: Layout, dates: Dates) -> list[int]:
+    """Years, weeks and the like that repeat the dates, unlike a query that is called 'week'."""
+    days, found = dates.days[:100], []
+    years = days.astype("datetime64[Y]")
+    expected = (
+        (hints.OF_WEEKS, (days - years).astype(int) // 7 + 1, 52),
+        (hints.OF_MONTHS, (days.astype("datetime64[M]") - years).astype(int) + 1, 12),
+        (hints.DAY, (days - days.astype("datetime64[M]")).astype(int) + 1, 31),
+    )
+    for column in layout.columns("number"):
+        heading = layout.headings[column]
+        if column in dates.columns or not hints.TIME(heading):
+            continue
+        texts = [row[0] for row in layout.grid.texts(layout.rows[:100], [column])]
+        written = np.array([(bare_stamp(text) or ("", 0))[1] for text in texts])
+        numbers = np.array([min(ordinal(text) or 0, 99) for text in texts])
+        close = [np.abs(written - 1970 - years.astype(int)) <= 1]
+        close += [
+            (numbers > 0) & ((numbers - usual + 2) % cycle <= 4)
+            for hint, usual, cycle in expected
+            if hint(heading)
+        ]
+        if any(each.mean() > 0.9 for each in close):
+            found.append(column)
+    return found
+
+
+def unreadable_columns(
+    layout: Layout, columns: np.ndarray, values: np.ndarray
+) -> tuple[np.ndarray, dict[str, Faults]]:
+    """Which columns are mostly text, and the faults of those with some. Text becomes NaN."""
+    wordy, faults = np.zeros(len(columns), bool), {}
+    highest, lowest = np.fmax.reduce(values), np.fmin.reduce(values)
+    for position in np.flatnonzero((highest > _LARGEST) | (lowest < -_LARGEST)).tolist():
+        unreadable = np.abs(values[:, position]) > _LARGEST
+        wordy[position] = unreadable.sum() > (np.abs(values[:, position]) <= _LARGEST).sum()
+        places = np.flatnonzero(unreadable)[: 1 if wordy[position] else None]
+        rows, column = layout.rows[places], columns[position]
+        messages = [
+            f"row {row + 1} has {quoted(text)} under {quoted(layout.heading(column))}, which is "
+            "not a usable number. Correct it, or leave the cell empty."
+            for row, (text,) in zip(rows, layout.grid.texts(rows, [column]), strict=True)
+        ]
+        faults[layout.heading(column)] = Faults(places, np.array(messages, object))
+        values[unreadable, position] = np.nan
+    return wordy, faults
+
+
+def idle_columns(
+    layout: Layout,
+    columns: np.ndarray,
+    values: np.ndarray,
+    wordy: np.ndarray,
+    periods: np.ndarray,
+    repeats: int,
+) -> np.ndarray:
+    """Which columns are empty or row numbers with no name. Codes are added to `wordy`."""
+    idle = np.zeros(len(columns), bool)
+    for position, column in enumerate(columns.tolist()):
+        heading, series = layout.headings[column], values[:, position]
+        is_empty = not heading and not wordy[position] and np.isnan(series).all()
+        if is_empty or heading.startswith("__index_level_"):  # That is pandas' own, in Parquet.
+            idle[position] = True
+        elif column in layout.kinds and not wordy[position] and (series % 1 == 0).all():
+            is_counter = hints.INDEX(heading) and len(np.unique(series)) == len(series)
+            is_counter &= not heading or bool((np.diff(series) > 0).all())
+            idle[position] = is_counter and len(columns) > 1 and layout.header_row is not None
+            if repeats > 1 and len(columns) > 1 and not hints.POPULATION(heading):
+                # A code for each series, such as an area's number, comes once in every period.
+                codes = np.unique(series, return_inverse=True)[1]
+                pairs = len(np.unique(periods * repeats + codes))
+                wordy[position] = codes.max() + 1 == repeats and pairs == len(series)
+    return idle

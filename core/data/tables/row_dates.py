@@ -11,11 +11,10 @@ from core.data.limits import FIRST_YEAR, LAST_YEAR
 from core.data.notes import Notes, quoted
 from core.data.settings import ReadSettings
 from core.data.table import DAY
-from core.data.tables.agreement import checked_by_weeks, mended, note_mends
 from core.data.tables.calendars import STEPS, Dates
 from core.data.tables.date_columns import Stamps
 from core.data.tables.layout import Layout
-from core.data.tables.numbered import numbered_dates
+from core.data.tables.week_numbers import checked_by_weeks, mended, note_mends, numbered_dates
 from core.support.errors import InputError
 
 _ORDERS = {"dmy": "day first", "mdy": "month first"}

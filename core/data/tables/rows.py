@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from core.data import headings as hints
 from core.data.notes import Misfit, Notes, Unrelated, counted, listing, quoted, typed
+from core.data.settings import column_of
 from core.data.tables.calendars import Dates
 from core.data.tables.layout import Layout, kind_of
 from core.support.errors import InputError
@@ -27,10 +28,13 @@ def find_name(name: str, names: Sequence[str]) -> int | None:
 
 
 def matching_rows(layout: Layout, conditions: Sequence[str], option: str, notes: Notes) -> Layout:
-    """Conditions on one column are alternatives, and those on different columns must all hold."""
-    wanted: dict[int, list[str]] = {}
+    """Conditions on one column are alternatives, and those on different columns must all hold.
+
+    COLUMN!=VALUE leaves rows out.
+    """
+    wanted: dict[tuple[int, bool], list[str]] = {}
     for condition in conditions:
-        name, _, value = map(str.strip, condition.partition("="))
+        name, (left, _, value) = column_of(condition), map(str.strip, condition.partition("="))
         column = find_name(name, layout.headings)
         if column is None:
             known = list(filter(None, layout.headings))
@@ -38,9 +42,9 @@ def matching_rows(layout: Layout, conditions: Sequence[str], option: str, notes:
                 f"it has no column {quoted(name)} for {option}.{suggestion(name, known[:500])} "
                 f"Its columns are {listing(known, 25)}."
             )
-        wanted.setdefault(column, []).append(value)
+        wanted.setdefault((column, left.endswith("!")), []).append(value)
         notes.add("where", condition)
-    for column, values in wanted.items():
+    for (column, is_negated), values in wanted.items():
         labels, heading = layout.labels(column), layout.headings[column]
         present = set(map(hints.folded, labels.texts))
         for value in values:
@@ -51,7 +55,8 @@ def matching_rows(layout: Layout, conditions: Sequence[str], option: str, notes:
                     f"{option} can choose among {listing(known, MOST_LISTED)}."
                 )
         chosen = set(map(hints.folded, values))
-        layout = layout.keeping(labels.each(lambda text: hints.folded(text) in chosen, bool))  # noqa: B023
+        is_chosen = np.array([hints.folded(text) in chosen for text in labels.texts], bool)
+        layout = layout.keeping(is_chosen[labels.codes] != is_negated)
     return layout.judged_anew() if wanted else layout
 
 

@@ -1,19 +1,27 @@
-"""Unfolding a table of years against weeks or months into one with a row for each date."""
+"""Choosing the sheet to read, and reshaping it so that its dates run down the rows.
+
+A table may be transposed, with a column for each date, or folded, with years against weeks.
+"""
 
 import datetime as dt
 import re
+from dataclasses import dataclass
 
 import numpy as np
 
 from core.data import headings as hints
 from core.data.dates.months import has_letters
-from core.data.dates.stamps import ordinals, season, stamp, year_number
-from core.data.files.grid import Grid
-from core.data.notes import Notes, counted
+from core.data.dates.stamps import bare_stamp, ordinals, season, stamp, stamps, year_number
+from core.data.files.formats import Sheets
+from core.data.files.grid import Block, Grid
+from core.data.notes import Notes, Unrelated, counted, listing, quoted
 from core.data.settings import ReadSettings
-from core.data.tables.layout import HEAD_ROWS, Kind, Layout, edge_columns
+from core.data.tables.date_columns import date_candidates
+from core.data.tables.layout import HEAD_ROWS, Kind, Layout, edge_columns, find_layout
 from core.data.tables.numbers import is_missing
+from core.data.tables.rows import find_name
 from core.support.errors import InputError
+from core.support.settings import suggestion
 
 # A folded cell: its year, its week or month, its series and its text.
 Cell = tuple[int, int, str, str]
@@ -21,6 +29,126 @@ _FEWEST_PERIODS = 6
 """Fewer headings that count up may be ages or levels."""
 _WIDEST = 70
 """A year's weeks, with labels and totals."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to read from a file, and the prefix of the options that would change it."""
+
+    settings: ReadSettings
+    prefix: str = "--"
+    loose_where: tuple[str, ...] = ()
+    """Conditions that hold only in a file that has their column."""
+
+
+def choose_sheet(sheets: Sheets, request: Request, notes: Notes) -> Layout:
+    """The sheet that was asked for, or the only one with dates and numbers."""
+    names, wanted = list(sheets), request.settings.sheet
+    if len(names) > 1 and wanted:
+        position = find_name(wanted, names)
+        partial = [name for name in names if hints.squeezed(wanted) in hints.squeezed(name)]
+        if position is None and len(partial) != 1:
+            raise InputError(
+                f"it has no sheet {quoted(wanted)}.{suggestion(wanted, names)} "
+                f"--sheet can choose among {listing(partial or names, 100)}."
+            )
+        names = partial if position is None else [names[position]]
+    elif len(names) > 1:
+        names = dated_sheets(sheets, request.settings)
+        if len(names) > 1:
+            raise InputError(
+                f"{len(names)} of its sheets hold dated tables. "
+                f"Choose one with {request.prefix}sheet NAME: {listing(names, 100)}."
+            )
+    if not names:
+        raise Unrelated("none of its sheets has a column of dates, or of years and weeks.")
+    if names[0]:
+        notes.add("sheet", names[0])
+    return find_layout(sheets[names[0]]())
+
+
+def dated_sheets(sheets: Sheets, settings: ReadSettings) -> list[str]:
+    names = []
+    for name, grid in sheets.items():
+        try:
+            layout = by_date(find_layout(grid()), settings, Notes())
+            found = date_candidates(layout)
+            if not found or found[0].distinct() < 2 or not layout.columns("number"):
+                continue
+        except Unrelated:
+            continue
+        except InputError:
+            pass  # It has dates, and choosing it will say what else it needs.
+        names.append(name)
+    return names
+
+
+def by_date(layout: Layout, settings: ReadSettings, notes: Notes) -> Layout:
+    """The table with its dates running down the rows, reshaped if need be."""
+    sample = layout.keeping(np.arange(min(len(layout.rows), 1000)))
+    found = date_candidates(sample)
+    # One date in a column is its heading, over the empty cells of a period that is yet to come.
+    dating = [each for each in found if np.count_nonzero(each.years) > 1]
+    if len(dating) > 1 or (dating and not dating[0].are_years()):
+        return layout
+    if reshaped := unfolded(layout, settings, notes) or (not dating and transposed(layout, notes)):
+        return reshaped
+    if found:
+        return layout
+    raise Unrelated(_why_no_dates(layout))
+
+
+def _why_no_dates(layout: Layout) -> str:
+    head = layout.grid.texts(layout.grid.rows[:30], range(min(layout.grid.width, 2)))
+    needed = "In Google Trends, download the chart 'Interest over time' (multiTimeline.csv)."
+    if any(row[0] in ("TOP", "RISING") for row in head):
+        return f"it is a Google Trends list of related queries or topics, with no dates. {needed}"
+    if any(": (" in heading for heading in layout.headings) and len(layout.rows):
+        return f"it is a Google Trends export by region, with no dates. {needed}"
+    if not len(layout.rows) and layout.grid.width > 1:
+        return "it has a header but no rows of data. Export it again."
+    return (
+        "no column holds dates such as 2024-01-31, 31/01/2024, 2024-W05 or 2024-01, or years "
+        "and weeks. Give a table with a date in each row."
+    )
+
+
+def transposed(layout: Layout, notes: Notes) -> Layout | None:
+    """A table whose dates run along a row. The text at the edge of each row names its series."""
+    grid = layout.grid
+    head, edges = grid.rows[:HEAD_ROWS], edge_columns(grid.width)
+    position = next((i for i, row in enumerate(grid.texts(head, edges)) if _are_dates(row)), None)
+    if position is None or position + 1 == len(grid.rows):
+        return None
+    header, rows = grid.row(int(head[position])), grid.rows[position:]
+    dated = [c for c, found in enumerate(stamps(header)) if found or bare_stamp(header[c])]
+    beside = [column for column in edges if not dated[0] <= column <= dated[-1]]
+    names = _row_names([header[column] for column in beside], grid.texts(rows[1:], beside))
+    turned = Grid(Block.of_columns(grid.cells(rows, dated), len(rows)), grid.separator)
+    notes.add("layout", "transposed: a column for each date")
+    corner = next((text for text in header[: dated[0]] if hints.TIME(text)), "date")
+    unjudged: dict[int, Kind] = dict.fromkeys(edge_columns(turned.width), "blank")
+    return Layout(turned, [corner, *names], 0, "", turned.rows, unjudged).judged_anew()
+
+
+def _are_dates(row: list[str]) -> bool:
+    filled = [text for text in row if text]
+    if sum(map(bool, stamps(filled))) >= max(2, len(filled) / 2):
+        return True
+    bare = [each for text in filled if (each := bare_stamp(text))]
+    steady = len({each.form for each in bare}) == 1 and len(set(bare)) == len(bare)
+    return len(bare) >= max(3, len(filled) / 2) and steady and sorted(bare) in (bare, bare[::-1])
+
+
+def _row_names(headings: list[str], labels: list[list[str]]) -> list[str]:
+    """The one column that tells the rows apart, or else all that vary."""
+    columns = list(zip(*labels, strict=True))
+    named = [c for c, text in zip(columns, headings, strict=True) if not hints.INDEX(text)]
+    for column in named + columns[::-1]:
+        if len(set(column)) == len(column):
+            return list(column)
+    varying = [column for column in columns if len(set(column)) > 1] or columns[:1]
+    return [" ".join(column[row] for column in varying) for row in range(len(labels))]
 
 
 def unfolded(layout: Layout, settings: ReadSettings, notes: Notes) -> Layout | None:

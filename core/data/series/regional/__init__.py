@@ -1,1 +1,0 @@
-"""Splitting the truth and the queries by region, for `regions.load_regions`."""
