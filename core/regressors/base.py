@@ -27,7 +27,9 @@ class History:
     background: np.ndarray | None = None
     """A sample of all the queries, selected or not, raw and with gaps: the traffic they share."""
     relevance: np.ndarray | None = None
-    """For fitting: how much the concept says each query should count, on no particular scale."""
+    """For fitting: how much the concept says each query should count, from 0 to 1."""
+    worried: np.ndarray | None = None
+    """With it: 0 for a query that the ill would type, up to 1 for one that news would prompt."""
     news: np.ndarray | None = None
     """For estimating: rows after the training ones, whose figures a fit may go on learning from."""
     today: int | None = None
@@ -98,6 +100,8 @@ class Model:
     uses_truth: bool = False
     """Whether an estimate reads recent official figures."""
     uses_signals: bool = False
+    weighs_relevance: bool = False
+    """Whether it is also handed the queries that are not on topic, to count for little."""
     fills_in: bool = False
     """Whether it also weighs the figures that are still being revised, and estimates those."""
     learns_between_fits: bool = False
