@@ -2,16 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
+from scipy.special import stdtr, stdtrit
 
 SIGNIFICANCE = 0.05
 # A ratio this near 1 shows as 1.00.
 _LEVEL = 0.005
 # n periods are cut into n to this power of blocks: long enough to hold a run of like errors.
 _BLOCKS_POWER, _LEAST_BLOCKS = 0.4, 3
-_NEGLIGIBLE = 1e-16
 
 
 @dataclass(frozen=True)
@@ -84,36 +83,10 @@ def _ratio(errors: np.ndarray) -> tuple[float, float, float]:
         blocks = max(_LEAST_BLOCKS, round(count**_BLOCKS_POWER))
         rest = np.array([totals - each.sum(axis=1) for each in np.array_split(errors, blocks, 1)])
         spread = np.log(rest[:, 0] / rest[:, 1]).std() * math.sqrt(blocks - 1)
-    factor = float(np.exp(_student_bound(blocks - 1) * spread))
+    factor = float(np.exp(stdtrit(blocks - 1, 1 - SIGNIFICANCE / 2) * spread))
     return ratio, ratio / factor, ratio * factor
 
 
 def _student_p(statistic: float, freedom: int) -> float:
-    """Student's two-sided tail, as an integral over the angle whose tangent is t / √freedom.
-
-    Importing scipy.special for it would add a third to a short run.
-    """
-    angle = math.atan2(math.sqrt(freedom), abs(statistic))
-    # With much freedom, nearly all of the area lies just inside that angle.
-    first = math.asin(math.sin(angle) * _NEGLIGIBLE ** (1 / freedom))
-    nodes, weights = _quadrature()
-    area = weights @ np.sin(first + (angle - first) * nodes) ** (freedom - 1) * (angle - first)
-    whole = math.exp(math.lgamma(freedom / 2) - math.lgamma(freedom / 2 + 0.5)) * math.sqrt(math.pi)
-    return min(2 * float(area) / whole, 1.0)
-
-
-@cache
-def _quadrature() -> tuple[np.ndarray, np.ndarray]:
-    """Gauss and Legendre's points and weights, on the range from 0 to 1."""
-    nodes, weights = np.polynomial.legendre.leggauss(32)
-    return (nodes + 1) / 2, weights / 2
-
-
-@cache
-def _student_bound(freedom: int) -> float:
-    """The statistic that is just significant, by halving its range."""
-    low, high = 1.0, 13.0
-    while high - low > 1e-11:
-        middle = (low + high) / 2
-        low, high = (middle, high) if _student_p(middle, freedom) > SIGNIFICANCE else (low, middle)
-    return high
+    """Student's two-sided tail. scipy.stats calls the same function, but is slow to import."""
+    return 2 * float(stdtr(freedom, -abs(statistic)))

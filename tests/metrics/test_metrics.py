@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from scipy import signal, stats
 
-from core.metrics import significance
 from core.metrics.scores import score
 from core.metrics.significance import difference
 from core.regressors.baselines import last_known, seasonal_average
@@ -68,11 +67,3 @@ def test_the_last_known_value_respects_the_delay_and_skips_gaps():
 def test_the_seasonal_average_is_of_the_same_period_in_earlier_years():
     truth = np.array([1, 10, NAN, 3, 20, 7, 5, 30, 9])
     np.testing.assert_allclose(seasonal_average(truth, 3), [NAN, 1, 5.5, 1, 10, 8.5, 2, 15, 7])
-
-
-@pytest.mark.parametrize("freedom", [1, 2, 3, 10, 155, 5000])
-def test_students_tail_is_scipys(freedom):
-    statistics = [0, 0.01, -0.7, 2, 6, 30]
-    found = [significance._student_p(each, freedom) for each in statistics]
-    assert found == pytest.approx(2 * stats.t.sf(np.abs(statistics), freedom), rel=1e-9, abs=0)
-    assert significance._student_bound(freedom) == pytest.approx(stats.t.ppf(0.975, freedom))
