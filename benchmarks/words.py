@@ -19,11 +19,11 @@ import numpy as np
 from benchmarks.measuring import timed
 from core.concepts.ranking import rank
 from core.concepts.settings import ConceptSettings
+from core.embeddings.formats import VectorFile
 from core.embeddings.hub import hub_model
 from core.embeddings.model import ModelVectors
 from core.embeddings.settings import DEFAULT_EMBEDDINGS
 from core.embeddings.space import query_space
-from core.embeddings.table import VectorFile
 from core.support.progress import SILENT
 
 FILE_WORDS, FILE_DIMENSIONS = 200_000, 100

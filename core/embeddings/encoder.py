@@ -1,18 +1,15 @@
-"""Running a transformer on single words."""
+"""Running a transformer on single words, with onnxruntime."""
 
+import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from core.embeddings.bert import Bert
-from core.embeddings.graph import open_session
 from core.embeddings.model_files import ModelFiles
-from core.embeddings.rounded import RoundedBert
-from core.embeddings.tokens import word_list
+from core.support.cache import Entry, cached
 from core.support.errors import InputError
 from core.support.progress import Monitor
 from core.support.threads import map_threads
@@ -23,12 +20,46 @@ Network = Callable[[np.ndarray], np.ndarray]
 _BATCH_TOKENS = 512
 _LONGEST_WORD_TOKENS = 64
 _WIDEST_STATE = 8192
-_SAMPLES = 24
+_SILENT_LOG = 4
 _POOLINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "mean": lambda states: states.mean(axis=1),
     "max": lambda states: states.max(axis=1),
     "cls": lambda states: states[:, 0],
 }
+# One layer of BERT (Devlin and others, 2019), in ONNX's text syntax. Its weights are inputs, so
+# that nothing is converted, and a model of any size opens at once.
+_BERT_LAYER = """
+<ir_version: 8, opset_import: ["": 18, "com.microsoft": 1]>
+layer (float[texts, tokens, width] states, {weights}) => (float[texts, tokens, width] result) {{
+    q = com.microsoft.FusedMatMul <transB = 1> (states, query_weight)
+    k = com.microsoft.FusedMatMul <transB = 1> (states, key_weight)
+    v = com.microsoft.FusedMatMul <transB = 1> (states, value_weight)
+    biases = Concat <axis = 0> (query_bias, key_bias, value_bias)
+    heads = com.microsoft.MultiHeadAttention <num_heads = {heads}> (q, k, v, biases)
+    mixed = com.microsoft.FusedMatMul <transB = 1> (heads, mixing_weight)
+    first_sum = Sum (mixed, mixing_bias, states)
+    attended = LayerNormalization <epsilon = {epsilon:e}> (
+        first_sum, first_norm_weight, first_norm_bias)
+    wide = com.microsoft.FusedMatMul <transB = 1> (attended, widening_weight)
+    active = com.microsoft.BiasGelu (wide, widening_bias)
+    narrow = com.microsoft.FusedMatMul <transB = 1> (active, narrowing_weight)
+    last_sum = Sum (narrow, narrowing_bias, attended)
+    result = LayerNormalization <epsilon = {epsilon:e}> (last_sum, last_norm_weight, last_norm_bias)
+}}
+"""
+# The layer's parts, and their names in a file of weights.
+_BERT_PARTS = {
+    "query": "attention.self.query",
+    "key": "attention.self.key",
+    "value": "attention.self.value",
+    "mixing": "attention.output.dense",
+    "first_norm": "attention.output.LayerNorm",
+    "widening": "intermediate.dense",
+    "narrowing": "output.dense",
+    "last_norm": "output.LayerNorm",
+}
+# What the same weights are called in older files, and in a model saved with a task's head.
+_RENAMED = {"bert.": "", ".gamma": ".weight", ".beta": ".bias"}
 
 
 class Encoder:
@@ -43,11 +74,9 @@ class Encoder:
         except Exception as error:  # Both libraries raise bare exceptions.
             raise self._unusable(error) from error
 
-    def encode(self, words: Sequence[str], monitor: Monitor, rounded: bool = False) -> np.ndarray:
-        """`rounded` trades a little precision for speed, where the network allows."""
-        network, tokens = self._network, self._tokens(words)
-        if rounded and isinstance(network, Bert):
-            network = RoundedBert(network, self._samples())
+    def encode(self, words: Sequence[str], monitor: Monitor) -> np.ndarray:
+        texts = [self._usage.prefix + word for word in words]
+        tokens = [each.ids for each in self._tokenizer.encode_batch(texts)]
         # Words of equal length share a batch, so none is padded.
         by_length = defaultdict(list)
         for index, ids in enumerate(tokens):
@@ -59,26 +88,14 @@ class Encoder:
         ]
         # A batch per core is faster than all cores on each small batch.
         blocks = []
-        for block in map_threads(
-            partial(self._run, network), ([tokens[i] for i in batch] for batch in batches)
-        ):
+        for block in map_threads(self._run, ([tokens[i] for i in batch] for batch in batches)):
             blocks.append(block)
             monitor.step("Embedding words", len(blocks) / len(batches))
         return np.concatenate(blocks)[np.argsort(np.concatenate(batches))]
 
-    def _tokens(self, words: Sequence[str]) -> list[list[int]]:
-        texts = [self._usage.prefix + word for word in words]
-        return [each.ids for each in self._tokenizer.encode_batch(texts)]
-
-    def _samples(self) -> np.ndarray:
-        """Words cut to two pieces. They are fixed, so that no word sways another's vector."""
-        words = sorted(set(" ".join(word_list("health_words.txt")).split()))
-        long = [[*ids[:3], ids[-1]] for ids in self._tokens(words) if len(ids) > 3]
-        return np.array(long[:: len(long) // _SAMPLES + 1])
-
-    def _run(self, network: Network, tokens: list[list[int]]) -> np.ndarray:
+    def _run(self, tokens: list[list[int]]) -> np.ndarray:
         try:
-            states = network(np.array(tokens, np.int64))
+            states = self._network(np.array(tokens, np.int64))
             if states.shape[-1] > _WIDEST_STATE:
                 raise ValueError("it predicts words, and gives no vectors")
         except Exception as error:
@@ -102,14 +119,14 @@ def _tokenizer(files: ModelFiles) -> Any:
     return tokenizer.compile()
 
 
-def _network(files: ModelFiles) -> Any:
+def _network(files: ModelFiles) -> Network:
     is_graph = files.weights.suffix == ".onnx"
-    return _onnx(files.weights) if is_graph else Bert(files.weights, files.config)
+    return _onnx(files.weights) if is_graph else _Bert(files.weights, files.config)
 
 
 def _onnx(path: Path) -> Network:
     """The network in an ONNX file: token ids to their states, or to vectors if it pools them."""
-    session = open_session(str(path))
+    session = _session(str(path))
     wanted = [each.name for each in session.get_inputs()]
 
     def run(ids: np.ndarray) -> np.ndarray:
@@ -123,3 +140,77 @@ def _onnx(path: Path) -> Network:
         return session.run(None, inputs)[0].astype(np.float32, copy=False)
 
     return run
+
+
+class _Bert:
+    """The network of a BERT that has no ONNX file, from the weights in its safetensors file."""
+
+    def __init__(self, path: Path, config: Mapping[str, Any]) -> None:
+        from safetensors import safe_open
+
+        file = safe_open(path, "numpy")
+        keys = {_plain_name(key): key for key in file.keys()}  # noqa: SIM118 (it is no dict)
+
+        def weights(name: str) -> np.ndarray:
+            return file.get_tensor(keys[name]).astype(np.float32, copy=False)
+
+        # Most of a multilingual model is this table, of which a run needs a few thousand rows.
+        self._words = file.get_slice(keys["embeddings.word_embeddings.weight"])
+        self._positions = weights("embeddings.position_embeddings.weight")
+        self._segment = weights("embeddings.token_type_embeddings.weight")[0]
+        self._scale, self._shift = (
+            weights(f"embeddings.LayerNorm.{k}") for k in ("weight", "bias")
+        )
+        self._epsilon = float(config.get("layer_norm_eps", 1e-12))
+        self._layers = [
+            {
+                f"{part}_{kind}": weights(f"encoder.layer.{index}.{name}.{kind}")
+                for part, name in _BERT_PARTS.items()
+                for kind in ("weight", "bias")
+            }
+            for index in range(config["num_hidden_layers"])
+        ]
+        inputs = ", ".join(f"float{list(each.shape)} {n}" for n, each in self._layers[0].items())
+        heads = int(config["num_attention_heads"])
+        text = _BERT_LAYER.format(weights=inputs, heads=heads, epsilon=self._epsilon)
+        # Kept in the cache, since importing onnx takes longer than a whole later run.
+        self._layer = _session(
+            cached("graph", text, lambda: _parsed(text)).arrays["model"].tobytes()
+        )
+
+    def __call__(self, ids: np.ndarray) -> np.ndarray:
+        """The last state of each token, for texts of equal length."""
+        tokens, places = np.unique(ids, return_inverse=True)
+        rows = np.concatenate([self._words[token : token + 1] for token in tokens.tolist()])
+        states = rows[places] + self._positions[: ids.shape[1]] + self._segment
+        states -= states.mean(axis=-1, keepdims=True)
+        states /= np.sqrt(np.square(states).mean(axis=-1, keepdims=True) + self._epsilon)
+        states = states * self._scale + self._shift
+        for weights in self._layers:
+            (states,) = self._layer.run(None, {"states": states, **weights})
+        return states
+
+
+def _plain_name(name: str) -> str:
+    for old, new in _RENAMED.items():
+        name = name.replace(old, new)
+    return name
+
+
+def _parsed(text: str) -> Entry:
+    import onnx.parser
+
+    model = onnx.parser.parse_model(text).SerializeToString()
+    return Entry({"model": np.frombuffer(model, np.uint8)})
+
+
+def _session(model: bytes | str) -> Any:
+    """Each call to the session runs on one core, quietly."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    onnxruntime.set_default_logger_severity(_SILENT_LOG)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, _SILENT_LOG
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])

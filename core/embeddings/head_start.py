@@ -11,9 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-from core.embeddings.hub import has_default_model
+from core.embeddings.hub import is_downloaded
 from core.embeddings.languages import language_of
-from core.embeddings.settings import EmbeddingSettings
+from core.embeddings.settings import DEFAULT_EMBEDDINGS, EmbeddingSettings
 from core.embeddings.source import open_vectors
 from core.embeddings.tokens import content_words
 from core.support.progress import Monitor
@@ -49,7 +49,7 @@ def _embed_header(path: Path, settings: EmbeddingSettings, monitor: Monitor) -> 
         return
     with path.open(encoding="utf-8", errors="replace") as file:
         header = file.readline(_LONGEST_HEADER)
-    if has_default_model() and language_of(re.split(r"[,;\t]", header)) == "english":
+    if is_downloaded(DEFAULT_EMBEDDINGS) and language_of(re.split(r"[,;\t]", header)) == "english":
         open_vectors(None).vectors(
-            list(dict.fromkeys(*content_words([header], "english"))), monitor, may_round=True
+            list(dict.fromkeys(*content_words([header], "english"))), monitor
         )

@@ -1,7 +1,9 @@
-"""Getting a model from the Hugging Face hub, once."""
+"""Downloading vectors, once: a model from the Hugging Face hub, or a public set by its name."""
 
+import hashlib
 import math
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +21,8 @@ from core.embeddings.model_files import (
 )
 from core.embeddings.settings import DEFAULT_EMBEDDINGS, MULTILINGUAL_EMBEDDINGS
 from core.support import cache
-from core.support.errors import Cancelled, InputError
+from core.support.errors import Cancelled, FlutuiError, InputError
+from core.support.files import atomic_writer
 from core.support.progress import Monitor
 
 # The commit and the megabytes of each model that is used without being asked for.
@@ -29,6 +32,21 @@ _DEFAULTS = {
 }
 # An ONNX file that is smaller than this keeps its weights in a second file.
 _LARGEST_BARE_GRAPH = 2**22
+NAMED_SETS = {
+    "glove-twitter-25": "50db0211d7e7a2dcd362c6b774762793",
+    "glove-twitter-50": "c168f18641f8c8a00fe30984c4799b2b",
+    "glove-twitter-100": "b04f7bed38756d64cf55b58ce7e97b15",
+    "glove-twitter-200": "e52e8392d1860b95d5308a525817d8f9",
+    "glove-wiki-gigaword-50": "c289bc5d7f2f02c6dc9f2f9b67641813",
+    "glove-wiki-gigaword-100": "40ec481866001177b8cd4cb0df92924f",
+    "glove-wiki-gigaword-200": "59652db361b7a87ee73834a6c391dfc1",
+    "glove-wiki-gigaword-300": "29e9329ac2241937d55b852e8284e89b",
+    "fasttext-wiki-news-subwords-300": "de2bb3a20c46ce65c9c131e1ad9a77af",
+    "word2vec-google-news-300": "a5e5354d40acb95f9ec66d5977d140ef",
+}
+"""Each with the MD5 checksum that gensim-data publishes."""
+_SETS_URL = "https://github.com/RaRe-Technologies/gensim-data/releases/download"
+_LARGEST_SET = 2**31
 
 
 class Unreachable(InputError):
@@ -37,26 +55,72 @@ class Unreachable(InputError):
 
 def hub_model(name: str, monitor: Monitor) -> ModelFiles:
     """OWNER/NAME or OWNER/NAME@REVISION. Once it is on disk, the hub is not asked again."""
-    repository, _, revision = name.partition("@")
+    repository, revision = _pinned(name)
     known = cache.load("model-weights", name)
     if known and all(Path(file).is_file() for file in known.facts):
         tokenizer, weights = map(Path, known.facts)
     else:
-        revision = revision or _DEFAULTS.get(repository, ("main",))[0]
         tokenizer, weights = _fetch_model(repository, revision, monitor)
         cache.store("model-weights", name, cache.Entry(facts=[str(tokenizer), str(weights)]))
     return model_in(tokenizer.parent, weights, repository, tokenizer.parent.name)
 
 
-def has_default_model() -> bool:
-    commit = _DEFAULTS[DEFAULT_EMBEDDINGS][0]
-    return held_weights(_snapshot(DEFAULT_EMBEDDINGS, commit)) is not None
+def is_downloaded(name: str) -> bool:
+    """Whether this hub model or named set is on disk. The network is not asked."""
+    if name.lower() in NAMED_SETS:
+        return _set_path(name.lower()).is_file()
+    repository, revision = _pinned(name)
+    tokenizer = _held_file(repository, revision, TOKENIZER)
+    return bool(tokenizer and held_weights(tokenizer.parent))
 
 
-def _snapshot(repository: str, commit: str) -> Path:
+def downloaded_set(name: str, monitor: Monitor) -> Path:
+    """The set's file, fetched once. `gensim.downloader` is avoided: it runs downloaded code."""
+    path = _set_path(name)
+    if path.is_file():
+        return path
+    from core.support.download import Service
+
+    base = os.environ.get("FLUTUI_VECTORS_URL") or _SETS_URL
+    with atomic_writer(path) as file:
+        try:
+            with Service(base, monitor) as service:
+                if not service.save(f"{name}/{name}.gz", file, _LARGEST_SET):
+                    raise FlutuiError(f"{service.host} does not have it (404).")
+            file.flush()
+            with Path(file.name).open("rb") as written:
+                if hashlib.file_digest(written, "md5").hexdigest() != NAMED_SETS[name]:
+                    raise FlutuiError("its checksum is not the published one.")
+        except FlutuiError as error:
+            raise InputError(
+                f"Cannot download {name}: {error} Fetch it another way and give its path to "
+                "--embeddings, or set FLUTUI_VECTORS_URL to a mirror."
+            ) from error
+    return path
+
+
+def _set_path(name: str) -> Path:
+    return cache.cache_folder() / "vectors" / f"{name}.gz"
+
+
+def _pinned(name: str) -> tuple[str, str]:
+    repository, _, revision = name.partition("@")
+    return repository, revision or _DEFAULTS.get(repository, ("main",))[0]
+
+
+def _held_file(repository: str, revision: str, file_name: str) -> Path | None:
+    """From the hub client's cache. A commit's files are found without its slow import."""
     from huggingface_hub.constants import HF_HUB_CACHE
 
-    return Path(HF_HUB_CACHE, "models--" + repository.replace("/", "--"), "snapshots", commit)
+    snapshots = Path(HF_HUB_CACHE, "models--" + repository.replace("/", "--"), "snapshots")
+    if revision.isalnum() and (held := snapshots / revision / file_name).is_file():
+        return held
+    from huggingface_hub import try_to_load_from_cache
+
+    with suppress(ValueError):  # No model can have such a name.
+        if isinstance(known := try_to_load_from_cache(repository, file_name, None, revision), str):
+            return Path(known)
+    return None
 
 
 def _fetch_model(repository: str, revision: str, monitor: Monitor) -> tuple[Path, Path]:
@@ -93,13 +157,10 @@ def _fetch_model(repository: str, revision: str, monitor: Monitor) -> tuple[Path
 
 def _fetch_file(repository: str, revision: str, file_name: str, monitor: Monitor) -> Path | None:
     """None if the hub has no such file for us."""
-    # A commit's files never change, and the rest of the client is slow to import.
-    if revision.isalnum() and (held := _snapshot(repository, revision) / file_name).is_file():
+    if held := _held_file(repository, revision, file_name):
         return held
     import huggingface_hub as hub
 
-    if isinstance(known := hub.try_to_load_from_cache(repository, file_name, None, revision), str):
-        return Path(known)
     hub.logging.set_verbosity(hub.logging.CRITICAL)
     try:
         # With no network this fails at once, where the download would retry for half a minute.

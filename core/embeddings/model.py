@@ -4,26 +4,18 @@ import threading
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from core.embeddings.encoder import Encoder
 from core.embeddings.model_files import ModelFiles
-from core.embeddings.settings import DEFAULT_EMBEDDINGS
 from core.embeddings.tokens import word_list
 from core.support import cache
 from core.support.progress import SILENT, Monitor
 
-if TYPE_CHECKING:
-    from core.embeddings.encoder import Encoder
-
 # Typed words have a small shelf of their own, so that a new one rewrites little.
-_SHELF_SIZES = {"typed": 500, "vocabularies": 100_000, "rounded": 100_000}
-_EXACT_SHELVES = "typed", "vocabularies"
+_SHELF_SIZES = {"typed": 500, "vocabularies": 100_000}
 _MOST_TYPED_AT_ONCE = 100
-_MOST_EXACT = 2000
-"""Up to this many words, beside the general ones, rounding would save too little."""
-_SHIPPED = "shipped"
 GENERAL_VECTORS = Path(__file__).with_name("general_vectors.npz")
 """The default model's vectors of the general words, which every first run would have to embed."""
 
@@ -39,22 +31,17 @@ class ModelVectors:
     def vectors(
         self, words: Sequence[str], monitor: Monitor = SILENT, may_round: bool = False
     ) -> np.ndarray:
-        shipped = self._shelf(_SHIPPED)
+        shipped = _shipped(self.revision)
         found = {word: shipped[word] for word in words if word in shipped}
         missing = [word for word in dict.fromkeys(words) if word not in found]
-        # What happens to be remembered has no say in this, so a word's vector is repeatable.
-        rounded = may_round and self.name == DEFAULT_EMBEDDINGS and len(missing) > _MOST_EXACT
-        for name in ["rounded"] if rounded else _EXACT_SHELVES:
+        for name in _SHELF_SIZES:
             if missing:
                 shelf = self._shelf(name)
                 found |= {word: shelf[word] for word in missing if word in shelf}
                 missing = [word for word in missing if word not in found]
         if missing:
-            fresh = dict(
-                zip(missing, self._loaded().encode(missing, monitor, rounded), strict=True)
-            )
-            exact = "typed" if len(fresh) <= _MOST_TYPED_AT_ONCE else "vocabularies"
-            self._remember("rounded" if rounded else exact, fresh)
+            fresh = dict(zip(missing, self._loaded().encode(missing, monitor), strict=True))
+            self._remember("typed" if len(fresh) <= _MOST_TYPED_AT_ONCE else "vocabularies", fresh)
             found |= fresh
         return np.array([found[word] for word in words], np.float32)
 
@@ -63,20 +50,16 @@ class ModelVectors:
 
     def warm(self) -> None:
         self._loaded()
-        for name in _EXACT_SHELVES:
+        for name in _SHELF_SIZES:
             self._shelf(name)
 
-    def _loaded(self) -> "Encoder":
-        from core.embeddings.encoder import Encoder
-
+    def _loaded(self) -> Encoder:
         with self._encoder_lock:
             self._encoder = self._encoder or Encoder(self._files)
             return self._encoder
 
     def _shelf(self, name: str) -> dict[str, np.ndarray]:
         with self._shelves_lock:
-            if name == _SHIPPED:
-                return _shipped(self.revision)
             if name not in self._shelves:
                 entry = cache.load("words", [self.revision, name])
                 pairs = zip(entry.facts, entry.arrays["vectors"], strict=True) if entry else ()

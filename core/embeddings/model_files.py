@@ -78,11 +78,11 @@ def model_in(folder: Path, weights: Path, name: str, revision: str) -> ModelFile
 
 
 def weight_names(folder: Path) -> tuple[str, ...]:
-    """The files from which a model of this folder's design can be run, the quickest first."""
+    """The files from which a model of this folder's design can be run, its own graph first."""
     config = _json(folder / CONFIG, {})
     positions = config.get("position_embedding_type", "absolute")
     design = config.get("model_type"), config.get("hidden_act", "gelu"), positions
-    return (SAFETENSORS, *GRAPHS) if design == ("bert", "gelu", "absolute") else GRAPHS
+    return (*GRAPHS, SAFETENSORS) if design == ("bert", "gelu", "absolute") else GRAPHS
 
 
 def held_weights(folder: Path) -> Path | None:

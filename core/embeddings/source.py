@@ -9,8 +9,10 @@ from typing import Protocol
 
 import numpy as np
 
-from core.embeddings.named_sets import NAMED_SETS
-from core.embeddings.settings import DEFAULT_EMBEDDINGS
+from core.embeddings.hub import NAMED_SETS, downloaded_set, hub_model, is_downloaded
+from core.embeddings.model import ModelVectors
+from core.embeddings.model_files import folder_model
+from core.embeddings.settings import DEFAULT_EMBEDDINGS, MULTILINGUAL_EMBEDDINGS, NamedInFile
 from core.support.cache import cache_folder
 from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor
@@ -29,10 +31,7 @@ class WordVectors(Protocol):
     def vectors(
         self, words: Sequence[str], monitor: Monitor = SILENT, may_round: bool = False
     ) -> np.ndarray:
-        """A float32 row per word: zeros for a word that has no vector.
-
-        With `may_round`, thousands of words may be worked out faster and a little less precisely.
-        """
+        """A float32 row per word: zeros for a word that has no vector."""
 
     def general_words(self, monitor: Monitor = SILENT) -> Sequence[str]:
         """Common words on no topic in particular."""
@@ -56,24 +55,37 @@ def open_vectors(embeddings: str | None, monitor: Monitor = SILENT) -> WordVecto
     return source
 
 
+def needs_consent(embeddings: str | None) -> bool:
+    """Whether a study file would start a download. To allow it, set the name as plain text."""
+    if not isinstance(embeddings, NamedInFile) or os.path.exists(embeddings):  # noqa: PTH110
+        return False
+    if embeddings in (DEFAULT_EMBEDDINGS, MULTILINGUAL_EMBEDDINGS):
+        return False
+    is_remote = embeddings.lower() in NAMED_SETS or _is_hub_name(embeddings)
+    return is_remote and not is_downloaded(embeddings)
+
+
+def _is_hub_name(name: str) -> bool:
+    return bool(_HUB_NAME.fullmatch(name)) and not _FILE_SUFFIX.search(name)
+
+
 def _locate(name: str, monitor: Monitor) -> WordVectors:
+    if needs_consent(name):
+        raise InputError(
+            f"The study file names the model {name}, which is not on this machine. To download "
+            f"it, give the name yourself: --embeddings {name}"
+        )
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib raises on an unknown user)
     is_local = os.path.exists(path)  # noqa: PTH110 (and on a name that is too long)
     if not is_local and name.lower() in NAMED_SETS:
-        from core.embeddings.named_sets import downloaded_set
-
         path, is_local = downloaded_set(name.lower(), monitor), True
     if is_local and path.is_file() and path.suffix not in (".onnx", ".safetensors"):
-        from core.embeddings.table import VectorFile
+        from core.embeddings.formats import VectorFile
 
         return VectorFile(path)
-    from core.embeddings.hub import hub_model
-    from core.embeddings.model import ModelVectors
-    from core.embeddings.model_files import folder_model
-
     if is_local:
         return ModelVectors(folder_model(path))
-    if _HUB_NAME.fullmatch(name) and not _FILE_SUFFIX.search(name):
+    if _is_hub_name(name):
         return ModelVectors(hub_model(name, monitor))
     raise InputError(
         f"--embeddings {name!r}: there is no such file or folder. Give a word-vector file, a model "

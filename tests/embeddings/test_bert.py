@@ -2,11 +2,12 @@ import json
 
 import numpy as np
 import pytest
+from safetensors.numpy import save_file
 from scipy.special import erf, softmax
 
 from core.embeddings.source import open_vectors
 from core.support.errors import InputError
-from tests.embeddings.tiny import PIECES, tiny_tokenizer, unit
+from tests.embeddings.tiny import PIECES, STATES, tiny_onnx, tiny_tokenizer, unit
 
 WIDTH, INNER, HEADS, LAYERS = 16, 24, 4, 2
 CONFIG = {"model_type": "bert", "num_attention_heads": HEADS, "num_hidden_layers": LAYERS}
@@ -58,26 +59,27 @@ def textbook_states(ids):
     return x
 
 
-def write_model(folder, files=(), dtype="F32", prefix=""):
-    header, data = {"__metadata__": {"format": "pt"}}, b""
-    for name, array in WEIGHTS.items():
-        start, data = len(data), data + array.astype(f"<f{int(dtype[1:]) // 8}").tobytes()
-        place = {"dtype": dtype, "shape": array.shape, "data_offsets": [start, len(data)]}
-        header[prefix + name] = place
-    text = json.dumps(header).encode()
+def write_model(folder, files=(), dtype="float32", prefix=""):
     (folder / "1_Pooling").mkdir(parents=True)
-    (folder / "model.safetensors").write_bytes(len(text).to_bytes(8, "little") + text + data)
+    arrays = {prefix + name: array.astype(dtype) for name, array in WEIGHTS.items()}
+    save_file(arrays, folder / "model.safetensors")
     (folder / "tokenizer.json").write_bytes(tiny_tokenizer())
     for name, content in ({"config.json": CONFIG} | dict(files)).items():
         (folder / name).write_text(json.dumps(content))
     return str(folder)
 
 
-@pytest.mark.parametrize(("dtype", "prefix"), [("F32", ""), ("F16", "bert.")])
+@pytest.mark.parametrize(("dtype", "prefix"), [("float32", ""), ("float16", "bert.")])
 def test_the_network_is_the_textbooks(tmp_path, dtype, prefix):
     found = open_vectors(write_model(tmp_path, (), dtype, prefix)).vectors(["flus", "ski", "skis"])
     expected = [unit(textbook_states(ids).mean(0)) for ids in (FLUS, [3], [3, 2])]
     assert found == pytest.approx(np.array(expected), abs=1e-5)
+
+
+def test_a_models_own_graph_comes_before_its_weights(tmp_path):
+    folder = write_model(tmp_path)
+    (tmp_path / "model.onnx").write_bytes(tiny_onnx())
+    assert open_vectors(folder).vectors(["flu"])[0] == pytest.approx(unit(STATES[1]), abs=1e-6)
 
 
 POOLING, PROMPTS = "1_Pooling/config.json", "config_sentence_transformers.json"
@@ -105,7 +107,7 @@ def test_a_models_own_pooling_and_prefix_are_followed(tmp_path, name, files, bef
         ({"modules.json": [{"type": "sentence_transformers.models.Dense"}]}, "a Dense layer"),
         ({"config.json": {"model_type": "mpnet"}}, "nor a BERT's model.safetensors"),
         ({"config.json": CONFIG | {"num_hidden_layers": 3}}, "Cannot run the model"),
-        ({"model.safetensors": "a pointer"}, "not a safetensors file"),
+        ({"model.safetensors": "a pointer"}, "Cannot run the model"),
         ({POOLING: []}, "is damaged"),
     ],
 )

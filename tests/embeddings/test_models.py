@@ -18,36 +18,7 @@ from core.embeddings.space import query_space
 from core.study.file import sample_study
 from core.support.cache import cache_folder
 from core.support.errors import InputError
-from tests.embeddings.tiny import PIECES, tiny_tokenizer, unit
-
-STATES = np.random.default_rng(0).normal(size=(len(PIECES), 64)).astype(np.float32)
-
-
-def message(*fields):
-    """A protocol buffer from (number, whole number or bytes) pairs."""
-
-    def varint(n):
-        return bytes([n]) if n < 128 else bytes([n % 128 + 128]) + varint(n >> 7)
-
-    return b"".join(
-        varint(n << 3) + varint(v)
-        if isinstance(v, int)
-        else varint(n << 3 | 2) + varint(len(v)) + v
-        for n, v in fields
-    )
-
-
-def tiny_onnx():
-    """A model whose last states are the rows of STATES."""
-
-    def tensor(name, kind):
-        return message((1, name), (2, message((1, message((1, kind))))))
-
-    gather = message((1, b"table"), (1, b"input_ids"), (2, b"states"), (4, b"Gather"))
-    table = message((1, len(PIECES)), (1, 64), (2, 1), (8, b"table"), (9, STATES.tobytes()))
-    ends = (11, tensor(b"input_ids", 7)), (12, tensor(b"states", 1))
-    graph = message((1, gather), (2, b"tiny"), (5, table), *ends)
-    return message((1, 8), (7, graph), (8, message((2, 13))))
+from tests.embeddings.tiny import STATES, tiny_onnx, tiny_tokenizer, unit
 
 
 @pytest.fixture

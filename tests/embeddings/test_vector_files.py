@@ -14,9 +14,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from core.embeddings import formats
-from core.embeddings.named_sets import NAMED_SETS
+from core.embeddings.formats import VectorFile
+from core.embeddings.hub import NAMED_SETS
 from core.embeddings.source import open_vectors
-from core.embeddings.table import VectorFile
 from core.support.errors import Cancelled, FlutuiError, InputError
 from core.support.progress import Monitor
 
