@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -97,6 +98,12 @@ LAYOUTS = {
     "many wide": by_query,
     "one wide": lambda frame: [frame],
     "whole numbers": lambda frame: by_query((frame * 9).round().astype("Int32")),
+    "decimals": lambda frame: [frame.astype(pd.ArrowDtype(pa.decimal128(12, 3)))],
+    "an unnamed index": lambda frame: [frame.reset_index().sample(frac=1, random_state=0)],
+    "dates as an unnamed index": lambda frame: [frame.rename_axis(None)],
+    "long with decimals": lambda frame: [
+        long(frame).astype({"value": pd.ArrowDtype(pa.decimal128(12, 3))})
+    ],
     "shuffled dates": lambda frame: by_query(frame.sample(frac=0.95, random_state=0)),
     "text dates": lambda frame: [frame.set_axis(frame.index.strftime("%d/%m/%Y")).reset_index()],
     "daily": lambda frame: by_query(frame.replace(0, 0.5).resample("D").bfill()),
@@ -153,7 +160,7 @@ def test_a_very_wide_file_equals_the_run_in_memory(frame, study_of, monkeypatch)
     study = study_of([frame])
     whole = Engine().run(study)
     monkeypatch.setattr("core.selectors.screening.dataset._SMALL_BYTES", 0)
-    monkeypatch.setattr("core.selectors.screening.wide_file.MOST_COLUMNS_WHOLE", 100)
+    monkeypatch.setattr("core.selectors.screening.dataset.LARGE_COLUMNS", 100)
     screened = Engine().run(study)
     assert isinstance(screened.dataset.values, ChunkedValues)
     assert_same(screened, whole)

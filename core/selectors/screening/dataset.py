@@ -18,7 +18,7 @@ from core.support.cache import Entry, cached, file_digest
 from core.support.cluster import map_tasks
 from core.support.progress import Monitor
 
-LARGE_CELLS = 25_000_000
+LARGE_CELLS, LARGE_COLUMNS = 25_000_000, 50_000
 _SMALL_BYTES = 4 * 2**20
 
 
@@ -49,15 +49,14 @@ def screened_dataset(
 
 
 def _is_large(paths: Sequence[Path]) -> bool:
-    from core.selectors.screening.wide_file import is_very_wide, streaming
+    from core.selectors.screening.query_file import open_parquet
 
     cells = 0
     for path in paths:
         with about(path), undamaged("Parquet file"):
-            if is_very_wide(path):
-                return True
-            shape = streaming(path).metadata
-        if (cells := cells + shape.num_rows * shape.num_columns) > LARGE_CELLS:
+            shape = open_parquet(path).metadata
+        cells += shape.num_rows * shape.num_columns
+        if cells > LARGE_CELLS or shape.num_columns > LARGE_COLUMNS:
             return True
     return False
 
