@@ -44,12 +44,7 @@ def exported_table(
     likely = [*presets, *word_list("health_words.txt"), *map(" ".join, TRANSLATIONS)]
     likely += [form for forms in translations(language).values() for form in forms]
     general = source.general_words(monitor)
-    found: dict[str, np.ndarray] = {}
-    # As in a run, only the queries' own words may be rounded.
-    for part, may_round in ((queries, True), ([*texts, *likely], False)):
-        if wanted := sorted(set(general).union(*content_words(part, language)) - set(found)):
-            found |= zip(wanted, source.vectors(wanted, monitor, may_round), strict=True)
-    words = sorted(found)
-    vectors = np.array([found[word] for word in words])
+    words = sorted(set(general).union(*content_words([*queries, *texts, *likely], language)))
+    vectors = source.vectors(words, monitor)
     known = np.flatnonzero(vectors.any(axis=1)).tolist()
     return VectorTable([words[row] for row in known], vectors[known], general)
