@@ -99,13 +99,14 @@ def fit_fold(
     columns: np.ndarray,
     study: Study,
     relevance: np.ndarray | None = None,
+    worried: np.ndarray | None = None,
 ) -> FittedFold:
-    """`relevance` is for every query."""
+    """`relevance` and `worried` are for every query."""
     if study.preselect and len(columns):
         weights = _fit(known, fold, model_named(_PRESELECTOR), columns, study).fit.weights
         columns = columns[weights != 0]
     if len(columns) or not (model.uses_queries and known.dataset.names):
-        return _fit(known, fold, model, columns, study, relevance)
+        return _fit(known, fold, model, columns, study, relevance, worried)
     stand_in = model if model.uses_truth else SEASONAL_AVERAGE
     basis = "from past figures alone" if model.uses_truth else "the seasonal average"
     warning = f"No query passed the filters in {fold.season}, so its estimates are {basis}."
@@ -126,11 +127,14 @@ def _fit(
     columns: np.ndarray,
     study: Study,
     relevance: np.ndarray | None = None,
+    worried: np.ndarray | None = None,
 ) -> FittedFold:
     fold = replace(fold, training=shared_training(known.queries(columns), fold.training))
     history, actions = _history(known, fold, model, columns, study)
     if relevance is not None:
         history = replace(history, relevance=relevance[columns])
+    if worried is not None:
+        history = replace(history, worried=worried[columns])
     fit = model.fit(known.lesson(history, fold.training), fold.training)
     return FittedFold(
         fold, model, columns, study, fit, fit.warnings, known, history, actions
