@@ -9,7 +9,7 @@ import numpy as np
 
 from core.data.files.sources import undamaged
 from core.data.notes import NOTE, Notes, Unrelated, about
-from core.data.series.folders import File, fingerprints, query_files, truth_files
+from core.data.series.folders import File, fingerprints, input_files, query_files, truth_files
 from core.data.series.stored import dataset_of, entry_of
 from core.data.settings import DataSettings
 from core.data.table import Dataset
@@ -40,7 +40,7 @@ def screened_dataset(
         return None
 
     files = list(zip(found, digests, strict=True))
-    key = [files, fingerprints(truths), asdict(settings)]
+    key = [files, fingerprints(input_files(settings.changed(queries=()))), asdict(settings)]
     entry = cached("index", key, lambda: _index(files, settings, scheduler, monitor))
     dataset, names = dataset_of(entry), tuple(entry.facts["queries"])
     columns = np.split(entry.arrays["columns"], entry.arrays["file_starts"])
@@ -66,10 +66,11 @@ def _index(
 ) -> Entry:
     """The truth on the periods that the files span, and each file's columns in the whole set."""
     from core.data.series.downloads import as_reports, oldest_first
-    from core.data.series.join import joined, with_notes
+    from core.data.series.join import with_notes
     from core.data.series.merge import merge_queries
+    from core.data.series.official import truth_download
     from core.data.series.queries import without_regions
-    from core.data.series.reader import queries_for, truth_download
+    from core.data.series.reader import dataset_from, queries_for
     from core.selectors.screening.jobs import outline
 
     outlines, notes = {}, Notes()
@@ -94,7 +95,7 @@ def _index(
     columns = [np.array([places.setdefault(n, len(places)) for n in each], int) for each in listed]
     spans = merge_queries([each.periods for each in kept.values()], notes)
     span = replace(spans, names=("queries",), values=np.fmax.reduce(spans.values, 1, keepdims=True))
-    entry = entry_of(joined(with_notes(span, notes), truth.table))
+    entry = entry_of(dataset_from(with_notes(span, notes), truth.table, settings, monitor))
     starts = np.cumsum([len(each) for each in columns[:-1]], dtype=np.intp)
     arrays = {**entry.arrays, "columns": np.concatenate(columns), "file_starts": starts}
     return Entry(arrays, entry.facts | {"queries": list(places)})
