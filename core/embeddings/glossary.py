@@ -54,13 +54,9 @@ class Glossed:
         self.name, self.revision = source.name, f"{source.revision}+glossary-{language}"
         self._source, self._language = source, language
 
-    def vectors(
-        self, words: Sequence[str], monitor: Monitor = SILENT, may_round: bool = False
-    ) -> np.ndarray:
+    def vectors(self, words: Sequence[str], monitor: Monitor = SILENT) -> np.ndarray:
         parts = [in_english(word.lstrip("#") or word, self._language) for word in words]
-        vectors = self._source.vectors(
-            [part for each in parts for part in each], monitor, may_round
-        )
+        vectors = self._source.vectors([part for each in parts for part in each], monitor)
         sums = np.add.reduceat(vectors, np.cumsum([0, *map(len, parts[:-1])]))
         return sums / np.linalg.norm(sums, axis=1, keepdims=True)
 

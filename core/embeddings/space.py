@@ -118,7 +118,7 @@ def _embed(names: Sequence[str], source: WordVectors, language: str, monitor: Mo
         places.extend(map(rows.__getitem__, itertools.chain.from_iterable(map(sorted, split))))
         sizes.extend(map(len, split))
     general = [rows[word] for word in source.general_words(monitor)]
-    word_vectors = source.vectors(list(rows), monitor, may_round=True)
+    word_vectors = source.vectors(list(rows), monitor)
     word_rows, counts = np.array(places), np.array(sizes)
     arrays = {
         "vectors": word_vectors,
