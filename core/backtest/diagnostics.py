@@ -6,6 +6,7 @@ from core.backtest.experiment import Experiment
 from core.backtest.known import Archive
 from core.backtest.results import Backtest
 from core.concepts.ranking import Ground, Ranking, best_first
+from core.data.dates.periods import period_numbers
 from core.data.notes import NOTE, counted
 from core.data.series.dataset import NO_QUERIES
 from core.data.series.outages import OUTAGES
@@ -58,13 +59,15 @@ def notes(experiment: Experiment, backtest: Backtest) -> tuple[str, ...]:
         for label, fact in (*reading.facts, *reading.overall)
         if label in (OUTAGES, NOTE) and fact not in reading.warnings
     )
-    own = *_optimism(experiment), *_typos(experiment.archive), *experiment.ranking.notes
+    figures = *_typos(experiment.archive), *_weekly_reports(experiment.archive)
+    own = *_optimism(experiment), *figures, *experiment.ranking.notes
     return *own, *read, *_guarded(experiment, backtest)
 
 
 def input_warnings(experiment: Experiment, ranking: Ranking) -> tuple[str, ...]:
     readings = experiment.dataset.readings
     return (
+        *_unused_trust(experiment.archive),
         *_doubted(experiment.archive),
         *_misfit(experiment, ranking),
         *ranking.warnings,
@@ -72,45 +75,81 @@ def input_warnings(experiment: Experiment, ranking: Ranking) -> tuple[str, ...]:
     )
 
 
+def doubt_sentence(archive: Archive) -> str:
+    """For a headline: the doubtful figure and what may be wrong with it, or else nothing."""
+    if not (doubt := archive.doubt):
+        return ""
+    (first, _), (last, value) = map(archive.figure_at, (doubt.row, doubt.rows[-1]))
+    shown = _exact(value)
+    if doubt.fault == "stopped":
+        verb = "may have" if doubt.is_believed else "seems to have"
+        about = "about " * (archive.figure_at(doubt.row)[1] != value)
+        return f"Reporting {verb} stopped: every figure from {first} on is {about}{shown}."
+    if doubt.fault == "batched":
+        return f"The figure for {last}, {shown}, looks like a late report of all since {first}."
+    if not doubt.is_believed:
+        return f"The figure for {last}, {shown}, looks {doubt.fault}, so it was not taken as final."
+    if doubt.reported > doubt.expected:
+        return f"The figure for {last}, {shown}, is a sudden rise, and in doubt until the next one."
+    return f"The figure for {last}, {shown}, may be wrong or incomplete, so it is too soon to tell."
+
+
 def _doubted(archive: Archive) -> list[str]:
-    if (beyond := archive.beyond) and beyond.doubt:
-        is_later = beyond.dataset.ends[beyond.doubt.rows[-1]] > archive.dataset.ends[-1]
-        archive = beyond if is_later else archive
     if not (doubt := archive.doubt):
         return []
-    witnesses = "the queries and " * bool(archive.dataset.names) + "the figures before it"
-    found = (
-        f"The official figure for {archive.dataset.ends[doubt.row]} is {figure(doubt.reported)}, "
-        f"where {witnesses} imply about {figure(doubt.expected)}."
-    )
-    if doubt.revisions:
-        return [
-            f"{found} It looks incomplete, so it is estimated, as are those just before it. Keep "
-            "each report, and flutui will learn how they fill in."
-        ]
-    if doubt.followers:
-        return [
-            f"{found} Those after it are as far off. The estimates are made without them. Check "
-            "them."
-        ]
-    return [f"{found} The estimates are made without it. Check it."]
+    if doubt.is_believed:
+        effect = "The estimates start from it, and their intervals allow for a fault."
+    elif doubt.fault == "batched":
+        effect = "It is shared out among those periods."
+    elif doubt.fault == "incomplete":
+        effect = (
+            "It is estimated, as are those just before it. Keep each report, and flutui will learn "
+            "how they fill in."
+        )
+    else:
+        effect = f"The estimates are made without {'them' if len(doubt.rows) > 1 else 'it'}."
+    is_one = doubt.fault in ("wrong", "incomplete")
+    expected = f" About {figure(doubt.expected)} was expected." * is_one
+    day, _ = archive.figure_at(doubt.rows[-1])
+    return [f"{doubt_sentence(archive)}{expected} {effect} If it is right, add --trust {day}."]
+
+
+def _unused_trust(archive: Archive) -> list[str]:
+    figures = archive.dataset.figures
+    known = np.flatnonzero(np.isfinite(figures.values[:, 0]))
+    return [
+        f"--trust {day} has no effect: that period has no official figure."
+        for day in archive.timing.trust
+        if period_numbers(np.array(day, "M8[D]"), figures.ends[0], figures.frequency) not in known
+    ]
 
 
 def _typos(archive: Archive) -> list[str]:
-    ends = archive.dataset.ends
-    found = {
-        each.dataset.ends[row]: each.reported[row]
-        for each in filter(None, [archive.beyond, archive])
-        for row in each.typos
-        if each is archive or each.dataset.ends[row] not in ends
-    }
-    if not found:
+    if not (count := len(archive.typos)):
         return []
-    shown = (f"{figure(found[end])} on {end}" for end in sorted(found)[-3:])
+    shown = (
+        f"{_exact(value)} on {end}" for end, value in map(archive.figure_at, archive.typos[-3:])
+    )
     return [
-        f"Left out {counted(len(found), 'official figure')} far from those before and after"
-        f"{', most recently' * (len(found) > 3)}: {', '.join(shown)}."
+        f"Left out {counted(count, 'official figure')} far from those before and after"
+        f"{', most recently' * (count > 3)}: {', '.join(shown)}. --trust DATE keeps one."
     ]
+
+
+def _weekly_reports(archive: Archive) -> list[str]:
+    """Daily figures that now come on one day of the week."""
+    dataset, reported = archive.dataset, archive.reported
+    row = np.flatnonzero(np.isfinite(dataset.truth))[-1]
+    if dataset.truth[row] == reported[row]:
+        return []
+    return [
+        "Reporting has become weekly, so each report is shared among its seven days. The week to "
+        f"{dataset.ends[row]} has {_exact(reported[row])}."
+    ]
+
+
+def _exact(value: float) -> str:
+    return figure(value) if value % 1 else f"{value:,.0f}"
 
 
 def _optimism(experiment: Experiment) -> list[str]:

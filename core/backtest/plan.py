@@ -81,8 +81,9 @@ def nowcast_plan(study: Study, archive: Archive) -> Plan:
     testable = known[np.searchsorted(learned, known - study.truth_delay, "right") >= MIN_TRAINING]
     if not len(testable):
         outside = " outside --skip" * (len(learned) < len(known))
-        doubt = archive.doubt
-        doubted = f" The figure for {dataset.ends[doubt.row]} looks wrong." if doubt else ""
+        doubt, doubted = archive.doubt, ""
+        if doubt and not doubt.is_believed:
+            doubted = f" The figure for {archive.figure_at(doubt.row)[0]} looks wrong."
         raise InputError(
             f"Too little history: {len(learned)} {PERIOD_NAMES[dataset.frequency]}s{outside} have "
             "both queries and an official figure, and a nowcast needs "

@@ -12,12 +12,14 @@ from core.backtest.results import Backtest, Selection
 from core.backtest.widening import quantile_shifts
 from core.data.table import PERIODS_PER_YEAR
 from core.metrics import intervals
-from core.regressors.filling import Logs
-from core.regressors.transforms import one_case
+from core.regressors.base import news_effect
+from core.regressors.filling import LOG_OFFSET
+from core.regressors.transforms import Log, one_case
 from core.selectors.guard import GuardAction
 
 # However far from the last figure, this share of a period's error is its own: the queries' noise.
 _LEAST_OWN_SHARE = 0.5
+_UPPER_SHARES = np.clip((intervals.LEVELS - 0.5) / 0.4, 0, 1)
 
 
 @dataclass(eq=False)
@@ -34,6 +36,8 @@ class Trace:
     """The first period that each estimate's fit learned from."""
     shifts: np.ndarray
     """What is added to each quantile, where a query's rise is in doubt."""
+    news_effect: np.ndarray
+    """The share that was taken off each estimate for a media scare."""
     held_out: dict[int, np.ndarray] = field(default_factory=dict)
     """By delay: each training period's estimate from the first fit that could hold it out."""
     settled: dict[int, np.ndarray] = field(default_factory=dict)
@@ -49,9 +53,8 @@ class Trace:
     def empty(cls, periods: int) -> Self:
         estimate, before, multiple = np.full((3, periods), np.nan)
         delay, oldest = np.zeros((2, periods), dtype=int)
-        return cls(
-            estimate, before, multiple, delay, oldest, np.zeros((periods, len(intervals.LEVELS)))
-        )
+        shifts = np.zeros((periods, len(intervals.LEVELS)))
+        return cls(estimate, before, multiple, delay, oldest, shifts, np.zeros(periods))
 
     def add_fit(self, fitted: FittedFold, is_seasons_last: bool, known_by_end: np.ndarray) -> None:
         """`known_by_end` are the periods that have a figure on the day of its last estimate."""
@@ -75,7 +78,10 @@ class Trace:
         if fitted.study.regions and fitted.model.learns_from_regions and len(fitted.columns):
             self.leads = self.leads or Leads.of(fitted, len(self.estimate))
             self.leads.add(fitted, rows)
-        self.shifts[rows] = quantile_shifts(fitted, rows)
+        self.news_effect[rows] = news_effect(fitted.fit, fitted.history, rows)
+        # A scare may be an epidemic after all, so the upper bound has back what was taken off.
+        taken_off = self.estimate[rows] * self.news_effect[rows] / (1 - self.news_effect[rows])
+        self.shifts[rows] = quantile_shifts(fitted, rows) + np.outer(taken_off, _UPPER_SHARES)
         if fitted.model.uses_truth and fitted.fold.delay == 1:
             self.before[rows] = fitted.history.truth[rows - 1]
         self.guard_actions.extend(action for action in fitted.guard_actions if action.row in run)
@@ -90,6 +96,7 @@ def with_intervals(trace: Trace, archive: Archive) -> Backtest:
     """Each period's quantiles are calibrated on the errors that were known on its own day."""
     periods, per_year = len(trace.estimate), PERIODS_PER_YEAR[archive.dataset.frequency]
     quantiles, p_rise = np.full((periods, len(intervals.LEVELS)), np.nan), np.full(periods, np.nan)
+    estimate = trace.estimate.copy()
     records = {delay: trace.record(delay) for delay in trace.held_out}
     for row in np.flatnonzero(np.isfinite(trace.estimate)).tolist():
         known, delay = archive.on(row), trace.delay[row]
@@ -99,9 +106,12 @@ def with_intervals(trace: Trace, archive: Archive) -> Backtest:
         distance = row - known.newest()
         (found,) = intervals.quantiles(truth, past, trace.estimate[[row]], per_year, distance)
         quantiles[row] = np.clip(found + trace.shifts[row], known.floor, known.ceiling)
+        if row in archive.pending:
+            quantiles[[row]] = archive.weighed(quantiles[[row]], archive.dataset.ends[[row]])
+            estimate[row] = quantiles[row, intervals.MEDIAN]
         p_rise[row] = _chance_of_rise(trace, row, quantiles[row], known)
     return Backtest(
-        trace.estimate,
+        estimate,
         quantiles,
         p_rise,
         trace.selections,
@@ -115,7 +125,7 @@ def _rescaled(truth: np.ndarray, estimates: np.ndarray, factors: np.ndarray) -> 
     """The estimates with their errors multiplied, to make them like the one to come."""
     if (factors[: len(truth)] == 1).all():
         return estimates
-    logs = Logs.of(truth)
+    logs = Log.of(truth, LOG_OFFSET)
     return logs.undo(logs(truth) + factors[: len(truth)] * (logs(estimates) - logs(truth)))
 
 

@@ -1,13 +1,13 @@
 """Predictive quantiles, calibrated on a model's earlier out-of-sample errors.
 
 Errors are ratios, so an interval widens with the rate. Each is measured against the size that the
-errors just before it foretold. The bounds are weighted conformal quantiles of those measures:
+errors just before it predicted. The bounds are weighted conformal quantiles of those measures:
 recent errors count most, and few errors give a wider interval.
 """
 
 import numpy as np
 
-from core.regressors.transforms import SHIFT_CASES, one_case
+from core.regressors.transforms import Log, one_case
 
 LEVELS = np.array([0.01, 0.025, *(step / 20 for step in range(1, 20)), 0.975, 0.99])
 """The hubverse's 23 quantile levels."""
@@ -23,10 +23,11 @@ _OFFSET_MEANS = 0.25
 _MOST_SLOPE, _SLOPE_PENALTY = 0.5, 15.0
 """Ratios may grow or shrink with the rate, by up to this power of it, and need evidence to."""
 _RUN_WEEKS = 1.5
-"""The half-life of the errors that foretell the next one's size. It is at least as many periods."""
-_LEAST_SWAY, _MOST_SWAY = 0.15, 0.9
-"""Their say is the first of these plus the errors' autocorrelation. The cap keeps a run of exact
-estimates from closing the interval."""
+"""The half-life of the errors that predict the next one's size. It is at least as many periods."""
+_LEAST_PERSISTENCE, _MOST_PERSISTENCE = 0.15, 0.9
+"""As in a GARCH model, the next error's size is a blend of the usual size and the recent one. The
+recent one's weight is the first of these plus the errors' autocorrelation, since errors that come
+in runs say more. The cap keeps a run of exact estimates from closing the interval."""
 _DRIFT = 0.2
 """Times log(1 + years since the last figure): the 90% bound, in logs, of the drift since then. Fits
 to US searches that were left alone for two to five years had drifted by about 0.3."""
@@ -55,14 +56,7 @@ def quantiles(
     in a standardised target.
     """
     figures = past_truth[np.isfinite(past_truth)]
-    zero, distance = figures.min(initial=0), max(distance, 1)
-    mean = (figures - zero).sum() / max(len(figures), 1)
-    case = one_case(figures)
-    offset = _OFFSET_MEANS * mean + SHIFT_CASES * case or 1.0
-
-    def logs(rates: np.ndarray) -> np.ndarray:
-        return np.log(np.maximum(rates - zero, 0) + offset)
-
+    logs, distance = Log.of(figures, _OFFSET_MEANS), max(distance, 1)
     half_life = max(_HALF_LIFE_YEARS * per_year, _LEAST_HALF_LIFE)
     paired = np.flatnonzero(np.isfinite(past_truth) & np.isfinite(past_estimates))
     paired = paired[-round(_HALF_LIVES_KEPT * half_life) :]
@@ -74,22 +68,34 @@ def quantiles(
 
     slope = _slope(past, np.abs(errors), weights)
     errors /= np.exp(slope * past)
-    scales, next_scale = _foretold_sizes(errors, weights, per_year, distance)
+    scales, next_scale = _volatility(errors, weights, per_year, distance)
     growth = next_scale * np.exp(slope * now.clip(past.min(), past.max()))
     widths = growth[:, None] * _central_widths(np.abs(errors) / scales, weights)
-    if zero == 0 and not figures.all():
+    if logs.zero == 0 and not figures.all():
         # Zeros show that cases are few, and a run of them says nothing of the chance in a rise.
-        chance = _POISSON_BOUND * np.sqrt(case * np.maximum(estimates, 0)) / np.exp(now)
+        chance = (
+            _POISSON_BOUND * np.sqrt(one_case(figures) * np.maximum(estimates, 0)) / np.exp(now)
+        )
         widths = np.maximum(widths, chance[:, None] * _SHAPE)
     drift = _DRIFT * np.log1p((distance - 1) / per_year) * _SHAPE
     ratios = np.expm1(_SIDES * np.minimum(np.hypot(widths, drift), _WIDEST))
     bounds = estimates[:, None] + np.exp(now)[:, None] * ratios
-    return bounds if zero < 0 else np.maximum(bounds, 0)
+    return bounds if logs.zero < 0 else np.maximum(bounds, 0)
 
 
 def chance_above(quantiles: np.ndarray, value: float) -> float:
     """From one period's quantiles at `LEVELS`."""
     return 1 - float(np.interp(value, quantiles, LEVELS))
+
+
+def mixed(quantiles: np.ndarray, others: np.ndarray, weight: float) -> np.ndarray:
+    """(periods, levels): the mixture in which the second distribution has this weight."""
+    result = np.empty(quantiles.shape)
+    for at, (first, second) in enumerate(zip(quantiles, others, strict=True)):
+        values = np.sort(np.append(first, second))
+        below = [np.interp(values, each, LEVELS, left=0, right=1) for each in (first, second)]
+        result[at] = np.interp(LEVELS, (1 - weight) * below[0] + weight * below[1], values)
+    return result
 
 
 def weighted_interval_score(truth: np.ndarray, quantiles: np.ndarray) -> float:
@@ -107,7 +113,7 @@ def _slope(levels: np.ndarray, sizes: np.ndarray, weights: np.ndarray) -> float:
     return float(min(max(slope, -_MOST_SLOPE), _MOST_SLOPE))
 
 
-def _foretold_sizes(
+def _volatility(
     errors: np.ndarray, weights: np.ndarray, per_year: float, distance: int
 ) -> tuple[np.ndarray, float]:
     """The size expected of each error `distance` periods before it, and that of the next one.
@@ -117,13 +123,15 @@ def _foretold_sizes(
     """
     sizes, weighted = np.abs(errors), weights * errors
     usual = weights @ sizes / weights.sum() or 1.0
-    persistence = weighted[1:] @ errors[:-1] / (weighted @ errors or 1.0)
-    sway = min(_LEAST_SWAY + max(persistence, 0), _MOST_SWAY) ** np.sqrt(distance)
+    autocorrelation = weighted[1:] @ errors[:-1] / (weighted @ errors or 1.0)
+    persistence = min(_LEAST_PERSISTENCE + max(autocorrelation, 0), _MOST_PERSISTENCE) ** np.sqrt(
+        distance
+    )
     half_life = _RUN_WEEKS * max(per_year / 52, 1)
     fading = np.exp2(-np.arange(_HALF_LIVES_KEPT * half_life) / half_life)
     surprises = np.convolve(sizes - usual, fading / fading.sum())[: len(sizes)]
-    foretold = usual + sway * np.concatenate([np.zeros(distance), surprises])
-    return foretold[: len(sizes)], float(foretold[-1])
+    forecast = usual + persistence * np.concatenate([np.zeros(distance), surprises])
+    return forecast[: len(sizes)], float(forecast[-1])
 
 
 def _central_widths(sizes: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -8,17 +8,19 @@ from functools import cached_property
 
 import numpy as np
 
+from core.backtest.diagnostics import doubt_sentence
 from core.backtest.regional import Regional
 from core.backtest.results import Result, Share
 from core.data.dates.periods import period_numbers
 from core.data.table import Table
 from core.engine import Engine
-from core.metrics.intervals import LEVELS, LOWER, MEDIAN, UPPER
+from core.metrics.intervals import LEVELS, LOWER, MEDIAN, UPPER, chance_above
 from core.nowcast import flags
 from core.nowcast.intensity import Intensity, Thresholds, onset, thresholds
 from core.outlook.ahead import Outlook, look_ahead
 from core.outlook.season import Season
 from core.regions import each_region
+from core.regressors.filling import are_counts
 from core.study.settings import Study
 from core.support.progress import SILENT, Monitor
 
@@ -54,6 +56,8 @@ class Estimate:
     """How many periods it is past the newest data. Then `row` is past the dataset's end."""
     p_doubt: float = 0.0
     """The chance that its reported figure is wrong or, if it has none, the newest one before it."""
+    news_effect: float = 0.0
+    """The share that was taken off the estimate for a media scare."""
     onset: float | None = None
     """The rate above which a season has begun. None with too few earlier seasons."""
 
@@ -90,7 +94,7 @@ class Nowcast:
     @property
     def hedge(self) -> str:
         """What a headline must add, if a doubt about the newest figures could change it."""
-        return flags.hedge(self.result)
+        return doubt_sentence(self.result.archive)
 
     @property
     def p_doubt(self) -> float:
@@ -177,11 +181,15 @@ def _with_outlooks(found: dict[str, Nowcast], study: Study, monitor: Monitor) ->
 
 
 def _ahead(result: Result, outlook: Outlook) -> Iterator[Estimate]:
+    if not len(outlook.ends):
+        return
     dataset, figures, before = result.dataset, result.archive.whole_truth(), outlook.start
     rows = period_numbers(outlook.ends, dataset.ends[0], dataset.frequency).tolist()
-    for at, (end, quantiles) in enumerate(
-        zip(outlook.ends, outlook.quantiles.tolist(), strict=True)
-    ):
+    weighed = result.archive.weighed(outlook.quantiles, outlook.ends)
+    if are_counts(result.archive.reported):
+        weighed = weighed.round()
+    for at, (end, quantiles) in enumerate(zip(outlook.ends, weighed.tolist(), strict=True)):
+        is_moved = quantiles != outlook.quantiles[at].tolist()
         levels, estimate = thresholds(figures, result.plan.season_start, end), quantiles[MEDIAN]
         yield Estimate(
             row=rows[at],
@@ -191,7 +199,7 @@ def _ahead(result: Result, outlook: Outlook) -> Iterator[Estimate]:
             upper=quantiles[UPPER],
             quantiles=dict(zip(LEVELS.tolist(), quantiles, strict=True)),
             reported=None,
-            p_rise=float(outlook.p_rise[at]),
+            p_rise=chance_above(weighed[at], before) if is_moved else float(outlook.p_rise[at]),
             change=estimate - before,
             intensity=levels.intensity(estimate) if levels else None,
             thresholds=levels,

@@ -8,7 +8,6 @@ import numpy as np
 from core.backtest.results import Result, Share
 from core.data.series.outages import OUTAGES
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR
-from core.support.text import figure
 
 Reporting = Literal["normal", "late", "stopped"]
 
@@ -24,19 +23,15 @@ _REPEATED = "all repeat the period before"
 
 
 def reporting(result: Result) -> Reporting:
+    """It is late if the newest figure is overdue, incomplete, a false zero or a batch."""
     doubt = result.archive.doubt
-    if doubt and doubt.followers:
-        return "stopped"
+    if doubt and not doubt.is_believed:
+        if doubt.fault == "stopped" and len(doubt.rows) > 1:
+            return "stopped"
+        is_newest = result.archive.chance_wrong(len(result.dataset.ends) - 1) > 0
+        if is_newest and (doubt.fault != "wrong" or doubt.reported == 0):
+            return "late"
     return "late" if periods_behind(result) else "normal"
-
-
-def hedge(result: Result) -> str:
-    """One sentence that names the doubtful figure, or nothing if there is no doubt."""
-    if not (doubt := result.archive.doubt):
-        return ""
-    return (
-        f"The figure for {result.dataset.ends[doubt.row]}, {figure(doubt.reported)}, is doubtful."
-    )
 
 
 def stale_input(result: Result, today: dt.date) -> tuple[str, ...]:

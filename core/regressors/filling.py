@@ -6,12 +6,11 @@ squares finds the most likely final values of all the newest figures at once.
 """
 
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 
 from core.regressors.base import Fit, History
-from core.support.median import median
+from core.regressors.transforms import Log
 
 MEAN_TO_SIGMA = 1.25
 """A normal error's standard deviation over its mean size, which outliers move less."""
@@ -29,29 +28,8 @@ _REWEIGHTINGS = 3
 _UNSEEN, _SEASONED = 0.25, 12
 # In logs: a figure that is usually further than this from its final value is incomplete.
 _MATERIAL = 0.1
-# What is added before a log: a share of the median, and in counts enough to calm the small ones.
-_OFFSET, _COUNT_OFFSET = 0.02, 2.0
-
-
-@dataclass(frozen=True)
-class Logs:
-    """The scale on which figures are compared: ratios, kept finite at zero."""
-
-    zero: float
-    offset: float
-
-    @classmethod
-    def of(cls, truth: np.ndarray, share: float = _OFFSET) -> Self:
-        figures = truth[np.isfinite(truth)]
-        zero = float(figures.min(initial=0))
-        typical = median(figures[figures > zero] - zero) if (figures > zero).any() else 1.0
-        return cls(zero, max(share * typical, _COUNT_OFFSET * are_counts(figures)))
-
-    def __call__(self, figures: np.ndarray) -> np.ndarray:
-        return np.log(np.maximum(figures - self.zero, 0) + self.offset)
-
-    def undo(self, logs: np.ndarray) -> np.ndarray:
-        return np.maximum(np.exp(logs) - self.offset, 0) + self.zero
+LOG_OFFSET = 0.01
+"""In means. Revisions are ratios at any level, so little is added before the log."""
 
 
 def are_counts(truth: np.ndarray) -> bool:
@@ -67,7 +45,7 @@ class Revisions:
     bias: np.ndarray
     """With `spread`: the usual log of reported over final, and its standard deviation."""
     spread: np.ndarray
-    logs: Logs
+    logs: Log
     reports: int | None = None
     """How many earlier reports that was learned from. None if it is a guess, spread and all."""
 
@@ -77,13 +55,17 @@ class Revisions:
         far = np.flatnonzero(np.abs(self.bias) > _MATERIAL)
         return self.rows[: far.max(initial=-1) + 1]
 
-    def within(self, stop: int) -> "Revisions | None":
-        """Only the figures before row `stop`."""
-        kept = (self.rows >= 0) & (self.rows < stop) & np.isfinite(self.reported)
+    def among(self, wanted: np.ndarray) -> "Revisions | None":
+        """Only the figures that are reported, and that this mask of `rows` marks."""
+        kept = wanted & np.isfinite(self.reported)
         rows, reported, bias = self.rows[kept], self.reported[kept], self.bias[kept]
         if not kept.any():
             return None
         return replace(self, rows=rows, reported=reported, bias=bias, spread=self.spread[kept])
+
+    def within(self, stop: int) -> "Revisions | None":
+        """Only the figures before row `stop`."""
+        return self.among((self.rows >= 0) & (self.rows < stop))
 
 
 def fill_in(

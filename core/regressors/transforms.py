@@ -8,8 +8,9 @@ import numpy as np
 
 ROOT_SHIFT, LOG_SHIFT = 0.05, 0.15
 """Shares of the mean that are added first, so that the noise near zero is not magnified."""
-SHIFT_CASES = 3
+_SHIFT_CASES = 3
 """Cases that are added before a log, so that among zeros a case or two is no outlier."""
+_RECENT_FIGURES = 156
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,29 +81,43 @@ class Root:
 
 @dataclass(frozen=True, eq=False)
 class Log:
-    """A logarithm, under which a change of habit or of coverage is a shift. Zero stays finite."""
+    """A shifted logarithm: the scale on which figures are compared as ratios, finite at zero."""
 
-    shift: float
+    zero: float
+    """The least that a figure can be: 0, or the lowest value of a standardised series."""
+    offset: float
 
     @classmethod
     def of(cls, values: np.ndarray, share: float = LOG_SHIFT) -> Self:
-        zero = min(values.min(), 0.0)
-        return cls(
-            float((share * (values.mean() - zero) + SHIFT_CASES * one_case(values) or 1.0) - zero)
-        )
+        """The offset is `share` of the mean, and a few cases. NaN is passed over."""
+        values = values[np.isfinite(values)]
+        zero = float(values.min(initial=0))
+        mean = float((values - zero).sum()) / max(len(values), 1)
+        return cls(zero, share * mean + _SHIFT_CASES * one_case(values) or 1.0)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        return np.log(values + self.shift)
+        return np.log(np.maximum(values - self.zero, 0) + self.offset)
 
-    def undo(self, values: np.ndarray) -> np.ndarray:
-        return np.exp(values) - self.shift
+    def undo(self, logs: np.ndarray) -> np.ndarray:
+        values = np.exp(logs) - self.offset + self.zero
+        return values if self.zero < 0 else np.maximum(values, 0)
 
 
 def one_case(figures: np.ndarray) -> float:
-    """What one case adds to a figure: 1 to a count, and to a rate its least step up from zero."""
+    """What one case adds to a figure: 1 to a count, and to a rate its least step up from zero.
+
+    Where cases are that few, a rate falls to zero a third as often as it stands at that step, or
+    more. Zeros that are old, or much rarer, are gaps in the reporting and show nothing.
+    """
     if not (figures % 1).any():
         return 1.0
-    return float(figures[figures > 0].min()) if figures.min() == 0 else 0.0
+    recent = figures[-_RECENT_FIGURES:]
+    if recent.min() != 0 or not recent.any():
+        return 0.0
+    least = recent[recent > 0].min()
+    falls = np.count_nonzero((recent[1:] == 0) & (recent[:-1] > 0))
+    single_cases = np.count_nonzero((recent > 0) & (recent < 1.5 * least))
+    return float(least * min(3 * falls / single_cases, 1) ** 2)
 
 
 def share_out(

@@ -1,10 +1,14 @@
-"""A newest figure that cannot be right is named and left out, and a real surge is believed."""
+"""A doubtful figure is weighed and named, and a surge is never hidden."""
 
 import numpy as np
 import pytest
 
+from core.backtest.known import Archive
+from core.data.table import DAY, Dataset, Table
 from core.engine import Engine
 from core.nowcast import nowcast
+from core.study.settings import Study
+from core.study.timing import TimingSettings
 from tests.revised import SHARES, counts
 from tests.simulated import FLU, simulate
 
@@ -21,6 +25,108 @@ def found(data, folder, **settings):
     return nowcast(Engine(), data.study(folder, **settings), today=data.ends[-1].item())
 
 
+def weekly(figures):
+    ends = np.datetime64("2020-01-04") + 7 * DAY * np.arange(len(figures))
+    return Dataset.of_arrays(ends, "weekly", (), np.empty((len(ends), 0)), np.array(figures, float))
+
+
+def steady(level, *newest, seed=0):
+    """Three years of Poisson counts, and then these."""
+    return [*np.random.default_rng(seed).poisson(level, 156), *newest]
+
+
+def alone(figures, folder, **settings):
+    """The nowcast of weekly figures with no queries, and two weeks of outlook."""
+    ends, file = weekly(figures).ends, folder / "truth.csv"
+    rows = (f"{end},{value}\n" for end, value in zip(ends, figures, strict=True))
+    file.write_text("week ending,cases\n" + "".join(rows))
+    study = Study().changed(truth=file, horizon=2, **settings)
+    return nowcast(Engine(), study, today=ends[-1].item())
+
+
+def doubt_about(figures, **given):
+    return Archive(weekly(figures), TimingSettings(), **given).doubt
+
+
+@pytest.mark.parametrize("surge", [(90,), (200,), (90, 95), (200, 190, 210), (90, 160, 240, 310)])
+def test_an_outbreak_in_a_quiet_series_is_not_estimated_away(tmp_path, surge):
+    ours = alone(steady(20, *surge), tmp_path)
+    assert ours.last_truth == surge[-1] and ours.p_doubt <= 0.5
+    assert ours.outlook[0].estimate > 0.8 * surge[-1] and ours.outlook[0].upper > surge[-1]
+    assert len(surge) == 1 or not ours.hedge
+
+
+def test_a_tenfold_rise_with_no_other_source_is_believed_and_hedged(tmp_path):
+    ours = alone(steady(300, 3000), tmp_path)
+    assert "3,000" in ours.hedge and ours.outlook[0].p_doubt == ours.p_doubt > 0.05
+    assert ours.outlook[0].lower < 330 and ours.outlook[0].upper > 3000
+
+
+def test_a_second_high_figure_confirms_a_rise_whatever_the_queries_say(tmp_path):
+    data = until(simulate(), RISING)
+    data.truth[-3:-1] *= [10, 100]
+    assert Engine().archive(data.study(tmp_path)).pending.tolist() == [RISING]
+
+
+def test_other_regions_can_contradict_a_rise_or_confirm_it():
+    truth = simulate().truth[:RISING]
+    others = truth[:, None] * np.random.default_rng(1).lognormal(0, 0.1, (RISING, 5))
+    truth[-1] *= 10
+    table = Table(weekly(truth).ends, "weekly", tuple("abcde"), others)
+    assert doubt_about(truth).is_believed
+    assert not doubt_about(truth, others=table).is_believed
+    others[-1] *= 10
+    confirmed = doubt_about(truth, others=lambda: table)
+    assert not confirmed or confirmed.is_believed
+
+
+def test_the_next_figure_shows_which_of_two_was_odd():
+    assert doubt_about(steady(10, 229, 15)).rows == range(156, 157)
+    assert doubt_about(steady(200, 15, 229)).rows == range(156, 157)
+
+
+def test_the_interval_holds_both_readings_of_a_figure_that_is_left_out(tmp_path):
+    data = until(simulate(), RISING)
+    right = data.truth[-2]
+    data.truth[-2] /= 2
+    doubted, _ = found(data, tmp_path).estimates
+    assert 0.5 < doubted.p_doubt < 0.95
+    assert doubted.lower <= doubted.reported < right < doubted.upper
+
+
+def test_trust_settles_a_doubt(tmp_path):
+    figures = steady(300, 0)
+    last = weekly(figures).ends[-1].item()
+    assert alone(figures, tmp_path).last_truth > 0
+    for day in last, last - 3 * DAY.item():
+        ours = alone(figures, tmp_path, trust=str(day))
+        assert (ours.last_truth, ours.hedge, ours.p_doubt) == (0, "", 0)
+    assert "no effect" in " ".join(alone(figures, tmp_path, trust="2031-01-01").warnings)
+
+
+@pytest.mark.parametrize(
+    "figures", [steady(60, *[0] * 7), steady(15, *[0] * 5), steady(700, *[700] * 4)]
+)
+def test_improbable_zeros_or_a_frozen_value_mean_that_reporting_has_stopped(tmp_path, figures):
+    ours = alone(figures, tmp_path)
+    assert ours.reporting == "stopped" and "stopped" in ours.hedge
+    assert ours.estimates[-1].estimate > 0.5 * figures[0]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_rare_counts_and_an_outbreak_that_fades_out_have_not_stopped(seed):
+    assert not doubt_about(steady(0.7, 1, 0, 0, 0, 0, 0, seed=seed))
+    assert not doubt_about(steady(1.5, 1, 1, 1, 1, seed=seed))
+    assert not doubt_about(steady(1, 9, 40, 110, 70, 31, 12, 5, 2, *[0] * 12, seed=seed))
+
+
+def test_a_zero_and_then_a_double_are_one_late_report(tmp_path):
+    ours = alone(steady(400, 0, 820), tmp_path)
+    assert ours.reporting == "late" and [each.reported for each in ours.estimates] == [0, 820]
+    assert sum(each.estimate for each in ours.estimates) == pytest.approx(820, rel=0.03)
+    assert doubt_about(steady(400, 0, 410)).rows == range(156, 157)
+
+
 @pytest.mark.parametrize("model", ["fusion", "ar"])
 @pytest.mark.parametrize("age", [0, 1])
 @pytest.mark.parametrize("factor", [10, 0.5, 0])
@@ -32,7 +138,8 @@ def test_a_wrong_figure_is_named_and_the_estimate_is_made_without_it(tmp_path, m
     ours = found(data.changed(truth=wrong), tmp_path / "wrong", model=model)
     expected = found(data.changed(truth=absent), tmp_path / "absent", model=model)
     assert f"figure for {data.ends[row]}" in ours.warnings[-1]
-    assert ours.estimates[-1].quantiles == pytest.approx(expected.estimates[-1].quantiles)
+    assert str(data.ends[row]) in ours.hedge
+    assert ours.estimates[-1].estimate == pytest.approx(expected.estimates[-1].estimate)
 
 
 def test_a_surge_that_the_queries_confirm_is_believed(tmp_path):
@@ -69,7 +176,7 @@ def test_a_percentage_never_passes_100(tmp_path):
     assert max(nowcast(Engine(), study).estimates[-1].quantiles.values()) == 100
 
 
-@pytest.mark.parametrize(("factor", "length"), [(0, 2), (0, 7), (0.01, 3), (10, 2)])
+@pytest.mark.parametrize(("factor", "length"), [(0, 2), (0, 7), (0.01, 3)])
 def test_a_run_of_wrong_figures_is_left_out_whole(tmp_path, factor, length):
     data = until(simulate(), RISING)
     data.truth[RISING - length : RISING] *= factor
@@ -124,7 +231,7 @@ def test_an_old_spike_that_the_queries_saw_is_believed(tmp_path):
 def test_figures_after_or_before_the_queries_are_checked_too(tmp_path, row):
     data = until(simulate(), RISING)
     data.values[:40] = data.values[-3:] = np.nan
-    data.truth[row] *= 10
+    data.truth[row] = 0
     engine, study = Engine(), data.study(tmp_path)
     archive, result = engine.archive(study), engine.latest(study)
     assert np.isnan([archive.whole_truth().values[row], archive.course()[0].values[row]]).all()

@@ -111,7 +111,7 @@ def held_by_era(distance):
 @pytest.mark.parametrize("distance", [1, 3])
 def test_following_the_last_errors_halves_the_miss_in_coverage(distance, monkeypatch):
     following = held_by_era(distance)
-    monkeypatch.setattr(intervals, "_MOST_SWAY", 0)
+    monkeypatch.setattr(intervals, "_MOST_PERSISTENCE", 0)
     steady = held_by_era(distance)
     assert following.mean() == pytest.approx(0.9, abs=0.03)
     assert np.abs(following - 0.9).sum() < 0.5 * np.abs(steady - 0.9).sum()

@@ -1,9 +1,11 @@
 """Real files on which a nowcast once gave a confident wrong answer."""
 
+import numpy as np
 import pytest
 
 from core.engine import Engine
-from core.nowcast import nowcast
+from core.export.bulletin import bulletin_of
+from core.nowcast import nowcast, nowcast_regions
 from core.study.settings import Study
 
 TRENDS = "trends_to_20141227.csv"
@@ -45,3 +47,91 @@ def test_incomplete_counts_are_not_taken_for_a_fall(newest):
         "SP_trends_202508.csv", "SP_cases_202508.csv", language="english", positive="dengue"
     )
     assert found.lower < 92_268 < found.upper and found.p_rise > 0.5
+
+
+@pytest.fixture
+def surges(reference, monkeypatch):
+    monkeypatch.chdir(reference / "data/trouble/surges")
+    return lambda truth, **settings: nowcast_regions(
+        Engine(), Study().changed(truth=truth, **{"horizon": 2} | settings)
+    )
+
+
+def only(regional):
+    (found,) = regional.found.values()
+    return found
+
+
+@pytest.mark.parametrize(
+    ("truth", "as_of", "figure"),
+    [
+        ("outbreak.csv", "2024-11-04", 310),
+        ("sao_paulo.csv", "2023-01-16", 7076),
+        ("us_2009.csv", "2009-05-11", 2.74),
+        ("england_2009.csv", "2009-07-28", 143.1),
+        ("puerto_rico.csv", "2024-11-18", 119),
+    ],
+)
+def test_a_real_surge_is_believed(surges, truth, as_of, figure):
+    regional = surges(truth, as_of=as_of)
+    found = only(regional)
+    assert not found.estimates and found.last_truth == pytest.approx(figure, rel=0.001)
+    assert found.outlook[0].estimate > figure / 2 and found.outlook[0].upper > figure
+    assert "rising" in bulletin_of(regional).headline
+
+
+def test_searches_that_hardly_move_do_not_hide_a_surge(surges, default_model):
+    settings = {"positive": "dengue", "language": "english", "as_of": "2023-01-16"}
+    found = only(surges("sao_paulo.csv", queries="sao_paulo_searches.csv", **settings))
+    assert found.last_truth == 7076 and found.estimates[0].lower < 7570 < found.estimates[0].upper
+
+
+def test_the_spike_is_doubted_and_not_the_return_from_it(surges):
+    found = only(surges("ohio_spike.csv", as_of="2024-11-11"))
+    assert found.last_truth == 15 and "229" in found.hedge
+    assert found.outlook[0].lower < 22 < found.outlook[0].upper < 100
+
+
+def test_a_halved_count_in_a_steep_rise_is_no_fall(surges):
+    regional = surges("us_halved.csv", as_of="2025-01-06")
+    headline = bulletin_of(regional).headline
+    assert "13,846" in headline and "are falling" not in headline
+
+
+def test_zeros_while_searches_surge_are_a_stop(surges, default_model):
+    found = only(surges("new_york_zeros.csv", queries="searches_2025.csv.gz", as_of="2025-01-13"))
+    assert found.reporting == "stopped" and found.estimates[-1].estimate > 2240 / 3
+
+
+def test_zeros_and_a_frozen_value_are_stops_among_regions(surges):
+    found = surges("regions_stop.csv", regions="all", as_of="2025-01-13").found
+    assert {name for name in found if found[name].reporting == "stopped"} == {"East", "West"}
+
+
+def test_a_skipped_week_and_its_batch_are_shared_out(surges, reference):
+    found = only(surges(reference / "cases/skipped_week_then_batch.csv"))
+    assert [each.estimate for each in found.estimates] == pytest.approx([567, 705], rel=0.02)
+    assert [each.intensity for each in found.estimates] == ["low", "low"]
+
+
+def test_weekend_zeros_are_no_fault_and_are_forecast(surges, reference):
+    found = only(surges(reference / "cases/weekend_zeros.csv", horizon=8))
+    assert not (found.hedge or found.result.warnings or len(found.result.archive.typos))
+    assert all((each.estimate == 0) == (each.date.weekday() > 4) for each in found.outlook)
+
+
+def test_a_switch_to_weekly_reports_is_no_fault(surges, reference):
+    found = only(surges(reference / "cases/daily_then_weekly_reporting.csv", horizon=8))
+    assert not (found.hedge or found.result.warnings or len(found.result.archive.typos))
+    assert "The week to 2026-12-30 has 1,738." in " ".join(found.result.notes)
+    assert sum(each.estimate for each in found.periods[:7]) == pytest.approx(1738, rel=0.25)
+
+
+def test_old_zeros_in_a_rate_do_not_widen_its_intervals(reference):
+    study = Study().changed(
+        truth=reference / "data/us-recent/ili.csv",
+        model="fusion",
+        test_from="2016-08-01",
+        test_to="2019-07-31",
+    )
+    assert np.round(Engine().review(study).metrics.wis, 3) <= 0.076

@@ -1,40 +1,40 @@
 """All of a region's data, and when each part of it became known."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from core.backtest.known.as_of import as_reported_on
 from core.backtest.known.catching_up import catching_up, figures_alone
-from core.backtest.known.doubts import Doubt, doubtful_figure, old_typos
+from core.backtest.known.doubts import Doubt, Judge, after_surge
 from core.backtest.known.revisions import Triangle
+from core.backtest.known.steps import scheduled_zeros, weeks_shared_out
 from core.backtest.known.view import Known
+from core.data.dates.periods import period_numbers
 from core.data.reports import Reports
 from core.data.table import DAY, PERIODS_PER_YEAR, Columns, Dataset, Table
-from core.regressors.base import History
 from core.regressors.baselines import last_known, seasonal_average
 from core.regressors.filling import Revisions
 from core.selectors.background import background_columns
-from core.selectors.correlation import correlations
-from core.study.settings import Study
 from core.study.timing import TimingSettings
 from core.support.memo import Memo
 
-_WITNESSES = 100
 # A backtest passes over its reports several times, and would otherwise learn from each again.
 _KEPT_REPORTS = 256
 
 
 @dataclass(frozen=True, eq=False)
 class _Report:
-    """One report's figures, on the dataset's periods."""
+    """One report's figures, judged. Rows count from the dataset's first period."""
 
     believed: np.ndarray
+    """On the figures' whole calendar, with NaN for those that are incomplete or left out."""
     revisions: Revisions | None
     doubt: Doubt | None
     typos: np.ndarray
+    surge: float
+    """Its level, if the newest figure is believed and is part of one. Otherwise 0."""
 
 
 class Archive:
@@ -50,18 +50,24 @@ class Archive:
         timing: TimingSettings,
         caught_up: int | None = None,
         judged: Iterable[tuple[Hashable, _Report]] = (),
+        others: Table | Callable[[], Table] | None = None,
     ) -> None:
-        """With `caught_up`, it leaves out the queries and spans that many periods."""
-        self._caught_up = caught_up
+        """With `caught_up`, it leaves out the queries and spans that many periods.
+
+        `others` are other regions' figures as they stand today, to check today's report against.
+        """
+        self._caught_up, self._others = caught_up, others
         self._given, self.timing, self.delay = source, timing, timing.truth_delay
         if timing.as_of:
             source = as_reported_on(source, np.datetime64(timing.as_of), self.delay)
         self.unused_queries_end = source.ends[-1] if caught_up and source.names else None
         """The last period of queries that were left out for being old."""
+        self._with_queries = source
         if caught_up:
             source = figures_alone(source, caught_up)
         self._source, figures = source, source.figures
         self._first = int(np.searchsorted(figures.ends, source.ends[0]))
+        self._own = slice(self._first, self._first + len(source.ends))
         self._triangle = figures.reports and Triangle(figures, figures.reports)
         self._newest = len(figures.reports.days) - 1 if figures.reports else 0
         self._days = source.ends + timing.report_days * DAY
@@ -71,14 +77,14 @@ class Archive:
         self.reported = source.truth
         """The newest report, as it was given."""
         today = self._report(self._newest)
-        self.dataset = replace(source, truth=today.believed)
-        """Its truth is the newest report, less the figures that are incomplete or doubted."""
+        self.dataset = replace(source, truth=today.believed[self._own])
+        """Its truth is the newest report, less the figures that are incomplete or left out."""
         self.doubt = today.doubt
+        """About the newest figures, which can be later than the dataset's last period."""
         self.typos = today.typos
-        """The rows of older figures that cannot be right."""
-        self.pending = np.arange(
-            np.flatnonzero(np.isfinite(today.believed))[-1] + 1, len(source.ends)
-        )
+        """The rows of older figures that cannot be right. They too can be outside the dataset."""
+        known = np.flatnonzero(np.isfinite(self.dataset.truth))
+        self.pending = np.arange(known.max(initial=-1) + 1, len(source.ends))
         """The periods after the last figure that is believed. They are estimated today."""
         reports = figures.reports
         self.first_replayed = (
@@ -93,7 +99,7 @@ class Archive:
     def caught_up(self, newest: np.datetime64 | None) -> "Archive":
         """Itself, unless its figures, or the other regions' `newest` period, are past its end."""
         periods = catching_up(self._source, self.delay, newest)
-        return Archive(self._given, self.timing, periods) if periods else self
+        return Archive(self._given, self.timing, periods, others=self._others) if periods else self
 
     def on(self, row: int) -> Known:
         """What was known when this period was estimated."""
@@ -101,7 +107,7 @@ class Archive:
         day = None if is_today else self._days[row]
         index = self._newest if is_today else _index(self._source.figures.reports, day)
         report = self._report(index)
-        truth, revisions = report.believed.copy(), report.revisions
+        truth, revisions = report.believed[self._own].copy(), report.revisions
         if not is_today:
             truth[max(row - self.delay + 1, 0) :] = np.nan
             # A report can hold an early count of the very period that is being estimated.
@@ -133,10 +139,36 @@ class Archive:
         naive[self.pending] = self.dataset.truth[self.pending[:1] - 1]
         return {"naive": naive, "seasonal": seasonal}
 
+    def figure_at(self, row: int) -> tuple[np.datetime64, float]:
+        """A period's last day and its figure as reported, inside the dataset or not."""
+        figures = self._source.figures
+        return figures.ends[self._first + row], float(figures.values[self._first + row, 0])
+
     def chance_wrong(self, row: int) -> float:
         """Of this period's reported figure or, if it has none, of the newest one before it."""
-        newest = np.flatnonzero(np.isfinite(self.reported[: row + 1]))[-1]
+        reported = self._source.figures.values[: self._first + row + 1, 0]
+        newest = np.flatnonzero(np.isfinite(reported))[-1] - self._first
         return self.doubt.chance if self.doubt and newest in self.doubt.rows else 0.0
+
+    def weighed(self, quantiles: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """Today's (periods, levels) for the periods after the last believed figure, made safe.
+
+        They do not undo a surge, they hold both readings of a doubtful newest figure, and they are
+        0 on a weekday whose figure always is. Any model's estimates pass through here.
+        """
+        figures, report = self._source.figures, self._report(self._newest)
+        periods = period_numbers(ends, figures.ends[0], figures.frequency)
+        stop = np.flatnonzero(np.isfinite(report.believed))[-1] + 1
+        if report.surge:
+            least = after_surge(report.surge, np.maximum(periods - stop + 1, 1))
+            quantiles = np.maximum(quantiles, least)
+        if report.doubt and self.chance_wrong(len(figures.ends)):
+            quantiles = report.doubt.covering(quantiles, periods - self._first)
+        if figures.frequency == "daily":
+            closed = np.flatnonzero(scheduled_zeros(report.believed[:stop]))
+            is_closed = np.isin(periods % 7, closed[closed >= stop - 7] % 7)
+            quantiles = np.where(is_closed[:, None], 0, quantiles)
+        return np.minimum(quantiles, self.on(len(self.reported) - 1).ceiling)
 
     def skipping(self, ends: np.ndarray) -> np.ndarray:
         """Which of these periods nothing may learn from."""
@@ -144,30 +176,9 @@ class Archive:
         inside = (ends[:, None] >= spans[:, 0]) & (ends[:, None] <= spans[:, 1])
         return inside.sum(axis=1) > 0
 
-    @cached_property
-    def beyond(self) -> "Archive | None":
-        """The figures judged alone, if there are any from before or after the queries."""
-        source, figures = self._source, self._source.figures
-        if np.isfinite(figures.values).sum() == np.isfinite(self.reported).sum():
-            return None
-        alone = replace(
-            source,
-            ends=figures.ends,
-            names=(),
-            values=np.empty((len(figures.ends), 0)),
-            reports=None,
-            truth=figures.values[:, 0],
-            figures=replace(figures, reports=None),
-        )
-        return Archive(alone, self.timing.changed(as_of=None))
-
     def _believed_figures(self) -> np.ndarray:
         """Today's, as a column on the whole calendar."""
-        values = self._source.figures.values.astype(float)
-        if self.beyond:
-            values[:, 0] = self.beyond.dataset.truth
-        values[self._first : self._first + len(self.reported), 0] = self.dataset.truth
-        return values
+        return self._report(self._newest).believed[:, None].copy()
 
     def whole_truth(self) -> Table:
         """Every figure that may be learned from today, those from before the queries too."""
@@ -180,23 +191,22 @@ class Archive:
         """Every figure known on the day of `row`, or today, the newest ones less their usual bias.
 
         With it, the standard deviation of the newest one's revision, in logs. Skipped figures are
-        there too, as a start and not as a lesson.
+        there too, to start from and not to train on.
         """
         figures, spread = self._source.figures, 0.0
         if row is None:
             report, values = self._report(self._newest), self._believed_figures()
-            truth, revisions, stop = report.believed, report.revisions, len(figures.ends)
+            truth, revisions, stop = self.dataset.truth, report.revisions, len(figures.ends)
         else:
             index, known = _index(figures.reports, self._days[row]), self.on(row)
-            report = self._report(index)
             truth, revisions, stop = known.truth, known.revisions, self._first + row + 1
             if reports := figures.reports:
                 values = reports.table(reports.days[index], figures.values.shape).astype(float)
             else:
                 values = self._believed_figures()
-        own = values[self._first : self._first + len(truth), 0]
+        own = values[self._own, 0]
         own[:] = truth
-        if revisions and not report.doubt:
+        if revisions and revisions.reports is not None:
             logs, spread = revisions.logs, float(revisions.spread[0])
             own[revisions.rows] = logs.undo(logs(revisions.reported) - revisions.bias)
         return Table(figures.ends[:stop], figures.frequency, figures.names, values[:stop]), spread
@@ -212,49 +222,73 @@ class Archive:
         return self._reports(index, lambda: self._judged(index))
 
     def _judged(self, index: int) -> _Report:
-        """A report, with what earlier reports say of its newest figures, or else the queries do."""
-        source, figures = self._source, self._source.figures
-        standing, day, revisions, doubt = figures.values[:, 0], None, None, None
+        """A report, with what earlier reports say of its newest figures, and any doubt."""
+        figures, is_newest = self._source.figures, index == self._newest
+        believed, day, revisions = figures.values[:, 0].astype(float), None, None
+        trusted = np.isin(np.arange(len(believed)), self._trusted_rows())
         if figures.reports and self._triangle:
             day = figures.reports.days[index]
-            standing = figures.reports.table(day, figures.values.shape)[:, 0]
-            revisions = self._triangle.revisions(index, standing)
-        believed = standing[self._first : self._first + len(source.ends)].astype(float)
-        if revisions:
-            revisions = replace(revisions, rows=revisions.rows - self._first).within(len(believed))
-        is_newest = index == self._newest
-        is_tail = np.isnan(standing[self._first + len(believed) :]).all()
-        cycle = 7 if source.frequency == "daily" else 1
-
-        def witnesses(training: np.ndarray) -> History:
-            values = self._values(None if is_newest else day)
-            known = Known(source, len(believed) - 1, believed, values, self.skipped)
-            return _witnesses(known, training)
-
-        typos = old_typos(believed, cycle, witnesses)
+            believed = figures.reports.table(day, figures.values.shape)[:, 0].astype(float)
+            revisions = self._triangle.revisions(index, believed)
+            revisions = revisions and revisions.among(~trusted[revisions.rows])
+        closed = None
+        if figures.frequency == "daily":
+            believed = weeks_shared_out(believed)
+            closed = scheduled_zeros(believed)
+        judge = Judge(
+            believed,
+            closed,
+            trusted,
+            self._source.truth_name,
+            lambda: list(self._other_series(None if is_newest else day)),
+        )
+        doubt, typos = judge.verdict()
         believed[typos] = np.nan
-        if is_tail and (revisions is None or (is_newest and not len(revisions.incomplete))):
-            doubt = doubtful_figure(source.truth_name, believed, cycle, witnesses)
+        # Where reports show how figures fill in, `fill_in` weighs the newest ones instead.
+        is_weighed = revisions and (len(revisions.incomplete) or not is_newest)
+        if doubt and is_weighed and not (is_newest and doubt.fault == "stopped"):
+            doubt = None
+        if doubt and not doubt.is_believed:
+            believed[doubt.rows], revisions = np.nan, doubt.revisions
+        if revisions:
+            revisions = replace(revisions, rows=revisions.rows - self._first)
+            revisions = revisions.within(len(self._source.ends))
+        own = believed[self._own]
+        if revisions and len(revisions.incomplete) < np.isfinite(own).sum():
+            own[revisions.incomplete] = np.nan
         if doubt:
-            believed[doubt.rows] = np.nan
-            revisions = doubt.revisions
-        if revisions and len(revisions.incomplete) < np.isfinite(believed).sum():
-            believed[revisions.incomplete] = np.nan
-        return _Report(believed, revisions, doubt, typos)
+            doubt = replace(
+                doubt, rows=range(doubt.row - self._first, doubt.rows.stop - self._first)
+            )
+        surge = judge.surge(np.isfinite(believed))
+        return _Report(believed, revisions, doubt, typos - self._first, surge)
+
+    def _trusted_rows(self) -> np.ndarray:
+        """On the figures' calendar. Any day of a period names it."""
+        figures = self._source.figures
+        days = np.array(self.timing.trust, "M8[D]")
+        return period_numbers(days, figures.ends[0], figures.frequency)
+
+    def _other_series(self, day: np.datetime64 | None) -> Iterator[np.ndarray]:
+        """The queries, whatever the concept, and the other regions, on the figures' calendar."""
+        source, ends = self._with_queries, self._source.figures.ends
+        values = source.values if self._caught_up else self._values(day)
+        if not isinstance(values, np.ndarray):
+            # Of a set that stays in its files, a sample has to do.
+            values = values[: len(source.ends), background_columns(source)]
+        yield _on_calendar(ends, source.ends, values)
+        others = self._others() if callable(self._others) else self._others
+        if others and day is None:
+            yield _on_calendar(ends, others.ends, others.values)
+
+
+def _on_calendar(wanted: np.ndarray, ends: np.ndarray, values: np.ndarray) -> np.ndarray:
+    _, here, there = np.intersect1d(wanted, ends, return_indices=True)
+    placed = np.full((len(wanted), values.shape[1]), np.nan, np.float32)
+    placed[here] = values[there]
+    return placed
 
 
 def _index(reports: Reports | None, day: np.datetime64 | None) -> int:
     """The newest report by that day, or else the first."""
     return max(reports.count_by(day) - 1, 0) if reports and day is not None else 0
-
-
-def _witnesses(known: Known, training: np.ndarray) -> History:
-    """The queries that a figure is checked against: the best correlated, whatever the concept."""
-    everything = np.arange(len(known.dataset.names))
-    # Of a set that stays in its files, a sample has to do.
-    columns = (
-        everything if isinstance(known.values, np.ndarray) else background_columns(known.dataset)
-    )
-    (r,) = correlations(known.queries(columns), known.only(training)[None])
-    best = np.argsort(-r)[: min(_WITNESSES, np.count_nonzero(r > 0))]
-    return known.history(np.sort(columns[best]), training, 1, known.truth, Study())[0]

@@ -1,63 +1,59 @@
-"""Finding the official figures that cannot be right, from one report alone.
+"""The chance that an official figure is wrong, from one report alone.
 
-A figure is doubted only when its own past and the queries both speak against it.
+Bayes' rule weighs each way in which the figures could be wrong against their all being right: how
+often such a fault happens, times how much likelier the series' steps are without the figure.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import NormalDist
+from typing import Literal
 
 import numpy as np
 
-from core.regressors.base import History
-from core.regressors.filling import Logs, Revisions, are_counts
-from core.regressors.fusion import Fusion
+from core.backtest.known.steps import LEAST_STEPS, Source, StepModel, resolution, without_weekdays
+from core.metrics.intervals import LEVELS, MEDIAN, mixed
+from core.regressors.filling import Revisions, are_counts
+from core.regressors.transforms import Log
 
-_CHECKED = 4
-"""Older figures have been confirmed by those that followed."""
-_LEAST_EARLIER = 24
-# Small figures are noisy, so this share of the median is added before ratios are taken.
-_OFFSET = 0.15
-# A miss is too large at this multiple of a quantile of the earlier misses. An incomplete count is
-# an everyday thing, and needs less evidence than a typo.
-_TYPO = 0.98, 1.75
-_INCOMPLETE = 0.9, 1.75
-# The same for the steps around an old figure. The quantile is low, since typos are among them.
-_OLD_TYPO = 0.9, 4
-# In logs: no figure this near to what was expected is doubted, however steady the series.
-_LEAST_MISS = 0.3
-# In logs: several figures in a row bear each other out, unless they are this far off.
-_GROSS = np.log(3)
-# The queries confirm a move if they imply this share of it.
-_CONFIRMING = 0.25
+Fault = Literal["wrong", "incomplete", "batched", "stopped"]
+
+NEGLIGIBLE = 0.05
+"""A reading of a figure with less than this chance is not mentioned, and widens no interval."""
+# The priors. For a wrong figure: how often it happens, and the mean and the standard deviation of
+# its log over the right one's. It is short, has a slipped decimal point, or is anything at all.
+_ERRORS = np.array([(0.012, -0.8, 0.4), (0.001, 2.3, 0.3), (0.001, -2.3, 0.3), (0.0005, 0, 3)])
+# A false zero, and the start of a stop, are as likely as any one value would be at this density.
+_FALSE_ZERO, _STOP = 0.01, 0.002
+_FREEZES = 0.0002
+# A figure under this share of the one before is as good as a zero.
+_TRICKLE = 0.05
+# The figures that can change a headline. An older one is left out only if it is this many logs
+# from its neighbours, and this sure to be wrong.
+_RECENT, _GROSS, _CERTAIN = 2, np.log(3), 0.99
+# A figure that the next one has followed is doubted only at this chance.
+_LIKELY = 0.75
+# A source contradicts a rise if it is this reliable, and moved by less than this share of it.
+_RELIABLE, _CONFIRMING = 0.5, 0.25
+# A rise that follows one of this many logs is a second high figure.
+_LEAP = np.log(2)
+_MEMORY, _HABIT = 312, 26
+_OFFSET = 0.08
 # When the newest count is short by a given log, the older ones are by about these shares of it.
 _SHORTFALLS = np.array([1, 0.33, 0.17, 0.1])
-_MOST_SHORTFALL = 1.4
-_SHORTFALL_SPREAD = 0.6
-
-Witnesses = Callable[[np.ndarray], History]
-"""Gives the queries to judge by, chosen and guarded on these training rows."""
+_MOST_SHORTFALL, _SHORTFALL_SPREAD = 1.4, 0.6
+_BATCH_SPREAD = 0.03
+# A surge is this many times the mean of this many figures before it, and lasts as many more.
+_SURGE, _SURGE_PERIODS, _FEW_CASES = 2.5, 4, 3
+# After a surge, no estimate is under this share of the period before. Its quantiles are log-normal,
+# and wider below than above.
+_LASTING = 0.9
+_SURGE_SPREADS = np.array([NormalDist(0, 0.7 if q < 0.5 else 0.25).inv_cdf(q) for q in LEVELS])
 
 _PERCENTAGE = re.compile(r"%|per ?cent|pct|^(?:(?:un)?weighted.?|w)?ili$", re.IGNORECASE)
 _INCIDENCE = re.compile(r"inciden|inzidenz|cases|casos|admissions", re.IGNORECASE)
-
-
-@dataclass(frozen=True, eq=False)
-class Doubt:
-    row: int
-    reported: float
-    expected: float
-    revisions: Revisions | None = None
-    """Given when the figure looks incomplete rather than mistyped: so are those before it."""
-    followers: int = 0
-    """How many periods after `row` are as far off."""
-    chance: float = 1.0
-    is_believed: bool = False
-    """Whether the estimates still start from the figure."""
-
-    @property
-    def rows(self) -> range:
-        return range(self.row, self.row + self.followers + 1)
 
 
 def is_percentage(name: str, truth: np.ndarray) -> bool:
@@ -65,103 +61,272 @@ def is_percentage(name: str, truth: np.ndarray) -> bool:
     return bool(_PERCENTAGE.search(name) and np.count_nonzero(truth > 100) < 2)
 
 
-def doubtful_figure(
-    name: str, truth: np.ndarray, cycle: int, history_for: Witnesses
-) -> Doubt | None:
-    """Among the newest figures. `cycle` is 7 where they follow the day of the week, or else 1."""
-    known = np.flatnonzero(np.isfinite(truth))
-    if len(known) <= _LEAST_EARLIER:
-        return None
-    if (first := _start_of_run(truth, known)) is not None:
-        until = np.where(np.arange(len(truth)) <= first, truth, np.nan)
-        if (doubt := _lone_figure(name, until, cycle, history_for)) and doubt.row == first:
-            return replace(doubt, revisions=None, followers=int(known[-1] - first))
-    return _lone_figure(name, truth, cycle, history_for)
+@dataclass(frozen=True, eq=False)
+class Doubt:
+    """Two readings of some consecutive figures: that they are right, and that they have a fault."""
+
+    fault: Fault
+    rows: range
+    reported: float
+    expected: float
+    """With `reported`: the last of the figures, and what it should have been."""
+    chance: float
+    """That of the fault."""
+    log: Log
+    revisions: Revisions | None = None
+    """What the figures probably are, if the fault leaves them some meaning."""
+
+    @property
+    def row(self) -> int:
+        return self.rows[0]
+
+    @property
+    def is_believed(self) -> bool:
+        """Whether the estimates start from the figures as they were reported."""
+        return self.chance <= 0.5
+
+    def covering(self, quantiles: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """(rows, levels) that start from the likelier reading, widened to hold the other too."""
+        weight = min(self.chance, 1 - self.chance)
+        if weight < NEGLIGIBLE:
+            return quantiles
+        reported, expected = self.log(np.array([self.reported, self.expected]))
+        logs = self.log(quantiles)
+        shifts = np.full(
+            len(logs), expected - reported if self.is_believed else reported - expected
+        )
+        own = rows == self.rows[-1]
+        shifts[own] = reported - logs[own, MEDIAN]
+        # A 90% interval reaches the middle of a reading only if that has over twice its 5% tail.
+        both = mixed(quantiles, self.log.undo(logs + shifts[:, None]), max(weight, 0.12))
+        is_outer = np.sign(LEVELS - 0.5) * (both - quantiles) > 0
+        return np.where(is_outer, both, quantiles)
 
 
-def _start_of_run(truth: np.ndarray, known: np.ndarray) -> int | None:
-    """Where the last few figures all leapt away, as in other units. Zeros may be any number."""
-    logs = Logs.of(truth[known[:-_CHECKED]], _OFFSET)(truth[known])
-    zeros = int((truth[known][::-1] != 0).argmax())
-    for length in range(2, min(max(_CHECKED, zeros), len(known) - _LEAST_EARLIER) + 1):
-        leaps = logs[-length:] - logs[-length - 1]
-        # A series that has touched zero before is a noisy one, and must leap twice as far.
-        far = _GROSS * (2 if (truth[known[:-length]] == 0).any() else 1)
-        if (leaps * np.sign(leaps[0]) > far).all():
-            return int(known[-length])
-    return None
+def after_surge(level: float, distances: np.ndarray) -> np.ndarray:
+    """(distances, levels): the least that may be estimated so many periods after a surge.
 
-
-def _lone_figure(name: str, truth: np.ndarray, cycle: int, history_for: Witnesses) -> Doubt | None:
-    known = np.flatnonzero(np.isfinite(truth))
-    checked = min(_CHECKED, len(known) - _LEAST_EARLIER)
-    training, rows = known[:-checked], known[: -checked - 1 : -1]
-    logs = Logs.of(truth[training], _OFFSET)
-    steps = _steps(logs(truth[known]), known, cycle)
-    into, out_of = steps[::-1][:checked], np.append(np.nan, steps[::-1][: checked - 1])
-    stands_out = np.abs(into) > _limit(steps[:-checked], _INCOMPLETE[0], 1)
-    stands_out[1:] &= (into * out_of < -(into**2) / 2)[1:]
-    if not stands_out.any():
-        return None
-
-    history = history_for(training)
-    fit = Fusion(history.until(training[-1] + 1), training)
-    misses = logs(truth[training]) - logs(fit.held_out)
-    expected = fit.predict(history, rows)
-    surprises = logs(truth[rows]) - logs(expected)
-    stands_out &= (into - surprises) * np.sign(into) < _CONFIRMING * np.abs(into)
-    is_typo = stands_out & (np.abs(surprises) > _limit(misses, *_TYPO))
-    # After a typo, the return to normal stands out too. So the oldest is the one to blame.
-    for age in np.flatnonzero(is_typo[1:])[-1:] + 1:
-        return Doubt(int(rows[age]), float(truth[rows[age]]), float(expected[age]))
-    figure = int(rows[0]), float(truth[rows[0]]), float(expected[0])
-    adds_up = are_counts(truth[training]) or bool(_INCIDENCE.search(name))
-    is_short = stands_out[0] and surprises[0] < -_limit(misses, *_INCOMPLETE)
-    # A zero is a placeholder: it says nothing of how complete the counts before it are.
-    if adds_up and is_short and truth[rows[0]] > 0:
-        return Doubt(*figure, _incomplete(truth, rows, expected[0]))
-    return Doubt(*figure) if is_typo[0] or (adds_up and is_short) else None
-
-
-def old_typos(truth: np.ndarray, cycle: int, history_for: Witnesses) -> np.ndarray:
-    """The rows of single figures far from both their neighbours, where the queries saw nothing.
-
-    Each would have been doubted while it was new, and it is no better for having stayed.
+    A model that has seen only noise expects any high figure to fall straight back. A surge shows
+    that the series has left what the model learned, so persistence is the better guide.
     """
-    known = np.flatnonzero(np.isfinite(truth))
-    if len(known) < _LEAST_EARLIER + _CHECKED:
-        return known[:0]
-    steps = _steps(Logs.of(truth, _OFFSET)(truth[known]), known, cycle)
-    into, out_of = steps[:-_CHECKED], steps[1 : 1 - _CHECKED]
-    far = max(_GROSS, _limit(steps, *_OLD_TYPO))
-    places = np.flatnonzero((into * out_of < 0) & (np.minimum(abs(into), abs(out_of)) > far))
-    rows = known[places + 1]
-    if not len(rows):
-        return rows
-    total = np.abs(history_for(np.setdiff1d(known, rows)).queries).sum(axis=1) + 1e-9
-    moves = np.log(total[rows] / total[rows - 1]) / into[places]
-    return rows[~(moves > _CONFIRMING)]
+    periods = distances[:, None]
+    return level * _LASTING**periods * np.exp(_SURGE_SPREADS * np.sqrt(periods))
 
 
-def _steps(logs: np.ndarray, rows: np.ndarray, cycle: int) -> np.ndarray:
-    """From each figure to the next, beyond what is usual for that day of the week."""
-    steps, days = np.diff(logs), rows[1:] % cycle
-    for day in set(days.tolist()) if cycle > 1 else ():
-        steps[days == day] -= np.median(steps[days == day])
-    # Nothing is known of what happened in a gap, so a jump across one is believed.
-    return np.where(np.diff(rows) > 1, 0, steps)
+class Judge:
+    """Weighs one report's figures."""
 
+    def __init__(
+        self,
+        figures: np.ndarray,
+        closed: np.ndarray | None,
+        trusted: np.ndarray,
+        name: str,
+        other_series: Callable[[], Sequence[np.ndarray]],
+    ) -> None:
+        """`closed` marks scheduled zeros, and is None unless the figures are daily.
 
-def _limit(misses: np.ndarray, share: float, multiple: float) -> float:
-    return max(multiple * float(np.quantile(np.abs(misses), share)), _LEAST_MISS)
+        `other_series` gives each source's (periods, series). It is called only if a figure looks
+        odd by itself.
+        """
+        periods = np.arange(np.flatnonzero(np.isfinite(figures)).max(initial=-1) + 1)
+        # Below, a *place* is a position among these periods.
+        self._periods = periods if closed is None else periods[~closed[periods]]
+        self._figures, self._trusted = figures[self._periods], trusted[self._periods]
+        self._other_series, self._is_count = other_series, are_counts(figures)
+        # Events that are counted can arrive late. A share of visits is not short for that.
+        self._adds_up = self._is_count or bool(_INCIDENCE.search(name))
+        self._log = Log.of(self._figures, _OFFSET)
+        self._raw_logs = self._logs = self._log(self._figures)
+        if closed is not None:
+            self._logs = without_weekdays(self._logs, self._periods)
+        self._steps = np.diff(self._logs, prepend=np.nan)
 
+    def verdict(self) -> tuple[Doubt | None, np.ndarray]:
+        """The doubt about the newest figures, and the rows of older ones that cannot be right."""
+        recent: list[tuple[float, float, range]] = []
+        old: set[int] = set()
+        for places in self._suspects():
+            is_recent = places.stop > len(self._logs) - _RECENT
+            if len(self._training(places)) < LEAST_STEPS or self._trusted[places].any():
+                continue
+            odds, expected = self._odds(places, ())
+            # The sources cost most of the time, and seldom move the odds tenfold.
+            if odds > (NEGLIGIBLE / 10 if is_recent else 1) and self._sources:
+                odds, expected = self._odds(places, self._sources)
+            if is_recent:
+                recent.append((odds, expected, places))
+            elif odds / (1 + odds) > _CERTAIN:
+                old.update(self._doubt(places, expected, _CERTAIN).rows)
+        doubt = None
+        if recent:
+            odds, expected, places = max(recent, key=lambda each: each[0])
+            chance = float(odds / (1 + sum(each[0] for each in recent)))
+            is_newest = places.stop == len(self._logs)
+            if chance > (NEGLIGIBLE if is_newest else _LIKELY):
+                doubt = self._doubt(places, expected, chance)
+        return doubt, np.array(sorted(old), dtype=int)
 
-def _incomplete(truth: np.ndarray, rows: np.ndarray, expected: np.ndarray) -> Revisions:
-    """How short the newest figures probably are, with no earlier report to learn that from."""
-    logs = Logs.of(truth)
-    newest = float(logs(expected) - logs(truth[rows[0]]))
-    shortfalls = min(newest, _MOST_SHORTFALL) * _SHORTFALLS
-    shortfalls[0] = newest + shortfalls[1]
-    shortfalls = shortfalls[: len(rows)]
-    spread = _SHORTFALL_SPREAD * np.minimum(shortfalls, _MOST_SHORTFALL)
-    return Revisions(rows, truth[rows], -shortfalls, spread, logs)
+    def surge(self, believed: np.ndarray) -> float:
+        """The newest figure if it is `believed` and part of a surge, or else 0.
+
+        Of daily figures, it is what the quietest day of the week would have at that level.
+        """
+        places = np.flatnonzero(believed[self._periods])[-2 * _SURGE_PERIODS :]
+        if len(self._logs) - 1 not in places or self._log.zero < 0:
+            return 0.0
+        levels = self._log.undo(self._logs[places])
+        levels += _FEW_CASES if self._is_count else min(self._log.offset, _FEW_CASES)
+        is_surge = any(
+            levels[start:].min() > _SURGE * levels[start - _SURGE_PERIODS : start].mean()
+            for start in range(_SURGE_PERIODS, len(levels))
+        )
+        quietest = (self._raw_logs - self._logs)[places].min()
+        return float(self._log.undo(self._logs[-1] + quietest)) if is_surge else 0.0
+
+    def _suspects(self) -> list[range]:
+        """Runs of zeros, a frozen tail, the newest figure, and those that the next turns from."""
+        figures, steps, count = self._figures, self._steps, len(self._figures)
+        if count <= LEAST_STEPS:
+            return []
+        is_recent = np.arange(count) >= count - _RECENT
+        runs = []
+        falls = np.flatnonzero((figures[1:] <= _TRICKLE * figures[:-1]) & (figures[:-1] > 0)) + 1
+        for start in falls.tolist() if self._log.zero == 0 else []:
+            is_low = np.append(figures[start:] <= _TRICKLE * figures[start - 1], False)
+            run = range(start, start + int(is_low.argmin()))
+            if is_recent[run[-1]] or steps[start] < -_GROSS:
+                runs.append(run)
+        if figures[-1] == figures[-2] != 0 and (figures != figures[-1]).any():
+            runs.append(range(count + 1 - int((figures[::-1] != figures[-1]).argmax()), count))
+        is_gross = np.minimum(abs(steps[:-1]), abs(steps[1:])) > _GROSS
+        turns = np.flatnonzero((steps[:-1] * steps[1:] < 0) & (is_gross | is_recent[:-1]))
+        singles = [at for at in [*turns.tolist(), count - 1] if not any(at in run for run in runs)]
+        suspects = runs + [range(at, at + 1) for at in singles]
+        # A jump across a gap is believed.
+        return [each for each in suspects if np.isfinite(steps[each.start])]
+
+    def _training(self, places: range) -> np.ndarray:
+        """The steps near these places, on both sides, that do not touch them."""
+        near = np.arange(max(places.start - _MEMORY, 0), len(self._logs))[: 2 * _MEMORY]
+        is_apart = (near < places.start) | (near > places.stop)
+        return near[is_apart & np.isfinite(self._steps[near])]
+
+    @cached_property
+    def _sources(self) -> list[Source]:
+        logs = self._raw_logs.copy()
+        logs[-_RECENT:] = logs[np.abs(self._steps) > _GROSS] = np.nan
+        found = (Source.of(series[self._periods], logs) for series in self._other_series())
+        return [each for each in found if each]
+
+    def _model(self, places: range, sources: Sequence[Source]) -> StepModel:
+        before = max(self._figures[places.start - 1], 0)
+        noise = self._is_count * np.sqrt(before + 1) / np.exp(self._raw_logs[places.start - 1])
+        return StepModel(self._logs, places.start, self._training(places), sources, noise)
+
+    def _odds(self, places: range, sources: Sequence[Source]) -> tuple[float, float]:
+        """Of a fault in these figures, and the log that the first would then have had."""
+        first, logs, figures = places.start, self._logs, self._figures
+        model = self._model(places, sources)
+        # The rest of a run says nothing of its first figure, so the evidence ends there.
+        is_frozen = figures[first] == figures[first - 1]
+        stop = first + 1 if len(places) > 1 or is_frozen else len(logs)
+        reach = 6 * model.scale + np.nan_to_num(np.ptp(logs[first - 1 : stop : 2][:2]))
+        values, width = np.linspace(-reach, reach, 81, retstep=True)
+        values += logs[first - 1]
+        likelihoods = model.likelihood(np.append(values, logs[first]), stop)
+        if_right, if_wrong = likelihoods[-1], likelihoods[:-1] * width
+        if is_frozen:
+            same = self._chance_of_repeat(first, if_right)
+            return _FREEZES / max(same ** len(places), 1e-12), float(logs[first])
+        if len(places) > 1:
+            # The first zero may be chance. A long run needs the level itself to have fallen, so
+            # its surprise counts up to twice.
+            if_wrong *= _STOP * (likelihoods.max() / if_right) ** (1 - 1 / len(places))
+        elif figures[first] == 0:
+            if_wrong *= _FALSE_ZERO
+        else:
+            shares, means, spreads = _ERRORS.T[:, :, None]
+            errors = (logs[first] - values - means) / spreads
+            if_wrong *= (shares * np.exp(-(errors**2) / 2) / spreads).sum(axis=0) / np.sqrt(
+                2 * np.pi
+            )
+        expected = np.average(values, weights=if_wrong + 1e-300)
+        return float(if_wrong.sum() / if_right), float(expected)
+
+    def _chance_of_repeat(self, place: int, density: float) -> float:
+        """That a figure equals the one before: from the step's density, or the series' habit."""
+        earlier = self._figures[max(place - _HABIT, 0) : place]
+        last_digit = 1 if self._is_count else resolution(earlier)
+        habit = np.mean((earlier[1:] == earlier[:-1]) & (earlier[1:] != 0))
+        return float(np.clip(density * last_digit / np.exp(self._raw_logs[place]), habit, 1))
+
+    def _doubt(self, places: range, expected: float, chance: float) -> Doubt:
+        first, last, figures = places.start, places.stop - 1, self._figures
+        weekday = self._raw_logs[first] - self._logs[first]
+        doubt = Doubt(
+            "stopped" if len(places) > 1 or figures[first] == figures[first - 1] else "wrong",
+            range(self._periods[first], self._periods[last] + 1),
+            float(figures[last]),
+            float(self._log.undo(np.array(expected + weekday))),
+            chance,
+            self._log,
+        )
+        is_newest = places.stop == len(figures)
+        if is_newest and doubt.reported > doubt.expected and not self._is_contradicted(chance):
+            # A missed outbreak costs more than a false alarm.
+            return replace(doubt, chance=min(chance, 0.5)) if doubt.fault == "wrong" else doubt
+        if doubt.is_believed or not self._adds_up:
+            return doubt
+        if not is_newest and not figures[places].any():
+            return self._batched(places, doubt) or doubt
+        if is_newest and doubt.fault == "wrong" and 0 < doubt.reported < doubt.expected:
+            return replace(doubt, fault="incomplete", revisions=self._shortfalls(doubt))
+        return doubt
+
+    def _is_contradicted(self, chance: float) -> bool:
+        """Whether the newest rise is a first one that every reliable source plainly did not see."""
+        if chance < 1 - NEGLIGIBLE or self._steps[-2] > _LEAP:
+            return False
+        moves = np.array([e.steps[-1] for e in self._sources if e.reliability > _RELIABLE])
+        moves = moves[np.isfinite(moves)]
+        return bool(len(moves) and moves.max() < _CONFIRMING * self._steps[-1])
+
+    def _batched(self, zeros: range, doubt: Doubt) -> Doubt | None:
+        """False zeros and the figure after them as one late report, if that is the likelier."""
+        before, batch = self._figures[[zeros.start - 1, zeros.stop]]
+        if not batch > 0 or self._trusted[zeros.stop]:
+            return None
+        # The batch is shared out at the steady growth that gives its sum.
+        ages, growths = np.arange(1, len(zeros) + 2), np.linspace(-3, 3, 601) / (len(zeros) + 1)
+        growth = np.interp(batch, before * np.exp(np.outer(growths, ages)).sum(axis=1), growths)
+        shares = np.exp(growth * ages)
+        shared = batch * shares / shares.sum()
+        paces = (self._log(np.array([shared[-1], batch])) - self._log(before)) / len(ages)
+        if_late, if_own = self._model(zeros, ()).likelihood(
+            self._logs[zeros.start - 1] + paces, zeros.start + 1
+        ) ** len(ages)
+        chance = doubt.chance * if_late / (if_late + if_own + 1e-300)
+        if chance <= 0.5:
+            return None
+        places = np.arange(zeros.stop, zeros.start - 1, -1)
+        reported, spread = self._figures[places], np.full(len(places), _BATCH_SPREAD)
+        bias = self._log(reported) - self._log(shared[::-1])
+        revisions = Revisions(self._periods[places], reported, bias, spread, self._log)
+        rows = range(doubt.row, self._periods[zeros.stop] + 1)
+        return Doubt(
+            "batched", rows, float(batch), float(shared[-1]), float(chance), self._log, revisions
+        )
+
+    def _shortfalls(self, doubt: Doubt) -> Revisions:
+        """How short the newest figures probably are, with no earlier report to learn that from."""
+        places = len(self._figures) - 1 - np.arange(len(_SHORTFALLS))
+        newest = float(np.diff(self._log(np.array([doubt.reported, doubt.expected])))[0])
+        shortfalls = min(newest, _MOST_SHORTFALL) * _SHORTFALLS
+        shortfalls[0] = newest + shortfalls[1]
+        spread = _SHORTFALL_SPREAD * np.minimum(shortfalls, _MOST_SHORTFALL)
+        kept = np.isfinite(self._figures[places]) & ~self._trusted[places]
+        places = places[kept]
+        return Revisions(
+            self._periods[places], self._figures[places], -shortfalls[kept], spread[kept], self._log
+        )

@@ -4,7 +4,8 @@ import numpy as np
 
 from core.data.reports import Reports
 from core.data.table import Table
-from core.regressors.filling import MEAN_TO_SIGMA, TAIL_FREEDOM, Logs, Revisions
+from core.regressors.filling import LOG_OFFSET, MEAN_TO_SIGMA, TAIL_FREEDOM, Revisions
+from core.regressors.transforms import Log
 from core.support.median import median
 
 # How many of a report's newest figures are taken to be still changing. Older ones change too, but
@@ -48,7 +49,7 @@ class Triangle:
         earlier = np.flatnonzero((since > 0) & (since <= _OLDEST * count))
         if not len(earlier):
             return None
-        since, logs = since[earlier], Logs.of(standing)
+        since, logs = since[earlier], Log.of(standing, LOG_OFFSET)
         padded = np.append(standing, np.full(count, np.nan))
         now = padded[self.newest[earlier, None] - self.ages]
         changes = logs(self.first_seen[earlier]) - logs(now)
