@@ -6,6 +6,8 @@ import gc
 import os
 import signal
 import sys
+import threading
+import time
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -14,7 +16,7 @@ from core import __version__
 from core.support.errors import Cancelled, FlutuiError, InputError
 from core.support.settings import suggestion
 from core.support.text import printable
-from flutui.commands import COMMANDS
+from flutui.commands import COMMANDS, COMMANDS_BY_JOB
 from flutui.parser import Parser
 from flutui.progress import stderr_monitor
 
@@ -25,6 +27,9 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _SECONDS_BETWEEN_THREADS = 0.001
 # GPy imports it if it can, which takes a quarter of a second. A None in sys.modules says it cannot.
 _UNUSED_LIBRARIES = ("matplotlib",)
+_INTERRUPTED = 130
+# How long a run may take to tidy up after a signal.
+_PATIENCE_SECONDS = 3
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -35,9 +40,7 @@ def main(argv: list[str] | None = None) -> int:
         sys.setswitchinterval(_SECONDS_BETWEEN_THREADS)
         # What is frozen is not searched for cycles on the way out.
         atexit.register(gc.freeze)
-        for name in ("SIGTERM", "SIGHUP"):
-            if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
-                signal.signal(getattr(signal, name), signal.default_int_handler)
+        _stop_on_signals()
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
         command, arguments = _parse(sys.argv[1:] if argv is None else argv)
@@ -50,7 +53,8 @@ def main(argv: list[str] | None = None) -> int:
     except FlutuiError as error:
         return _fail(str(error), 2 if isinstance(error, InputError) else 1)
     except (KeyboardInterrupt, Cancelled):
-        return _fail("Interrupted.", 130)
+        _end_workers()
+        return _fail("Interrupted.", _INTERRUPTED)
     except MemoryError:
         return _fail("Out of memory. Use fewer queries or periods.", 1)
     except BrokenPipeError:
@@ -68,18 +72,50 @@ def _parse(words: list[str]) -> tuple[ModuleType, argparse.Namespace]:
         hint = suggestion(words[0], COMMANDS) or " See 'flutui --help'."
         raise InputError(f"{words[0]!r} is neither a command nor a file.{hint}")
     command = import_module(f"flutui.commands.{name or 'explore'}")
-    listing = "".join(f"  {other:<9}{summary}\n" for other, summary in COMMANDS.items())
+    listing = "".join(
+        f"  {'' if place else job:<10}{other:<9}{summary}\n"
+        for job, commands in COMMANDS_BY_JOB.items()
+        for place, (other, summary) in enumerate(commands.items())
+    )
     example = "".join(f"  {line}\n" for line in command.EXAMPLE.splitlines())
     parser = Parser(
         prog=f"flutui {name}".strip(),
         description=COMMANDS[name][0].upper() + COMMANDS[name][1:] + "." if name else SUMMARY,
-        epilog=("" if name else f"commands:\n{listing}") + f"examples:\n{example}",
+        epilog=("" if name else f"commands, by job:\n{listing}") + f"examples:\n{example}",
     )
     parser.add_argument("--version", action="version", version=f"flutui {__version__}")
     command.add_arguments(parser)
     # Files may stand between options, except where a command has sub-commands of its own.
     parse = parser.parse_args if parser.has_subcommands else parser.parse_intermixed_args
     return command, parse(words[bool(name) :])
+
+
+def _stop_on_signals() -> None:
+    """Each raises KeyboardInterrupt. If a library call holds that up, a thread ends the process."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
+    # Python runs a handler only between the main thread's calls, but writes to this pipe at once.
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    signal.set_wakeup_fd(writer)
+
+    def watch() -> None:
+        while os.read(reader, 1)[0] not in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            pass
+        time.sleep(_PATIENCE_SECONDS)
+        _end_workers()
+        os._exit(_INTERRUPTED)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _end_workers() -> None:
+    """On its way out, Python would wait for our worker processes to finish their tasks."""
+    from multiprocessing import active_children
+
+    for worker in active_children():
+        worker.terminate()
 
 
 def _fail(message: str, code: int) -> int:

@@ -5,15 +5,22 @@ engine inside `run`, so that `--help` is instant. `UNUSED_LIBRARIES` may name th
 library would import for nothing.
 """
 
-COMMANDS = {
-    "suggest": "propose or rank search terms, with links to Google Trends",
-    "inspect": "show how a file was read",
-    "nowcast": "estimate the periods that have no official figure yet",
-    "sweep": "the paper's Tables 2, 3, 5 and 6",
-    "compare": "models and outside estimates side by side",
-    "impact": "measure the effect of an intervention",
-    "count": "turn posts into n-gram frequency series",
-    "regions": "train on one region's counts and test on the others",
-    "fetch": "download the example, US figures or Wikipedia page views",
-    "vectors": "train word vectors, or export a small set for a study",
+COMMANDS_BY_JOB = {
+    "get data": {
+        "suggest": "propose or rank search terms, with links to Google Trends",
+        "fetch": "download official figures, page views or the example",
+        "count": "turn posts into n-gram frequency series",
+        "vectors": "train word vectors, or export a small set for a study",
+        "inspect": "show how a file was read",
+    },
+    "estimate": {
+        "nowcast": "estimate the periods that have no official figure yet",
+        "impact": "measure the effect of an intervention",
+    },
+    "evaluate": {
+        "compare": "models and outside estimates side by side",
+        "sweep": "the paper's Tables 2, 3, 5 and 6",
+        "regions": "the lecture's experiment on posts, which is not --regions",
+    },
 }
+COMMANDS = {name: says for job in COMMANDS_BY_JOB.values() for name, says in job.items()}

@@ -85,3 +85,39 @@ sys.exit(main())
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (run.returncode, run.stdout, run.stderr) == (130, "", "flutui: Interrupted.\n")
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "hashlib.pbkdf2_hmac('sha256', b'', b'', 2**31 - 1)",
+        "list(map_threads(time.sleep, [600, 600]))",
+        "in_another_process(partial(time.sleep, 600), SILENT, '')",
+    ],
+    ids=["in a library call", "on threads", "in a worker process"],
+)
+def test_sigterm_ends_work_that_never_looks_up(work):
+    script = f"""
+import hashlib, os, signal, sys, threading, time
+from functools import partial
+import flutui.commands.explore, flutui.main
+from core.support.processes import in_another_process
+from core.support.progress import SILENT
+from core.support.threads import map_threads
+def run(*_):
+    threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGTERM]).start()
+    {work}
+flutui.commands.explore.run, flutui.main._PATIENCE_SECONDS = run, 1
+sys.exit(flutui.main.main())
+"""
+    # The pipes close only once every worker has ended too.
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert (run.returncode, "Traceback" in run.stderr) == (130, False), run.stderr
+
+
+def test_help_groups_the_commands_by_job(capsys):
+    with pytest.raises(SystemExit):
+        main(["--help"])
+    shown = capsys.readouterr().out
+    assert "  estimate  nowcast " in shown
+    assert "regions  the lecture's experiment on posts" in shown
