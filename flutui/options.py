@@ -2,6 +2,7 @@
 
 import argparse
 import shlex
+import sys
 from collections.abc import Container, Iterable
 from dataclasses import fields
 from functools import partial
@@ -36,6 +37,8 @@ _HEADINGS = {
 
 
 def add_settings(parser: Parser, kind: type[Settings], only: Container[str] | None = None) -> None:
+    if issubclass(kind, EmbeddingSettings):
+        parser.set_defaults(uses_model=True)
     headings: dict[str, str] = {}
     for base, heading in _HEADINGS.items():
         if issubclass(kind, base):
@@ -130,7 +133,23 @@ def study_from(arguments: argparse.Namespace) -> Study:
         base = Study() if has_files else sample_study(regional="regions" in typed)
     if "concept" in typed:
         base = base.changed(positive=None, negative=None)
-    return base.changed(**typed)
+    study = base.changed(**typed)
+    # A command with no --embeddings needs no model.
+    return _with_consent(study) if getattr(arguments, "uses_model", False) else study
+
+
+def _with_consent(study: Study) -> Study:
+    """Ask before a study file starts a download. Without a yes, the engine will refuse it."""
+    if not (study.embeddings and sys.stdin.isatty() and sys.stderr.isatty()):
+        return study
+    from core.embeddings.source import needs_consent
+
+    if needs_consent(study.embeddings):
+        question = f"The study needs the model {study.embeddings}. Download it? [y/N] "
+        print(question, end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() in ("y", "yes"):
+            return study.changed(embeddings=str(study.embeddings))
+    return study
 
 
 def job_settings_from(arguments: argparse.Namespace, kind: type[SettingsT]) -> SettingsT:
