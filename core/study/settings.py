@@ -18,6 +18,7 @@ from core.support.settings import (
     path,
     phrases,
     setting,
+    text,
     whole,
 )
 
@@ -79,6 +80,9 @@ class Study(TimingSettings, ConceptSettings, DataSettings):
     )
     unguarded: bool = setting(
         False, flag, "let nearly empty and spiking queries through, as the paper does"
+    )
+    title: str | None = setting(
+        None, text, "the study's name in its bulletin", "TEXT", compare=False
     )
     tuned_until: dt.date | None = setting(
         None,
