@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from core.concepts.concept import PRESETS
+from core.embeddings.settings import NamedInFile
 from core.study.jobs import JobSettings
 from core.study.settings import Study
 from core.support.errors import InputError
@@ -89,6 +90,8 @@ def _parsed(document: dict[str, Any], folder: Path) -> tuple[Study, JobSettings]
             f"it has format {version!r}, and this flutui reads format {STUDY_FORMAT}. "
             "Upgrade flutui."
         )
+    if isinstance(values.get("embeddings"), str):
+        values["embeddings"] = NamedInFile(values["embeddings"])
     jobs = {}
     for job, default in vars(JobSettings()).items():
         table = values.pop(job, {})
