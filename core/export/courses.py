@@ -1,13 +1,16 @@
 """What the charts of a run or a nowcast show, in the terminal and on a page alike."""
 
+import datetime as dt
+import statistics
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from core.backtest.known import Archive
 from core.backtest.results import Result
-from core.data.dates.periods import period_ends
+from core.data.dates.periods import period_ends, period_numbers
 from core.data.dates.seasons import season_years
 from core.data.table import PERIODS_PER_YEAR, Dataset
 from core.export.chart import (
@@ -18,13 +21,14 @@ from core.export.chart import (
     NOWCAST,
     OUTLOOK,
     PAST,
+    PEAK,
     TRUTH,
     Chart,
     Line,
     Ticks,
 )
 from core.nowcast import Estimate, Nowcast
-from core.nowcast.intensity import Thresholds, thresholds
+from core.outlook.season import Season
 from core.support.text import figure
 
 _DOUBTED_HEADROOM = 1.5
@@ -35,6 +39,13 @@ _YEARS_SHOWN = 0.5
 _FEWEST_SHOWN, _MOST_SHOWN = 18, 60
 # A season's chart shows this many earlier ones, and at least this share of a year before today.
 _PAST_SEASONS, _LEAD_IN = 5, 0.25
+
+
+class Peak(NamedTuple):
+    """A season's, as the low end of its 90% range, its median and the high end."""
+
+    dates: tuple[dt.date, dt.date, dt.date]
+    sizes: tuple[float, float, float]
 
 
 def estimates_chart(result: Result, rival: str | None = None) -> Chart:
@@ -73,7 +84,7 @@ def recent_chart(nowcast: Nowcast, today: Dataset | None = None) -> Chart:
 
 
 def season_chart(nowcast: Nowcast, today: Dataset | None = None) -> Chart:
-    """This season over the earlier ones. With no earlier one, it is the recent course."""
+    """This season over the earlier ones, with its likely peak. With neither, the recent course."""
     result = nowcast.result
     dataset, figures = result.dataset, result.archive.whole_truth()
     per_year = PERIODS_PER_YEAR[dataset.frequency]
@@ -86,32 +97,52 @@ def season_chart(nowcast: Nowcast, today: Dataset | None = None) -> Chart:
     years = season_years(dates(around), result.plan.season_start)
     this_season = around[years == years[around == 0]]
     first = min(this_season[0], -round(_LEAD_IN * per_year) - len(result.pending))
-    steps = np.arange(first, max(this_season[-1], len(nowcast.outlook)) + 1)
+    last = max(this_season[-1], len(nowcast.outlook))
+    if season := nowcast.season:
+        last = max(last, period_numbers(season.ends[-1], dataset.ends[-1], dataset.frequency))
+    steps = np.arange(first, last + 1)
     earlier = [
         on_dates(dates(steps - round(back * per_year)), figures.ends, figures.values[:, 0])
         for back in range(1, _PAST_SEASONS + 1)
     ]
     past = [Line("past seasons", each, PAST) for each in earlier if np.isfinite(each).sum() > 1]
-    if not past or dataset.frequency == "yearly":
+    if not (past or season) or dataset.frequency == "yearly":
         return recent_chart(nowcast, today)
     final = Line("final", on_dates(dates(steps), dataset.ends, dataset.truth), TRUTH)
-    chart = Chart(dates(steps), (final,), levels=_levels(nowcast))
+    chart = Chart(dates(steps), (final,), ticks=_months(dates(steps)), levels=_levels(nowcast))
     chart = with_newest(chart, result.archive, nowcast, today)
+    if season:
+        chart = _with_peak(chart, likely_peak(season))
     # One pandemic among the past seasons must not flatten this one.
-    usual_peak = float(np.median([np.nanmax(line.values) for line in past]))
+    usual_peak = statistics.median_low([np.nanmax(line.values) for line in past] or [0])
     return replace(chart, lines=(*chart.lines, *past), top=max(chart.y_limits[1], usual_peak))
 
 
-def newest_thresholds(nowcast: Nowcast) -> Thresholds | None:
-    if nowcast.estimates:
-        return nowcast.estimates[-1].thresholds
-    result = nowcast.result
-    figures = result.archive.whole_truth()
-    return thresholds(figures, result.plan.season_start, result.dataset.ends[-1])
+def likely_peak(season: Season) -> Peak:
+    days, chances = zip(*sorted(season.peak_week.items()), strict=True)
+    levels = _FAN[0], 0.5, _FAN[1]
+    first, middle, last = (days[at] for at in np.searchsorted(np.cumsum(chances), levels))
+    lower, size, upper = (season.peak_size[level] for level in levels)
+    return Peak((first, middle, last), (lower, size, upper))
+
+
+def _with_peak(chart: Chart, peak: Peak) -> Chart:
+    first, middle, last = np.array(peak.dates, "M8[D]")
+    lower, size, upper = peak.sizes
+    point = Line("likely peak", np.where(chart.x == middle, size, np.nan), PEAK, "peak")
+    box = (float(first.astype(float)), float(last.astype(float))), (lower, upper)
+    return replace(chart, lines=(*chart.lines, point), box=box)
+
+
+def _months(ends: np.ndarray) -> Ticks:
+    """Every other month, by its name alone, since the seasons are of different years."""
+    months = np.arange(ends[0].astype("M8[M]"), ends[-1].astype("M8[M]")) + np.timedelta64(1, "M")
+    days = months[months.astype(int) % 2 == 0].astype("M8[D]")
+    return tuple((float(day.astype(int)), f"{day.item():%b}") for day in days)
 
 
 def _levels(nowcast: Nowcast) -> Ticks:
-    starts = found._asdict() if (found := newest_thresholds(nowcast)) else {}
+    starts = nowcast.thresholds._asdict() if nowcast.thresholds else {}
     return tuple((value, name.replace("_", " ")) for name, value in starts.items())
 
 
@@ -146,7 +177,7 @@ def with_newest(
 
     unsettled = np.where(np.isnan(dataset.truth), archive.reported, np.nan)
     label = "incomplete"
-    if archive.doubt and not archive.doubt.revisions:
+    if archive.doubt and not (archive.doubt.revisions or archive.doubt.is_believed):
         # A typo must not flatten the rest of the chart.
         highest = _DOUBTED_HEADROOM * np.nanmax(dataset.truth)
         label = "doubted" + " (off the scale)" * bool((unsettled > highest).any())

@@ -23,23 +23,11 @@ if TYPE_CHECKING:
 
 
 def result_document(result: Result) -> dict[str, Any]:
-    ranking, names = result.ranking, result.dataset.names
-    order = ranking.order
-    ranked = zip(
-        *(each.tolist() for each in (order, ranking.scores[order], ranking.z[order])),
-        ranking.on_topic[order].tolist(),
-        reasons(ranking, order),
-        strict=True,
-    )
-    return {
-        "study": study_document(result),
+    return heading_document(result) | {
         "verdict": verdict(result),
         "metrics": asdict(result.metrics),
         "baselines": baselines_document(result),
-        "queries": [
-            {"query": names[column], "score": score, "z": z, "on_topic": on_topic, "reason": reason}
-            for column, score, z, on_topic, reason in ranked
-        ],
+        "queries": queries_document(result),
         "folds": [
             {
                 "name": season.name,
@@ -59,6 +47,33 @@ def result_document(result: Result) -> dict[str, Any]:
         "warnings": result.warnings,
         "notes": result.notes,
     }
+
+
+def heading_document(result: Result) -> dict[str, Any]:
+    """What the figures are, and where they are from."""
+    dataset = result.dataset
+    return {
+        "study": study_document(result),
+        "name": dataset.place.name or None,
+        "is_total": dataset.place.is_total,
+        "population": dataset.place.population,
+        "subject": str(dataset.subject) or None,
+        "unit": dataset.unit,
+    }
+
+
+def queries_document(result: Result, most: int | None = None) -> list[dict[str, Any]]:
+    """Best score first."""
+    ranking, order = result.ranking, result.ranking.order[:most]
+    columns = {
+        "query": [result.dataset.names[column] for column in order.tolist()],
+        "score": ranking.scores[order].tolist(),
+        "z": ranking.z[order].tolist(),
+        "on_topic": ranking.on_topic[order].tolist(),
+        "relevance": ranking.relevance[order].tolist(),
+        "reason": reasons(ranking, order),
+    }
+    return records((list(columns), list(zip(*columns.values(), strict=True))))
 
 
 def baselines_document(result: Result) -> dict[str, Any]:

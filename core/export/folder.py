@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from core.backtest.regional import Regional
     from core.backtest.results import Result
     from core.engine import Engine
-    from core.export.bulletin import Bulletin
+    from core.export.bulletin import Edition
 
 _RUN_TABLES = "estimates unscored metrics baselines queries weights filtered guard"
 
@@ -96,22 +96,20 @@ def export_nowcast(
     monitor: Monitor = SILENT,
 ) -> list[Path]:
     """Write a nowcast's tables and its bulletin, as `flutui nowcast --out` does."""
-    from core.export.bulletin import full_bulletin
-    from core.export.nowcast import nowcast_tables
-    from core.export.regional import regional_tables
-    from core.nowcast import nowcast_regions
+    from core.export.studies import Studies
 
-    regional = nowcast_regions(engine, study, monitor)
-    files = as_csv(regional_tables(study, regional, nowcast_tables))
-    files |= bulletin_files(full_bulletin(engine, regional, monitor))
+    studies = Studies.of(engine, study).nowcast(monitor)
+    files = as_csv(studies.tables()) | bulletin_files(
+        studies.edition(looks_back=True, monitor=monitor)
+    )
     return output_folder(folder, study_owner("nowcast", study, origin), files, replace).write(files)
 
 
-def bulletin_files(bulletin: "Bulletin") -> dict[str, str]:
+def bulletin_files(edition: "Edition") -> dict[str, str]:
     from core.export.bulletin.html import bulletin_html
     from core.export.bulletin.text import bulletin_text
 
-    return {"bulletin.html": bulletin_html(bulletin), "bulletin.txt": bulletin_text(bulletin)}
+    return {"bulletin.html": bulletin_html(edition), "bulletin.txt": bulletin_text(edition)}
 
 
 def as_csv(tables: Mapping[str, Rows]) -> dict[str, str]:

@@ -6,13 +6,16 @@ from typing import Any
 from core.data.dates.written import with_week_starts
 from core.data.notes import counted
 from core.data.table import PERIOD_NAMES
-from core.export.documents import baselines_document, records, study_document
+from core.export.courses import likely_peak
+from core.export.documents import baselines_document, heading_document, queries_document, records
 from core.export.verdict import verdict
 from core.nowcast import Nowcast
+from core.outlook.season import Season
 from core.support.text import Rows, figure
 
 # An error above this share of the one without queries is no gain worth the name.
 _NO_GAIN = 0.97
+_MOST_QUERIES = 1000
 _AFTER_TRUTH = (
     "estimate",
     "lower",
@@ -23,6 +26,8 @@ _AFTER_TRUTH = (
     "reported",
     "p_rise",
     "horizon",
+    "p_doubt",
+    "in_season",
 )
 
 
@@ -43,7 +48,8 @@ def track_record(nowcast: Nowcast) -> str:
 
 
 def nowcast_tables(nowcast: Nowcast) -> dict[str, Rows]:
-    return {"nowcast": nowcast_table(nowcast), "drivers": drivers_table(nowcast)}
+    tables = {"nowcast": nowcast_table(nowcast), "drivers": drivers_table(nowcast)}
+    return tables | ({"season": _season_table(nowcast.season)} if nowcast.season else {})
 
 
 def nowcast_table(nowcast: Nowcast) -> Rows:
@@ -68,16 +74,22 @@ def nowcast_document(nowcast: Nowcast) -> dict[str, Any]:
     drivers: dict[object, list[dict[str, Any]]] = {each.date: [] for each in nowcast.periods}
     for driver in records(drivers_table(nowcast)):
         drivers[driver.pop("date")].append(driver)
-    return {
-        "study": study_document(nowcast.result),
+    return heading_document(nowcast.result) | {
+        "reporting": nowcast.reporting,
+        "hedge": nowcast.hedge or None,
+        "p_doubt": nowcast.p_doubt,
+        "in_season": nowcast.in_season,
         "last_official": {"date": nowcast.last_date, "truth": nowcast.last_truth},
         "estimates": [
             record
             | {"thresholds": each.thresholds and each.thresholds._asdict()}
-            | {"quantiles": {f"{level:g}": value for level, value in each.quantiles.items()}}
+            | {"onset": each.onset}
+            | {"quantiles": _by_level(each.quantiles)}
             | {"drivers": drivers[record["date"]]}
             for record, each in zip(records(nowcast_table(nowcast)), nowcast.periods, strict=True)
         ],
+        "season": nowcast.season and _season_document(nowcast.season),
+        "queries": queries_document(nowcast.result, _MOST_QUERIES),
         "metrics": asdict(nowcast.result.metrics) if nowcast.estimates else None,
         "baselines": baselines_document(nowcast.result) if nowcast.estimates else None,
         "verdict": track_record(nowcast),
@@ -85,3 +97,27 @@ def nowcast_document(nowcast: Nowcast) -> dict[str, Any]:
         "warnings": nowcast.warnings,
         "notes": nowcast.result.notes,
     }
+
+
+def _season_table(season: Season) -> Rows:
+    """One row: the peak's date and size with their 90% ranges, and the chances."""
+    peak = likely_peak(season)
+    ends = "_lower", "", "_upper"
+    header = [f"peak_{name}{end}" for name in ("date", "size") for end in ends]
+    row = *peak.dates, *peak.sizes, season.p_peaked, season.p_high, season.ends[-1].item()
+    return [*header, "p_peaked", "p_high", "until"], [row]
+
+
+def _season_document(season: Season) -> dict[str, Any]:
+    return {
+        "peak_week": {str(day): chance for day, chance in season.peak_week.items()},
+        "peak_size": _by_level(season.peak_size),
+        "p_peaked": season.p_peaked,
+        "p_high": season.p_high,
+        "until": season.ends[-1].item(),
+        "is_fixed_window": season.is_fixed_window,
+    }
+
+
+def _by_level(quantiles: dict[float, float]) -> dict[str, float]:
+    return {f"{level:g}": value for level, value in quantiles.items()}

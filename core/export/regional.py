@@ -35,20 +35,26 @@ def regional_tables(
 ) -> dict[str, Rows]:
     """Each region's tables stacked, with a `region` column first."""
     tables = {name: of(outcome) for name, outcome in regional.found.items()}
-    first = next(iter(tables.values()))
-    if not study.regions:
-        return dict(first)
-    return {key: stacked({name: own[key] for name, own in tables.items()}) for key in first}
+    return stacked_tables(tables, "region") if study.regions else dict(tables.popitem()[1])
 
 
-def stacked(tables: Mapping[str, Rows]) -> Rows:
-    """A column that a region lacks is empty in its rows."""
+def stacked_tables(tables: Mapping[str, Mapping[str, Rows]], column: str) -> dict[str, Rows]:
+    """The tables of each name stacked, with `column` first to say whose each row is."""
+    names = dict.fromkeys(name for own in tables.values() for name in own)
+    return {
+        name: _stacked({key: own[name] for key, own in tables.items() if name in own}, column)
+        for name in names
+    }
+
+
+def _stacked(tables: Mapping[str, Rows], column: str) -> Rows:
+    """A column that one table lacks is empty in its rows."""
     header = list(dict.fromkeys(name for own, _ in tables.values() for name in own))
     rows: list[Sequence[Any]] = []
-    for region, (own, lines) in tables.items():
+    for key, (own, lines) in tables.items():
         places = [own.index(name) if name in own else None for name in header]
-        rows += ([region, *(None if at is None else line[at] for at in places)] for line in lines)
-    return ["region", *header], rows
+        rows += ([key, *(None if at is None else line[at] for at in places)] for line in lines)
+    return [column, *header], rows
 
 
 def regional_document(
@@ -61,9 +67,14 @@ def regional_document(
     if not study.regions:
         return next(iter(documents.values()))
     each_own = Regional(documents, regional.problems, regional.warnings)
+    first = next(iter(documents.values()))
+    total = next((name for name, own in documents.items() if own.get("is_total")), None)
+    parts = [each for name, each in regional.found.items() if name != total or len(documents) == 1]
     return {
         "study": {each.name: getattr(study, each.name) for each in fields(study)},
-        "metrics": asdict(pooled(filter(None, map(metrics_of, regional.found.values())))),
+        **{key: first[key] for key in ("subject", "unit") if key in first},
+        "total": total,
+        "metrics": asdict(pooled(filter(None, map(metrics_of, parts)))),
         "regions": {name: {"format": JSON_FORMAT} | own for name, own in documents.items()},
         "problems": regional.problems,
         "warnings": regional_warnings(each_own, lambda own: own["warnings"]),

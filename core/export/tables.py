@@ -73,7 +73,9 @@ def regions_table(results: Mapping[str, Result]) -> Rows:
         name: [result.metrics, *(result.baselines[key].metrics for key in labels)]
         for name, result in results.items()
     }
-    parts["all regions"] = list(map(pooled, zip(*parts.values(), strict=True)))
+    # A total would count every region twice.
+    pool = [parts[name] for name, each in results.items() if not each.dataset.place.is_total]
+    parts["all regions"] = list(map(pooled, zip(*pool or parts.values(), strict=True)))
     return ["region", "n", "r", "mae", "rmse", "coverage", *labels.values()], [
         (name, own.n, own.r, own.mae, own.rmse, own.coverage, *(each.mae for each in rivals))
         for name, (own, *rivals) in parts.items()
@@ -115,7 +117,8 @@ def queries_table(result: Result) -> Rows:
     order = result.ranking.order
     header, rows = _by_column(_query_columns(result), order)
     why = reasons(result.ranking, order)
-    return [*header, "reason"], [(*row, reason) for row, reason in zip(rows, why, strict=True)]
+    extras = zip(why, result.ranking.relevance[order].tolist(), strict=True)
+    return [*header, "reason", "relevance"], [(*a, *b) for a, b in zip(rows, extras, strict=True)]
 
 
 def similar_table(result: Result, count: int) -> Rows:

@@ -28,7 +28,14 @@ def test_the_json_has_the_documented_shape_and_the_engines_numbers(cli, simulate
     )
     scores = [each["score"] for each in document["queries"]]
     assert (len(scores), scores) == (len(NAMES), sorted(scores, reverse=True))
-    assert list(document["queries"][0]) == ["query", "score", "z", "on_topic", "reason"]
+    assert list(document["queries"][0]) == [
+        "query",
+        "score",
+        "z",
+        "on_topic",
+        "relevance",
+        "reason",
+    ]
     assert list(document["folds"][0]) == ["name", "candidates", "metrics", "weights", "filtered"]
     assert list(document["estimates"][0])[:5] == ["date", "truth", "estimate", "lower", "upper"]
     assert len(document["estimates"]) == result.metrics.n

@@ -1,4 +1,6 @@
+import copy
 import datetime as dt
+import json
 import re
 from dataclasses import replace
 from html.parser import HTMLParser
@@ -7,15 +9,18 @@ import numpy as np
 import pytest
 
 from core.backtest.regional import Regional
+from core.data.table import Place
 from core.engine import Engine
-from core.export.bulletin import bulletin_of, full_bulletin
-from core.export.bulletin.html import bulletin_html
-from core.export.bulletin.text import bulletin_text
-from core.export.bulletin.words import Places, Unit, joined
+from core.export.bulletin import Edition, bulletin_of, full_bulletin, html, text
+from core.export.bulletin.review import revision
+from core.export.bulletin.words import Measure, Scope, joined
+from core.metrics.intervals import LEVELS
 from core.nowcast import nowcast_regions
 from core.nowcast.intensity import Thresholds
+from core.outlook.season import Season
 from core.support.text import text_width
 from tests.nowcast.test_nowcast import waiting
+from tests.outlook.epidemics import LAST, epidemics, written
 from tests.regional import regional_data, regional_study
 from tests.revised import counts, reports_of, with_reports
 from tests.simulated import arguments, simulate
@@ -23,6 +28,14 @@ from tests.simulated import arguments, simulate
 pytestmark = pytest.mark.filterwarnings("error")
 
 MARKUP = '"><img src=x onerror=alert(1)>\x1b[2J'
+
+
+def bulletin_html(bulletin):
+    return html.bulletin_html(Edition({"": bulletin}))
+
+
+def bulletin_text(bulletin):
+    return text.bulletin_text(Edition({"": bulletin}))
 
 
 def made(study, end, days_later=2):
@@ -51,16 +64,21 @@ def told(regional):
     base = regional.found["Texas"]
     last, newest = base.last_truth, base.estimates[-1]
 
-    def region(times, p_rise, **changes):
+    def region(name, times, p_rise, hedge="", onset=None, season=None, total=None, **changes):
         factor = times * last / newest.estimate
         numbers = {name: getattr(newest, name) * factor for name in ("estimate", "lower", "upper")}
         quantiles = {level: value * factor for level, value in newest.quantiles.items()}
         given = {"thresholds": Thresholds(2 * last, 4 * last, 8 * last), "spiking_query": None}
         estimate = replace(newest, **numbers, **given | changes, quantiles=quantiles, p_rise=p_rise)
-        return replace(base, estimates=(estimate,))
+        archive = copy.copy(base.result.archive)
+        archive.dataset = replace(archive.dataset, place=Place(name, is_total=name == total))
+        told = {"hedge": hedge, "thresholds": estimate.thresholds, "onset": onset and onset * last}
+        result = replace(base.result, archive=archive)
+        own = replace(base, result=result, estimates=(estimate,), season=season)
+        return type("Told", (type(base),), told)(**vars(own))
 
     def tell(regions, problems=(), earlier=None, **changes):
-        found = {name: region(*each, **changes) for name, each in regions.items()}
+        found = {name: region(name, *each, **changes) for name, each in regions.items()}
         regional = Regional(found, dict.fromkeys(problems, "No data."), ())
         earlier = {name: times * last for name, times in (earlier or {}).items()}
         return bulletin_of(regional, earlier, newest.date + dt.timedelta(2))
@@ -110,6 +128,58 @@ def test_the_headline_names_the_highest_and_the_table_starts_with_them(told):
     assert "There is no estimate for Guam." in bulletin.summary and "Guam" in bulletin.doubts[0]
 
 
+def test_the_total_leads_is_no_region_and_hides_no_outbreak(told):
+    regions = {"Iowa": (1, 0.5), "Nation": (1.5, 0.9), "Ohio": (9, 0.9), "Utah": (1, 0.5)}
+    bulletin = told(regions, total="Nation")
+    assert bulletin.headline.startswith(f"Nation: about {bulletin.lead.value_text}")
+    assert bulletin.headline.endswith(
+        "The estimated level is low. Numbers are probably rising. "
+        "The level is high or very high in Ohio."
+    )
+    assert [each.name for each in bulletin.regions[:2]] == ["Nation", "Ohio"]
+    rising = told(dict.fromkeys(regions, (1.5, 0.9)), total="Nation")
+    assert "higher in all 3 regions" in " ".join(rising.summary)
+
+
+def test_a_doubt_is_in_the_headline_itself(told):
+    doubt = "The figure for last week, 310, may be wrong."
+    assert told({"Utah": (1, 0.5, doubt)}).headline.endswith(f"no clear change. {doubt}")
+    bulletin = told({"Utah": (1, 0.5, doubt), "Ohio": (1, 0.5), "US": (1, 0.5)}, total="US")
+    assert bulletin.headline.endswith(f"Utah: {doubt}") and doubt in bulletin.doubts[0]
+    many = told({f"Area {at}": (1, 0.5, doubt * (at < 12)) for at in range(20)})
+    assert many.headline.endswith("in doubt in 12 of the 20 regions.")
+
+
+def test_a_low_level_tells_a_quiet_week_from_a_season_under_way(told):
+    quiet, begun = (told({"Utah": (1, 0.5)}, onset=onset) for onset in (1.5, 0.5))
+    assert quiet.headline.startswith("It is out of season") and quiet.lead.level_text == "quiet"
+    assert begun.headline.startswith("The season is under way") and begun.lead.level_text == "low"
+
+
+def test_the_peak_is_told_with_its_ranges_and_drawn(told, regional):
+    now = regional.found["Texas"].estimates[-1].date
+    weeks = [now + dt.timedelta(7 * at) for at in range(5)]
+    chances = dict(zip(weeks, [0.04, 0.2, 0.4, 0.33, 0.03], strict=True))
+    sizes = {level: 1000 + 1000 * level for level in LEVELS.tolist()}
+    season = Season(np.array(weeks, "M8[D]"), np.ones((9, 5)), chances, sizes, 0.04, 0.99, False)
+    bulletin = told({"Utah": (1, 0.5)}, season=season)
+    first, middle, last = weeks[1:4]
+    assert bulletin.summary[-1].startswith(
+        f"The peak is expected around the week ending {middle.day} {middle:%B %Y} "
+        f"({first.day} {first:%b} to {last.day} {last:%b}), at about 1,500"
+    )
+    assert 'class="pen9 peak"' in bulletin_html(bulletin).partition("<figure")[2]
+    over = told({"Utah": (1, 0.5)}, season=replace(season, p_peaked=0.9, is_fixed_window=True))
+    assert re.match("There is no single yearly season.* has probably passed", over.summary[-1])
+
+
+def test_thousands_of_regions_are_all_listed_and_the_highest_drawn(told):
+    bulletin = told({f"Area {at}": (1 + 9 * (at == 3000), 0.5) for at in range(3100)})
+    page = bulletin_html(bulletin)
+    assert page.count("<figure") == 60 and page.count("<tr><th>") == 3101 and len(page) < 3e6
+    assert re.search(r'class="picture">\s*<div><a href="#s0r0"><bdi>Area 3000<', page)
+
+
 def test_regions_with_no_estimate_are_never_among_all(told):
     regions = {f"Area {at}": (1.5, 0.9) for at in range(52)}
     assert "rising in 52 of the 53 regions" in told(regions, ["Guam"]).headline
@@ -145,7 +215,7 @@ def test_users_text_stays_text_and_nothing_is_loaded(told):
     parser.handle_starttag = note
     parser.feed(page := bulletin_html(replace(bulletin, title=MARKUP, warnings=(MARKUP,))))
     assert not tags & {"img", "script", "link"} and "url(" not in page
-    assert links == {"#chart0", "#chart1", "chart0", "chart1"}
+    assert links == {"#s0r0", "#s0r1", "s0r0", "s0r1"}
     assert "\x1b" not in page + bulletin_text(bulletin)
 
 
@@ -161,7 +231,7 @@ def test_the_table_fits_80_columns(told, name):
 def test_official_figures_are_given_as_they_are(tmp_path):
     data = counts(waiting(0, stop=180))
     bulletin = of_one(data, tmp_path)
-    assert f"is {data.truth[-1]:,.0f}." in bulletin.summary[0]
+    assert f"is {data.truth[-1]:,.0f} (rate)." in bulletin.summary[0]
     assert not re.search("probabl|estimate", " ".join([bulletin.headline, *bulletin.summary]))
 
 
@@ -178,10 +248,22 @@ def test_estimates_far_from_any_figure_support_no_claim(tmp_path):
     assert "less sure" in bulletin.accuracy[-1]
 
 
+@pytest.mark.parametrize("as_of", [None, LAST + dt.timedelta(11)])
+def test_the_last_outlook_is_the_one_that_a_run_a_week_earlier_gave(tmp_path, as_of):
+    values = epidemics(60)
+    study = written(tmp_path, values).changed(regions=(), horizon=2, as_of=as_of)
+    lead = made(study, np.datetime64(LAST))[1].lead
+    written(tmp_path, values[:-1], last=LAST - dt.timedelta(7))
+    then = made(study.changed(as_of=None), np.datetime64(LAST))[0].found["value"].outlook[0]
+    assert (lead.foreseen.date, lead.foreseen.estimate) == (LAST, pytest.approx(then.estimate))
+    assert f"{lead.unit.about(then.estimate)} (" in revision(lead)
+
+
 def test_a_typo_is_among_the_doubts(tmp_path):
     data = waiting(1, stop=150)
     data.truth[-2] *= 10
-    assert "looks wrong" in of_one(data, tmp_path).doubts[0]
+    bulletin = of_one(data, tmp_path)
+    assert f"{data.truth[-2]:.3g}" in bulletin.doubts[0] and bulletin.doubts[0] in bulletin.headline
 
 
 def test_an_incomplete_count_is_shown_beside_its_estimate_and_the_outlook(tmp_path):
@@ -202,15 +284,18 @@ def test_an_incomplete_count_is_shown_beside_its_estimate_and_the_outlook(tmp_pa
     ],
 )
 def test_periods_are_named_by_their_frequency(tmp_path, options, words):
-    text = " ".join(bulletin_text(of_one(waiting(1, **options), tmp_path)).split())
-    assert [each for each in words if each not in text] == []
+    said = " ".join(bulletin_text(of_one(waiting(1, **options), tmp_path)).split())
+    assert [each for each in words if each not in said] == []
 
 
 def test_numbers_and_lists_read_well():
-    assert (Unit(True, "").about(113_951.2), Unit(True, "").about(2.6)) == ("114,000", "3")
-    assert Unit(False, "%").between(0, 12.345) == "0% to 12.3%"
+    assert (Measure(unit="count").about(113_951.2), Measure(unit="count").about(2.6)) == (
+        "114,000",
+        "3",
+    )
+    assert Measure(unit="percent").between(0, 12.345) == "0% to 12.3%"
     assert joined(["Portland, OR", "Bend"]) == "Portland, OR; and Bend"
-    assert Places(9, True).where(["4", "7"]) == " in regions 4 and 7"
+    assert Scope(9, True).where(["4", "7"]) == " in regions 4 and 7"
 
 
 def test_the_command_writes_it_again_but_never_over_someones_own(cli, tmp_path):
@@ -239,3 +324,37 @@ def test_with_regions_the_command_prints_the_bulletins_opening(cli, regional, tm
     )
     saved = (tmp_path / "bulletin.txt").read_text()
     assert saved.startswith(opening) and doubts in saved and "  Ohio  " in opening
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """Study files of two diseases in one state, and one whose truth is missing."""
+    for seed, (name, title) in enumerate([("flu", "Flu"), ("rsv", "<b>RSV")]):
+        written(tmp_path, epidemics(60, seed=seed), names=["48"], file=f"{name}.csv")
+        settings = f'format = 1\ntitle = "{title}"\ntruth = "{name}.csv"\nregions = ["all"]\n'
+        (tmp_path / f"{name}.toml").write_text(settings)
+    (tmp_path / "covid.toml").write_text('format = 1\ntruth = "gone.csv"\n')
+    return [tmp_path / f"{name}.toml" for name in ("flu", "covid", "rsv")]
+
+
+def test_several_studies_share_one_page_and_one_that_fails_stops_none(cli, saved, tmp_path):
+    (tmp_path / "people.csv").write_text("location,population\nTX,200000\n")
+    out = tmp_path / "out"
+    options = "--as-of", LAST, "--population", tmp_path / "people.csv", "--out", out
+    done = cli("nowcast", *saved, *options, "--format", "json")
+    document, page = json.loads(done.out), (out / "bulletin.html").read_text()
+    assert done.code == 0 and "covid: " in done.err and "gone.csv" in document["problems"]["covid"]
+    assert list(document["studies"]) == ["Flu", "<b>RSV"] and "<b>RSV" not in page
+    texas = document["studies"]["Flu"]["regions"]["48"]
+    assert (texas["name"], texas["unit"]) == ("Texas", "count")
+    rate = float(re.search(r'"Per 100,000">([\d.]+)', page)[1])
+    assert rate == pytest.approx(texas["last_official"]["truth"] / 2, rel=0.01)
+    assert (
+        "Bulletin for Texas" in page and page.count("<figure") == 2 and "could not be run" in page
+    )
+    assert (out / "nowcast.csv").read_text().startswith("study,region,date,")
+
+    # The folder stays theirs in any order, and when the first can no longer be opened.
+    saved[0].write_text("not a study")
+    assert cli("nowcast", *saved[::-1], *options).code == 0
+    assert cli("nowcast", *saved[:2], *options).code == 2

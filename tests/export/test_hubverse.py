@@ -2,6 +2,7 @@ import copy
 import csv
 import datetime as dt
 import io
+import itertools
 import json
 import random
 from dataclasses import replace
@@ -9,11 +10,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from core.data.table import Place
 from core.engine import Engine
-from core.export.hubverse import no_hub
+from core.export.hubverse import request
+from core.export.hubverse import rows as hub_rows
 from core.export.hubverse.settings import HubSettings
 from core.export.hubverse.submission import submission
+from core.export.hubverse.tasks import TRENDS, read_rounds
+from core.export.studies import Studies
+from core.metrics.intervals import LEVELS
 from core.nowcast import nowcast
+from core.outlook.season import Season
 from core.support.errors import InputError
 from tests.nowcast.test_nowcast import waiting
 from tests.outlook.epidemics import epidemics, written
@@ -61,13 +68,17 @@ def hub():
 @pytest.fixture
 def submit(tmp_path):
     values = epidemics(40, regions=3)
-    study = written(tmp_path, values, last=LAST, names=["California", "TX", "Atlantis"])
+    study = written(
+        tmp_path, values, last=LAST, names=["California", "TX", "Atlantis"], file="a.csv"
+    )
     engine = Engine()
 
     def run(hub, today=LAST + dt.timedelta(4), horizon=0, **settings):
         (tmp_path / "tasks.json").write_text(json.dumps(hub))
         settings = HubSettings(hub=tmp_path / "tasks.json", **settings)
-        made = submission(engine, study.changed(horizon=horizon), settings, today=today)
+        studies = Studies.of(engine, study.changed(horizon=horizon))
+        made = submission(studies, settings, today=today)
+        run.found = studies.found[""].found
         return made, [dict(zip(made.table[0], row, strict=True)) for row in made.table[1]]
 
     run.study = study
@@ -88,7 +99,7 @@ def test_one_file_holds_every_region_in_the_hubs_own_terms(submit, hub):
         2: "2024-01-27",
     }
     values = [row["value"] for row in rows[:5]]
-    ours = made.regional.found["California"].outlook[0].quantiles
+    ours = submit.found["California"].outlook[0].quantiles
     assert values[1:4] == [round(ours[level]) for level in (0.1, 0.5, 0.9)]
     assert 0 <= values[0] <= round(ours[0.01]) and values[4] >= round(ours[0.99])
     assert all(type(row["value"]) is int for row in rows) and "Atlantis" in made.warnings[0]
@@ -116,16 +127,20 @@ def test_a_further_column_is_filled_and_a_required_past_week_is_its_figure(submi
     ids |= {"age": {"optional": ["0-4", "all"]}, "horizon": {"required": [-1, 0]}}
     with pytest.raises(InputError, match="--task age=VALUE"):
         submit(hub)
-    made, rows = submit(hub, task="age=all")
+    _, rows = submit(hub, task="age=all")
     assert {row["age"] for row in rows} == {"all"}
-    assert {row["value"] for row in rows[:5]} == {made.regional.found["California"].last_truth}
+    assert {row["value"] for row in rows[:5]} == {submit.found["California"].last_truth}
 
 
 @pytest.mark.parametrize(
     ("ids", "settings", "cause"),
     [
         ({}, {"target": "admission"}, "Did you mean 'admissions'"),
-        ({}, {"target": "share of visits"}, "Check the truth's units"),
+        (
+            {},
+            {"target": "share of visits"},
+            "is a proportion from 0 to 1, and the truth is a count",
+        ),
         ({}, {"today": dt.date(2030, 1, 1)}, "last round closed"),
         ({}, {"reference_date": "2024-01-14"}, "nearest is 2024-01-13"),
         ({}, {"team": "a team"}, "letters, digits"),
@@ -188,9 +203,10 @@ def test_the_command_writes_the_file_under_its_name(cli, submit, hub, tmp_path):
     ],
 )
 def test_the_real_hubs(reference, tmp_path, name, settings, first):
-    study = written(tmp_path, epidemics(40), last=dt.date(2024, 11, 16)).changed(regions=())
+    study = written(tmp_path, epidemics(40), last=dt.date(2024, 11, 16))
+    study = study.changed(regions=(), unit="per-100000" if name == "respicast" else None)
     settings = HubSettings(hub=reference / f"formats/hub/{name}-tasks.json", **settings)
-    _, rows = submission(Engine(), study, settings, today=dt.date(2024, 11, 20)).table
+    _, rows = submission(Studies.of(Engine(), study), settings, today=dt.date(2024, 11, 20)).table
     assert tuple(rows[0][:5]) == first and len(rows) == 23 * (4 if name == "flusight" else 3)
 
 
@@ -210,8 +226,11 @@ def test_hubverse_dates_a_week_by_the_saturday_week_that_overlaps_it_most(tmp_pa
     found = nowcast(Engine(), waiting(1, stop=26).study(tmp_path))
     (week,) = found.estimates
     moved = replace(found, estimates=(replace(week, date=week.date + dt.timedelta(shift)),))
-    request = no_hub.plain_request({"": moved}, HubSettings(location="US"))
-    assert request.periods == {0: week.date} and f"{week.date:%a}" == "Sat"
+    settings = HubSettings(location="US")
+    asked = request.plain_request(
+        request.plain_round([moved], settings), None, {"": moved}, settings
+    )
+    assert asked.periods == {0: week.date} and f"{week.date:%a}" == "Sat"
 
 
 def test_hubverse_rows_have_the_hubs_columns_and_horizons(cli, tmp_path):
@@ -245,3 +264,143 @@ def test_a_hubverse_file_that_would_be_wrong_is_refused(cli, tmp_path, frequency
     words = arguments(waiting(years=3, frequency=frequency).study(tmp_path))
     outcome = cli("nowcast", *words, "--format", "hubverse", *options)
     assert (outcome.code, outcome.out) == (2, "") and cause in outcome.err
+
+
+def headed(folder, heading, values, file="a.csv"):
+    """The options of a study of Texas whose column has this heading."""
+    truth = written(folder, values, names=["TX"], file=file).truth
+    truth.write_text(truth.read_text().replace("value", heading))
+    return ["--truth", truth, "--regions", "all"]
+
+
+@pytest.fixture
+def flu_hub(tmp_path):
+    hub = hub_of(task("wk inc flu hosp", "count"), task("wk inc flu prop ed visits", "proportion"))
+    (tmp_path / "tasks.json").write_text(json.dumps(hub))
+    return ["--hub", tmp_path / "tasks.json", "--as-of", "2024-01-10", "--format", "hubverse"]
+
+
+def medians(outcome):
+    rows = csv.DictReader(io.StringIO(outcome.out))
+    chosen = (row for row in rows if (row["horizon"], row["output_type_id"]) == ("0", "0.5"))
+    return {row["target"]: float(row["value"]) for row in chosen}
+
+
+def test_percentages_become_the_hubs_proportions(cli, flu_hub, tmp_path):
+    study = headed(tmp_path, "percent_visits_influenza", epidemics(40) / 77)
+    ours = json.loads(cli("nowcast", *study, *flu_hub, "--format", "json").out)["regions"]["TX"]
+    (week,) = (each for each in ours["estimates"] if each["date"] == "2024-01-13")
+    expected = {"wk inc flu prop ed visits": week["estimate"] / 100}
+    assert medians(cli("nowcast", *study, *flu_hub)) == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("heading", "divisor", "options", "cause"),
+    [
+        ("covid admissions", 1, [], "the truth is COVID-19"),
+        ("covid admissions", 1, ["--target", "wk inc flu hosp"], "the truth is COVID-19"),
+        ("value", 1, ["--target", "wk inc flu prop ed visits"], "the truth is a count"),
+        ("value", 77, ["--target", "wk inc flu prop ed visits"], "Say what it is with --unit"),
+        ("value", 77, ["--target", "wk inc flu hosp"], "Say what it is with --unit"),
+    ],
+)
+def test_another_disease_or_unit_is_refused(
+    cli, flu_hub, tmp_path, heading, divisor, options, cause
+):
+    study = headed(tmp_path, heading, epidemics(40) / divisor)
+    outcome = cli("nowcast", *study, *flu_hub, *options)
+    assert (outcome.code, outcome.out) == (2, "") and cause in outcome.err
+
+
+def test_figures_that_stay_tiny_all_year_are_proportions_already(cli, flu_hub, tmp_path):
+    (median,) = medians(
+        cli("nowcast", *headed(tmp_path, "value", epidemics(60) / 7700), *flu_hub)
+    ).values()
+    assert 0.01 < median < 0.1
+
+
+def test_several_studies_fill_one_file(cli, flu_hub, tmp_path):
+    headings = {"a": "flu admissions", "b": "percent_visits_influenza", "c": "covid admissions"}
+    for name, heading in headings.items():
+        headed(tmp_path, heading, epidemics(40) / (77 if name == "b" else 1), f"{name}.csv")
+        study = f'format = 1\ntruth = "{name}.csv"\nregions = ["all"]\n'
+        (tmp_path / f"{name}.toml").write_text(study)
+    words = *(tmp_path / f"{name}.toml" for name in headings), *flu_hub, "--out", tmp_path / "out"
+    outcome = cli("nowcast", *words, "--team", "Lab-one")
+    found = medians(outcome)
+    assert found["wk inc flu hosp"] > 100 and 0.01 < found["wk inc flu prop ed visits"] < 0.1
+    assert "c is left out of the hub's file" in outcome.err
+    assert (tmp_path / "out/2024-01-13-Lab-one.csv").read_text() == outcome.out
+
+    metadata = tmp_path / "out/Lab-one.yml"
+    assert 'team_abbr: "Lab"' in metadata.read_text()
+    metadata.write_text("filled in")
+    assert cli("nowcast", *words, "--team", "Lab-one", "--replace").code == 0
+    assert metadata.read_text() == "filled in"
+
+
+def whole_hub():
+    """FluSight's four targets of admissions."""
+    admissions = task("wk inc flu hosp", "count")
+    rules = {"min_samples_per_task": 4, "max_samples_per_task": 4}
+    value = {"type": "integer", "minimum": 0}
+    admissions["output_type"]["sample"] = {"output_type_id_params": rules, "value": value}
+    trend = task("wk flu hosp rate change", "rate per 100,000 population")
+    size, week = task("peak inc flu hosp", "count"), task("peak week inc flu hosp", "count")
+    for each, ids in [(trend, list(TRENDS)), (week, days(LAST, 4))]:
+        each["output_type"] = {
+            "pmf": {"output_type_id": {"required": ids}, "value": {"maximum": 1}}
+        }
+    for each in (size, week):
+        each["target_metadata"][0]["is_step_ahead"] = False
+        each["task_ids"] |= {name: {"optional": None} for name in ("horizon", "target_end_date")}
+    return hub_of(admissions, trend, size, week)
+
+
+def test_trends_peaks_and_samples_follow_from_the_paths(submit, tmp_path):
+    submit(whole_hub())
+    texas = submit.found["TX"]
+    archive = copy.copy(texas.result.archive)
+    # Among a million people, horizon 0 is stable under 10 admissions and large from 17.
+    archive.dataset = replace(archive.dataset, place=Place("Texas", ("TX",), 1e6))
+    paths = texas.last_truth + np.array([[-17, -29, 0], [9, 9, 9], [10, 30, 39], [17, 10, 40]])
+    weeks = [LAST + dt.timedelta(7 * at) for at in (-3, 1, 2, 9)]
+    sizes = {level: 1000 * level for level in LEVELS.tolist()}
+    ends = np.array(days(LAST + dt.timedelta(7), 3), "M8[D]")
+    season = Season(
+        ends, paths, dict(zip(weeks, [0.1, 0.2, 0.3, 0.4], strict=True)), sizes, 0, 0, False
+    )
+    texas = replace(texas, result=replace(texas.result, archive=archive), season=season)
+    round = read_rounds(tmp_path / "tasks.json")[1]
+    asked = (
+        request.request_of(round, each, {"TX": archive.dataset}, HubSettings())
+        for each in round.tasks
+    )
+    parts = [(each, hub_rows.filled(each, {"TX": texas}, itertools.count())) for each in asked]
+    hub_rows.check(parts)
+    figures, trends, size, week = (own for _, own in parts)
+
+    def values(rows):
+        return [row["value"] for row in rows]
+
+    samples = [row for row in figures if row["output_type"] == "sample"]
+    assert values(samples) == paths.ravel().tolist()
+    assert [row["output_type_id"] for row in samples] == list("000111222333")
+    counts = [1, 0, 1, 1, 1, 0, 1, 1, 1, 1, 0, 0, 2, 1, 1]
+    assert values(trends) == pytest.approx(np.array(counts) / 4, abs=3e-4)
+    assert sum(values(trends[:5])) == pytest.approx(1, abs=1e-12) and min(values(trends)) > 0
+    assert values(week) == [0.1, 0.2, 0.3, 0.4] and "horizon" not in week[0]
+    assert values(size)[1:4] == [100, 500, 900]
+
+
+def test_a_target_that_cannot_be_written_says_why(submit):
+    hub = whole_hub()
+    with pytest.raises(InputError, match="--population FILE"):
+        submit(hub, target="wk flu hosp rate change")
+    trend, _, week = hub["rounds"][0]["model_tasks"][1:]
+    week["output_type"]["pmf"]["output_type_id"]["required"] = ["2025-01-04"]
+    with pytest.raises(InputError, match="not this round's season"):
+        submit(hub, target="peak week inc flu hosp")
+    trend["output_type"]["pmf"]["output_type_id"]["required"] = ["up", "down"]
+    with pytest.raises(InputError, match="none of the targets that flutui estimates"):
+        submit(hub, target="wk flu hosp rate change")

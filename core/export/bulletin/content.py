@@ -1,26 +1,25 @@
 """All that a bulletin says, before it is laid out."""
 
 import datetime as dt
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from statistics import multimode
-from typing import get_args
 
 from core.backtest.regional import Regional
 from core.data.notes import counted
+from core.data.series.places import readable_names
 from core.engine import Engine
 from core.export.bulletin import review, summary
-from core.export.bulletin.standing import LAGS, Standing, newest_date
-from core.export.bulletin.words import Places, day_name, period_name
+from core.export.bulletin.standing import LAGS, LEVEL_NAMES, Standing, newest_date
+from core.export.bulletin.words import Scope, day_name, joined, period_name, with_article
 from core.export.regional import regional_warnings
-from core.nowcast import Nowcast
+from core.nowcast import Estimate, Nowcast, nowcast_regions
 from core.nowcast.earlier import earlier_estimate
-from core.nowcast.intensity import Intensity
+from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor
 
 DOUBTS = "Doubts about the data"
-_LEVELS = (None, *get_args(Intensity))
 _DIRECTIONS = (None, "falling", "no clear change", "rising")
 
 
@@ -33,7 +32,7 @@ class Bulletin:
     headline: str
     summary: tuple[str, ...]
     regions: tuple[Standing, ...]
-    """The highest level first, and within a level those that are rising."""
+    """The total first, then the highest level, and within a level those that are rising."""
     missing: tuple[str, ...]
     """The regions with no estimate."""
     has_regions: bool
@@ -46,13 +45,101 @@ class Bulletin:
     """For the analyst, as the command gives them."""
 
     @property
-    def sections(self) -> dict[str, tuple[str, ...]]:
+    def lead(self) -> Standing | None:
+        """What stands for the whole study: its total, or its only region."""
+        first = self.regions[0]
+        return first if first.is_total or len(self.regions) + len(self.missing) == 1 else None
+
+    @property
+    def parts(self) -> tuple[Standing, ...]:
+        """The other regions."""
+        return self.regions[bool(self.lead) :]
+
+    @property
+    def caption(self) -> str:
+        """What its figures measure."""
+        return self.regions[0].unit.caption
+
+
+@dataclass(frozen=True, eq=False)
+class Edition:
+    """What goes on one page: the bulletin of one study, or those of several by their titles."""
+
+    bulletins: Mapping[str, Bulletin]
+    failures: Mapping[str, str] = field(default_factory=dict)
+    """Why each of the other studies has none."""
+    given_title: str | None = None
+
+    @property
+    def only(self) -> Bulletin | None:
+        """The bulletin, if there is just one study."""
+        first, *others = self.bulletins.values()
+        return None if others or self.failures else first
+
+    @property
+    def title(self) -> str:
+        if self.given_title or self.only:
+            return self.given_title or self._newest.title
+        places = {each.lead.label if each.lead else "" for each in self.bulletins.values()}
+        where = (
+            f" for {with_article(place)}" if len(places) == 1 and (place := places.pop()) else ""
+        )
+        return f"Bulletin{where}: {joined([*self.bulletins, *self.failures])}"
+
+    @property
+    def dateline(self) -> str:
+        return self._newest.dateline
+
+    @property
+    def date(self) -> dt.date:
+        return self._newest.regions[0].others_date
+
+    @property
+    def headlines(self) -> dict[str, str]:
+        """By study. One whose data end before the others' says so."""
+        said = dict.fromkeys(self.failures, "There is no estimate: the study could not be run.")
+        for title, each in self.bulletins.items():
+            first = each.regions[0]
+            when = f"For {period_name(first.others_date, first.frequency)}. "
+            said[title] = when * (first.others_date != self.date) + each.headline
+        return {title: said[title] for title in (*self.bulletins, *self.failures)}
+
+    @property
+    def key(self) -> str:
+        return " ".join(dict.fromkeys(s for each in self.bulletins.values() for s in each.key))
+
+    @property
+    def sections(self) -> dict[str, list[str]]:
         """Those that follow the table and the charts, by heading."""
+        period = self._newest.regions[0].period
         return {
-            f"What has changed in a {self.regions[0].period}": self.changes,
-            "How accurate it has been": self.accuracy,
-            DOUBTS: self.doubts,
+            f"What has changed in a {period}": self._gathered(lambda each: each.changes),
+            "How accurate it has been": self._gathered(lambda each: each.accuracy),
+            DOUBTS: self._gathered(lambda each: each.doubts),
         }
+
+    @property
+    def warnings(self) -> list[str]:
+        own = [
+            f"{title}: " * (not self.only) + warning
+            for title, each in self.bulletins.items()
+            for warning in each.warnings
+        ]
+        return [*(f"{title}: {why}" for title, why in self.failures.items()), *own]
+
+    @property
+    def _newest(self) -> Bulletin:
+        return max(self.bulletins.values(), key=lambda each: each.regions[0].others_date)
+
+    def _gathered(self, of: Callable[[Bulletin], tuple[str, ...]]) -> list[str]:
+        """An item for each study, and then once what holds for them all."""
+        if self.only:
+            return list(of(self.only))
+        said = {title: of(each) for title, each in self.bulletins.items()}
+        shared = [s for s in next(iter(said.values())) if all(s in own for own in said.values())]
+        rest = {title: [s for s in own if s not in shared] for title, own in said.items()}
+        items = [f"{title}: {' '.join(own)}" for title, own in rest.items() if own]
+        return items + [" ".join(shared)] * bool(shared)
 
 
 def full_bulletin(
@@ -60,7 +147,6 @@ def full_bulletin(
     regional: Regional[Nowcast],
     monitor: Monitor = SILENT,
     today: dt.date | None = None,
-    title: str | None = None,
 ) -> Bulletin:
     """With what has changed, which takes one more fit for each region."""
     earlier = {}
@@ -68,54 +154,101 @@ def full_bulletin(
         monitor.step("Looking back", done / len(regional.found))
         source = engine.region(name).dataset(nowcast.result.study, monitor)
         earlier[name] = earlier_estimate(nowcast.result, source, monitor)
-    return bulletin_of(regional, earlier, today, title)
+    return bulletin_of(regional, earlier, today, _last_outlooks(engine, regional, monitor))
+
+
+def _last_outlooks(
+    engine: Engine, regional: Regional[Nowcast], monitor: Monitor
+) -> dict[str, Estimate]:
+    """Where the newest figures are official, the last estimate of them was an outlook."""
+    nowcasts = list(regional.found.values())
+    result = max(nowcasts, key=newest_date).result
+    study, dataset = result.study, result.dataset
+    if not study.horizon or all(each.estimates for each in nowcasts):
+        return {}
+    period = (dataset.ends[-1] - dataset.ends[-2]).item()
+    if reports := dataset.figures.reports:
+        known = reports.days[-1].item()
+    else:
+        known = (
+            dataset.ends[-1].item() + study.truth_delay * period + dt.timedelta(study.report_days)
+        )
+    try:
+        then = nowcast_regions(
+            engine, study.changed(as_of=(study.as_of or known) - period), monitor
+        )
+    except InputError:
+        return {}
+    return {
+        name: each
+        for name in then.found.keys() & regional.found.keys()
+        for each in then.found[name].periods
+        if each.date == newest_date(regional.found[name])
+    }
 
 
 def bulletin_of(
     regional: Regional[Nowcast],
     earlier: Mapping[str, float | None] | None = None,
     today: dt.date | None = None,
-    title: str | None = None,
+    foreseen: Mapping[str, Estimate] | None = None,
 ) -> Bulletin:
-    """It fits nothing. `earlier` is each region's estimate of a period ago."""
+    """It fits nothing. `earlier` and `foreseen` are by region, and `Standing` explains them."""
+    earlier, foreseen = earlier or {}, foreseen or {}
     study = next(iter(regional.found.values())).result.study
     today = study.as_of or today or dt.date.today()
     date = max(multimode(map(newest_date, regional.found.values())))
+    labels = _labels(regional, bool(study.regions))
     found = (
-        Standing(name, nowcast, today, date, (earlier or {}).get(name))
+        Standing(name, labels[name], nowcast, today, date, earlier.get(name), foreseen.get(name))
         for name, nowcast in regional.found.items()
     )
-    regions = sorted(
-        found, key=lambda e: (-_LEVELS.index(e.level), -_DIRECTIONS.index(e.direction), e.name)
-    )
-    missing, first = tuple(regional.problems), regions[0]
-    places = Places(len(regions) + len(missing), bool(study.regions))
+    ranked = sorted(found, key=_rank)
+    total = ranked[0] if ranked[0].is_total and len(ranked) > 1 else None
+    regions, missing = ranked[bool(total) :], tuple(labels[name] for name in regional.problems)
+    scope = Scope(len(regions) + len(missing), bool(study.regions))
     warnings = regional_warnings(regional, lambda each: each.warnings)
-    period = period_name(date, first.frequency)
+    period = period_name(date, ranked[0].frequency)
     return Bulletin(
-        title=title or _title(regions, places),
+        title=getattr(study, "title", None) or _title(total, regions, scope),
         dateline=f"For {period}. Prepared as of {day_name(today)}.",
-        headline=summary.headline(regions, places),
-        summary=tuple(summary.summary(regions, missing, places)),
-        regions=tuple(regions),
+        headline=summary.headline(total, regions, scope),
+        summary=tuple(summary.summary(total, regions, missing, scope)),
+        regions=tuple(ranked),
         missing=missing,
-        has_regions=places.are_named,
-        key=tuple(_key(regions)),
-        changes=tuple(review.changes([each for each in regions if each.is_current], places)),
-        accuracy=tuple(review.accuracy(regions, places)),
-        doubts=tuple(_doubts(regions, missing, places, len(warnings))),
+        has_regions=scope.are_named,
+        key=tuple(_key(ranked)),
+        changes=tuple(review.changes(total, regions, scope)),
+        accuracy=tuple(review.accuracy(regions, scope)),
+        doubts=tuple(_doubts(total, regions, missing, scope, len(warnings))),
         warnings=warnings,
     )
 
 
-def _title(regions: Sequence[Standing], places: Places) -> str:
-    """It names no disease, since neither a concept's words nor a file's name need be one."""
-    first = regions[0]
-    measures = {each.nowcast.result.dataset.truth_name for each in regions}
-    is_measure = len(measures) == 1 and not (places.are_named and first.name in measures)
-    measure = f": {measures.pop()}" if is_measure else ""
-    where = counted(places.total, "region") if places.total > 1 else first.name
-    return f"{first.frequency.capitalize()} bulletin{f' for {where}' * places.are_named}{measure}"
+def _labels(regional: Regional[Nowcast], has_regions: bool) -> dict[str, str]:
+    """Each region's name for a reader. Those that share one, as counties do, add their codes."""
+    names = {key: key * has_regions for key in (*regional.found, *regional.problems)}
+    if regional.problems:
+        # A region with no data has only its code, which the others' codes help to name.
+        names = readable_names({key: (key,) for key in names}, is_fips=False)
+    names |= {key: e.result.dataset.place.name or names[key] for key, e in regional.found.items()}
+    counts = Counter(names.values())
+    return {key: name + f" ({key})" * (counts[name] > 1) for key, name in names.items()}
+
+
+def _rank(region: Standing) -> tuple[bool, int, int, str]:
+    level, direction = LEVEL_NAMES.index(region.level_text), _DIRECTIONS.index(region.direction)
+    return not region.is_total, -level, -direction, region.label
+
+
+def _title(total: Standing | None, regions: Sequence[Standing], scope: Scope) -> str:
+    first = total or regions[0]
+    where = first.label if total or scope.count == 1 else counted(scope.count, "region")
+    where, what = (
+        where and f" for {with_article(where)}",
+        first.unit.name and f": {first.unit.name}",
+    )
+    return f"{first.frequency.capitalize()} bulletin{where}{what}"
 
 
 def _key(regions: Sequence[Standing]) -> Iterator[str]:
@@ -128,24 +261,34 @@ def _key(regions: Sequence[Standing]) -> Iterator[str]:
         )
     if any(each.level for each in regions):
         yield "The level sets a figure against the peaks of past seasons in the same place."
-    chance = ", with the chance that it is right" if is_estimated else ""
-    yield f"The direction is from {LAGS[regions[0].frequency][0].words}{chance}."
+    if any(each.level_text == "quiet" for each in regions):
+        yield "Quiet is a low level outside the season."
+    yield f"The direction is from {LAGS[regions[0].frequency][0].words}."
+    if is_estimated:
+        yield "Beside it is the chance that it is right."
 
 
 def _doubts(
-    regions: Sequence[Standing], missing: Sequence[str], places: Places, warnings: int
+    total: Standing | None,
+    regions: Sequence[Standing],
+    missing: Sequence[str],
+    scope: Scope,
+    warnings: int,
 ) -> Iterator[str]:
     """Each is said once, with the regions that it is about."""
-    yield from (old := list(summary.age_warning(regions)))
+    general = list(summary.age_warning(regions))
+    if total:
+        general += [f"In {with_article(total.label)}: {check.sentence}" for check in total.checks]
+    yield from general
     about: dict[str, list[str]] = defaultdict(list)
     if missing:
         about["There are no data that can be used, so there is no estimate."] += missing
     for region in regions:
         for check in region.checks:
-            about[check.sentence].append(region.name)
+            about[check.sentence].append(region.label)
     for sentence, names in about.items():
-        yield f"In {places.names(names)}: {sentence}" if places.total > 1 else sentence
-    if not (about or old):
+        yield f"In {scope.names(names)}: {sentence}" if scope.count > 1 else sentence
+    if not (about or general):
         yield (
             f"None in the figures or searches, but the analyst has {counted(warnings, 'warning')}."
             if warnings

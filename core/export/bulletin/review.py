@@ -4,15 +4,13 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import median
-from typing import get_args
 
 import numpy as np
 
 from core.data.notes import counted
-from core.export.bulletin.standing import PROBABLE, Standing
-from core.export.bulletin.words import Places, joined, period_name
+from core.export.bulletin.standing import LEVEL_NAMES, PROBABLE, Standing
+from core.export.bulletin.words import Scope, joined, period_name
 from core.metrics.scores import pooled
-from core.nowcast.intensity import Intensity
 
 # A revision is named from this share of the earlier estimate and, in counts, this many cases.
 _LARGE_REVISION, _LEAST_CASES = 0.2, 5
@@ -22,6 +20,14 @@ _LEAST_RECORD = 10
 
 def revision(region: Standing) -> str:
     """One region's last estimate, and what has become of it. Empty if there is none."""
+    if (then := region.foreseen) and not region.estimate:
+        unit, period = region.unit, period_name(region.date, region.frequency)
+        side = "inside" if _was_foreseen(region) else "outside"
+        return (
+            f"A {region.period} earlier, the outlook for {period} was {unit.about(then.estimate)} "
+            f"({unit.between(then.lower, then.upper)}). The official figure is "
+            f"{region.value_text}, {side} that range."
+        )
     if region.earlier is None or math.isnan(now := region.before(1)):
         return ""
     unit, nowcast = region.unit, region.nowcast
@@ -34,74 +40,92 @@ def revision(region: Standing) -> str:
     return f"A {region.period} earlier, {period} was put at {unit.about(region.earlier)}. {became}."
 
 
-def changes(regions: Sequence[Standing], places: Places) -> Iterator[str]:
+def _was_foreseen(region: Standing) -> bool:
+    then = region.foreseen
+    return then is not None and then.lower <= region.value <= then.upper
+
+
+def changes(total: Standing | None, regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
+    """How the last estimates turned out, and which levels have moved since."""
+    if total and total.is_current and (said := revision(total)):
+        yield f"{total.label}: {said}"
+    regions = [each for each in regions if each.is_current]
+    foreseen = [each for each in regions if each.foreseen and not each.estimate]
     earlier = {
         each: each.earlier for each in regions if each.earlier is not None and revision(each)
     }
-    if not earlier:
-        yield "There is no earlier estimate to compare with."
-        return
-    first = next(iter(earlier))
-    if places.total == 1:
-        yield revision(first)
+    if not (earlier or foreseen):
+        yield "There is no earlier estimate to check."
+    elif scope.count == 1:
+        yield revision(regions[0])
     else:
-        yield from _revisions(earlier, places)
-    order, moves, judged = get_args(Intensity), defaultdict(list), []
-    for region, estimate in earlier.items():
-        if (then := region.level_of(estimate)) and (now := region.level):
-            judged.append(region.name)
-            if then != now:
-                moves[order.index(now), order.index(then)].append(region.name)
+        yield from _outlook_record(foreseen, scope) if foreseen else ()
+        yield from _revisions(earlier, scope) if earlier else ()
+    moves, judged = defaultdict(list), []
+    for region in regions:
+        then = earlier.get(region, region.before(1))
+        if region.level and not math.isnan(then):
+            judged.append(region.label)
+            if (was := region.level_name(then)) != region.level_text:
+                moves[LEVEL_NAMES.index(region.level_text), was].append(region.label)
     parts = [
-        f"from {order[then]} to {order[now]}{places.where(names)}"
-        for (now, then), names in sorted(moves.items(), reverse=True)
+        f"from {was} to {LEVEL_NAMES[now]}{scope.where(names)}"
+        for (now, was), names in sorted(moves.items(), reverse=True)
     ]
     if parts:
-        yield f"Since the last estimate, the level has gone {joined(parts)}."
+        yield f"The level has gone {joined(parts)}."
     elif judged:
-        yield f"The level is the same as in the last estimate{places.where(judged)}."
+        yield f"The level has not changed{scope.where(judged)}."
+    if earlier or foreseen:
+        yield (
+            f"The last estimate is worked out again from the data of a {regions[0].period} "
+            "earlier, so it may differ from one that was sent then."
+        )
+
+
+def _outlook_record(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
+    held = sum(map(_was_foreseen, regions))
     yield (
-        f"The last estimate is worked out again from the data of a {first.period} earlier, so it "
-        "may differ from one that was sent then."
+        f"The last outlook's likely range held the newest official figure in {held:,} of "
+        f"{counted(len(regions), 'region')}."
     )
+    if above := [e.label for e in regions if e.foreseen and e.value > e.foreseen.upper]:
+        yield f"The figure was above that range{scope.where(above)}."
 
 
-def _revisions(earlier: dict[Standing, float], places: Places) -> Iterator[str]:
+def _revisions(earlier: dict[Standing, float], scope: Scope) -> Iterator[str]:
     large: dict[str, list[str]] = {"too low": [], "too high": []}
     for region, then in earlier.items():
         unit, now = region.unit, region.before(1)
         if abs(now - then) > max(_LARGE_REVISION * abs(then), _LEAST_CASES * unit.is_count):
             shown = unit.about(now) if len(region.nowcast.estimates) > 1 else unit.exact(now)
-            numbers = f"{region.name} ({unit.about(then)} then, {shown} now)"
+            numbers = f"{region.label} ({unit.about(then)} then, {shown} now)"
             large["too low" if now > then else "too high"].append(numbers)
     count = len(earlier) - sum(map(len, large.values()))
     if count:
         share = "all" if count == len(earlier) else f"{count:,} of"
         among = (
-            f"{share} {len(earlier):,} regions" if len(earlier) > 1 else next(iter(earlier)).name
+            f"{share} {len(earlier):,} regions" if len(earlier) > 1 else next(iter(earlier)).label
         )
         yield f"With what is known now, the last estimate was close in {among}."
     for kind, names in large.items():
         if names:
             yield (
                 f"The last estimate now looks {kind}, by over {_LARGE_REVISION:.0%},"
-                f"{places.where(names)}."
+                f"{scope.where(names)}."
             )
 
 
-def accuracy(regions: Sequence[Standing], places: Places) -> Iterator[str]:
-    yield from _estimates_accuracy(regions, places)
+def accuracy(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
+    yield from _estimates_accuracy(regions, scope)
     if any(each.outlook for each in regions):
-        yield (
-            "The outlook is a forecast, and this bulletin does not test it. Its likely range is "
-            "meant to hold the final figure 9 times in 10."
-        )
+        yield ("The outlook's likely range is meant to hold the final figure 9 times in 10.")
 
 
-def _estimates_accuracy(regions: Sequence[Standing], places: Places) -> Iterator[str]:
+def _estimates_accuracy(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
     """From each nowcast's own backtest. Errors are shares of a region's mean figure."""
     regions = [each for each in regions if each.estimate]
-    results = {each.name: each.nowcast.result for each in regions}
+    results = {each.label: each.nowcast.result for each in regions}
     results = {name: each for name, each in results.items() if each.metrics.n >= _LEAST_RECORD}
     if not results:
         yield (
@@ -128,19 +152,19 @@ def _estimates_accuracy(regions: Sequence[Standing], places: Places) -> Iterator
         name for name, each in results.items() if each.baselines["naive"].difference.ratio >= 1
     ]
     if worse and several:
-        yield f"It did no better than that{places.where(worse)}."
+        yield f"It did no better than that{scope.where(worse)}."
     held = pooled(each.metrics for each in results.values()).coverage
     yield f"The likely range held the final figure {held:.0%} of the time. The aim is 90%."
-    rose = np.concatenate([_calls(each) for each in regions if each.name in results])
+    rose = np.concatenate([_calls(each) for each in regions if each.label in results])
     if len(rose) >= _LEAST_RECORD and regions[0].frequency != "daily":
         yield f"It called a rise probable {len(rose):,} times, and was right {rose.sum():,} times."
     if any(
         2 * np.sum(e.scored < e.archive.first_replayed) > len(e.scored) for e in results.values()
     ):
         yield "That trial used figures as later corrected, so real errors may be larger."
-    if further := [each.name for each in regions if _is_further_ahead(each)]:
+    if further := [each.label for each in regions if _is_further_ahead(each)]:
         yield (
-            f"The newest estimate{places.where(further)} is further from an official figure than "
+            f"The newest estimate{scope.where(further)} is further from an official figure than "
             "in that trial, so it is less sure."
         )
 

@@ -8,22 +8,31 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from core.data.notes import counted
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Frequency
-from core.export.bulletin.checks import Check, checks_of
-from core.export.bulletin.words import Unit, chance_text
-from core.export.courses import newest_thresholds
+from core.export.bulletin.words import Measure, chance_text, day_name, period_name, short_name
+from core.export.courses import Peak, likely_peak
+from core.export.verdict import interval_remark
 from core.metrics.intervals import chance_above
 from core.nowcast import Estimate, Nowcast, flags
 from core.nowcast.intensity import Intensity, Thresholds
 
 Direction = Literal["rising", "falling", "no clear change"]
 
+HIGH = "high", "very high"
+LEVEL_NAMES = "unknown", "quiet", "low", "moderate", *HIGH
 # The chance at which something is said to be probable, and to be clear.
 PROBABLE, _CLEAR = 0.7, 0.95
 # A smaller change is none to a reader, however sure it is.
 _LEAST_CHANGE = 0.03
 # No claim rests on an estimate that is this many years, and periods, from the last official figure.
 _FURTHEST, _FURTHEST_PERIODS = 0.25, 3
+
+
+class Check(NamedTuple):
+    label: str
+    """Short enough for a table."""
+    sentence: str
 
 
 class Lag(NamedTuple):
@@ -45,12 +54,21 @@ class Standing:
     """A region's newest period: its estimate or, with nothing to estimate, its official figure."""
 
     name: str
+    """As the truth spells it."""
+    label: str
+    """The place's name for a reader. Empty if a study without regions names none."""
     nowcast: Nowcast
     today: dt.date
     others_date: dt.date
     """The newest period of most regions."""
     earlier: float | None = None
     """The estimate of the period before, as it would have been made a period ago."""
+    foreseen: Estimate | None = None
+    """The newest period, in the outlook of a period ago."""
+
+    @property
+    def is_total(self) -> bool:
+        return self.nowcast.result.dataset.place.is_total
 
     @property
     def estimate(self) -> Estimate | None:
@@ -72,9 +90,15 @@ class Standing:
     def date(self) -> dt.date:
         return newest_date(self.nowcast)
 
+    @property
+    def periods_short(self) -> int:
+        """By how many periods its data end before most regions'."""
+        days = (self.others_date - self.date).days
+        return round(days * PERIODS_PER_YEAR[self.frequency] / PERIODS_PER_YEAR["daily"])
+
     @cached_property
-    def unit(self) -> Unit:
-        return Unit.of(self.nowcast.result.dataset)
+    def unit(self) -> Measure:
+        return Measure.of(self.nowcast.result.dataset)
 
     @cached_property
     def course(self) -> np.ndarray:
@@ -99,29 +123,40 @@ class Standing:
 
     @cached_property
     def checks(self) -> tuple[Check, ...]:
-        return checks_of(self.nowcast, self.others_date)
+        return _checks(self.nowcast, self.others_date)
 
     @cached_property
     def is_current(self) -> bool:
         """Whether its data are recent enough for a level or a direction to be claimed."""
         result = self.nowcast.result
         doubt, gap = result.archive.doubt, flags.periods_behind(result)
-        if doubt and not doubt.revisions:
+        if self.nowcast.reporting == "stopped" and not result.dataset.names:
+            return False
+        if doubt and not (doubt.revisions or doubt.is_believed):
             # Figures that are not believed tell no more than missing ones.
             gap = max(gap, len(result.pending))
         is_adrift = gap > max(_FURTHEST * PERIODS_PER_YEAR[self.frequency], _FURTHEST_PERIODS)
         return not (is_adrift or flags.days_old(result, self.others_date))
 
-    @cached_property
+    @property
     def thresholds(self) -> Thresholds | None:
-        return newest_thresholds(self.nowcast)
+        return self.nowcast.thresholds
 
     def level_of(self, value: float) -> Intensity | None:
         return self.thresholds.intensity(value) if self.thresholds and self.is_current else None
 
+    def level_name(self, value: float) -> str:
+        """A low level is 'quiet' below the season's onset."""
+        level, onset = self.level_of(value), self.nowcast.onset
+        return "quiet" if level and onset is not None and value <= onset else level or "unknown"
+
     @property
     def level(self) -> Intensity | None:
         return self.level_of(self.value)
+
+    @property
+    def level_text(self) -> str:
+        return self.level_name(self.value)
 
     @property
     def level_doubt(self) -> str:
@@ -147,7 +182,7 @@ class Standing:
             return math.nan
         return self.estimate.p_rise if lag == 1 else _chance_above(self.estimate, self.before(lag))
 
-    @property
+    @cached_property
     def direction(self) -> Direction | None:
         """Over the first of `LAGS`. None if that cannot be told."""
         before = self.before(LAGS[self.frequency][0].periods)
@@ -177,6 +212,51 @@ class Standing:
         last = self.outlook[-1]
         return self._direction(self.value, last.estimate, _chance_above(last, self.value), PROBABLE)
 
+    @property
+    def outlook_text(self) -> str:
+        """For its last period."""
+        if not self.outlook:
+            return ""
+        last, unit = self.outlook[-1], self.unit
+        period, span = period_name(last.date, self.frequency), unit.between(last.lower, last.upper)
+        return f"The outlook for {period} is {unit.about(last.estimate)} ({span})."
+
+    @cached_property
+    def peak(self) -> Peak | None:
+        season = self.nowcast.season
+        return likely_peak(season) if season and self.is_current else None
+
+    @property
+    def peak_text(self) -> str:
+        """When the peak is likely, such as '1 Feb' or 'passed (21 Dec)'."""
+        if not (self.peak and self.nowcast.season):
+            return ""
+        day = short_name(self.peak.dates[1], self.frequency)
+        return f"passed ({day})" if self.nowcast.season.p_peaked >= PROBABLE else day
+
+    @property
+    def season_text(self) -> str:
+        """When the peak is likely, how high, and how sure that is."""
+        if not (self.peak and (season := self.nowcast.season)):
+            return ""
+        first, _, last = (short_name(day, self.frequency) for day in self.peak.dates)
+        lower, size, upper = self.peak.sizes
+        when, about = period_name(self.peak.dates[1], self.frequency), self.unit.about(size)
+        passed = chance_text(season.p_peaked)
+        if season.p_peaked >= PROBABLE:
+            said = f"The peak has probably passed (a chance of {passed}): {about}, for {when}."
+        else:
+            said = (
+                f"The peak is expected around {when} ({first} to {last}), at about {about} "
+                f"({self.unit.between(lower, upper)}). The chance that it has passed is {passed}."
+            )
+        if season.p_high is not None and self.level_of(lower) not in HIGH:
+            said += f" The chance that it reaches a high level is {chance_text(season.p_high)}."
+        if season.is_fixed_window:
+            until = day_name(season.ends[-1].item())
+            return f"There is no single yearly season, so this looks only as far as {until}. {said}"
+        return said
+
     def before(self, periods: int) -> float:
         return float(self.course[-1 - periods]) if periods < len(self.course) else math.nan
 
@@ -188,6 +268,9 @@ class Standing:
         is_late = flags.periods_behind(self.nowcast.result)
         if math.isnan(before) or is_spike or is_late or not self.is_current:
             return None
+        doubt = self.nowcast.result.archive.doubt
+        if self.nowcast.hedge and not self.estimate and doubt and doubt.reported < doubt.expected:
+            return None  # A rise is believed with a word of doubt, but a sudden fall is not.
         least = _LEAST_CHANGE * max(abs(before), abs(after))
         if self.unit.is_count:
             # Counts differ by chance alone. An estimate's chance of a rise allows for that already.
@@ -202,6 +285,48 @@ class Standing:
 def newest_date(nowcast: Nowcast) -> dt.date:
     date: dt.date = nowcast.result.dataset.ends[-1].item()
     return date
+
+
+def _checks(nowcast: Nowcast, others_date: dt.date) -> tuple[Check, ...]:
+    """The gravest first. `others_date` is the newest period of most regions."""
+    result, found = nowcast.result, []
+    dataset, period = result.dataset, PERIOD_NAMES[result.dataset.frequency]
+
+    def named(row: int) -> str:
+        return period_name(dataset.ends[row].item(), dataset.frequency)
+
+    if nowcast.hedge:
+        found.append(
+            Check("stopped" if nowcast.reporting == "stopped" else "odd figure", nowcast.hedge)
+        )
+    if (end := dataset.ends[-1].item()) < others_date:
+        found.append(Check("old data", f"The data end early, on {day_name(end)}."))
+    if behind := flags.periods_behind(result):
+        late = (
+            f"There has been no official figure for {counted(behind, period)}, so the estimate is "
+            "rougher than usual."
+        )
+        found.append(Check("late figures", late))
+    if np.isfinite(dataset.figures.values[dataset.figures.ends > dataset.ends[-1]]).any():
+        unused = "The search data end before the official figures, so the newest are not shown."
+        found.append(Check("old searches", unused))
+    elif (searched := result.archive.unused_queries_end) is not None:
+        unused = f"The search data end early, on {day_name(searched.item())}, and were not used."
+        found.append(Check("old searches", unused))
+    elif result.study.queries and not dataset.names and nowcast.estimates:
+        found.append(Check("no searches", "There are no search data, so the estimate is rougher."))
+    if nowcast.estimates and (query := nowcast.estimates[-1].spiking_query):
+        spike = (
+            f"The estimate rests on a jump in one search, '{query}', which may be a false alarm."
+        )
+        found.append(Check("search spike", spike))
+    if faults := flags.query_faults(result):
+        gap = f"Some search data for {named(max(faults))} are missing or were not updated."
+        found.append(Check("search gap", gap))
+    if interval_remark(result.metrics):
+        narrow = "The likely range has often missed the final figure, so allow a wider one."
+        found.append(Check("weak record", narrow))
+    return tuple(found)
 
 
 def _chance_above(estimate: Estimate, value: float) -> float:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import get_args
 
 from core.data.notes import counted
-from core.export.bulletin.standing import LAGS, Direction, Standing
-from core.export.bulletin.words import Places, chance_text, joined, period_name
+from core.export.bulletin.standing import HIGH, LAGS, PROBABLE, Direction, Standing
+from core.export.bulletin.words import Scope, chance_text, joined, period_name, with_article
 from core.nowcast import flags
 from core.nowcast.intensity import Intensity
 
@@ -14,45 +14,89 @@ _HIGHEST_FIRST: tuple[Intensity, ...] = get_args(Intensity)[::-1]
 _COMPARED: dict[Direction, str] = {"rising": "higher", "falling": "lower"}
 
 
-def headline(regions: Sequence[Standing], places: Places) -> str:
-    current = [each for each in regions if each.is_current]
-    if not current:
-        return "The official figures are too old to say what is happening."
+def headline(total: Standing | None, regions: Sequence[Standing], scope: Scope) -> str:
+    """The total leads, if there is one, but it hides no region that is high or in doubt."""
+    if not (total and regions):
+        return " ".join([*_claims(regions, scope), *_hedges(regions, scope, _HEADLINE_NAMES)])
+    said = [f"{total.label}: {_amount(total)}.", own_headline(total)]
+    if high := _names([each for each in regions if each.level in HIGH]):
+        said.append(f"The level is high or very high{scope.where(high, _HEADLINE_NAMES)}.")
+    return " ".join([*said, *_hedges(regions, scope, 1)])
+
+
+def own_headline(region: Standing) -> str:
+    """As if it were the only region."""
+    return headline(None, [region], Scope(1, are_named=False))
+
+
+def _claims(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
+    """The highest level, the season's onset and the direction."""
+    if not (current := [each for each in regions if each.is_current]):
+        if all(each.nowcast.reporting == "stopped" for each in regions):
+            yield "The level and the direction cannot be told."
+        else:
+            yield "The official figures are too old to say what is happening."
+        return
 
     def where(group: Sequence[Standing]) -> str:
-        return places.where(_names(group), _HEADLINE_NAMES) if places.total > 1 else ""
+        return scope.where(_names(group), _HEADLINE_NAMES) if scope.count > 1 else ""
 
-    is_old, sentences = _age(current), []
+    if is_old := _age(current):
+        yield "Out of date."
     verb = "was" if is_old else "is"
     seen = [level for level in _HIGHEST_FIRST if any(each.level == level for each in current)]
-    if top := [level for level in seen if level.endswith("high")] or seen[:1]:
+    if top := [level for level in seen if level in HIGH] or seen[:1]:
         group = [each for each in current if each.level in top]
-        level = f"{_hedge(group, 'estimated')}level"
-        sentences.append(f"The {level} {verb} {' or '.join(top[::-1])}{where(group)}.")
+        level = (
+            f"{_softener(group, 'estimated')}level {verb} {' or '.join(top[::-1])}{where(group)}"
+        )
+        begun = [each for each in group if each.nowcast.in_season]
+        if top == ["low"] and begun:
+            yield f"The season {verb} under way{where(begun)}, but against past peaks the {level}."
+        elif all(each.level_text == "quiet" for each in group):
+            yield f"It {verb} out of season, and the {level}."
+        else:
+            yield f"The {level}."
     moving = {key: [each for each in current if each.direction == key] for key in _COMPARED}
     if moves := [key + where(group) for key, group in moving.items() if group]:
-        hedge = _hedge(current, "probably")
-        sentences.append(f"Numbers {'were' if is_old else 'are'} {hedge}{', and '.join(moves)}.")
+        probably = _softener(current, "probably")
+        yield f"Numbers {'were' if is_old else 'are'} {probably}{', and '.join(moves)}."
     elif steady := [each for each in current if each.direction]:
-        sentences.append(f"There {verb} no clear change{where(steady)}.")
-    return "Out of date. " * bool(is_old) + (" ".join(sentences) or "The direction is unknown.")
+        yield f"There {verb} no clear change{where(steady)}."
+    else:
+        yield "The direction cannot yet be told."
 
 
-def summary(regions: Sequence[Standing], missing: Sequence[str], places: Places) -> Iterator[str]:
+def _hedges(regions: Sequence[Standing], scope: Scope, most: int) -> Iterator[str]:
+    """Each doubt that could change the headline, or where they are if there are over `most`."""
+    doubted = [each for each in regions if each.nowcast.hedge]
+    if len(doubted) > most:
+        yield f"The newest figures are in doubt{scope.where(_names(doubted))}."
+    else:
+        yield from (f"{e.label}: " * (scope.count > 1) + e.nowcast.hedge for e in doubted)
+
+
+def summary(
+    total: Standing | None, regions: Sequence[Standing], missing: Sequence[str], scope: Scope
+) -> Iterator[str]:
     """`missing` are the regions with no estimate."""
     current = [each for each in regions if each.is_current]
     yield from age_warning(regions)
-    if places.total == 1:
-        yield from _value(regions[0], places)
+    if total:
+        yield from _value(total)
+        yield from filter(None, [total.outlook_text, total.season_text])
+    if is_alone := scope.count == 1 and not total:
+        yield from _value(regions[0])
     if current:
-        yield from _levels(current, places)
-        yield from _directions(current, places)
+        yield from _levels(current, scope)
+        yield from _directions(current, scope)
+        yield from filter(None, [current[0].season_text]) if is_alone else _peaks(current, scope)
     if adrift := _names([each for each in regions if not each.is_current]):
-        yield f"The data{places.where(adrift, link='for')} are too old to judge by."
+        yield f"The data{scope.where(adrift, link='for')} are not recent enough to judge by."
     if missing:
-        yield f"There is no estimate for {places.names(missing)}."
+        yield f"There is no estimate for {scope.names(missing)}."
     if doubted := _names([each for each in current if each.checks]):
-        yield f"There are doubts about the numbers{places.where(doubted, link='for')}: see below."
+        yield f"There are doubts about the numbers{scope.where(doubted, link='for')}: see below."
 
 
 def age_warning(regions: Sequence[Standing]) -> Iterator[str]:
@@ -61,60 +105,85 @@ def age_warning(regions: Sequence[Standing]) -> Iterator[str]:
         yield f"These data are {days} old, so they do not show what is happening now."
 
 
-def _value(region: Standing, places: Places) -> Iterator[str]:
-    where, period = places.where([region.name]), period_name(region.date, region.frequency)
+def _amount(region: Standing) -> str:
+    """The newest figure or estimate, with its measure and its rate."""
+    unit, text = region.unit, "about " * bool(region.estimate) + region.value_text
+    if rate := unit.rate(region.value):
+        return f"{text} {unit.name or 'in all'} ({rate} per 100,000 people)"
+    if unit.caption:
+        return f"{text} {unit.name}" if unit.is_count else f"{text} ({unit.caption})"
+    return text
+
+
+def _value(region: Standing) -> Iterator[str]:
+    what = f"for {period_name(region.date, region.frequency)} is {_amount(region)}"
+    where = f" in {with_article(region.label)}" * bool(region.label)
     if not (estimate := region.estimate):
-        yield f"The official figure{where} for {period} is {region.value_text}."
+        yield f"The official figure{where} {what}."
         return
-    yield (
-        f"The estimate{where} for {period} is {region.value_text}, with a likely range of "
-        f"{region.range_text}."
-    )
+    yield f"The estimate{where} {what}, with a likely range of {region.range_text}."
     if estimate.reported is not None:
         yield f"The figure reported so far, {region.unit.exact(estimate.reported)}, is not final."
 
 
-def _levels(regions: Sequence[Standing], places: Places) -> Iterator[str]:
+def _peaks(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
+    chances = {each.label: season.p_peaked for each in regions if (season := each.nowcast.season)}
+    groups = {
+        "has probably passed": [name for name, each in chances.items() if each >= PROBABLE],
+        "is probably still to come": [
+            name for name, each in chances.items() if each <= 1 - PROBABLE
+        ],
+    }
+    if parts := [words + scope.where(names) for words, names in groups.items() if names]:
+        yield f"The peak {joined(parts)}."
+
+
+def _levels(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
     first = regions[0]
-    if places.total == 1:
+    if scope.count == 1:
         if first.level:
             doubt = first.level_doubt and f", though it {first.level_doubt}"
             yield f"Against past seasons, that is a {first.level} level{doubt}."
+        if first.level == "low" and (onset := first.nowcast.onset) is not None:
+            side = "above" if first.nowcast.in_season else "below"
+            yield f"It is {side} {first.unit.about(onset)}, where the season begins."
     else:
         groups = {level: [e for e in regions if e.level == level] for level in _HIGHEST_FIRST}
-        if parts := [level + places.where(_names(own)) for level, own in groups.items() if own]:
-            level = f"{_hedge(regions, 'estimated')}level"
+        if parts := [level + scope.where(_names(own)) for level, own in groups.items() if own]:
+            level = f"{_softener(regions, 'estimated')}level"
             yield f"For {_period(regions)}, the {level} is {joined(parts)}."
+        if begun := _names([each for each in regions if each.nowcast.in_season]):
+            yield f"The season is under way{scope.where(begun)}."
         if unsure := _names([each for each in regions if each.may_not_be_high]):
-            yield f"The likely range{places.where(unsure)} also reaches below the high level."
+            yield f"The likely range{scope.where(unsure)} also reaches below the high level."
     if unknown := _names([each for each in regions if not each.level]):
-        where = places.where(unknown)
+        where = scope.where(unknown)
         yield f"There are too few past seasons to say whether the level{where} is high or low."
 
 
-def _directions(regions: Sequence[Standing], places: Places) -> Iterator[str]:
+def _directions(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
     first = regions[0]
     near, far = LAGS[first.frequency]
-    subject = "it is" if places.total == 1 else "the numbers are"
+    subject = "it is" if scope.count == 1 else "the numbers are"
 
     def compared(of: Callable[[Standing], Direction | None], hedge: str) -> str:
         groups = {word: [e for e in regions if of(e) == key] for key, word in _COMPARED.items()}
         parts = [
-            hedge + word + (places.where(_names(own)) if places.total > 1 else "")
+            hedge + word + (scope.where(_names(own)) if scope.count > 1 else "")
             for word, own in groups.items()
             if own
         ]
         return joined(parts) if parts else ""
 
     steady = _names([each for each in regions if each.direction == "no clear change"])
-    if moves := compared(lambda each: each.direction, _hedge(regions, "probably")):
-        if places.total == 1 and first.estimate:
+    if moves := compared(lambda each: each.direction, _softener(regions, "probably")):
+        if scope.count == 1 and first.estimate:
             chance = max(first.chance_of_rise, 1 - first.chance_of_rise)
             moves += f" (a chance of {chance_text(chance)})"
         rest = f" There is no clear change in {counted(len(steady), 'region')}." if steady else ""
         yield f"Compared with {near.words}, {subject} {moves}.{rest}"
     elif steady:
-        where = places.where(steady) if places.total > 1 else ""
+        where = scope.where(steady) if scope.count > 1 else ""
         yield f"Compared with {near.words}, there is no clear change{where}."
     if moves := compared(lambda each: each.longer_direction, "clearly "):
         yield f"Compared with {far.words}, {subject} {moves}."
@@ -135,10 +204,10 @@ def _age(regions: Sequence[Standing]) -> int:
     return min(flags.days_old(each.nowcast.result, each.today) for each in regions)
 
 
-def _hedge(regions: Sequence[Standing], word: str) -> str:
+def _softener(regions: Sequence[Standing], word: str) -> str:
     """Official figures need none."""
     return f"{word} " if any(each.estimate for each in regions) else ""
 
 
 def _names(regions: Sequence[Standing]) -> list[str]:
-    return [each.name for each in regions]
+    return [each.label for each in regions]

@@ -1,77 +1,126 @@
 """The bulletin as plain text, for a terminal or a mail."""
 
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from core import __version__
-from core.export.bulletin.content import DOUBTS, Bulletin
-from core.export.bulletin.words import day_name
+from core.export.bulletin.content import DOUBTS, Bulletin, Edition
+from core.export.bulletin.standing import Standing
+from core.export.bulletin.words import capitalised, chance_text, day_name
 from core.support.text import aligned, printable, text_width
 
 WIDTH = 80
 # A name is cut to fit, but never shorter than this.
 _LEAST_NAME = 14
+_NUMBERS = "estimate", "outlook", "per 100,000", "size", "passed"
 
 
-def bulletin_text(bulletin: Bulletin) -> str:
-    sections = bulletin.sections | {"For the analyst": bulletin.warnings}
-    parts = [f"{heading}\n{_items(texts)}" for heading, texts in sections.items() if texts]
-    return "\n".join([_opening(bulletin), *parts, f"Bulletin made by flutui {__version__}.\n"])
+def bulletin_text(edition: Edition) -> str:
+    parts = [_opening(edition)]
+    if not edition.only:
+        parts += [_study(title, each) for title, each in edition.bulletins.items()]
+    sections = edition.sections | {"For the analyst": edition.warnings}
+    parts += [f"{heading}\n{_items(texts)}" for heading, texts in sections.items() if texts]
+    return "\n".join([*parts, f"Bulletin made by flutui {__version__}.\n"])
 
 
-def brief_text(bulletin: Bulletin) -> str:
+def brief_text(edition: Edition) -> str:
     """What is happening and where, the table, and the doubts."""
-    return f"{_opening(bulletin)}\n{DOUBTS}\n{_items(bulletin.doubts)}"
+    return f"{_opening(edition)}\n{DOUBTS}\n{_items(edition.sections[DOUBTS])}"
 
 
-def _opening(bulletin: Bulletin) -> str:
-    return "\n".join(
-        [
-            _wrapped(bulletin.title) + _wrapped(bulletin.dateline),
-            _wrapped(bulletin.headline),
-            _items(bulletin.summary),
-            _table(bulletin),
-            *_outlook(bulletin),
-            _wrapped(" ".join(bulletin.key)),
-        ]
-    )
+def _opening(edition: Edition) -> str:
+    if only := edition.only:
+        parts = [_wrapped(only.headline), _items(only.summary), *_regions(only)]
+    else:
+        leads = [(title, each.lead) for title, each in edition.bulletins.items() if each.lead]
+        headlines = (f"{title}: {said}" for title, said in edition.headlines.items())
+        parts = [_items(headlines), *_tables("study", leads, list(edition.failures))]
+    heading = _wrapped(edition.title) + _wrapped(edition.dateline)
+    return "\n".join([heading, *parts, _wrapped(edition.key)])
 
 
-def _table(bulletin: Bulletin) -> str:
-    lines = [["region", "estimate", "likely range", "level", "direction", "check"]]
-    for each in bulletin.regions:
-        check = each.checks[0].label if each.checks else ""
-        numbers = each.value_text, each.range_text, each.level or "unknown", each.direction_text
-        lines.append([printable(each.name), *numbers, check])
-    lines += [[printable(name), "-", "-", "-", "-", "no estimate"] for name in bulletin.missing]
-    to_left = [True, False, True, True, True, True]
-
-    def room() -> int:
-        """For the names."""
-        return WIDTH - max(map(text_width, aligned([["", *line[1:]] for line in lines], to_left)))
-
-    longest = max(text_width(line[0]) for line in lines) if bulletin.has_regions else 0
-    if room() < longest or not any(line[-1] for line in lines[1:]):
-        # The doubts are spelled out elsewhere, so a star will do.
-        lines = [[*lines[0][:-1], ""], *([*line[:-1], "*" * bool(line[-1])] for line in lines[1:])]
-    most = max(room(), _LEAST_NAME)
-    first = 0 if bulletin.has_regions else 1
-    shown = aligned([[_cut(line[0], most), *line[1:]][first:] for line in lines], to_left[first:])
-    footnote = ["  * There are doubts about the data."] * any(line[-1] == "*" for line in lines)
-    return "\n".join(shown + footnote) + "\n"
+def _study(title: str, bulletin: Bulletin) -> str:
+    tables = _regions(bulletin) if bulletin.parts else []
+    return "\n".join([_wrapped(title) + _items(bulletin.summary), *tables])
 
 
-def _outlook(bulletin: Bulletin) -> Iterator[str]:
-    """For its last period."""
-    lines = [["region", "outlook", "likely range", "for"]]
-    for each in (each for each in bulletin.regions if each.outlook):
-        last, name = each.outlook[-1], _cut(printable(each.name), WIDTH // 4)
-        numbers = each.unit.about(last.estimate), each.unit.between(last.lower, last.upper)
-        lines.append([name, *numbers, day_name(last.date)])
-    if len(lines) > 1:
-        first = 0 if bulletin.has_regions else 1
-        shown = aligned([line[first:] for line in lines], [True, False, True, True][first:])
-        yield "\n".join(shown) + "\n"
+def _regions(bulletin: Bulletin) -> list[str]:
+    rows = [(each.label, each) for each in bulletin.regions]
+    first, *others = _tables("region" * bulletin.has_regions, rows, bulletin.missing)
+    return [_wrapped(capitalised(bulletin.caption)).lstrip() + first, *others]
+
+
+def _tables(
+    heading: str, rows: Sequence[tuple[str, Standing]], missing: Sequence[str]
+) -> Iterator[str]:
+    """The newest period, the outlook and the peak. With no `heading`, the names are left out."""
+    newest = [{heading: name} | _newest(each) for name, each in rows]
+    newest += [{heading: name, "estimate": "-", "check": "no estimate"} for name in missing]
+    if rows:
+        yield _newest_table(newest)
+    for cells in (_ahead, _peak):
+        if lines := [
+            {heading: name} | own for name, each in rows if any((own := cells(each)).values())
+        ]:
+            yield _table(lines)
+
+
+def _newest(region: Standing) -> dict[str, str]:
+    return {
+        "estimate": region.value_text,
+        "likely range": region.range_text,
+        "level": region.level_text,
+        "direction": region.direction_text,
+        "check": region.checks[0].label if region.checks else "",
+    }
+
+
+def _ahead(region: Standing) -> dict[str, str]:
+    unit = region.unit
+    cells = {"per 100,000": unit.rate(region.value)}
+    for last in region.outlook[-1:]:
+        span, day = unit.between(last.lower, last.upper), day_name(last.date)
+        cells |= {"outlook": unit.about(last.estimate), "likely range": span, "for": day}
+    return cells
+
+
+def _peak(region: Standing) -> dict[str, str]:
+    if not (region.peak and region.nowcast.season):
+        return {}
+    lower, size, upper = region.peak.sizes
+    return {
+        "peak": day_name(region.peak.dates[1]),
+        "size": region.unit.about(size),
+        "likely range": region.unit.between(lower, upper),
+        "passed": chance_text(region.nowcast.season.p_peaked),
+    }
+
+
+def _newest_table(rows: Sequence[dict[str, str]]) -> str:
+    """Doubts are spelled out elsewhere, so where they would crowd out a name a star will do."""
+    if max(map(text_width, _aligned(rows))) <= WIDTH:
+        return _table(rows)
+    starred = [row | {"check": "", " ": "*" * bool(row["check"])} for row in rows]
+    footnote = "  * There are doubts about the data.\n" * any(row["check"] for row in rows)
+    return _table(starred) + footnote
+
+
+def _table(rows: Sequence[dict[str, str]]) -> str:
+    """The first column holds names, which are cut to fit."""
+    heading = next(iter(rows[0]))
+    longest = max(text_width(printable(row[heading])) for row in rows)
+    most = max(longest + WIDTH - max(map(text_width, _aligned(rows))), _LEAST_NAME)
+    lines = _aligned([row | {heading: _cut(printable(row[heading]), most)} for row in rows])
+    return "\n".join(lines) + "\n"
+
+
+def _aligned(rows: Sequence[Mapping[str, str]]) -> list[str]:
+    """Without the columns that are empty, or have no heading."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    header = [name for name in names if name and any(row.get(name) for row in rows)]
+    lines = [header, *([printable(row.get(name, "")) for name in header] for row in rows)]
+    return aligned(lines, [name not in _NUMBERS for name in header])
 
 
 def _cut(name: str, width: int) -> str:

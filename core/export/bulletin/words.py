@@ -6,12 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from core.backtest.known.doubts import is_percentage
 from core.data.dates.months import ENGLISH_MONTHS
-from core.data.table import Dataset, Frequency
-from core.regressors.filling import are_counts
+from core.data.table import Dataset, Frequency, Unit
 from core.support.text import figure
 
+NAMELESS = {"value", "values", "observation", "oracle_value", "y"}
+"""Headings that say nothing of what is measured."""
+_UNIT_NAMES = {
+    "percent": "in percent",
+    "proportion": "as a proportion",
+    "per-100000": "per 100,000",
+}
+_TAKES_THE = re.compile("(United|District of) .+|.+ (Islands|Republic)|Netherlands|Philippines")
 _DIGITS = 3
 _MOST_NAMES = 10
 # The rest of the page is in English, whatever the locale.
@@ -19,19 +25,39 @@ MONTHS = tuple(name.capitalize() for name in ENGLISH_MONTHS)
 
 
 @dataclass(frozen=True)
-class Unit:
-    is_count: bool
-    suffix: str
+class Measure:
+    """What a series' numbers are, and how to write them."""
+
+    name: str = ""
+    """Such as 'flu hospital admissions'. Empty if nothing says."""
+    unit: Unit = "unknown"
+    population: float | None = None
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
-        if is_percentage(dataset.truth_name, dataset.truth):
-            return cls(False, "%")
-        return cls(are_counts(dataset.truth), "")
+        heading = dataset.truth_name
+        is_nameless = heading.casefold() in NAMELESS or heading in dataset.place.aliases
+        name = str(dataset.subject) or ("" if is_nameless else heading)
+        return cls(name, dataset.unit, dataset.place.population)
+
+    @property
+    def is_count(self) -> bool:
+        return self.unit == "count"
+
+    @property
+    def caption(self) -> str:
+        """Its name and its unit."""
+        return ", ".join(filter(None, [self.name, _UNIT_NAMES.get(self.unit)]))
 
     def exact(self, value: float) -> str:
         """An official figure."""
-        return (f"{round(value):,}" if self.is_count else figure(value)) + self.suffix
+        return (
+            f"{round(value):,}" if self.is_count else figure(value) + "%" * (self.unit == "percent")
+        )
+
+    def rate(self, value: float) -> str:
+        """A count for each 100,000 people, if there is a population."""
+        return figure(value / self.population * 1e5) if self.is_count and self.population else ""
 
     def about(self, value: float) -> str:
         """An estimate, with no more digits than it can bear."""
@@ -43,6 +69,12 @@ class Unit:
 
 def day_name(day: dt.date) -> str:
     return f"{day.day} {MONTHS[day.month - 1]} {day.year}"
+
+
+def short_name(end: dt.date, frequency: Frequency) -> str:
+    """For a period within a year of the bulletin's own."""
+    month = MONTHS[end.month - 1][:3]
+    return f"{end.day} {month}" if frequency in ("daily", "weekly") else f"{month} {end.year}"
 
 
 def period_name(end: dt.date, frequency: Frequency) -> str:
@@ -60,6 +92,16 @@ def chance_text(chance: float) -> str:
     return f"{min(max(chance, 0.01), 0.99):.0%}"
 
 
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves 'RSV' alone."""
+    return text[:1].upper() + text[1:]
+
+
+def with_article(place: str) -> str:
+    """As it is said in a sentence: 'the United States'."""
+    return "the " * bool(_TAKES_THE.fullmatch(place)) + place
+
+
 def joined(parts: Sequence[str]) -> str:
     """'A, B and C', with semicolons if a part has a comma or an 'and' of its own, unbracketed."""
     *first, last = parts
@@ -69,21 +111,24 @@ def joined(parts: Sequence[str]) -> str:
 
 
 @dataclass(frozen=True)
-class Places:
+class Scope:
     """Says where something holds, among all of a study's regions."""
 
-    total: int
+    count: int
+    """Of the regions, without their total."""
     are_named: bool
     """False for a study without regions, which needs no 'where'."""
 
     def names(self, names: Sequence[str], most: int = _MOST_NAMES) -> str:
-        if len(names) == self.total > 1:
-            return "both regions" if self.total == 2 else f"all {self.total:,} regions"
+        if len(names) == self.count > 1:
+            return "both regions" if self.count == 2 else f"all {self.count:,} regions"
         if len(names) > most:
-            return f"{len(names):,} of the {self.total:,} regions"
+            return f"{len(names):,} of the {self.count:,} regions"
         # A bare code would read as a number.
         noun = "region " if len(names) == 1 else "regions "
-        return noun * any(name[:1].isdigit() for name in names) + joined(names)
+        return noun * any(name[:1].isdigit() for name in names) + joined(
+            [*map(with_article, names)]
+        )
 
     def where(self, names: Sequence[str], most: int = _MOST_NAMES, link: str = "in") -> str:
         """Such as ' in Ohio and Utah'."""

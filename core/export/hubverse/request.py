@@ -1,7 +1,7 @@
-"""What a hub asks of this study today: the round, the target, the periods and the locations."""
+"""What a hub asks of one study for one target: the round, the periods and the locations."""
 
+import calendar
 import datetime as dt
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -10,18 +10,23 @@ import numpy as np
 from core.data.dates.periods import middle_days, period_ends, period_numbers
 from core.data.notes import listing, quoted
 from core.data.series.places import Places
-from core.data.table import PERIOD_NAMES, Dataset, Frequency
-from core.export.hubverse.settings import HubSettings
-from core.export.hubverse.tasks import Choices, Round, Task
-from core.regressors.filling import are_counts
+from core.data.series.subjects import unit_of
+from core.data.table import Dataset, Frequency
+from core.export.bulletin.words import NAMELESS
+from core.export.hubverse.settings import ALL, HubSettings
+from core.export.hubverse.targets import Datasets, factor, misfit, with_plain_unit
+from core.export.hubverse.tasks import Choices, Output, Round, Task
+from core.metrics.intervals import LEVELS
+from core.nowcast import Nowcast
 from core.support.errors import InputError
-from core.support.settings import suggestion
 
 _MIDWEEK = 3
 """A round this many days after a week's end counts that week as horizon 1, as RespiCast does."""
 _FILLED = {"horizon", "target_end_date", "location"}
 _OPEN_ENDED = 5
 """The periods to fill for a hub that lists dates and no horizons."""
+_PLAIN_COLUMNS = "reference_date", "target", "horizon", "target_end_date", "location"
+"""FluSight's, which stand in when there is no tasks.json."""
 
 
 @dataclass(frozen=True)
@@ -29,12 +34,13 @@ class Request:
     round: Round
     task: Task
     periods: dict[int, dt.date]
-    """Each horizon's date."""
+    """Each horizon's date. Empty for a peak."""
     locations: dict[str, str]
     """By region."""
     constants: dict[str, str]
     """The columns that are the same in every row."""
-    is_whole: bool
+    factors: dict[str, float]
+    """By region: what turns its figures into the target's unit."""
     warnings: tuple[str, ...] = ()
 
 
@@ -58,57 +64,76 @@ def open_round(rounds: list[Round], wanted: dt.date | None, today: dt.date) -> R
     raise InputError(f"The hub has no round on {wanted}. The nearest is {nearest}.")
 
 
-def request_of(
-    round: Round, datasets: Mapping[str, Dataset], settings: HubSettings, today: dt.date
-) -> Request:
+def request_of(round: Round, task: Task, datasets: Datasets, settings: HubSettings) -> Request:
+    """For a task that the study fits."""
     first, warnings = next(iter(datasets.values())), list[str]()
-    has_counts = all(are_counts(each.truth) for each in datasets.values())
-    task = _task(round, first, has_counts, settings.target)
-    if task.period != (period := PERIOD_NAMES[first.frequency]):
-        raise InputError(f"{quoted(task.target)} is by {task.period}, and these data by {period}.")
-    is_whole = _is_count(task) or task.outputs["quantile"].is_whole
-    if is_whole and not has_counts:
-        warnings.append(f"{quoted(task.target)} is a count, and {first.truth_name} is not whole.")
-    if not round.opens <= today <= round.closes:
-        warnings.append(f"Round {round.name} is open from {round.opens} to {round.closes} only.")
-    locations = _locations(task, list(datasets), settings.location, warnings)
-    periods = _periods(round, task, first, settings.horizon_zero)
+    factors = {name: own for name, each in datasets.items() if (own := factor(task, each))}
+    if lacking := [name for name in datasets if name not in factors]:
+        target = quoted(task.target)
+        warnings.append(f"Left out of {target}, for want of a population: {listing(lacking)}.")
+    datasets = {name: datasets[name] for name in factors}
+    locations = _locations(task, datasets, settings.location, warnings)
+    is_dated = task.kind in ("figure", "trend")
+    periods = _periods(round, task, first, settings.horizon_zero) if is_dated else {}
     constants = _constants(round, task, settings)
-    return Request(round, task, periods, locations, constants, is_whole, tuple(warnings))
+    return Request(round, task, periods, locations, constants, factors, tuple(warnings))
 
 
-def _is_count(task: Task) -> bool:
-    return bool(re.fullmatch("counts?|cases|people|admissions|deaths", task.units.casefold()))
+def check_plain_settings(settings: HubSettings, studies: int) -> None:
+    """For a file that follows no tasks.json."""
+    if (day := settings.reference_date) and day.weekday() != calendar.SATURDAY:
+        raise InputError(f"--reference-date {day}: expected a Saturday, such as {_saturday(day)}.")
+    if settings.task or settings.horizon_zero or settings.samples or ALL in settings.target:
+        raise InputError(
+            "--task, --horizon-zero, --samples and --target all need --hub TASKS.json."
+        )
+    if len(settings.target) not in (0, studies):
+        raise InputError("With no --hub TASKS.json, give one --target for each study, in order.")
 
 
-def _task(round: Round, dataset: Dataset, has_counts: bool, wanted: str | None) -> Task:
-    """The one asked for, or else the only one that the truth's name or kind of figure fits."""
-    tasks = {each.target: each for each in round.tasks if "quantile" in each.outputs}
-    if not tasks:
-        raise InputError(f"Round {round.name} has no target that takes quantiles by horizon.")
-    words = {name: _words(name) for name in tasks}
-    shared, ours = set.intersection(*words.values()), _words(dataset.truth_name)
-    guesses = (
-        list(tasks),
-        [name for name in tasks if has_counts and _is_count(tasks[name])],
-        [name for name in tasks if (words[name] - shared) & ours],
-    )
-    named = [name for name in tasks if name.casefold() == (wanted or "").casefold()]
-    for names in [named] if wanted else guesses:
-        if len(names) == 1:
-            return tasks[names[0]]
-    problem = "Several of the hub's targets could be meant."
-    if wanted:
-        problem = f"The hub takes no quantiles for {quoted(wanted)}.{suggestion(wanted, tasks)}"
-    raise InputError(f"{problem} --target can choose among {listing(tasks)}.")
+def plain_round(nowcasts: list[Nowcast], settings: HubSettings) -> Round:
+    """FluSight's layout, dated by the newest week with data."""
+    day = settings.reference_date or _saturday(max(map(_newest, nowcasts)))
+    return Round(str(day), _PLAIN_COLUMNS[0], day, day, day, _PLAIN_COLUMNS, ())
 
 
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", text.casefold()))
+def plain_request(
+    round: Round, target: str | None, found: Mapping[str, Nowcast], settings: HubSettings
+) -> Request:
+    """With no tasks.json, only the target's own name can say what it is."""
+    datasets = with_plain_unit({name: each.result.dataset for name, each in found.items()})
+    first = next(iter(datasets.values()))
+    if first.frequency != "weekly":
+        raise InputError(
+            f"With no --hub, a hubverse file holds weeks, and these data are {first.frequency}. "
+            "Use --format csv or json, with no --location."
+        )
+    if not target and (first.truth_name.casefold() in NAMELESS or _is_wide(found)):
+        raise InputError(
+            f"No hub has a target called {quoted(first.truth_name)}. Name it with --target, or "
+            "give the hub's rules with --hub TASKS.json."
+        )
+    unit = unit_of(target) if target else "unknown"
+    is_whole = (first.unit if unit == "unknown" else unit) == "count"
+    quantiles = Output(Choices(tuple(map(str, LEVELS.tolist()))), is_whole=is_whole)
+    task = Task(target or first.truth_name, {}, {"quantile": quantiles}, unit=unit)
+    if problem := misfit(round, task, datasets):
+        raise InputError(problem)
+    factors = {name: own for name, each in datasets.items() if (own := factor(task, each))}
+    ends = sorted({_saturday(period.date) for each in found.values() for period in each.periods})
+    names = {region: settings.location or region for region in factors}
+    locations = {
+        region: name.zfill(2) if name.isdigit() else name for region, name in names.items()
+    }
+    padded = [name for region, name in names.items() if name != locations[region]]
+    warnings = [f"Location {name} is written as 0{name}, as hubs spell it." for name in padded[:1]]
+    periods = {(end - round.day).days // 7: end for end in ends}
+    constants = {round.column: round.name, "target": task.target}
+    return Request(round, task, periods, locations, constants, factors, tuple(warnings))
 
 
 def _locations(
-    task: Task, regions: list[str], single: str | None, warnings: list[str]
+    task: Task, regions: Datasets, single: str | None, warnings: list[str]
 ) -> dict[str, str]:
     codes = task.columns.get("location", Choices()).all
     if not codes:
@@ -116,7 +141,10 @@ def _locations(
             raise InputError("The hub has no locations, so it takes one region.")
         return dict.fromkeys(regions, "NA")
     places = Places(codes)
-    found = {region: places.find(single or region) for region in regions}
+    found = {}
+    for region, dataset in regions.items():
+        spellings = [single] if single else [region, *dataset.place.aliases]
+        found[region] = next(filter(None, map(places.find, spellings)), None)
     known = {region: code for region, code in found.items() if code}
     lacking = [single or region for region in regions if region not in known]
     if not known:
@@ -153,7 +181,7 @@ def _constants(round: Round, task: Task, settings: HubSettings) -> dict[str, str
     chosen = {name: value for name, _, value in (each.partition("=") for each in settings.task)}
     constants = task.fixed | {round.column: str(round.day)}
     free = [name for name in task.columns if name not in _FILLED and name not in constants]
-    for name in chosen.keys() - free:
+    for name in chosen.keys() - (set(round.columns) - _FILLED - constants.keys()):
         raise InputError(f"--task {name}: the hub has no such column left to fill.")
     for name in free:
         values = task.columns[name].all
@@ -161,3 +189,20 @@ def _constants(round: Round, task: Task, settings: HubSettings) -> dict[str, str
             raise InputError(f"The hub also needs --task {name}=VALUE: one of {listing(values)}.")
         constants[name] = chosen.get(name, values[0])
     return constants
+
+
+def _is_wide(found: Mapping[str, Nowcast]) -> bool:
+    """Then the truth's columns are named for the regions, and nothing names the target."""
+    return any(
+        e.result.study.regions and e.result.dataset.truth_name == n for n, e in found.items()
+    )
+
+
+def _newest(nowcast: Nowcast) -> dt.date:
+    present = (each.date for each in nowcast.periods if not each.horizon)
+    return max(present, default=nowcast.last_date)
+
+
+def _saturday(end: dt.date) -> dt.date:
+    """The end of the Sunday-to-Saturday week that most overlaps the week that ends on `end`."""
+    return end + dt.timedelta((calendar.SATURDAY - end.weekday() + 3) % 7 - 3)

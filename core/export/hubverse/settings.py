@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from core.data.settings import condition
-from core.support.settings import Settings, date, many, path, setting, text
+from core.support.settings import Settings, date, flag, many, path, setting, text
 
+ALL = "all"
+"""As a target: every one that the studies can fill."""
 LONGEST_NAME = 14
 """The hubs ask for under 15 characters in a team's name, and in a model's."""
 
@@ -29,7 +31,10 @@ class HubSettings(Settings):
     location: str | None = setting(
         None, text, "hubverse: the hub's code for a single region, such as US or 06", "CODE"
     )
-    target: str | None = setting(None, text, "hubverse: the hub's name for the target", "NAME")
+    target: tuple[str, ...] = setting(
+        (), many(text), "hubverse: one of the hub's targets, or all; repeats", "NAME", repeats=True
+    )
+    samples: bool = setting(False, flag, "hubverse: add sample paths, as --target all does")
     reference_date: dt.date | None = setting(
         None, date, "hubverse: the round (default: the next one open, or the newest week)", "DATE"
     )

@@ -1,17 +1,22 @@
-"""A study's nowcast and outlook as one file for a hub."""
+"""The nowcasts and outlooks of one or more studies as one file for a hub."""
 
 import datetime as dt
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 
-from core.backtest.regional import Regional
-from core.data.notes import counted
+from core import __version__
+from core.data.notes import counted, quoted
 from core.engine import Engine
-from core.export.hubverse import no_hub, rows
-from core.export.hubverse.request import Request, open_round, period_of, request_of
-from core.export.hubverse.settings import LONGEST_NAME, HubSettings
-from core.export.hubverse.tasks import read_rounds
-from core.nowcast import Nowcast, nowcast_regions
+from core.export.hubverse import request as requests
+from core.export.hubverse import rows
+from core.export.hubverse.request import Request
+from core.export.hubverse.rows import Row
+from core.export.hubverse.settings import ALL, LONGEST_NAME, HubSettings
+from core.export.hubverse.targets import chosen_tasks, with_plain_unit
+from core.export.hubverse.tasks import Round, read_rounds
+from core.export.studies import Studies
 from core.regions import each_region
 from core.study.settings import NOWCAST_MODEL, Study
 from core.support.errors import InputError
@@ -20,71 +25,161 @@ from core.support.text import Rows
 
 _MOST_LAG_DAYS = 70
 """A round whose horizon 0 is further than this past the newest data is not the one meant."""
+_METADATA = """\
+# Fill in the empty values, and put this file in the hub's model-metadata folder.
+# The hub's hub-config/model-metadata-schema.json says what else it takes.
+team_name: ""
+team_abbr: "{team}"
+model_name: "flutui"
+model_abbr: "{model}"
+model_version: "{version}"
+model_contributors:
+  - name: ""
+    affiliation: ""
+    email: ""
+website_url: ""
+license: "" # One of the hub's, such as CC-BY-4.0.
+designated_model: false
+data_inputs: "" # Where the official figures, the signals and the searches come from.
+methods: "A model pooled over locations, on incomplete reports, with calibrated quantiles."
+methods_long: ""
+ensemble_of_models: false
+ensemble_of_hub_models: false
+"""
 
 
 @dataclass(frozen=True, eq=False)
 class Submission:
-    regional: Regional[Nowcast]
-    name: str
-    """The file's, without '.csv': the round, the team and the model."""
+    round: str
+    model_id: str
+    """The team and the model, as TEAM-MODEL."""
     table: Rows
     warnings: tuple[str, ...]
     summary: str
-    """What was chosen, in a sentence."""
+    """What was chosen, in a sentence for each target."""
+
+    @property
+    def name(self) -> str:
+        """The file's, without '.csv'."""
+        return f"{self.round}-{self.model_id}"
+
+    @property
+    def metadata(self) -> str:
+        """The model's metadata file as YAML, to be filled in."""
+        team, model = self.model_id.split("-")
+        return _METADATA.format(team=team, model=model, version=__version__)
 
 
 def submission(
-    engine: Engine,
-    study: Study,
-    settings: HubSettings,
-    monitor: Monitor = SILENT,
-    today: dt.date | None = None,
+    studies: Studies, settings: HubSettings, monitor: Monitor = SILENT, today: dt.date | None = None
 ) -> Submission:
-    """With a hub and no `horizon`, the outlook reaches as far as the hub asks."""
+    """It runs the studies' nowcasts. With a hub, an outlook reaches as far as the hub asks."""
+    studies.each(lambda _, study: _check_location(study, settings))
+    plan = _hub_requests if settings.hub else _plain_requests
+    round, asked, warnings = plan(studies, settings, monitor, today)
+    if not re.fullmatch(r"[\w-]+", round.name):
+        raise InputError(f"The hub's round {round.name!r} cannot be part of a file's name.")
+    parts, sample_ids = [], count(1)
+    for title, request in ((title, each) for title, each in asked if title in studies.found):
+        found = studies.found[title].found
+        has_samples = _wants_samples(request, settings)
+        if has_samples and (obstacle := rows.samples_obstacle(request, found)):
+            if not _wants_all(settings):
+                raise InputError(obstacle)
+            warnings.append(f"No samples: {obstacle}")
+            has_samples = False
+        filled = rows.filled(request, found, sample_ids if has_samples else None)
+        if settings.hub and not filled:
+            raise InputError(_nothing_estimated(request))
+        parts.append((request, filled))
+        warnings += [*request.warnings, *_unreached(request, filled)]
+    if not parts:
+        raise InputError(
+            "\n".join(["Nothing is left for the hub.", *studies.named(studies.failures)])
+        )
+    rows.check(parts)
+    header = *round.columns, *rows.OUTPUT_COLUMNS
+    table = header, [[row.get(name, "NA") for name in header] for _, own in parts for row in own]
+    model_id = _model_id(settings, next(iter(studies.running.values()))[1])
+    summary = " ".join(_summary(*each) for each in parts if each[1])
+    return Submission(round.name, model_id, table, tuple(dict.fromkeys(warnings)), summary)
+
+
+_Plan = tuple[Round, list[tuple[str, Request]], list[str]]
+"""The round, each request with its study's title, and warnings."""
+
+
+def _hub_requests(
+    studies: Studies, settings: HubSettings, monitor: Monitor, today: dt.date | None
+) -> _Plan:
+    assert settings.hub
+    days = (study.as_of for _, study in studies.running.values())
+    day = max(filter(None, days), default=today or dt.date.today())
+    round = requests.open_round(read_rounds(settings.hub), settings.reference_date, day)
+    read = studies.each(lambda engine, study: engine.regions(study, monitor))
+    datasets = {title: with_plain_unit(each.datasets) for title, each in read.items()}
+    chosen, warnings = chosen_tasks(round, datasets, settings.target)
+    if not round.opens <= day <= round.closes:
+        warnings.append(f"Round {round.name} is open from {round.opens} to {round.closes} only.")
+    asked = []
+    for title, tasks in chosen.items():
+        engine, study = studies.running[title]
+        own = [requests.request_of(round, task, datasets[title], settings) for task in tasks]
+        with studies.attempt(title):
+            horizon = study.horizon or _reach(engine, study, own, monitor)
+            studies.running[title] = engine, study.changed(horizon=horizon)
+        asked += [(title, each) for each in own]
+    studies.nowcast(monitor, today)
+    return round, asked, warnings
+
+
+def _plain_requests(
+    studies: Studies, settings: HubSettings, monitor: Monitor, today: dt.date | None
+) -> _Plan:
+    requests.check_plain_settings(settings, len(studies.running))
+    targets = dict(zip(studies.running, settings.target, strict=False))
+    found = {title: each.found for title, each in studies.nowcast(monitor, today).found.items()}
+    round = requests.plain_round([e for own in found.values() for e in own.values()], settings)
+    asked = [
+        (title, requests.plain_request(round, targets.get(title), own, settings))
+        for title, own in found.items()
+    ]
+    return round, asked, []
+
+
+def _check_location(study: Study, settings: HubSettings) -> None:
     if study.regions and settings.location:
         raise InputError("--location names a single region. With --regions, leave it out.")
     if not (study.regions or settings.location):
         raise InputError("A hubverse file names its region. Add --location, such as US or 06.")
-    request, day = None, study.as_of or today or dt.date.today()
-    if settings.hub:
-        chosen = open_round(read_rounds(settings.hub), settings.reference_date, day)
-        request = request_of(chosen, engine.regions(study, monitor).datasets, settings, day)
-        study = study.changed(horizon=study.horizon or _reach(engine, study, request, monitor))
-    else:
-        no_hub.check_settings(settings)
-    regional = nowcast_regions(engine, study, monitor, today)
-    request = request or no_hub.plain_request(regional.found, settings)
-    filled, header = list(rows.filled(request, regional.found)), rows.header(request)
-    if settings.hub and not filled:
-        raise InputError(
-            f"Round {request.round.name} asks for {min(request.periods.values())} to "
-            f"{max(request.periods.values())}, and none of that is estimated. Check --horizon, "
-            "or replay a past round with --as-of."
-        )
-    rows.check(request, filled)
-    table = header, [[row.get(name, "NA") for name in header] for row in filled]
-    written = sorted({int(row["horizon"]) for row in filled})
-    warnings = request.warnings
-    if written and (furthest := max(request.periods)) > written[-1]:
-        warnings += (f"The hub takes horizons up to {furthest}. Leave out --horizon to fill them.",)
-    name = f"{request.round.name}-{_model_id(settings, study)}"
-    if not re.fullmatch(r"[\w-]+", name):
-        raise InputError(f"The hub's round {request.round.name!r} cannot be part of a file's name.")
-    summary = _summary(request, name, written, len({row["location"] for row in filled}))
-    return Submission(regional, name, table, warnings, summary)
 
 
-def _reach(engine: Engine, study: Study, request: Request, monitor: Monitor) -> int:
-    """The periods from the newest data to the hub's last."""
+def _wants_all(settings: HubSettings) -> bool:
+    return ALL in map(str.casefold, settings.target)
+
+
+def _wants_samples(request: Request, settings: HubSettings) -> bool:
+    outputs = request.task.outputs
+    if request.task.kind != "figure" or "sample" not in outputs:
+        return False
+    is_needed = outputs["sample"].is_required or not outputs.keys() & {"quantile", "median"}
+    return is_needed or settings.samples or _wants_all(settings)
+
+
+def _reach(engine: Engine, study: Study, asked: list[Request], monitor: Monitor) -> int:
+    """The periods from the newest data to the hub's last. A peak needs an outlook too."""
     found = each_region(lambda own, watcher: own.archive(study, watcher), engine, study, monitor)
     figures = [archive.dataset.figures for archive in found.found.values()]
     newest, frequency = max(each.ends[-1] for each in figures), figures[0].frequency
-    if (request.round.day - newest.item()).days > _MOST_LAG_DAYS:
+    round = asked[0].round
+    if (round.day - newest.item()).days > _MOST_LAG_DAYS:
         raise InputError(
-            f"The round is {request.round.name}, and the data end on {newest}. Bring newer data, "
+            f"The round is {round.name}, and the data end on {newest}. Bring newer data, "
             "or replay a past round with --as-of."
         )
-    return max(period_of(max(request.periods.values()), newest, frequency), 0)
+    ends = (end for each in asked for end in each.periods.values())
+    least = int(any(each.task.kind != "figure" for each in asked))
+    return max([least, *(requests.period_of(end, newest, frequency) for end in ends)])
 
 
 def _model_id(settings: HubSettings, study: Study) -> str:
@@ -93,12 +188,33 @@ def _model_id(settings: HubSettings, study: Study) -> str:
     return "flutui-" + (study.model or NOWCAST_MODEL).replace("-", "_")[:LONGEST_NAME]
 
 
-def _summary(request: Request, name: str, horizons: list[int], locations: int) -> str:
-    if not horizons:
-        return ""
-    first = horizons[0]
+def _horizons(filled: list[Row]) -> list[int]:
+    return sorted({int(row["horizon"]) for row in filled if "horizon" in row})
+
+
+def _nothing_estimated(request: Request) -> str:
+    days = request.periods.values()
+    span = f" from {min(days)} to {max(days)}" if days else ""
     return (
-        f"{name}.csv: '{request.task.target}' in {counted(locations, 'location')}, horizons "
-        f"{first} to {horizons[-1]}. Horizon {first} is the {request.task.period} ending "
-        f"{request.periods[first]}."
+        f"Round {request.round.name} asks for {quoted(request.task.target)}{span}, and none of "
+        "that is estimated. Check --horizon, or replay a past round with --as-of."
     )
+
+
+def _unreached(request: Request, filled: list[Row]) -> Iterator[str]:
+    if (written := _horizons(filled)) and (furthest := max(request.periods)) > written[-1]:
+        yield f"The hub takes horizons up to {furthest}. Leave out --horizon to fill them."
+
+
+def _summary(request: Request, filled: list[Row]) -> str:
+    said = f"'{request.task.target}' in {counted(len({r['location'] for r in filled}), 'location')}"
+    if any(row["output_type"] == "sample" for row in filled):
+        said += ", with samples"
+    if horizons := _horizons(filled):
+        said += f", horizons {horizons[0]} to {horizons[-1]}"
+    if horizons and request.task.kind == "figure":
+        first = request.periods[horizons[0]]
+        said += f". Horizon {horizons[0]} is the {request.task.period} ending {first}"
+    if set(request.factors.values()) != {1}:
+        said += f". The figures were turned into the hub's unit ({request.task.unit})"
+    return f"{said}."

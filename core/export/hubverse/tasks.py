@@ -3,14 +3,21 @@
 import datetime as dt
 import json
 import math
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
+from core.data.series.subjects import unit_of
+from core.data.table import Unit
 from core.support.errors import InputError
 
 Kind = TypeVar("Kind")
+TargetKind = Literal["figure", "trend", "peak week", "peak size"]
+TRENDS = "large_decrease", "decrease", "stable", "increase", "large_increase"
+"""FluSight's categories."""
 _KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
+_USUAL_SAMPLES = 100
 _ORIGINS = "reference_date", "origin_date", "forecast_date", "nowcast_date"
 
 
@@ -35,19 +42,29 @@ class Output:
     is_whole: bool = False
     least: float = -math.inf
     most: float = math.inf
+    samples: int = 0
+    """How many paths it takes, if it is 'sample'."""
+    separate: tuple[str, ...] | None = None
+    """The columns for whose values there are separate samples, if the hub says."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Task:
     """One target, with its columns and output types."""
 
     target: str
     columns: dict[str, Choices]
     outputs: dict[str, Output]
-    units: str = ""
+    kind: TargetKind | None = "figure"
+    """None for what flutui does not estimate."""
+    unit: Unit = "unknown"
     period: str = "week"
     fixed: dict[str, str] = field(default_factory=dict)
     """The columns whose values name the target."""
+
+    @property
+    def peak_dates(self) -> list[dt.date]:
+        return sorted(map(dt.date.fromisoformat, self.outputs["pmf"].ids.all))
 
 
 @dataclass(frozen=True)
@@ -60,7 +77,6 @@ class Round:
     closes: dt.date
     columns: tuple[str, ...]
     tasks: tuple[Task, ...]
-    """Those that are asked for by horizon."""
 
 
 def read_rounds(path: Path) -> list[Round]:
@@ -116,16 +132,30 @@ def _tasks(group: dict[str, Any]) -> list[Task]:
         dt.date.fromisoformat(day)
     tasks = []
     for about in _objects(group, "target_metadata"):
-        if about.get("is_step_ahead") and columns.keys() & {"horizon", "target_end_date"}:
-            keys = _get(about, "target_keys", dict, {})
-            fixed = {name: _get(keys, name, str) for name in keys}
-            target = fixed.get("target") or _get(about, "target_id", str)
-            units, period = (
-                _get(about, "target_units", str, ""),
-                _get(about, "time_unit", str, "week"),
-            )
-            tasks.append(Task(target, columns, outputs, units, period, fixed))
+        keys = _get(about, "target_keys", dict, {})
+        fixed = {name: _get(keys, name, str) for name in keys}
+        target = fixed.get("target") or _get(about, "target_id", str)
+        is_dated = about.get("is_step_ahead") and columns.keys() & {"horizon", "target_end_date"}
+        unit = unit_of(_get(about, "target_units", str, ""))
+        kind = _kind(target, bool(is_dated), unit, outputs)
+        period = _get(about, "time_unit", str, "week")
+        tasks.append(Task(target, columns, outputs, kind, unit, period, fixed))
     return tasks
+
+
+def _kind(target: str, is_dated: bool, unit: Unit, outputs: dict[str, Output]) -> TargetKind | None:
+    categories = outputs["pmf"].ids.all if "pmf" in outputs else ()
+    if is_dated and outputs.keys() & {"quantile", "median", "sample"}:
+        return "figure"
+    if is_dated:
+        return "trend" if set(categories) == set(TRENDS) else None
+    if "peak" not in target.casefold():
+        return None
+    if categories and all(re.fullmatch(r"\d{4}-\d\d-\d\d", each) for each in categories):
+        list(map(dt.date.fromisoformat, categories))  # A date that does not exist is an error.
+        return "peak week"
+    # Some hubs take the peak's timing as quantiles of weeks, which is in none of our units.
+    return "peak size" if "quantile" in outputs and unit != "unknown" else None
 
 
 def _output(name: str, part: dict[str, Any]) -> Output:
@@ -138,7 +168,16 @@ def _output(name: str, part: dict[str, Any]) -> Output:
     )
     # Before version 4, an output type was required if any of its ids was.
     is_required = bool(part.get("is_required", ids.required))
-    return Output(ids, is_required, value.get("type") == "integer", least, most)
+    output = Output(ids, is_required, value.get("type") == "integer", least, most)
+    if name != "sample":
+        return output
+    rules = _get(part, "output_type_id_params", dict)
+    samples = max(_get(rules, "min_samples_per_task", int), 1)
+    if _get(rules, "max_samples_per_task", int, samples) >= _USUAL_SAMPLES > samples:
+        samples = _USUAL_SAMPLES
+    separate = tuple(map(str, _get(rules, "compound_taskid_set", list, []))) or None
+    is_required = is_required or bool(rules.get("is_required"))
+    return replace(output, is_required=is_required, samples=samples, separate=separate)
 
 
 def _choices(parent: dict[str, Any], name: str) -> Choices:
