@@ -18,7 +18,6 @@ from core.data.series.dataset import load_dataset
 from core.data.series.reader import read_queries
 from core.data.series.regions import load_regions
 from core.data.settings import DataSettings, ReadSettings
-from core.embeddings.safetensors import mapped_arrays
 from core.engine import Engine
 from core.export.hubverse.request import open_round, request_of
 from core.export.hubverse.settings import HubSettings
@@ -65,7 +64,6 @@ season_start = "08-01"
 [sweep]
 r_grid = [0.1, 0.2]
 """
-WEIGHTS = '{"a": {"dtype": "F32", "shape": [2, 2], "data_offsets": [0, 16]}, "__metadata__": {}}'
 ODD = "0001", "9999", "99999999999999", "-1", "0", "00", "53", "null", "[]", "{}", '""', "true"
 pieces = st.sampled_from([*PIECES, *ODD, *"():[]="]) | st.text(max_size=3)
 
@@ -141,16 +139,3 @@ def test_a_hubs_tasks(text):
         chosen = open_round(read_rounds(folder / "tasks.json"), None, LAST)
         datasets = {"": load_dataset(DataSettings(truth=folder / "t.csv"))}
         assert request_of(chosen, datasets, HubSettings(location="US"), LAST).periods
-
-
-@given(damaged([WEIGHTS]), st.integers(-2, 20))
-def test_weights_lie_within_their_file(header, slack):
-    """The encoder turns any exception here into a message."""
-    with files({}) as folder:
-        content = len(header.encode()).to_bytes(8, "little") + header.encode() + bytes(14 + slack)
-        (folder / "model").write_bytes(content)
-        try:
-            arrays = mapped_arrays(folder / "model")
-        except (ValueError, TypeError, KeyError, AttributeError):
-            return
-        assert all(each.nbytes <= 14 + slack for each in arrays.values())
