@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from core.selectors.hybrid import Topic
 from core.study.settings import Study
 from core.support.progress import SILENT, Monitor
 
-Rival = Literal["correlation_only", "without_queries"]
+Rival = str
 # Threads share NumPy's work but not Python's, and fewer queries than this fit in a moment.
 _FITS_AT_ONCE, _LEAST_THREADED = 2, 5000
 
@@ -30,8 +29,8 @@ class Request:
 
     study: Study
     is_nowcast: bool = False
-    rival: Rival | None = None
-    """A baseline of the study, in its place."""
+    rival: str | None = None
+    """The name of a baseline to fit in the study's place."""
 
 
 @dataclass(frozen=True, eq=False)
