@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.backtest.known import Archive
-from core.backtest.plan import MIN_TRAINING, Plan
+from core.backtest.known import MIN_TRAINING, Archive
+from core.backtest.plan import Plan
 from core.data.dates.seasons import season_name, season_years
 from core.data.table import PERIOD_NAMES, Dataset
 from core.regressors import model_named
@@ -57,6 +57,9 @@ def schedule(plan: Plan, archive: Archive) -> Schedule:
     wanted = np.zeros(len(ends), dtype=bool)
     wanted[tested[np.isin(years[tested], years[scored], kind="table")]] = True
     wanted[archive.pending] = plan.is_nowcast
+    # A nowcast's track record is meant to describe ordinary periods.
+    if plan.is_nowcast and not archive.skipped[scored].all():
+        scored = scored[~archive.skipped[scored]]
 
     folds: list[Fold] = []
     for row in np.flatnonzero(wanted).tolist():
@@ -64,6 +67,12 @@ def schedule(plan: Plan, archive: Archive) -> Schedule:
         usable = known.rows[-plan.window :] if isinstance(plan.window, int) else known.rows
         if len(usable) < MIN_TRAINING:
             raise InputError(_too_little_history(plan, dataset, len(usable), row))
+        # A later report may stand in where the estimate only calibrates a nowcast's intervals.
+        if not plan.is_nowcast and archive.lacks_history(row):
+            raise InputError(
+                f"Too little history: the report of {ends[row]} had under {MIN_TRAINING} figures "
+                "to fit on. Set a later --test-from."
+            )
         # A model that reads past figures needs a fit of its own for each distance from the last.
         is_pending = row in archive.pending
         stepwise = plan.refit != "season" or (model.uses_truth and is_pending)

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from core.backtest.known import Archive
+from core.backtest.known import MIN_TRAINING, Archive
 from core.data.dates.seasons import off_season, season_years
 from core.data.settings import asks_for_all
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Dataset
@@ -15,7 +15,6 @@ from core.regressors.base import Model
 from core.study.settings import DEFAULT_MODEL, NOWCAST_MODEL, Study
 from core.support.errors import InputError
 
-MIN_TRAINING = 24
 _TEST_SEASONS = 3
 # In years: the least history before a default test season, and the least that counts as a season.
 _LEAST_HISTORY = 0.75
@@ -94,12 +93,13 @@ def nowcast_plan(study: Study, archive: Archive) -> Plan:
     plan, dates = backtest_plan(study, archive), dataset.ends[testable].tolist()
     if plan.refit == "month":
         plan = replace(plan, refit="step")
+    scored = dataset.ends[np.intersect1d(testable, learned)].tolist() or dates
     if not len(archive.pending):
-        first = dates[-1]
+        first = scored[-1]
     elif plan.refit == "step":
-        first = dates[-_CHECKED_PERIODS:][0]
+        first = scored[-_CHECKED_PERIODS:][0]
     else:
-        first = max(plan.test_from, dates[0])
+        first = min(max(plan.test_from, dates[0]), scored[-1])
     return replace(plan, test_from=first, test_to=dates[-1], is_nowcast=True)
 
 

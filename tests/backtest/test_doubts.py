@@ -167,12 +167,13 @@ def test_an_incomplete_tail_is_found_from_one_report(tmp_path):
     assert ours.estimates[-1].p_rise > 0.5
 
 
-def test_a_percentage_never_passes_100(tmp_path):
+@pytest.mark.parametrize("heading", ["% positive", "positivity"])
+def test_a_percentage_never_passes_100(tmp_path, heading):
     data = until(simulate(), RISING)
     data.truth[:] = np.minimum(data.truth * 99 / data.truth[-2], 99.5)
     study = data.study(tmp_path)
     assert nowcast(Engine(), study).estimates[-1].upper > 100
-    study.truth.write_text(study.truth.read_text().replace("rate", "% positive"))
+    study.truth.write_text(study.truth.read_text().replace("rate", heading))
     assert max(nowcast(Engine(), study).estimates[-1].quantiles.values()) == 100
 
 

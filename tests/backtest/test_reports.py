@@ -160,3 +160,21 @@ def test_skipped_periods_are_still_estimated(simulated_study):
     result = Engine().review(study.changed(test_from="2014-11-01", test_to="2015-04-01"))
     assert result.metrics.n == len(result.scored) == 22
     assert result.metrics.mape < 10
+
+
+@pytest.mark.parametrize("queries", [True, False])
+def test_the_first_report_stands_in_on_a_day_before_it(data, study, queries):
+    day = (data.ends[FIRST - 10] + DAY).item()
+    found = nowcast(Engine(), study.changed(as_of=day, queries=study.queries * queries))
+    assert found.last_date == data.ends[FIRST - 11].item()
+
+
+@pytest.mark.parametrize("late_history", [0, 50])
+def test_early_reports_with_little_history_do_not_stop_a_nowcast(data, tmp_path, late_history):
+    data = data.changed(ends=data.ends[:63], values=data.values[:63], truth=data.truth[:63])
+    reports = {data.ends[stop - 1] + 4 * DAY: data.truth[:stop].copy() for stop in range(2, 63)}
+    for figures in list(reports.values())[:-1]:
+        figures[:late_history] = np.nan
+    study = with_reports(data, reports, tmp_path)
+    study.truth.write_text(study.truth.read_text().replace("nan", ""))
+    assert nowcast(Engine(), study).estimates[-1].row == 62

@@ -159,3 +159,20 @@ def test_two_runs_at_once_with_no_terminal_leave_whole_files(tmp_path):
     lines = {file.name: len(file.read_text().splitlines()) for file in out.glob("*.csv")}
     assert lines.keys() == {"nowcast.csv", "drivers.csv", f"{data.ends[-1]}-flutui-fusion.csv"}
     assert (lines["nowcast.csv"], lines[f"{data.ends[-1]}-flutui-fusion.csv"]) == (3, 47)
+
+
+@pytest.mark.parametrize("first", [-30, -70])
+def test_skipped_periods_are_not_in_the_track_record(tmp_path, first):
+    data = simulate()
+    data.truth[-1] = np.nan
+    study = data.study(tmp_path, skip=f"{data.ends[first]}:{data.ends[-2]}")
+    found = nowcast(Engine(), study)
+    assert found.result.scored[-1] == len(data.ends) + first - 1 and found.result.metrics.n == 52
+    assert found.last_date == data.ends[-2].item()
+
+
+def test_a_query_with_no_value_is_no_driver(tmp_path):
+    data = simulate(years=4.4)
+    data.truth[-1] = data.values[-1, :3] = np.nan
+    drivers = nowcast(Engine(), data.study(tmp_path)).estimates[-1].drivers
+    assert drivers and not {each.query for each in drivers} & set(data.names[:3])

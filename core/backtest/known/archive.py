@@ -20,6 +20,8 @@ from core.selectors.background import background_columns
 from core.study.timing import TimingSettings
 from core.support.memo import Memo
 
+MIN_TRAINING = 24
+"""The fewest figures that a fit can learn from."""
 # A backtest passes over its reports several times, and would otherwise learn from each again.
 _KEPT_REPORTS = 256
 
@@ -105,16 +107,33 @@ class Archive:
         """What was known when this period was estimated."""
         is_today = row in self.pending
         day = None if is_today else self._days[row]
-        index = self._newest if is_today else _index(self._source.figures.reports, day)
+        index = self._newest if is_today else self._report_for(row)
         report = self._report(index)
         truth, revisions = report.believed[self._own].copy(), report.revisions
         if not is_today:
             truth[max(row - self.delay + 1, 0) :] = np.nan
             # A report can hold an early count of the very period that is being estimated.
             stop = row + 1 if self.delay == 1 else row - self.delay + 1
-            revisions = revisions.within(stop) if revisions and row >= self.first_replayed else None
+            is_replayed = row >= self.first_replayed and not self.lacks_history(row)
+            revisions = revisions.within(stop) if revisions and is_replayed else None
         last = len(truth) - 1 if is_today else row
         return Known(self.dataset, last, truth, self._values(day), self.skipped, revisions)
+
+    def lacks_history(self, row: int) -> bool:
+        """Whether the report of this period's day had too few figures for a fit."""
+        return not self._has_history(row, _index(self._source.figures.reports, self._days[row]))
+
+    def _has_history(self, row: int, index: int) -> bool:
+        stop = max(row - self.delay + 1, 0)
+        usable = np.isfinite(self._report(index).believed[self._own]) & ~self.skipped
+        return np.count_nonzero(usable[:stop]) >= MIN_TRAINING
+
+    def _report_for(self, row: int) -> int:
+        """That of the period's day or, if a fit needs more history, the first that has it."""
+        index = _index(self._source.figures.reports, self._days[row])
+        if index == self._newest or not self._has_history(row, self._newest):
+            return index
+        return next(at for at in range(index, self._newest + 1) if self._has_history(row, at))
 
     def views(self, rows: range, reads_truth: bool) -> Iterator[tuple[range, Known]]:
         """The periods in runs, each with one view that holds nothing too new for any of them.

@@ -21,11 +21,12 @@ def as_reported_on(dataset: Dataset, day: np.datetime64, delay: int) -> Dataset:
     if not (figures.reports and figures.reports.count_by(day)):
         # By the calendar, since the day may lie past the end of the files.
         due = period_numbers(np.array(day + DAY), figures.ends[0], figures.frequency) - delay
-        rates = np.where(np.arange(ended)[:, None] < due, rates, np.nan)
+        rates, rate_reports = np.where(np.arange(ended)[:, None] < due, rates, np.nan), None
     if not dataset.names:
         # With no queries, the data end at the last figure, as a file saved that day would.
         stop = ended = int(np.flatnonzero(np.isfinite(rates)).max(initial=-1)) + 1
         rates = rates[:ended]
+        rate_reports = rate_reports and rate_reports.keeping(rate_reports.rows < ended)
     truth = rates[np.searchsorted(figures.ends, dataset.ends[0]) :, 0][:stop]
     if np.isnan(truth).all():
         raise InputError(
