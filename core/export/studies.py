@@ -32,7 +32,7 @@ class Studies:
 
     @classmethod
     def of(cls, engine: Engine, study: Study) -> Self:
-        return cls({getattr(study, "title", None) or "": (engine, study)})
+        return cls({study.title or "": (engine, study)})
 
     @property
     def are_several(self) -> bool:

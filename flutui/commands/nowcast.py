@@ -55,8 +55,6 @@ _DRIVERS_SHOWN = 5
 def add_arguments(parser: Parser) -> None:
     add_format(parser, "hubverse")
     add_out(parser, "the bulletin, nowcast.csv, drivers.csv and any hubverse file")
-    if not hasattr(Study, "title"):
-        parser.add_argument("--title", metavar="TEXT", help="the bulletin's title")
     add_settings(parser, HubSettings)
     add_study(parser)
 
@@ -112,7 +110,7 @@ def _studies(arguments: argparse.Namespace) -> tuple["Studies", list["Owner"]]:
             studies.failures[studies.free_title(Path(file).stem, file)] = str(error)
             owners.append(Owner("nowcast", study_file=Path(file)))
         else:
-            title = studies.free_title(getattr(study, "title", None) or Path(file).stem, file)
+            title = studies.free_title(study.title or Path(file).stem, file)
             studies.running[title] = engine_from(own), study
             owners.append(owner_from(own, "nowcast", study))
     return studies, owners

@@ -210,7 +210,7 @@ def bulletin_of(
     warnings = regional_warnings(regional, lambda each: each.warnings)
     period = period_name(date, ranked[0].frequency)
     return Bulletin(
-        title=getattr(study, "title", None) or _title(total, regions, scope),
+        title=study.title or _title(total, regions, scope),
         dateline=f"For {period}. Prepared as of {day_name(today)}.",
         headline=summary.headline(total, regions, scope),
         summary=tuple(summary.summary(total, regions, missing, scope)),
