@@ -63,8 +63,9 @@ class FittedFold:
         return self.bounded(np.where(is_filled, self.history.truth[rows], predicted))
 
     def contributions(self, row: int) -> Selection:
-        """What each query adds to one period's estimate."""
-        return Selection(self.columns, self.fit.contributions(self.history, row))
+        """What each query adds to one period's estimate. One that has no value adds nothing."""
+        has_value = np.isfinite(self.known.queries(self.columns)[row])
+        return Selection(self.columns, self.fit.contributions(self.history, row) * has_value)
 
     def bounded(self, estimates: np.ndarray) -> np.ndarray:
         return np.clip(estimates, self.known.floor, self.known.ceiling)

@@ -155,7 +155,7 @@ def _present(engine: Engine, study: Study, monitor: Monitor, today: dt.date | No
         for each in estimates[-NEWEST_SHOWN:]
         if each.spiking_query
     ][-1:]
-    last = result.scored[-1]
+    last = np.flatnonzero(np.isfinite(dataset.truth))[-1]
     return Nowcast(
         result=result,
         last_date=dataset.ends[last].item(),
