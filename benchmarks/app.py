@@ -34,7 +34,7 @@ _ON_TOPIC = re.compile(r"([\d,]+) on topic")
 
 
 def measure(folder: Path) -> dict[str, float]:
-    """Medians in seconds, the bytes sent while idle, and the stock refits over a steered edit."""
+    """Medians in seconds, the bytes sent, and the stock refits over a steered edit."""
     study = Study(queries=(folder / "queries.csv",), truth=folder / "truth.csv")
     result = Engine().run(study)
     samples = defaultdict(list)
@@ -46,6 +46,8 @@ def measure(folder: Path) -> dict[str, float]:
             for name, value in _edits(terminal) if start == 0 else ():
                 samples[name].append(value)
     figures = {name: statistics.median(values) for name, values in samples.items()}
+    for size in (80, 24), (160, 48):
+        figures["typing_bytes_{}x{}".format(*size)] = _typing_bytes(size)
     concept = _stock_seconds(result, np.flatnonzero(result.ranking.on_topic))
     both = concept + _stock_seconds(result, result.ranking.order)
     for name, seconds in {"stock_refit": both, "stock_concept_refit": concept}.items():
@@ -57,7 +59,7 @@ def _edits(terminal: Terminal) -> Iterator[tuple[str, float]]:
     """Every edit gives a study that has not been run before, and a new count of queries."""
     # Each is its kind, the keys that lead up to it, and the key that is timed.
     edits = [("threshold", "", "]")] * 5 + [("steer", "j" * 7, "+")] * 5
-    edits += [("letter", "" if at else "c, ", letter) for at, letter in enumerate("cough")]
+    edits += [("letter", "" if at else "c", letter) for at, letter in enumerate("cough")]
     terminal.rest(3)
     count = _ON_TOPIC.findall(terminal.painted)[-1]
     for kind, lead, key in edits:
@@ -66,9 +68,21 @@ def _edits(terminal: Terminal) -> Iterator[tuple[str, float]]:
         terminal.send(key)
         yield f"{kind}_to_ranking", terminal.wait_for(rf"(?<![\d,])(?!{count} ){_ON_TOPIC.pattern}")
         count = _ON_TOPIC.findall(terminal.painted)[-1]
-        yield f"{kind}_to_estimates", terminal.wait_for(f"stale.*{ESTIMATED}")
+        yield f"{kind}_to_estimates", terminal.wait_for(ESTIMATED)
     terminal.rest(0.5)
     yield "idle_bytes", terminal.rest(3)
+
+
+def _typing_bytes(size: tuple[int, int]) -> int:
+    """What is sent for a seven-key concept edit on the sample, if each key's work is finished."""
+    with tempfile.TemporaryDirectory() as state, Terminal([], state, size) as terminal:
+        terminal.wait_for(ESTIMATED)
+        terminal.rest(3)
+        sent = 0
+        for key in "cdengue":
+            terminal.send(key)
+            sent += terminal.rest(1)
+        return sent
 
 
 def _stock_seconds(result: Result, pool: np.ndarray) -> float:

@@ -12,26 +12,30 @@ import termios
 import time
 from collections.abc import Sequence
 
-ESTIMATED = r"^ Average error(?=[^\n]*\n)(?![^\n]*stale)"
-"""The line of metrics, when it does not say that it is stale."""
-_CURSOR_MOVE = re.compile(r"\x1b\[\d+;\d+H")
+ESTIMATED = r"^ From searches alone: error(?![^\n]*stale)"
+"""The line of scores, when it does not say that it is stale."""
+_CURSOR_MOVE = re.compile(r"\x1b\[(\d+);(\d+)H")
 _ESCAPE = re.compile(r"\x1b\[[\d;?<>=$]*[ -/]*[@-~]")
 
 
 class Terminal:
     """A context manager that kills the process on the way out."""
 
-    def __init__(self, words: Sequence[object], state_folder: object) -> None:
-        self._near, far = pty.openpty()
-        fcntl.ioctl(far, termios.TIOCSWINSZ, struct.pack("4H", 40, 120, 0, 0))
-        size = {"TERM": "xterm-256color", "COLUMNS": "120", "LINES": "40"}
+    def __init__(
+        self, words: Sequence[object], state_folder: object, size: tuple[int, int] = (120, 40)
+    ) -> None:
+        (columns, rows), (self._near, far) = size, pty.openpty()
+        fcntl.ioctl(far, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
+        kind = {"TERM": "xterm-256color", "COLUMNS": str(columns), "LINES": str(rows)}
         self._output, self._began = b"", time.perf_counter()
+        self._lines = [" " * columns] * rows
+        """The screen when the last keys were sent."""
         self.process = subprocess.Popen(
             [sys.executable, "-m", "flutui", *map(str, words)],
             stdin=far,
             stdout=far,
             stderr=far,
-            env=os.environ | size | {"FLUTUI_STATE_DIR": str(state_folder)},
+            env=os.environ | kind | {"FLUTUI_STATE_DIR": str(state_folder)},
             start_new_session=True,
         )
         os.close(far)
@@ -46,11 +50,19 @@ class Terminal:
 
     @property
     def painted(self) -> str:
-        """The text since the last keys were sent, with a line for each stretch of the screen."""
-        return _ESCAPE.sub("", _CURSOR_MOVE.sub("\n", self._output.decode(errors="replace")))
+        """The screen's text. A character counts as one cell."""
+        return "\n".join(self._screen())
+
+    def _screen(self) -> list[str]:
+        lines = self._lines.copy()
+        _, *moves = _CURSOR_MOVE.split(self._output.decode(errors="replace"))
+        for row, column, sent in zip(moves[::3], moves[1::3], moves[2::3], strict=True):
+            y, x, text = int(row) - 1, int(column) - 1, _ESCAPE.sub("", sent)
+            lines[y] = lines[y][:x] + text + lines[y][x + len(text) :]
+        return lines
 
     def send(self, keys: str) -> None:
-        self._output, self._began = b"", time.perf_counter()
+        self._lines, self._output, self._began = self._screen(), b"", time.perf_counter()
         os.write(self._near, keys.encode())
 
     def wait_for(self, pattern: str, patience: float = 30) -> float:

@@ -1,7 +1,7 @@
 """The what-if edits: each takes a study and gives the changed one."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from inspect import get_annotations
 from pathlib import Path
@@ -33,7 +33,14 @@ _NOT_TUNING = {
     *get_annotations(TimingSettings),
 } - {"skip"}
 """The settings that say what is scored, and not how it is estimated."""
-_SIGNS = {"positive": "+", "negative": "-", "include": "in:", "exclude": "out:"}
+_VERBS = {
+    "positive": ("added", "removed"),
+    "negative": ("ruled out", "stopped ruling out"),
+    "include": ("forced in", "stopped forcing in"),
+    "exclude": ("dropped", "took back"),
+}
+"""For an item that joins each list, and for one that leaves it."""
+_MOST_NAMED = 2
 
 
 def has_same_truth(one: Study, other: Study) -> bool:
@@ -57,6 +64,21 @@ def concept_of(study: Study) -> Concept:
 def with_words(study: Study, **sides: tuple[str, ...]) -> Study:
     """Replace one side of the concept, or both. A side that is not given keeps its words."""
     return study.changed(concept=None, **_sides(concept_of(study)) | sides)
+
+
+def with_typed(study: Study, text: str) -> Study:
+    """Add the phrases between commas to the concept. One that starts with '-' is negative."""
+    for typed in phrases(text):
+        side: Side = "negative" if typed.startswith("-") else "positive"
+        phrase = typed.lstrip("+- ")
+        if phrase and phrase not in getattr(concept_of(study), side):
+            study = steered(study, side, phrase)
+    return study
+
+
+def with_new_concept(study: Study, text: str) -> Study:
+    """Start from these phrases alone. What was forced in for the old topic goes too."""
+    return with_typed(study.changed(concept=None, positive=(), negative=(), include=()), text)
 
 
 def steered(study: Study, side: Side, query: str) -> Study:
@@ -88,14 +110,18 @@ def describe_change(before: Study, after: Study) -> str:
     """What an edit did, in a few words."""
     old, new = _spelled_out(before), _spelled_out(after)
     changes = []
+    if not {*old["positive"], *old["negative"]} & {*new["positive"], *new["negative"]}:
+        changes += [f"new concept {_quoted(new['positive'])}"] * bool(new["positive"])
+        old |= _sides(concept_of(after))
     for name in (name for name in new if old[name] != new[name]):
-        if name in _SIGNS:
+        if name in _VERBS:
             added = [word for word in new[name] if word not in old[name]]
             removed = [word for word in old[name] if word not in new[name]]
-            changes += [f"{_SIGNS[name]} {_listed(added)}"] if added else []
-            changes += [f"removed {_listed(removed)}"] if removed else []
+            removed = [word for word in removed if word not in new[_OPPOSITE[name]]]
+            done = zip(_VERBS[name], (added, removed), strict=True)
+            changes += [f"{verb} {_quoted(words)}" for verb, words in done if words]
         else:
-            changes.append(f"{name.replace('_', '-')} {_shown(new[name])}")
+            changes.append(f"set {name.replace('_', '-')} to {_shown(new[name])}")
     return "; ".join(changes) or "the same settings"
 
 
@@ -114,6 +140,11 @@ def _spelled_out(study: Study) -> dict[str, Any]:
     named = {each.name: getattr(study, each.name) for each in fields(study) if each.compare}
     del named["concept"]
     return named | _sides(concept_of(study))
+
+
+def _quoted(words: Sequence[str]) -> str:
+    rest = f" and {len(words) - _MOST_NAMED} more" if len(words) > _MOST_NAMED else ""
+    return ", ".join(f"'{word}'" for word in words[:_MOST_NAMED]) + rest
 
 
 def _listed(values: Iterable[Any]) -> str:

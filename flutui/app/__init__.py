@@ -1,7 +1,7 @@
 """The Textual app.
 
-Panes tell the `Store` what the user wants. It alone changes the state, runs the engine through
-`Jobs`, and has the panes redraw from it.
+Panes tell the `Store` what the user wants. It hands the study to the `Pipeline`, which runs the
+engine through `Jobs`, and the panes redraw from both.
 """
 
 import os

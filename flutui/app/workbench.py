@@ -4,21 +4,26 @@ import asyncio
 import gc
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
+from rich.console import RenderableType
 from textual import events
 from textual.app import App, ComposeResult
+from textual.filter import LineFilter
+from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Static
 
 from core.study.settings import Study
 from core.support.text import printable
-from flutui.app.signals import INTERRUPTED, exit_on_signals
 from flutui.app.state.document import Document
 from flutui.app.state.jobs import Jobs
-from flutui.app.state.preferences import THEMES, Preferences
+from flutui.app.state.preferences import MARKER_NAMES, THEMES, Preferences
+from flutui.app.terminal import INTERRUPTED, AsciiFilter, ScreenChanges, exit_on_signals, is_plain
+from flutui.app.widgets.keys import action_for
 from flutui.options import batch_command
 
 if TYPE_CHECKING:
@@ -40,16 +45,33 @@ class Workbench(App[None], inherit_bindings=False):
     def __init__(
         self, study: Study, path: Path | None = None, offer_recovery: bool = False
     ) -> None:
+        self.preferences, self._is_plain = Preferences.load(), is_plain()
+        self._to_ascii, self._changes = AsciiFilter(), ScreenChanges()
         super().__init__()
         self.document = Document(study, path)
         self.jobs = Jobs(self)
-        self.preferences = Preferences.load()
         self.animation_level = "none"
         self._offer_recovery = offer_recovery
         for theme in THEMES:
             self.register_theme(theme)
         known = self.preferences.theme in self.available_themes
         self.theme = self.preferences.theme if known else THEMES[0].name
+
+    @property
+    def marker(self) -> str:
+        """How plots are drawn. With 'ascii', so is everything else."""
+        if self.preferences.marker in MARKER_NAMES:
+            return self.preferences.marker
+        return "ascii" if self._is_plain else "glyphs" if self.no_color else "braille"
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), *[self._to_ascii] * (self.marker == "ascii")]
+
+    def _display(self, screen: Screen[object], renderable: RenderableType | None) -> None:
+        if renderable is not None and not self.is_headless:
+            self._changes.lines = screen._compositor.render_strips()
+            renderable = self._changes  # type: ignore[assignment]
+        super()._display(screen, renderable)
 
     def compose(self) -> ComposeResult:
         yield Static(f" flutui  {self.document.title}", id="first-header", markup=False)
@@ -62,7 +84,7 @@ class Workbench(App[None], inherit_bindings=False):
     async def _open(self) -> None:
         if hasattr(self, "store"):
             return
-        from flutui.app.frame.main_screen import MainScreen
+        from flutui.app.screen import MainScreen
         from flutui.app.state.store import Store
 
         self.store = Store(self.document, self.jobs, self.preferences)
@@ -76,6 +98,8 @@ class Workbench(App[None], inherit_bindings=False):
         Over a slow link keys arrive in bursts. Textual would send a whole burst to the widget that
         has the focus at its start, so that the letters of '/flu' would run as commands.
         """
+        if isinstance(event, events.Resize):
+            self._changes.forget()
         if isinstance(event, events.Key) and not event.is_forwarded:
             await self._open()
             if not self.screen.is_mounted:
@@ -85,8 +109,8 @@ class Workbench(App[None], inherit_bindings=False):
             self.app_focus = True
             self.store.say()
             typed = self.focused and self.focused.check_consume_key(event.key, event.character)
-            bound = None if typed else self.screen.active_bindings.get(event.key)
-            if bound and await self.run_action(bound.binding.action, bound.node):
+            bound = None if typed else action_for(self.screen, event.key, self.preferences.keys)
+            if bound and await self.run_action(bound[1], bound[0]):
                 return
         await super().on_event(event)
 

@@ -10,6 +10,8 @@ from tests.simulated import simulate
 def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("NO_COLOR", raising=False)
+    monkeypatch.setenv("TERM", "xterm-256color")
+    monkeypatch.setenv("LANG", "C.UTF-8")
 
 
 @pytest.fixture(autouse=True)
@@ -17,7 +19,7 @@ def no_waiting(monkeypatch):
     """The driver waits for jobs and paints, so nothing need wait for the processor to idle."""
     for module in ("app", "pilot"):
         monkeypatch.setattr(f"textual.{module}.wait_for_idle", lambda *_: asyncio.sleep(0))
-    monkeypatch.setattr("flutui.app.state.store.IDLE_PAUSE", 0)
+    monkeypatch.setattr("flutui.app.state.pipeline.IDLE_PAUSE", 0)
 
 
 @pytest.fixture

@@ -24,6 +24,10 @@ class Driver:
         return self.app.store
 
     @property
+    def pipeline(self):
+        return self.store.pipeline
+
+    @property
     def study(self):
         return self.store.study
 
@@ -50,6 +54,12 @@ class Driver:
 
     async def type(self, text, *keys):
         await self.press(*text, *keys)
+
+    async def command(self, name, *keys):
+        """Run an action from the palette."""
+        await self.press("ctrl+p")
+        await self.answer(name)
+        await self.press(*keys)
 
     def burst(self, keys):
         """Send keys all at once, as a slow link delivers them."""
@@ -87,7 +97,7 @@ class Driver:
         while self.app.jobs.running:
             await self.app.workers.wait_for_complete()
         await self.painted()
-        assert "Unexpected failure" not in self.store.problem + self.text
+        assert "Unexpected failure" not in self.pipeline.problem + self.text
 
 
 @asynccontextmanager

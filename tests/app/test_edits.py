@@ -32,7 +32,7 @@ def test_a_nudge_goes_to_the_next_round_value(value, step, expected):
 def test_a_change_is_described():
     before = Study(positive="flu, gp")
     after = before.changed(positive="flu, cough", min_r=0.4)
-    assert describe_change(before, after) == "+ cough; removed gp; min-r 0.4"
+    assert describe_change(before, after) == "added 'cough'; removed 'gp'; set min-r to 0.4"
 
 
 def test_each_fate_matches_what_the_model_was_given(tmp_path):

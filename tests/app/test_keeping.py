@@ -7,10 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from core.embeddings.settings import NamedInFile
 from core.study.drafts import abandoned_drafts
 from core.study.experiments import CompareSettings, SweepSettings
 from core.study.file import open_study, open_study_and_jobs, sample_path, sample_study, save_study
 from core.study.jobs import JobSettings
+from core.support.errors import InputError
 from core.support.text import figure
 from flutui.app.state.document import Document
 from tests.app.driver import running
@@ -26,10 +28,11 @@ async def test_batch_gives_the_numbers_of_the_saved_study_and_the_copied_command
     async with opened() as app:
         await app.press("x", "}")
         assert "queries.csv*" in app.text
-        await app.type("smine", "enter", "Y")
+        await app.type("smine", "enter")
+        await app.command("copy command")
         assert "mine.toml  " in app.text and not abandoned_drafts(app.study, None)
-        screen, mae, command = app.text, app.store.result.metrics.mae, app.app.clipboard
-    assert f"Average error {figure(mae)}" in screen
+        screen, mae, command = app.text, app.pipeline.result.metrics.mae, app.app.clipboard
+    assert f"→ {figure(mae)}" in screen
     for words in (["--batch", "mine.toml"], shlex.split(command)[1:]):
         assert json.loads(cli(*words, "--format", "json").out)["metrics"]["mae"] == mae
 
@@ -40,7 +43,7 @@ async def test_saving_asks_before_it_replaces_anything_but_its_own_file(study, s
     async with running(study, saved) as app:
         await app.press("]", "s")
         assert open_study(saved).min_z == 0.1
-        await app.type("Sother", "enter")
+        await app.command("save as", *"other", "enter")
         assert "other.toml exists" in app.prose
         await app.press("enter")
         saved.write_text("# changed elsewhere")
@@ -48,10 +51,10 @@ async def test_saving_asks_before_it_replaces_anything_but_its_own_file(study, s
         assert "changed on disk" in app.prose and other.read_text() == "# mine"
         await app.press("down", "enter")
         assert open_study(saved).min_z == 0.2
-        await app.press("S")
+        await app.command("save as")
         await app.answer(sample_path().with_name("new.toml"))
         assert "packaged sample" in app.prose and not sample_path().with_name("new.toml").exists()
-        await app.press("S")
+        await app.command("save as")
         await app.answer(saved / "inside.toml")
         assert "Cannot write" in app.prose
 
@@ -64,10 +67,10 @@ async def test_opening_a_study_and_a_mistyped_one(opened, study):
     save_study(study.changed(model="ridge"), "ridge.toml")
     Path("typo.toml").write_text("modle = 'gp'")
     async with opened() as app:
-        await app.type("]oty", "tab", "enter")
+        await app.type("]", "ctrl+o", *"ty", "tab", "enter")
         assert "Did you mean 'model'?" in app.prose
-        await app.type("ori", "down", "enter")
-        assert app.store.result.study.model == "ridge" and "ridge.toml" in app.text
+        await app.press("ctrl+o", *"ri", "down", "enter")
+        assert app.pipeline.result.study.model == "ridge" and "ridge.toml" in app.text
         assert [draft.read()[0].min_z for draft in abandoned_drafts(study, None)] == [0.1]
 
 
@@ -80,12 +83,13 @@ async def test_export_writes_the_tables_and_the_report_and_spares_the_inputs(ope
         assert "Replace it?" in app.prose and Path("report/metrics.csv").read_text() == "mine"
         await app.press("down", "enter")
         assert Path("report/metrics.csv").read_text() != "mine"
-        await app.type("/ski", "enter", "E", "enter", "y")
+        await app.type("/ski", "enter")
+        await app.command("export table", "enter", "y")
         lines = Path("similar.csv").read_text().splitlines()
-        assert lines[0] == "status,query,meaning,corr.,weight,why" and len(lines) == 3
+        assert lines[0] == "status,query,meaning,corr.,counts,weight,why" and len(lines) == 3
         assert app.app.clipboard.splitlines() == lines
         before = study.truth.read_bytes()
-        await app.press("E")
+        await app.command("export table")
         await app.answer(study.truth)
         assert "input" in app.prose and study.truth.read_bytes() == before
 
@@ -95,12 +99,12 @@ async def test_unsaved_edits_are_offered_until_recovered_or_discarded(study, sav
         await app.press("]")
         assert not abandoned_drafts(study, saved), "a running app's draft is its own"
     async with running(study, saved, recover=True) as app:
-        assert "Recover study.toml" in app.text and "min-z 0.1" in app.text
+        assert "Recover study.toml" in app.text and "set min-z to 0.1" in app.text
         await app.press("escape")
         assert app.study == study
     async with running(study, saved, recover=True) as app:
         await app.press("enter")
-        assert app.store.result.study.min_z == 0.1 and "study.toml*" in app.text
+        assert app.pipeline.result.study.min_z == 0.1 and "study.toml*" in app.text
     async with running(study, saved, recover=True) as app:
         await app.type("discard", "enter")
     assert not abandoned_drafts(study, saved) and open_study(saved).min_z == 0
@@ -153,24 +157,23 @@ async def test_the_tabs_settings_and_the_tuning_are_saved_and_the_commands_use_t
     jobs = JobSettings(SweepSettings(r_grid="0.1"), CompareSettings(models="keywords, naive"))
     save_study(study := study.changed(model="keywords"), saved, jobs)
     async with running(study, saved) as app:
-        await app.press("2", "=")
+        await app.command("compare thresholds", "comma")
         await app.answer("0.25")
-        await app.press("4")
-        await app.press("down", "d")
-        assert app.column("models", "model") == ["keywords"]
+        await app.command("compare models", "down", "x")
+        assert app.column("runs", "run") == ["keywords"]
         await app.press("u")
-        assert app.column("models", "model") == ["keywords", "naive"]
-        await app.press("7", "f")
+        assert app.column("runs", "run") == ["keywords", "naive"]
+        await app.command("impact", "enter")
         await app.answer(sample_path().with_name("panel.csv"))
-        await app.press("t")
-        await app.type("alder", "enter", "=")
+        await app.press("down", "enter")
+        await app.type("alder", "enter", "comma")
         await app.answer("2023-11-01")
         assert "study.toml*" in app.text and app.study.tuned_until is None
-        theta = app.pane("Impact").outcome.theta
-        await app.press("1", "]")
+        theta = app.pane("impact").outcome.theta
+        await app.press("2", "]")
         await app.press("s")
-        assert "tuned, so optimistic" in app.text
-        last = app.store.result.dataset.ends[-1]
+        assert "(tuned)" in app.text
+        last = app.pipeline.result.dataset.ends[-1]
     assert "\n0.25,off," in cli("sweep", saved, "--format", "csv").out
     assert "\n0.25," not in cli("sweep", saved, "--r-grid", "0.4", "--format", "csv").out
     assert [each["name"] for each in document("compare")["models"]] == ["keywords", "naive"]
@@ -187,4 +190,20 @@ async def test_a_draft_that_cannot_be_written_is_a_warning(opened, monkeypatch, 
     monkeypatch.setenv("FLUTUI_STATE_DIR", str(study.truth / "state"))
     async with opened() as app:
         await app.press("]")
-        assert "not being backed up" in app.text and app.store.result.study.min_z == 0.1
+        assert "not being backed up" in app.text and app.pipeline.result.study.min_z == 0.1
+
+
+async def test_opening_a_study_asks_before_it_downloads_a_model(opened, study, monkeypatch):
+    def refuse(name, monitor):
+        raise InputError("The download would start here.")
+
+    monkeypatch.setattr("core.embeddings.source.hub_model", refuse)
+    save_study(study.changed(embeddings="stranger/model"), "theirs.toml")
+    async with opened() as app:
+        for keys, expected in (["enter"], study.embeddings), (["down", "enter"], "stranger/model"):
+            await app.press("ctrl+o")
+            await app.answer("theirs.toml")
+            assert "needs the model stranger/model" in app.prose
+            await app.press(*keys)
+            assert app.study.embeddings == expected
+        assert not isinstance(app.study.embeddings, NamedInFile)

@@ -10,7 +10,7 @@ import pytest
 from textual import events
 
 from core.support.text import figure
-from flutui.app.frame.main_screen import MainScreen
+from flutui.app.screen import MainScreen
 from tests.app.driver import running
 from tests.regional import regional_data, regional_study
 
@@ -32,9 +32,9 @@ NAMED = [
 ]
 KEYS = [
     *NAMED * 3,
-    *["escape", "1", "1", "tab"] * 4,
-    *"WWWJJK(()" * 2,
-    *"abcdefghijklmnoprstuvwxyzEGMNORSTUXY01234567+-[]{}<>/.,:=!? ",
+    *["escape", "2", "2", "tab"] * 4,
+    *"111JJK(()v" * 2,
+    *"abcdefghijklmnoprstuvwxyzGUX1234+-[]{}<>/.,:::!? ",
     *["ctrl+z", "ctrl+y", "ctrl+r", "ctrl+p", "ctrl+u", "ctrl+s", "f1", "é", "流"],
 ]
 SIZES = [(80, 24), (120, 40), (200, 60), (109, 29), (40, 12), (10, 4)]
@@ -62,7 +62,7 @@ async def test_after_random_use_the_screen_agrees_with_batch(
         monkeypatch.setattr(app.app, "exit", lambda *_: None)
         for _ in range(EVENTS):
             await _act(app, rng)
-            said = [app.store.problem, app.store.objection, *app.store.survey.outcomes.values()]
+            said = [app.pipeline.problem, app.store.objection, *app.pipeline.outcomes.values()]
             assert not [each for each in said if isinstance(each, str) and "Unexpected" in each]
 
         await app.pilot.resize_terminal(120, 40)
@@ -71,18 +71,19 @@ async def test_after_random_use_the_screen_agrees_with_batch(
             "1", "1"
         ):
             await app.press("escape")
-        await app.press("1", "N", "ctrl+r")
-        if app.store.region:
-            await app.press("R", "pageup", "enter")
-        while app.store.problem:
-            assert app.store.problem.split()[0] in app.text
+        await app.press("2", *"m" * app.store.is_switched)
+        await app.command("today", "ctrl+r")
+        if app.pipeline.region:
+            await app.command("regions", "pageup", "enter")
+        while app.pipeline.problem:
+            assert app.pipeline.problem.split()[0] in app.text
             await app.press("ctrl+z")
         await app.press("ctrl+p", *"save as", "enter")
         await app.answer("final.toml")
-        screen, metrics, region = app.text, app.store.result.metrics, app.store.region
+        screen, metrics, region = app.text, app.pipeline.result.metrics, app.pipeline.region
     document = json.loads(cli("--batch", "final.toml", "--format", "json").out)
     batch = (document["regions"][region] if region else document)["metrics"]
-    assert batch["mae"] == metrics.mae and f"Average error {figure(batch['mae'])}" in screen
+    assert batch["mae"] == metrics.mae and figure(batch["mae"]) in screen
 
 
 async def _act(app, rng):

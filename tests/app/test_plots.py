@@ -8,14 +8,14 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from flutui.plots import lines_text
-from flutui.plots.axes import date_ticks, row_scale
-from flutui.plots.chart import Chart, Line, draw
+from core.export.chart import Chart, Line, date_ticks
+from flutui.plots import chart_text, draw, row_scale
 
 ABUSE = """
 import itertools, warnings
 import numpy as np
-from flutui.plots.chart import MARKERS, Chart, Line, draw
+from flutui.plots import MARKERS, draw
+from core.export.chart import Chart, Line
 
 warnings.simplefilter("error")
 rng = np.random.default_rng(0)
@@ -39,7 +39,9 @@ def test_gaps_and_outliers_cannot_abort_plotext():
 
 
 def test_a_worked_example():
-    text = lines_text(np.arange(5.0), {"flat": np.array([2, 2, np.nan, 0, 0])}, 14, 5)
+    text = chart_text(
+        Chart(np.arange(5.0), (Line("flat", np.array([2, 2, np.nan, 0, 0]), 0),)), 14, 5
+    )
     assert text.splitlines()[0] == "  ⠒⠒ flat"
     top, middle, bottom = (line.ljust(14) for line in text.splitlines()[1:4])
     assert top[0] + bottom[0] == "20" and not middle.strip()

@@ -32,11 +32,11 @@ def test_a_kill_and_then_a_hang_up_lose_no_edit(start, study):
     with start() as terminal:
         terminal.wait_for(ESTIMATED)
         terminal.send("]")
-        terminal.wait_for(r"(^|meaning )0\.1 ")
+        terminal.wait_for(r"meaning 0\.1 ")
     with start() as terminal:
         terminal.wait_for("Recover study.toml")
         terminal.send("\r]")
-        terminal.wait_for(rf"(^|meaning )0\.2 .*{ESTIMATED}")
+        terminal.wait_for(rf"meaning 0\.2 .*{ESTIMATED}")
         terminal.process.send_signal(signal.SIGHUP)
         terminal.wait_for("Interrupted")
         assert terminal.process.wait(60) == 130 and "Traceback" not in terminal.painted

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from core.backtest.known import Archive
+from core.backtest.results import Share
 from core.concepts.ranking import Ground, Ranking
 from core.data.series.regions import Regions
 from core.data.table import DAY, Dataset, Table
@@ -24,6 +25,11 @@ NAMES = ("flu", "flu symptoms", "fever", "cough", "flu jab", "heating oil", "ski
 SCORES = np.array([2.9, 2.8, 2.5, 2.4, 2.2, 1.6, 1.5, 1.1])
 WEEKS = np.arange(104)
 TRUTH = 1 + np.maximum(0, 7 - 0.63 * np.abs(WEEKS % 52 - 24)) * (1 + 0.31 * (WEEKS > 51))
+SHARES = [
+    Share(0, "flu", 0.42, 60),
+    Share(1, "flu symptoms", 0.21, 30),
+    Share(3, "cough", -0.07, -10),
+]
 METRICS = Metrics(104, 0.913, 0.188, 12.2, 0.09, 0.3, 0.91)
 
 
@@ -91,6 +97,7 @@ class FixedEngine:
             baselines={"correlation_only": rival},
             warnings=("Left out of the concept, with no vector: 'gp'.",),
         )
+        self.shares, self.blame = lambda *_: SHARES, lambda *_: ""
         self.dataset, self.archive, self.space, self.ranking, self.review = (
             lambda *_, stage=stage: stage for stage in (data, archive, space, ranking, result)
         )
@@ -105,8 +112,15 @@ class FixedEngine:
     ("size", "keys", "words"),
     [
         pytest.param((120, 40), [], "heating oil", id="wide"),
-        pytest.param((80, 24), ["T", "down"], "error 0.188", id="narrow-light"),
-        pytest.param((80, 24), ["M", "M", "M", "t"], "** kernel-ridge", id="ascii"),
+        pytest.param(
+            (80, 24),
+            [":", *"theme", "enter", "down", "enter", "down"],
+            "error 0.188",
+            id="narrow-light",
+        ),
+        pytest.param(
+            (80, 24), [":", *"plot", "enter", *"ascii", "enter", "tab"], "** from", id="ascii"
+        ),
         pytest.param((120, 40), ["enter"], "Kept: its score", id="detail"),
     ],
 )
@@ -119,7 +133,7 @@ def test_screen(snap_compare, monkeypatch, size, keys, words):
         shown.append(app.text)
 
     shown, engine = [], FixedEngine()
-    monkeypatch.setattr("flutui.app.state.store.Engine", lambda **_: engine)
+    monkeypatch.setattr("flutui.app.state.pipeline.Engine", lambda **_: engine)
     app = Workbench(Study(queries=(Path("england.csv"),)))
     matches = snap_compare(app, terminal_size=size, run_before=use)
     assert words in shown[0], "a crashed app would match its own snapshot"

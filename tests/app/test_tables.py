@@ -58,7 +58,7 @@ async def test_the_cursor_stays_on_its_query_when_the_order_changes(opened):
     async with opened() as app:
         await app.press("G")
         query = app.pane("similar").query_text
-        await app.type("n", "ctrl+u", *"flu", "enter")
+        await app.type("nsnow", "enter")
         assert app.pane("similar").query_text == query != app.column("similar")[-1]
 
 
@@ -71,10 +71,10 @@ async def test_the_mouse_sorts_picks_and_opens(opened):
         await app.click_on("tamiflu", times=2)
         assert "─ tamiflu ─" in app.text
         await app.pilot.click(offset=(0, 0))
-        await app.click_on("History")
+        await app.click_on("Compare")
         assert "optimistic" in app.text
         await app.click_on("help")
-        assert "Every run since" in app.prose
+        assert "Each row is a backtest" in app.prose
 
 
 async def test_reformulations_fold_together(tmp_path):
@@ -97,9 +97,9 @@ async def test_hostile_queries_stay_text(tmp_path):
             assert "\x1b" not in app.text
             await app.press("escape", "+", "i", "down")
         await app.press("tab", "tab")
-        for key in "15w!,":
+        for key in "123!,":
             await app.press("escape", key)
             assert "\x1b" not in app.text
-        await app.press("escape", "1", "c", "enter", "y")
+        await app.press("escape", "2", "c", "enter", "y")
         copied = [row[1] for row in csv.reader(io.StringIO(app.app.clipboard))]
         assert "'=1+1" in copied and "flu [/b]" in copied and "\x1b" not in app.app.clipboard

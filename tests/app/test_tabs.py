@@ -1,4 +1,4 @@
-"""The Sweep, Concepts, Models, Data and Impact tabs."""
+"""The Compare and Data tabs, and Impact."""
 
 import threading
 from pathlib import Path
@@ -26,67 +26,72 @@ async def test_a_sweep_fills_in_row_by_row_and_enter_applies_one(opened, study, 
 
     async with opened() as app:
         monkeypatch.setattr(Engine, "backtest", held)
-        await app.pilot.press("2")
+        await app.pilot.press("3", "f", "v", *"correlation", "enter")
         await app.until(lambda: "1 of 2 " in app.text)
         gate.set()
         await app.settle()
-        assert app.column("sweep", "error") == [row.mae for row in expected.rows]
-        assert expected.verdict in app.prose
-        lines = app.pane("Sweep").plot.chart.lines
+        assert app.column("runs", "error") == [row.mae for row in expected.rows]
+        assert expected.verdict[:40] in app.prose
+        lines = app.pane("compare").plot.chart.lines
         assert lines[0].values.tolist() == [row.mae for row in expected.rows[::2]]
         await app.press("G", "enter")
-        assert app.study.min_r == 0.7 and app.store.result.metrics == expected.rows[-1].metrics
-        await app.type("tTable 2", "enter")
-        assert "Error by meaning" in app.text and len(app.column("sweep", "error")) == 7
-        await app.press("=", "down")
+        assert app.study.min_r == 0.7 and app.pipeline.result.metrics == expected.rows[-1].metrics
+        await app.press("f")
+        errors = app.column("runs", "error")
+        assert errors == list(dict.fromkeys(row.mae for row in expected.rows))
+        assert len(errors) < len(expected.rows) and "same result" in app.text
+        await app.type("fvmeaning", "enter")
+        assert "Error by meaning" in app.text and len(app.column("runs", "error")) == 7
+        await app.press("comma", "down")
         await app.answer("0, 9")
-        assert np.isnan(app.column("sweep", "error")).tolist() == [False, True]
+        assert np.isnan(app.column("runs", "error")).tolist() == [False, True]
 
 
-async def test_concepts_are_compared_saved_used_and_deleted(opened):
+async def test_concepts_are_compared_saved_used_and_deleted(opened, monkeypatch):
+    monkeypatch.setattr("core.experiments.sweep._PAPER_R", (0.3,))
     async with opened(positive="ski, snow", negative="flu") as app:
-        await app.press("3")
-        assert app.column("concepts", "overlap")[0] == 100
-        assert "flu" in app.column("concepts", "most similar queries")[1]
+        await app.command("compare concepts", "f")
+        assert app.column("runs", "% overlap")[0] == 100 and "most similar  flu" in app.text
         await app.type("awinter", "enter")
         assert all_concepts()["winter"].positive == ("ski", "snow")
-        errors = app.column("concepts", "error")
+        errors = app.column("runs", "error")
         assert errors[-1] > errors[0], app.text
         await app.press("down", "enter")
-        assert app.store.result.ranking.concept.name == "C2"
-        await app.press("d")
+        assert app.pipeline.result.ranking.concept.name == "C2"
+        await app.press("x")
         assert "preset" in app.prose
-        await app.press("G", "enter", "d", "down", "enter")
+        await app.press("G", "enter", "x", "down", "enter")
         assert "winter" not in all_concepts() and app.study.positive == ("ski", "snow")
 
 
 async def test_models_and_outside_estimates_stand_side_by_side(opened, study, monkeypatch):
-    from flutui.app.tabs import models
-
-    monkeypatch.setattr(models, "_RIVALS", ("naive",))
+    monkeypatch.setattr("flutui.app.tabs.compare._RIVALS", ("naive",))
     async with opened() as app:
-        await app.type("4aridge", "enter", "f")
+        await app.command("compare models", *"aridge", "enter")
+        await app.command("outside")
         await app.answer(study.truth)
-        assert app.column("models", "model") == ["kernel-ridge", "naive", "ridge", "truth.csv"]
-        errors = app.column("models", "error")
-        assert errors[0] == app.store.result.metrics.mae and errors[-1] == 0
-        assert len(app.column("seasons", "season")) == 12 and "clearly" in app.text
-        await app.press("down", "d")
+        assert app.column("runs", "run") == ["kernel-ridge", "naive", "ridge", "truth.csv"]
+        errors = app.column("runs", "error")
+        assert errors[0] == app.pipeline.result.metrics.mae and errors[-1] == 0
+        for season in app.pipeline.result.seasons:
+            assert f"{season.name}  error {figure(season.metrics.mae)}" in app.text
+        await app.press("down", "x")
         await app.press("enter")
-        assert app.store.result.study.model == "ridge" and "naive" not in app.text
-        assert app.store.result.metrics.mae == errors[2]
+        assert app.pipeline.result.study.model == "ridge" and "naive" not in app.text
+        assert app.pipeline.result.metrics.mae == errors[2]
 
 
 async def test_with_no_usable_data_the_app_opens_on_the_data_tab(study):
     async with running(Study(queries=(Path("missing.csv"),), truth=study.truth)) as app:
-        assert "Files" in app.text and "Error" in app.text and "missing.csv" in app.store.problem
-        await app.press("v")
+        assert "Files" in app.text and "Error" in app.text and "missing.csv" in app.pipeline.problem
+        await app.press("G", "enter")
         await app.answer(study.embeddings)
-        await app.type("fdata/q", "tab", "enter")
-        for reading in app.store.dataset.readings:
+        await app.press("g", "enter")
+        await app.type("data/q", "tab", "enter")
+        for reading in app.pipeline.dataset.readings:
             assert all(label in app.text for label, _ in reading.facts[:2])
-        await app.press("1")
-        assert f"Average error {figure(app.store.result.metrics.mae)}" in app.text
+        await app.press("2")
+        assert f"error {figure(app.pipeline.result.metrics.mae)}" in app.text
 
 
 async def test_the_truths_column_and_region_are_chosen_from_lists(opened):
@@ -98,60 +103,56 @@ async def test_the_truths_column_and_region_are_chosen_from_lists(opened):
     ]
     Path("rates.csv").write_text("\n".join(["week ending,region,alpha,beta", *rows]))
     async with opened() as app:
-        await app.press("6", "t")
+        await app.press("4", "down", "enter")
         await app.answer("rates.csv")
         assert "Error" in app.text
         for choice in ("beta", "north", "south"):
-            await app.press("c")
+            await app.press("g", "down", "down", "enter")
             await app.type(choice, "enter")
         assert (app.study.truth_column, app.study.where) == ("beta", ("region=South",))
-        assert np.allclose(app.store.result.dataset.truth, 21 * data.truth, atol=1e-3)
+        assert np.allclose(app.pipeline.result.dataset.truth, 21 * data.truth, atol=1e-3)
 
 
 async def test_the_samples_impact_and_the_way_from_the_sample_to_ones_own_files(study):
     from sample_data.epidemic import PLANTED_EFFECT
 
     async with running(sample_study()) as app:
-        assert not app.store.warnings and app.store.result.notes[0][:60] in app.text
+        assert not app.store.warnings and app.pipeline.result.notes[0][:60] in app.text
         await app.press("]")
         assert app.study.tuned_until
-        await app.press("7")
-        impact = app.pane("Impact").outcome
+        await app.command("impact")
+        impact = app.pane("impact").outcome
         assert "simulated panel" in app.text and impact.verdict in app.prose
         assert impact.theta_lower < PLANTED_EFFECT < impact.theta_upper
-        await app.type("6f", *"data/queries.csv", "enter")
+        await app.type("4", "enter", *"data/queries.csv", "enter")
         assert (app.study.truth, app.study.embeddings, app.study.tuned_until) == (None,) * 3
         assert "simulated" not in app.text.split("\n")[0]
 
 
 async def test_impact_from_a_panel_that_the_user_opens(opened):
     async with opened() as app:
-        await app.press("7", "f")
+        await app.command("impact", "enter")
         await app.answer(sample_path().with_name("panel.csv"))
         assert "Error" in app.text
-        await app.press("t")
-        await app.type("alder", "enter", "=")
+        await app.press("down", "enter")
+        await app.type("alder", "enter", "comma")
         await app.answer("2023-11-01")
-        impact = app.pane("Impact").outcome
+        impact = app.pane("impact").outcome
         assert impact.treated == ("Alder",) and impact.theta < 0
         assert impact.controls[0].name in app.text and "projected" in app.text
 
 
 async def test_a_pinned_run_shows_in_every_table(opened, monkeypatch):
-    monkeypatch.setattr("flutui.app.tabs.models._RIVALS", ("naive",))
+    monkeypatch.setattr("flutui.app.tabs.compare._RIVALS", ("naive",))
     monkeypatch.setattr("core.experiments.sweep._PAPER_R", (0.3,))
     async with opened(size=(80, 24), model="ridge", min_z="off") as app:
-        pinned = app.store.result
-        await app.press("p", "]", "t")
+        pinned = app.pipeline.result
+        await app.press("p", "]", "tab")
         assert np.allclose(app.column("filtered", "pinned"), app.column("filtered", "weight"))
-        await app.press("t")
         adds = {each.query: each.contribution for each in Engine().shares(pinned, app.store.row)}
-        assert np.allclose(app.column("shares", "pinned"), [*map(adds.get, app.column("shares"))])
-        for key, table in ("2", "sweep"), ("3", "concepts"), ("4", "models"):
-            await app.press(key)
-            gains = pinned.metrics.mae - np.array(app.column(table, "error"))
-            assert np.allclose(app.column(table, "gain on pinned"), gains, equal_nan=True)
+        assert np.allclose(app.column("parts", "pinned"), [*map(adds.get, app.column("parts"))])
+        for varied in ("edits", "thresholds", "concepts", "models"):
+            await app.command(f"compare {varied}")
+            gains = pinned.metrics.mae - np.array(app.column("runs", "error"))
+            assert np.allclose(app.column("runs", "gain on pinned"), gains, equal_nan=True)
             assert "gain on pinned" in app.text
-        errors = np.repeat([season.metrics.mae for season in pinned.seasons], 2)
-        gains = errors - app.column("seasons", "error")
-        assert np.allclose(app.column("seasons", "gain on pinned"), gains)

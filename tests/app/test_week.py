@@ -39,11 +39,11 @@ async def test_every_region_is_listed_as_the_command_gives_it_and_a_bad_one_is_f
         assert app.column("regions", "region") == ["Utah", "Ohio", "Texas", "Iowa"]
         await app.type("/oh", "enter")
         ohio = expected.found["Ohio"].estimates[-1]
-        assert app.column("drivers") == [each.query for each in ohio.drivers]
+        assert set(app.column("week-parts")) >= {each.query for each in ohio.drivers}
         now, ahead, *_ = (line.values for line in app.pane("course").chart.lines)
         assert (now[-2], ahead[-1]) == (ohio.estimate, expected.found["Ohio"].outlook[0].estimate)
         await app.press("enter")
-        assert app.store.result.metrics == Engine().region("Ohio").review(regional).metrics
+        assert app.pipeline.result.metrics == Engine().region("Ohio").review(regional).metrics
         assert "╭─ Ohio " in app.text and not app.store.document.unsaved
 
 
@@ -51,35 +51,35 @@ async def test_stepping_through_regions_fits_nothing_and_an_edit_starts_on_scree
     regional, monkeypatch
 ):
     async with running(regional) as app:
-        await app.type("1Rohio", "enter")
+        await app.press("2")
+        await app.command("regions", *"ohio", "enter")
         fitted, review = [], Engine.review
         monkeypatch.setattr(Engine, "review", lambda *at: fitted.append(at[0]) or review(*at))
         seen = {}
         for _ in range(4):
             await app.press("J")
-            seen[app.store.region] = app.store.result
-            if app.store.region == "Iowa":
-                assert "Error:" in app.text and "Average error" not in app.text
+            seen[app.pipeline.region] = app.pipeline.result
+            if app.pipeline.region == "Iowa":
+                assert "Error:" in app.text and ": error" not in app.text
                 assert not app.column("similar", "status") or not app.store.season
         assert [name for name, result in seen.items() if result is None] == ["Iowa"]
-        assert set(fitted) <= {app.store.whole.region("Iowa")}
+        assert set(fitted) <= {app.pipeline.whole.region("Iowa")}
         fitted.clear()
         await app.press("p", "x")
-        assert fitted[0] is app.store.whole.region("Ohio")
+        assert fitted[0] is app.pipeline.whole.region("Ohio")
         await app.press("J")
-        assert app.store.result.study.exclude == app.study.exclude != ()
-        assert app.store.pinned[1].metrics == seen[app.store.region].metrics
+        assert app.pipeline.result.study.exclude == app.study.exclude != ()
+        assert app.store.pin.result.metrics == seen[app.pipeline.region].metrics
 
 
 async def test_the_other_tabs_export_and_save_work_with_regions(regional):
     async with running(regional) as app:
         await app.type("/utah", "enter", "e", "enter")
         assert "Utah" in Path("bulletin/bulletin.html").read_text("utf-8")
-        await app.press("4")
-        assert "Models: Utah" in app.text
-        assert app.column("models", "error")[0] == app.store.result.metrics.mae
-        await app.press("2")
-        assert ": Utah" in app.text and app.store.result.metrics.mae in app.column("sweep", "error")
+        await app.command("compare thresholds")
+        assert ": Utah" in app.text and app.pipeline.result.metrics.mae in app.column(
+            "runs", "error"
+        )
         await app.press("e", "enter")
         await app.press("s", "enter")
     with Path("report/metrics.csv").open(encoding="utf-8") as file:
@@ -90,12 +90,13 @@ async def test_the_other_tabs_export_and_save_work_with_regions(regional):
 async def test_with_no_panel_the_impact_is_on_the_regions_estimates(tmp_path):
     study = regional_study(regional_data(), tmp_path / "data")
     async with running(study.changed(model="ridge")) as app:
-        await app.type("7tohio", "enter", "=")
+        await app.command("impact", "down", "enter")
+        await app.type("ohio", "enter", "comma")
         await app.answer("2013-08-01")
         settings = app.store.document.job_settings.impact
         expected = assess_study(Engine(), study, settings)
         assert (
-            settings.treated == ("Ohio",) and app.pane("Impact").outcome.verdict == expected.verdict
+            settings.treated == ("Ohio",) and app.pane("impact").outcome.verdict == expected.verdict
         )
 
 
@@ -109,9 +110,9 @@ async def test_region_names_stay_text(tmp_path):
         csv.writer(file).writerows([day, renamed.get(at, at), rate] for day, at, rate in rows)
     shared = study.changed(queries=tmp_path / "data/parts/a/queries.csv")
     async with running(shared, size=(80, 24)) as app:
-        assert set(app.store.survey.names) == set(names)
+        assert set(app.pipeline.names) == set(names)
         screens = ""
-        for key in ["W", "J", "J", "!", "escape", "1", "J", "J", "R", "escape", "5"]:
+        for key in ["1", "J", "J", "!", "escape", "2", "J", "J", "3"]:
             await app.press(key)
             screens += app.text
         assert names[0] in screens and "\\x1b[31m'); $(x)" in screens and "\x1b" not in screens
@@ -122,15 +123,15 @@ async def test_one_region_has_one_row_and_the_outlook_is_a_fan_in_both_tabs(tmp_
     data.truth[-1] = np.nan
     study = data.study(tmp_path / "data")
     async with running(study, size=(80, 24)) as app:
-        await app.type("WOx", "enter")
+        await app.type("1ox", "enter")
         assert "Error: --horizon" in app.text and app.column("regions", "region") == ["rate"]
-        await app.type("O2", "enter")
-        last = nowcast(app.store.engine, study.changed(horizon=2)).outlook[-1]
+        await app.type("o2", "enter")
+        last = nowcast(app.pipeline.engine, study.changed(horizon=2)).outlook[-1]
         assert app.study.tuned_until is None and f"{figure(last.upper)})" in app.text
-        for key, pane in [("W", "course"), ("1", "estimates")]:
+        for key, pane in [("1", "course"), ("2", "estimates")]:
             await app.press(key)
             chart = app.pane(pane).chart
-            assert chart.x[-1] == last.date and "▸ outlook" in app.text
+            assert chart.x[-1] == last.date and "▸" in app.pane(pane).drawing.glyphs
             assert (chart.band[0][-1], chart.band[1][-1]) == (last.lower, last.upper)
             assert chart.inner_band[1][-1] == last.quantiles[0.75]
 
@@ -139,13 +140,17 @@ async def test_a_truth_alone_shows_its_nowcast_beside_the_way_to_queries(tmp_pat
     study = simulate(years=3.42).study(tmp_path / "data").changed(queries=(), horizon=1)
     async with running(study, size=(80, 24)) as app:
         assert "No queries yet?" in app.text and "▸" in app.pane("course").drawing.glyphs
-        await app.press("1")
-        assert "No queries yet" in app.text and app.store.nowcast.outlook and not app.store.problem
+        await app.press("2")
+        assert (
+            "No queries yet" in app.text
+            and app.pipeline.nowcast.outlook
+            and not app.pipeline.problem
+        )
 
 
 async def test_the_regional_sample_opens_from_a_study_without_regions(opened):
     async with opened() as app:
-        await app.type("Rsimulated", "enter")
+        await app.command("regions", *"simulated", "enter")
         assert "8 regions" in app.text
         flagged = zip(app.column("regions", "region"), app.column("regions", "check"), strict=True)
         assert {name: check for name, check in flagged if check} == {"Yew": "late figures"}
@@ -154,12 +159,12 @@ async def test_the_regional_sample_opens_from_a_study_without_regions(opened):
 async def test_a_pin_ends_with_its_truth_and_cannot_be_put_on_another(opened, regional):
     async with opened(model="ridge") as app:
         await app.press("p", "]")
-        first = app.store.pinned[0]
+        first = app.store.pin.study
         assert "pinned run 1" in app.text
         app.store.open(regional, None)
         await app.settle()
-        await app.press("1")
-        assert app.store.result and "pinned" not in app.text
-        app.store.pin(first)
+        await app.press("2")
+        assert app.pipeline.result and "pinned" not in app.text
+        app.store.toggle_pin(first, "run 1")
         await app.settle()
-        assert app.store.pinned is None and "estimated another series" in app.prose
+        assert app.store.pin.result is None and "estimated another series" in app.prose

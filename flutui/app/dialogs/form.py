@@ -13,7 +13,7 @@ from textual.widgets import Label, Static
 
 from core.support.errors import InputError
 from core.support.settings import Settings
-from flutui.app.dialogs.dialog import Dialog
+from flutui.app.dialogs.pickers import Dialog
 from flutui.app.widgets.fields import Field, setting_text, setting_value
 from flutui.app.widgets.view import plain
 

@@ -6,9 +6,8 @@ from core.backtest.results import Result
 from core.export.verdict import verdict
 from core.metrics.scores import Metrics
 from core.support.text import figure
-from flutui.app.dialogs.dialog import Reader
-from flutui.app.dialogs.pickers import Picker, ask
-from flutui.app.widgets.keys import actions_at, keys_of
+from flutui.app.dialogs.pickers import Picker, Reader, ask
+from flutui.app.widgets.keys import actions_at
 from flutui.app.widgets.sheet import Sheet
 from flutui.app.widgets.view import View, plain
 
@@ -17,8 +16,9 @@ def show_help(view: View) -> None:
     screen = view.screen
     keys: dict[object, list[Content]] = {}
     for node, binding in actions_at(screen):
-        shown = plain(f"{' '.join(keys_of(view, binding).values()):<11}", "bold $primary")
-        keys.setdefault(node, []).append(shown + plain(binding.tooltip))
+        if shown := " ".join(view.keys_shown(binding).values()):
+            line = plain(f"{shown:<10} ", "bold $primary") + plain(binding.tooltip)
+            keys.setdefault(node, []).append(line)
     parts = []
     for node in screen.focused.ancestors_with_self if screen.focused else [screen]:
         if isinstance(node, View) and node.HELP:
@@ -29,25 +29,30 @@ def show_help(view: View) -> None:
 
 
 def show_palette(view: View) -> None:
-    actions = [pair for pair in actions_at(view.screen) if pair[1].action != "palette"]
+    actions = [
+        (node, binding)
+        for node, binding in actions_at(view.screen)
+        if binding.action != "palette"
+        if node.check_action(binding.action.partition("(")[0], ())
+    ]
     rows = [
-        (f"{binding.description}: {binding.tooltip}", " ".join(keys_of(view, binding).values()))
+        (f"{binding.description}: {binding.tooltip}", " ".join(view.keys_shown(binding).values()))
         for _, binding in actions
     ]
 
-    def run(row: int) -> None:
+    async def run(row: int) -> None:
         node, binding = actions[row]
-        view.app.call_next(view.app.run_action, binding.action, node)
+        await view.app.run_action(binding.action, node)
 
     ask(view, Picker("Commands", Sheet.of(["action", "key"], rows)), run)
 
 
 def show_warnings(view: View) -> None:
     store = view.store
-    problem = [plain(line, "$text-error") for line in store.problem.splitlines()]
+    problem = [plain(line, "$text-error") for line in view.pipeline.problem.splitlines()]
     notes = [*problem, *(plain(f"! {warning}") for warning in store.warnings)]
     notes = notes or [plain("There are no warnings.")]
-    if result := store.result:
+    if result := view.pipeline.result:
         notes += [*(plain(note, "dim") for note in result.notes), _figures(result)]
     view.app.push_screen(Reader("About this run", Content("\n\n").join(notes)))
 

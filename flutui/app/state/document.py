@@ -59,15 +59,15 @@ class Document:
         """Whether another program has written the study's file since it was opened or saved."""
         return _content(self.path) not in (self._on_disk, None)
 
-    def edit(self, study: Study, jobs: JobSettings, typing_in: str | None = None) -> None:
-        """Edits made in a row by typing in one field, which `typing_in` names, undo as one."""
-        if typing_in is None or typing_in != self._typing_in:
+    def edit(self, study: Study, jobs: JobSettings, is_typed: bool = False) -> None:
+        """Edits that are typed in a row undo as one."""
+        if not (is_typed and self._is_typing):
             self._undo.append((self.study, self.job_settings))
         self._redo.clear()
-        self._become(study, jobs, typing_in)
+        self._become(study, jobs, is_typed)
 
     def end_typing(self) -> None:
-        self._typing_in: str | None = None
+        self._is_typing = False
 
     def undo(self) -> bool:
         return self._travel(self._undo, self._redo)
@@ -105,9 +105,9 @@ class Document:
         self._become(*source.pop())
         return True
 
-    def _become(self, study: Study, jobs: JobSettings, typing_in: str | None = None) -> None:
-        self.version += typing_in is None or typing_in != self._typing_in
-        self.study, self.job_settings, self._typing_in = study, jobs, typing_in
+    def _become(self, study: Study, jobs: JobSettings, is_typed: bool = False) -> None:
+        self.version += not (is_typed and self._is_typing)
+        self.study, self.job_settings, self._is_typing = study, jobs, is_typed
 
 
 def in_sample(path: Path) -> bool:

@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 WRITING = "writing"
 """Lanes whose names start so write files: they are never cancelled, and quitting waits for them."""
+GLIMPSE = 0.2
+"""Work that ends sooner than this shows no progress, which would only flicker."""
 _PROGRESS_SECONDS = 0.1
 _WIND_DOWN_SECONDS = 0.3
 
@@ -29,6 +31,7 @@ class Job:
     number: int
     label: str
     began: float
+    is_announced: bool
     fraction: float | None = None
     stop: threading.Event = field(default_factory=threading.Event)
 
@@ -48,6 +51,11 @@ class Jobs:
         self.listener: Callable[[], None] = lambda: None
         """Called after a job has progressed or ended."""
 
+    @property
+    def announced(self) -> dict[str, Job]:
+        """The running jobs that the user is told about: those with a label."""
+        return {lane: job for lane, job in self.running.items() if job.is_announced}
+
     def start(
         self,
         lane: str,
@@ -59,7 +67,7 @@ class Jobs:
     ) -> None:
         """After `pause`, run `work` on a thread, then `done` or `failed` on the screen's."""
         self.cancel(lane)
-        job = Job(next(self._numbers), label, time.monotonic() + pause)
+        job = Job(next(self._numbers), label, time.monotonic() + pause, bool(label))
         lane = f"{lane} {job.number}" if lane == WRITING else lane
         self.running[lane] = job
         outcome: Future[Any] = Future()

@@ -1,6 +1,7 @@
 """How the app looks, remembered between starts: the theme, the plot's marker and remapped keys."""
 
 import tomllib
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from textual.theme import BUILTIN_THEMES, Theme
 from core.support.errors import FlutuiError
 from core.support.files import state_folder, write_text
 
+MARKER_NAMES = ("braille", "blocks", "glyphs", "ascii")
 _ANSI = {"primary": "ansi_cyan", "secondary": "ansi_blue", "accent": "ansi_magenta"}
 THEMES = (
     Theme(
@@ -52,6 +54,29 @@ THEMES = (
     ),
 )
 
+RENAMED = {
+    "add_model": "add",
+    "add_queries": "add",
+    "apply_row": "use_row",
+    "concepts_tab": "compare_concepts",
+    "delete_concept": "remove",
+    "drop_model": "remove",
+    "go_to_run": "use_row",
+    "history_tab": "compare_edits",
+    "lower_s": "lower_meaning",
+    "lower_r": "lower_correlation",
+    "models_tab": "compare_models",
+    "pin_this_run": "pin_run",
+    "raise_s": "raise_meaning",
+    "raise_r": "raise_correlation",
+    "sweep_grid": "comparison_settings",
+    "sweep_tab": "compare_thresholds",
+    "sweep_table": "what_varies",
+    "use_concept": "use_row",
+    "use_model": "use_row",
+}
+"""The names that stored preferences may have for an action, and its name now."""
+
 
 @dataclass
 class Preferences:
@@ -65,10 +90,11 @@ class Preferences:
         """The defaults stand in for a file that is missing or cannot be read."""
         with suppress(OSError, ValueError, TypeError):
             stored = cls(**tomllib.loads(_file().read_text()))
-            typed = {name: str(keys) for name, keys in dict(stored.keys).items()}
-            keys = {
-                name: keys for name, keys in typed.items() if all(map(str.strip, keys.split(",")))
-            }
+            named = defaultdict(list)
+            for name, typed in dict(stored.keys).items():
+                if all(map(str.strip, str(typed).split(","))):
+                    named[RENAMED.get(name, name)].append(str(typed))
+            keys = {name: ",".join(each) for name, each in named.items()}
             return cls(str(stored.theme), str(stored.marker), keys)
         return cls()
 

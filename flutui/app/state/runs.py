@@ -1,22 +1,23 @@
-"""The history of runs."""
+"""The runs so far, and the pinned one that later runs are set against."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from core.backtest.results import Result
+from core.data.table import Dataset
+from core.engine import Engine
+from core.export.courses import on_dates
 from core.metrics.scores import Metrics
-from core.study.edits import describe_change
+from core.study.edits import describe_change, has_same_truth
 from core.study.settings import Study
-
-OPTIMISM = (
-    "A setting picked by watching the test seasons has an optimistic score. "
-    "Confirm it on seasons that you have not looked at."
-)
+from flutui.app.state.jobs import Jobs
 
 
-@dataclass(frozen=True)
-class Run:
+@dataclass(frozen=True, eq=False)
+class LoggedRun:
     """What is kept of a result. The engine gives the rest again from the study."""
 
     number: int
@@ -28,34 +29,35 @@ class Run:
     fitted: int
     """How many queries the model was given in the latest season."""
     metrics: Metrics
-    scope: tuple[str, bytes]
-    """What was scored. Only runs of the same scope have comparable errors."""
+    ends: np.ndarray
+    estimate: np.ndarray
 
 
-class Runs:
+class RunLog:
     def __init__(self) -> None:
-        self.all: tuple[Run, ...] = ()
-        self.current: Run | None = None
-        self.previous: Run | None = None
-        self._version = -1
+        self.all: tuple[LoggedRun, ...] = ()
+        self.current: LoggedRun | None = None
+        self._previous: LoggedRun | None = None
+        self._version: Hashable = None
         self._is_new = False
 
-    def record(self, study: Study, result: Result, version: int, region: str) -> None:
+    def record(self, study: Study, result: Result, version: Hashable, region: str) -> None:
         """Runs of one `version` of the document are a word being typed: only the last is kept."""
         if version != self._version:
-            self.previous = self.current
+            self._previous = self.current
         elif self._is_new:
             self.all = self.all[:-1]
         self._version = version
-        run = Run(
+        run = LoggedRun(
             len(self.all) + 1,
             study,
-            describe_change(self.previous.study, study) if self.previous else "start",
+            describe_change(self._previous.study, study) if self._previous else "start",
             str(result.study.model),
             region,
             len(result.seasons[-1].selection.columns) if result.seasons else 0,
             result.metrics,
-            (result.dataset.truth_name, result.dataset.truth[result.scored].tobytes()),
+            result.dataset.ends,
+            result.backtest.estimate,
         )
         same = next((each for each in self.all if each.study == study), None)
         self._is_new = same is None
@@ -64,7 +66,58 @@ class Runs:
         self.all = (*self.all[: place - 1], self.current, *self.all[place:])
 
 
+class Pin:
+    def __init__(self, jobs: Jobs, refuse: Callable[[str], None]) -> None:
+        self._jobs, self._refuse = jobs, refuse
+        self.study: Study | None = None
+        self.label = ""
+        self.result: Result | None = None
+        """In the region on screen, once that is ready."""
+
+    def toggle(self, study: Study, label: str, engine: Engine, result: Result | None) -> None:
+        """Pin a run, or stop if it is the pinned one. `result` is its own, if that is at hand."""
+        if study == self.study:
+            self._drop()
+            return
+        self._jobs.cancel("pin")
+        self.study, self.label, self.result = study, f"pinned {label}", result
+        if result is None:
+            self.refit(engine)
+
+    def follow(self, study: Study) -> None:
+        """A run cannot be compared with one that estimates something else."""
+        if self.study and not has_same_truth(self.study, study):
+            self._drop()
+
+    def refit(self, engine: Engine) -> None:
+        self.result = None
+        if self.study:
+            work, keep = partial(engine.run, self.study), partial(setattr, self, "result")
+            self._jobs.start("pin", "Pinning", work, keep, self._refuse)
+
+    def _drop(self) -> None:
+        self._jobs.cancel("pin")
+        self.study = self.result = None
+
+
 def worst_rows(result: Result, rows: np.ndarray) -> np.ndarray:
     """The scored `rows`, largest error first."""
     errors = np.abs(result.backtest.estimate[rows] - result.dataset.truth[rows])
     return rows[np.argsort(-errors, kind="stable")]
+
+
+def estimates_on(result: Result, ends: np.ndarray) -> np.ndarray:
+    """A result's estimates on other dates; NaN where it has none."""
+    return on_dates(ends, result.dataset.ends, result.backtest.estimate)
+
+
+def by_name(amounts: dict[str, float], dataset: Dataset) -> np.ndarray:
+    """An amount for each of the dataset's queries; NaN for one that has none."""
+    return np.array([amounts.get(name, np.nan) for name in dataset.names])
+
+
+def weights_by_name(pinned: Result, season_name: str, dataset: Dataset) -> np.ndarray:
+    """The pinned run's weights in the season of this name, for the queries of `dataset`."""
+    fits = (each.selection for each in pinned.seasons if each.name == season_name)
+    pairs = (pair for fit in fits for pair in zip(fit.columns, fit.weights, strict=True))
+    return by_name({pinned.dataset.names[column]: weight for column, weight in pairs}, dataset)

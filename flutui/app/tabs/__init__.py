@@ -3,19 +3,18 @@
 from typing import NamedTuple
 
 
-class Entry(NamedTuple):
+class TabEntry(NamedTuple):
     key: str
-    module: str
+    """Without one, the tab has no place in the header, and opens from the palette."""
+    title: str
     help: str
 
 
 TABS = {
-    "This week": Entry("W", "week.tab", "See where every region stands now"),
-    "Explore": Entry("1", "explore.tab", "Edit the concept and watch the estimates"),
-    "Sweep": Entry("2", "sweep", "Try a grid of thresholds: the paper's Tables 2, 3, 5 and 6"),
-    "Concepts": Entry("3", "concepts", "Compare concepts, and save your own"),
-    "Models": Entry("4", "models", "Compare models and outside estimates"),
-    "History": Entry("5", "history", "Go back to an earlier run, or pin it"),
-    "Data": Entry("6", "data", "Open files and see how they were read"),
-    "Impact": Entry("7", "impact", "Measure the effect of an intervention"),
+    "this_week": TabEntry("1", "This week", "See where every region stands now"),
+    "explore": TabEntry("2", "Explore", "Edit the concept and watch the estimates"),
+    "compare": TabEntry("3", "Compare", "Set edits, thresholds, concepts or models side by side"),
+    "data": TabEntry("4", "Data", "Open files and see how they were read"),
+    "impact": TabEntry("", "Impact", "Measure the effect of an intervention"),
 }
+"""By the name of the module, which is also the tab's id."""

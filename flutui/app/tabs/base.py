@@ -1,14 +1,25 @@
-"""What the tabs share."""
+"""What the tabs are built from: a tab, one with work of its own, and panes of text and of rows."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Generic, TypeVar
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar
 
-from textual.containers import Container, VerticalScroll
+import numpy as np
+from textual.app import ComposeResult
+from textual.containers import Container, Vertical, VerticalScroll
 from textual.content import Content
 from textual.widget import Widget
 
+from core.support.files import write_text
 from core.support.progress import Monitor
+from core.support.text import csv_text
+from flutui.app.dialogs.pickers import ask_target
+from flutui.app.state.jobs import WRITING
+from flutui.app.widgets.fields import Field
+from flutui.app.widgets.grid import Grid
+from flutui.app.widgets.keys import action
+from flutui.app.widgets.sheet import Sheet
 from flutui.app.widgets.view import Text, View, plain
 
 Outcome = TypeVar("Outcome")
@@ -34,6 +45,11 @@ class Tab(Container, View):
     def focus_on(self, widget: Widget | None = None) -> None:
         self.screen.set_focus(widget or self.last_focused or self.stops()[0])
 
+    def step_region(self, step: int) -> None:
+        names, region = self.pipeline.names, self.pipeline.region
+        if region in names:
+            self.store.go_to(names[(names.index(region) + step) % len(names)])
+
     def hidden(self) -> None:
         """Called when another tab takes its place."""
 
@@ -46,7 +62,7 @@ class WorkTab(Tab, Generic[Outcome]):
 
     outcome: Outcome | None = None
     problem = ""
-    _finished = True
+    _finished, _is_keeping = True, False
 
     def inputs(self) -> Hashable:
         """What the work depends on, or None if there is nothing to do yet."""
@@ -64,21 +80,25 @@ class WorkTab(Tab, Generic[Outcome]):
         return self.id in self.store.jobs.running
 
     def redraw(self) -> None:
-        if self.differs("inputs", inputs := self.inputs()) and inputs is not None:
-            self.problem, self._finished = "", False
-            failed = partial(setattr, self, "problem")
-            self.store.jobs.start(str(self.id), "Working", self.begin(), self._finish, failed)
+        if self.differs("inputs", inputs := self.inputs()) and not self._is_keeping:
+            self.store.jobs.cancel(str(self.id))
+            self.problem, self._finished = "", inputs is None
+            if inputs is not None:
+                failed = partial(setattr, self, "problem")
+                self.store.jobs.start(str(self.id), "Working", self.begin(), self._finish, failed)
         if not (self._finished or self.busy or self.problem):
             self.problem = "Cancelled. Press ctrl+r to run again."
         self.draw()
 
-    def on_region(self, *inputs: Hashable) -> Hashable:
-        """The inputs of work that is done for the region on screen."""
-        return (self.store.region, *inputs) if self.store.has_region else None
+    def keeping_outcome(self, edit: Callable[[], object]) -> None:
+        """Make an edit that comes from the outcome. That stays, so that another can be tried."""
+        self._is_keeping = True
+        edit()
+        self._is_keeping = False
 
     def titled(self, title: str, by_region: bool = True) -> Content:
         """The title with any region, marked while the outcome is that of earlier inputs."""
-        title += f": {self.store.region}" if by_region and self.store.region else ""
+        title += f": {self.pipeline.region}" if by_region and self.pipeline.region else ""
         return plain(title if self._finished or self.outcome is None else f"{title} (stale)")
 
     def _finish(self, outcome: Outcome) -> None:
@@ -126,5 +146,160 @@ def labelled(pairs: Sequence[tuple[str, str]]) -> list[tuple[Content, Content]]:
     return [(plain(f"{label:<{width}}  ", "dim"), plain(text)) for label, text in pairs]
 
 
-def warning_lines(warnings: tuple[str, ...]) -> list[Content]:
+def warning_lines(warnings: Iterable[str]) -> list[Content]:
     return [plain(f"! {warning}", "$text-warning") for warning in warnings]
+
+
+# Terminals drop clipboard requests of more than about 100 kB.
+_COPIED_ROWS = 500
+_AROUND_ROWS = 3
+"""A table's borders and its headings."""
+
+
+class TablePane(Vertical, View):
+    ALLOW_MAXIMIZE = True
+    DEFAULT_CLASSES = "pane"
+    HELP = """Table
+    Left and right scroll a table that is wider than its pane."""
+    BINDINGS: ClassVar = [
+        action("/", "search", "Search", "Show the rows that hold the words you type", "search"),
+        action(".", "sort", "Sort", "Sort by the next column, or click a heading"),
+        action("r", "reverse", "Reverse", "Reverse the order"),
+        action("y", "copy", "Copy table", "Copy the rows as CSV, through the terminal (OSC 52)"),
+        action("", "write", "Export table", "Write this table's rows to a CSV file"),
+        action("escape", "clear_search", "Clear search", "Show every row again", "clear"),
+    ]
+
+    def __init__(
+        self,
+        title: str = "",
+        id: str | None = None,
+        chosen: Callable[[], object] = lambda: None,
+        moved: Callable[[], object] = lambda: None,
+    ) -> None:
+        super().__init__(id=id)
+        self._chosen, self._moved = chosen, moved
+        self.border_title = title
+        self.grid = Grid(self.action_choose, self.moved)
+        self.search = _Search(self._search_for, placeholder="search", classes="search")
+        self.search.display = False
+
+    def compose(self) -> ComposeResult:
+        yield self.grid
+        yield self.search
+
+    def show(self, sheet: Sheet, follow: bool = True) -> None:
+        self.grid.show(sheet, follow)
+        self.moved()
+
+    def moved(self) -> None:
+        """Called when the cursor or the rows have changed."""
+        grid = self.grid
+        count = f"{grid.place + 1:,} of {len(grid.rows):,}" if len(grid.rows) else ""
+        folded = ", folded" if grid.folded.any() else ""
+        self.border_subtitle = self.hint() + plain(count + folded)
+        self._moved()
+
+    def hint(self) -> Content:
+        return Content()
+
+    def action_choose(self) -> None:
+        """Called on Enter or a double click."""
+        self._chosen()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.search.display or action != "clear_search"
+
+    def action_search(self) -> None:
+        self.search.display = True
+        self.screen.set_focus(self.search)
+
+    def leave_search(self) -> None:
+        self.screen.set_focus(self.grid)
+        self.search.display = bool(self.search.value)
+
+    def action_clear_search(self) -> None:
+        self.search.value = ""
+        self.leave_search()
+
+    def action_sort(self) -> None:
+        titles = [None, *(each.title for each in self.grid.sheet.columns if not each.marks)]
+        sort = self.grid.arrangement.sort
+        self.grid.sort_by(
+            titles[(titles.index(sort) + 1) % len(titles)] if sort in titles else None
+        )
+
+    def action_reverse(self) -> None:
+        self.grid.sort_by(self.grid.arrangement.sort)
+
+    def action_copy(self) -> None:
+        rows = self.grid.rows[:_COPIED_ROWS]
+        self.app.copy_to_clipboard(_csv(self.grid.sheet, rows))
+        rest = (
+            " The command 'Export table' writes them all."
+            if len(rows) < len(self.grid.rows)
+            else ""
+        )
+        self.tell(f"Sent {len(rows):,} rows to the terminal's clipboard.{rest}")
+
+    def action_write(self) -> None:
+        text = partial(_csv, self.grid.sheet, self.grid.rows)
+
+        def write(path: Path) -> None:
+            self.store.jobs.start(
+                WRITING,
+                "Exporting",
+                lambda _: write_text(path, text()),
+                lambda _: self.tell(f"Wrote {path}."),
+                self.complain,
+            )
+
+        ask_target(self, "Export this table as", f"{self.id}.csv", write)
+
+    def _search_for(self, text: str) -> None:
+        if text != self.grid.arrangement.search:
+            self.grid.arrangement.search = text
+            if text:
+                self.grid.rearrange()
+            else:
+                self.show(self.grid.sheet)
+
+
+class MenuPane(TablePane):
+    """Labelled settings. Enter runs the action of the row, on the tab."""
+
+    HELP = """Settings
+    The arrows choose a row."""
+    BINDINGS: ClassVar = [action("enter", "choose", "Change", "Change this row", "change")]
+
+    def offer(self, rows: Sequence[tuple[str, str, str]]) -> None:
+        """Each row is a label, a value and an action."""
+        self._calls = [call for *_, call in rows]
+        if self.differs("rows", rows):
+            self.styles.height = len(rows) + _AROUND_ROWS
+            self.show(Sheet.of(["what", "now"], (row[:2] for row in rows)))
+
+    @property
+    def call(self) -> str:
+        return "" if self.grid.row is None else self._calls[self.grid.row]
+
+    def action_choose(self) -> None:
+        if self.call:
+            getattr(self.query_ancestor(Tab), f"action_{self.call}")()
+
+
+class _Search(Field):
+    BINDINGS: ClassVar = [action("enter,down", "done", "Done", "Keep the rows found", "done")]
+
+    def action_done(self) -> None:
+        self.query_ancestor(TablePane).leave_search()
+
+
+def _csv(sheet: Sheet, rows: np.ndarray) -> str:
+    def cells(values: Any) -> Iterator[Any]:
+        if isinstance(values, np.ndarray):
+            return iter(values[rows].tolist())
+        return (values[row] for row in rows)
+
+    columns = (cells(each.values) for each in sheet.columns)
+    return csv_text([each.title for each in sheet.columns], zip(*columns, strict=True))

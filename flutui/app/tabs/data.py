@@ -1,69 +1,78 @@
 """The study's files: open others, choose the truth's series, and see how each was read."""
 
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
 from textual.app import ComposeResult
+from textual.containers import Horizontal
 from textual.content import Content
 
 from core.data.settings import DataSettings
+from core.export.chart import Chart, Line
 from core.study.file import sample_study
 from core.study.settings import Study
 from core.support.progress import Monitor
 from core.support.settings import option_name
+from flutui.app.dialogs.choices import LEAD_IN
 from flutui.app.dialogs.form import Form
 from flutui.app.dialogs.pickers import PathPicker, Picker, ask
-from flutui.app.dialogs.suggesting import LEAD_IN, suggest_queries
 from flutui.app.state.document import in_sample
-from flutui.app.tabs.base import Paragraph, Tab, TextPane, labelled, warning_lines
+from flutui.app.tabs.base import MenuPane, Paragraph, Tab, TextPane, labelled, warning_lines
 from flutui.app.widgets.chart_view import ChartView
-from flutui.app.widgets.fields import setting_text
 from flutui.app.widgets.keys import action
 from flutui.app.widgets.sheet import Sheet
-from flutui.app.widgets.view import link, plain
-from flutui.plots.chart import Chart, Line
+from flutui.app.widgets.view import plain
+
+_SERIES = ("sheet", "truth_column", "where")
+"""The settings that pick a part of the truth file."""
 
 
 class DataTab(Tab):
     HELP = """Data
     The files behind the study, and everything that was assumed or dropped in reading them."""
     BINDINGS: ClassVar = [
-        action("f", "queries", "Open queries", "Open a file or folder of query series", "queries"),
-        action("a", "queries(True)", "Add queries", "Join another file to the queries", "add"),
-        action("n", "suggest", "Suggest queries", "Propose terms to get from Google Trends", "new"),
-        action("t", "truth", "Open truth", "Open the file of official rates", "truth"),
-        action("c", "series", "Choose series", "Choose the truth's column or region", "column"),
-        action("v", "vectors", "Open vectors", "Use a model folder or a word-vector file"),
-        action("=", "settings", "Data settings", "Edit how the files are read", "settings"),
+        action("a", "add", "Add", "Join another file to the queries, or to the signals", "add"),
+        action("x", "remove", "Remove", "Do without this row's files", "drop"),
+        action("comma", "settings", "Data settings", "Edit how the files are read", "settings"),
+        action("", "queries", "Open queries", "Open a file or folder of query series"),
+        action("", "truth", "Open truth", "Open the file of official figures"),
+        action("", "series", "Choose series", "Choose the truth's column or region"),
+        action("", "signal", "Open signal", "Open a measured series, such as emergency visits"),
+        action("", "embeddings", "Open vectors", "Use a model folder or a word-vector file"),
     ]
 
     def compose(self) -> ComposeResult:
-        self.readings, self.plot = TextPane("Files", "files"), ChartView("Truth")
+        self.sources, self.plot = MenuPane("Sources", "sources"), ChartView("Truth")
+        self.readings = TextPane("Files", "files")
+        yield Horizontal(self.sources, self.plot, classes="menu")
         yield self.readings
-        yield self.plot
 
     def shows_result(self) -> bool:
-        return self.store.dataset is not None
+        return self.pipeline.dataset is not None
 
     def redraw(self) -> None:
-        study, dataset = self.store.study, self.store.dataset
-        if not self.differs("state", study, dataset, self.store.problem):
+        study, dataset = self.store.study, self.pipeline.dataset
+        if not self.differs("state", study, dataset, self.pipeline.problem):
             return
-        lines = self._sources(study)
+        self.sources.offer(self._sources(study))
+        lines: list[Paragraph] = []
+        if self.store.document.simulated:
+            lines.append(plain("Simulated data: no figure in it is real.", "$text-warning"))
         if not study.queries:
-            lines += [Content(), plain(LEAD_IN, "bold")]
-        elif dataset is None and self.store.problem:
-            error = f"Error: {self.store.problem}".splitlines()
-            lines += [Content(), plain("Press a key above, or = for every option.", "bold")]
+            lines += [plain(LEAD_IN, "bold")]
+        elif dataset is None and self.pipeline.problem:
+            error = f"Error: {self.pipeline.problem}".splitlines()
+            lines += [plain("Change a source above, or press , for every option.", "bold")]
             lines += [plain(line, "$text-error") for line in error]
         for reading in dataset.readings if dataset else ():
             heading = f"{reading.role}: {Path(reading.file).name}"
-            lines += [Content(), plain(heading, "bold $secondary")]
+            lines += [Content()] * bool(lines) + [plain(heading, "bold $secondary")]
             lines += labelled(reading.facts + reading.overall)
             lines += warning_lines(reading.warnings)
         self.readings.show(lines)
-        self.plot.display = self.plot.can_focus = dataset is not None
+        self.plot.display, self.plot.can_focus = bool(dataset and dataset.has_figures), False
         if dataset:
             self.plot.show(Chart(dataset.ends, (Line(dataset.truth_name, dataset.truth, 0),)))
 
@@ -74,8 +83,20 @@ class DataTab(Tab):
 
         ask(self, PathPicker("Query series: a file or a folder", self._folder(), folders=True), use)
 
-    def action_suggest(self) -> None:
-        suggest_queries(self)
+    def action_signal(self, add: bool = False) -> None:
+        def use(file: Path) -> None:
+            self.store.edit(self.store.study.changed(signal=(*self.store.study.signal * add, file)))
+
+        ask(self, PathPicker("A measured series, such as emergency visits", self._folder()), use)
+
+    def action_add(self) -> None:
+        (self.action_signal if self.sources.call == "signal" else self.action_queries)(add=True)
+
+    def action_remove(self) -> None:
+        names = {"series": _SERIES, "truth": ("truth", *_SERIES), "": ()}
+        defaults = vars(Study())
+        chosen = names.get(self.sources.call, (self.sources.call,))
+        self.store.edit(self.store.study.changed(**{name: defaults[name] for name in chosen}))
 
     def action_truth(self) -> None:
         def use(file: Path) -> None:
@@ -85,7 +106,7 @@ class DataTab(Tab):
 
         ask(self, PathPicker("Official rates", self._folder()), use)
 
-    def action_vectors(self) -> None:
+    def action_embeddings(self) -> None:
         def use(file: Path) -> None:
             self.store.edit(self.store.study.changed(embeddings=file.absolute()))
 
@@ -97,7 +118,7 @@ class DataTab(Tab):
     def action_series(self) -> None:
         study = self.store.study
         if (truth := study.truth) is None:
-            self.tell("Open the file of official rates first: press t.")
+            self.tell("Open the file of official figures first.")
         else:
             work = partial(_read_choices, truth, study)
             self.store.jobs.start("choices", "Reading", work, self._pick_series, self.complain)
@@ -119,19 +140,14 @@ class DataTab(Tab):
         )
         ask(self, Picker("The truth's column, or its rows", sheet), use)
 
-    def _sources(self, study: Study) -> list[Paragraph]:
+    def _sources(self, study: Study) -> list[tuple[str, str, str]]:
         series = ", ".join(filter(None, [study.sheet, study.truth_column, *study.where]))
-        rows = [
-            ("f", "queries", setting_text(study.queries) or "none yet"),
-            ("t", "truth", setting_text(study.truth) or "none yet"),
-            ("c", "series", series or "chosen from the file"),
-            ("v", "vectors", study.embeddings or "the default model"),
-        ]
-        texts = labelled([row[1:] for row in rows])
-        keys = (link(f"{key} ", f"app.simulate_key({key!r})", "bold $primary") for key, *_ in rows)
-        note: list[Paragraph] = [plain("Simulated data: no figure in it is real.", "$text-warning")]
-        return note * self.store.document.simulated + [
-            (key + label, text) for key, (label, text) in zip(keys, texts, strict=True)
+        return [
+            ("queries", _names(study.queries) or "none yet", "queries"),
+            ("truth", _names([study.truth] if study.truth else []) or "none yet", "truth"),
+            ("series", series or "chosen from the file", "series"),
+            ("signals", _names(study.signal) or "none", "signal"),
+            ("vectors", Path(study.embeddings or "the default model").name, "embeddings"),
         ]
 
     def _own_study(self) -> Study:
@@ -150,6 +166,10 @@ class DataTab(Tab):
         """Where the user's last file was."""
         files = [file for file in self.store.study.files() if not in_sample(file)]
         return f"{files[-1].parent}/".removeprefix("./") if files else ""
+
+
+def _names(files: Iterable[Path]) -> str:
+    return ", ".join(file.name for file in files)
 
 
 def _read_choices(truth: Path, study: Study, monitor: Monitor) -> list[tuple[str, str]]:

@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 
 from core.data.table import Table
+from core.export.chart import Chart, Line
 from core.impact.assess import assess, assess_study, read_areas
 from core.impact.result import Impact, impact_tables
 from core.study.file import sample_path
@@ -15,13 +16,11 @@ from core.study.impact import ImpactSettings
 from core.support.progress import Monitor
 from flutui.app.dialogs.form import Form
 from flutui.app.dialogs.pickers import PathPicker, Picker, ask
-from flutui.app.tabs.base import TextPane, WorkTab, labelled, warning_lines
-from flutui.app.tabs.table import TablePane
+from flutui.app.tabs.base import MenuPane, TablePane, TextPane, WorkTab, labelled, warning_lines
 from flutui.app.widgets.chart_view import ChartView
 from flutui.app.widgets.keys import action
 from flutui.app.widgets.sheet import Sheet
 from flutui.app.widgets.view import plain
-from flutui.plots.chart import Chart, Line
 
 _SAMPLE = ImpactSettings(
     panel=sample_path().with_name("panel.csv"),
@@ -34,22 +33,20 @@ _SAMPLE = ImpactSettings(
 class ImpactTab(WorkTab[Impact]):
     HELP = """Impact
     From a table of rates by area: controls are chosen before the intervention and project what
-    would have happened. 'difference' is the mean gap from that projection (δ), and 'effect' is that
-    gap as a share (θ)."""
+    would have happened. 'difference' is the mean gap from that projection (delta), and 'effect' is
+    that gap as a share (theta)."""
     BINDINGS: ClassVar = [
-        action("f", "panel", "Open panel", "Open a table of rates by area", "panel"),
-        action("t", "treated", "Treated areas", "Add or remove a treated area", "treated"),
-        action("=", "settings", "Impact settings", "Set the dates, controls and method", "dates"),
+        action("comma", "settings", "Impact settings", "Set the dates and the method", "settings"),
+        action("", "panel", "Open panel", "Open a table of rates by area"),
+        action("", "treated", "Treated areas", "Add or remove a treated area"),
     ]
 
     def compose(self) -> ComposeResult:
-        self.summary, self.controls = (
-            TextPane("Impact", "effect"),
-            TablePane("Controls", "controls"),
-        )
-        self.plot = ChartView("Treated areas")
-        yield Horizontal(self.summary, self.controls, classes="beside")
-        yield self.plot
+        self.menu, self.summary = MenuPane("Intervention", "design"), TextPane("Impact", "effect")
+        self.plot, self.controls = ChartView("Treated areas"), TablePane("Controls", "controls")
+        yield self.menu
+        yield self.summary
+        yield Horizontal(self.plot, self.controls, classes="beside")
 
     @property
     def settings(self) -> ImpactSettings:
@@ -62,7 +59,7 @@ class ImpactTab(WorkTab[Impact]):
     def inputs(self) -> Hashable:
         settings = self.settings
         if self._is_of_study:
-            return (settings, self.store.shown_study) if settings.treated else None
+            return (settings, self.store.dated_study) if settings.treated else None
         return settings if settings.panel else None
 
     @property
@@ -71,7 +68,7 @@ class ImpactTab(WorkTab[Impact]):
         return bool(self.store.study.regions) and not self.settings.panel
 
     def begin(self) -> Callable[[Monitor], Impact]:
-        engine, study, settings = self.store.whole, self.store.shown_study, self.settings
+        engine, study, settings = self.pipeline.whole, self.store.dated_study, self.settings
         if self._is_of_study:
             return partial(assess_study, engine, study, settings, None)
         return partial(assess, settings)
@@ -85,9 +82,19 @@ class ImpactTab(WorkTab[Impact]):
         impact = self.outcome
         name = "simulated panel" if panel == _SAMPLE.panel else panel.name if panel else "no panel"
         name = "the regions' estimates" if self._is_of_study else name
-        self.summary.border_title = self.titled(f"Impact: {name}", by_region=False)
+        settings = self.settings
+        dates = f"{settings.start} to {settings.end or 'the end'}" if settings.start else "none yet"
+        treated = ", ".join(settings.treated) or "none yet"
+        self.menu.offer(
+            [
+                ("panel", name, "panel"),
+                ("treated", treated, "treated"),
+                ("dates", dates, "settings"),
+            ]
+        )
+        self.summary.border_title = self.titled("Impact", by_region=False)
         if impact is None:
-            start = "Press f to open a panel, t for the treated areas and = for the dates."
+            start = "Choose a panel of rates by area, the treated areas and the dates."
             self.summary.show(self.status(plain(start)))
             return
         verdict = plain(impact.verdict, "bold")
@@ -111,7 +118,7 @@ class ImpactTab(WorkTab[Impact]):
             )
 
         if self._is_of_study:
-            self._pick_area(self.store.survey.names, "The study's regions.")
+            self._pick_area(self.pipeline.names, "The study's regions.")
         else:
             work = partial(read_areas, self.settings)
             self.store.jobs.start("areas", "Reading", work, pick, self.complain)

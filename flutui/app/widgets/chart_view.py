@@ -2,18 +2,31 @@
 
 from itertools import groupby
 
+from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual.color import Color
-from textual.content import Content
 from textual.geometry import Region
 from textual.strip import Strip
 
+from core.export.chart import ESTIMATE, PAST, Chart
+from core.support.text import printable
 from flutui.app.widgets.view import View, plain
-from flutui.plots.canvas import NO_INK
-from flutui.plots.chart import AXIS, MARK, Chart, Drawing, draw, legend_key, symbol_for
+from flutui.plots import AXIS, MARK, NO_INK, Drawing, draw, legend_key, symbol_for
 
-PENS = ("foreground", "primary", "warning", "accent", "success", "error", "secondary", "success")
+PENS = (
+    "foreground",
+    "primary",
+    "warning",
+    "accent",
+    "success",
+    "error",
+    "secondary",
+    "success",
+    "foreground",
+    "error",
+)
+_LEAST_WITH_LEGEND_ROW = 10
 _TINT = 0.14
 """The share of colour that each band adds to the background."""
 
@@ -29,10 +42,11 @@ class ChartView(View, can_focus=True):
         self.cursor: int | None = None
         """The point that has a cursor on it."""
         self.drawing: Drawing | None = None
+        self._more_keys: list[tuple[str, int]] = []
         self._styles: dict[tuple[int, int, bool], Style] = {}
 
     def show(self, chart: Chart | None, title: str | None = None) -> None:
-        self.chart, self._title = chart, title or self._title
+        self.chart, self._title = chart, self._title if title is None else title
         self._draw_legend()
         self.refresh()
 
@@ -40,26 +54,41 @@ class ChartView(View, can_focus=True):
         if self.differs("marker", self.marker):
             self.show(self.chart)
 
+    def on_resize(self) -> None:
+        self._draw_legend()
+
     def _draw_legend(self) -> None:
-        """Symbols come first, since a narrow border cuts the end off and they explain least."""
-        lines = self.chart.lines if self.chart else ()
+        """What the border has no room for goes on a row of its own, if the plot can spare one."""
+        lines = self.chart.legend if self.chart else ()
         keys = [
-            plain(f"{legend_key(self.marker, line)} {line.label}", f"not bold {_ink(line.pen)}")
-            for line in sorted(lines, key=lambda line: (line.pen > 0, not line.symbol, line.pen))
+            (f"{legend_key(self.marker, line)} {printable(line.label)}", line.pen)
+            for line in sorted(
+                lines, key=lambda line: (line.pen > ESTIMATE, not line.symbol, line.pen)
+            )
         ]
         if self.chart and self.chart.skipped is not None and self.chart.skipped.any():
-            keys.insert(1, plain(f"{symbol_for(self.marker, 'hatch')} skipped", "not bold dim"))
-        self.border_title = Content("  ").join([plain(self._title), *keys])
+            keys.append((f"{symbol_for(self.marker, 'hatch')} skipped", MARK))
+        title = plain(self._title)
+        while keys and title.cell_length + cell_len(keys[0][0]) + 2 <= self.size.width - 4:
+            key, pen = keys.pop(0)
+            ink = "dim" if pen in (MARK, PAST) else f"${PENS[pen % len(PENS)]}"
+            title += plain("  " * bool(title) + key, f"not bold {ink}")
+        self.border_title = title
+        self._more_keys = keys if self.size.height >= _LEAST_WITH_LEGEND_ROW else []
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        if self.differs("drawing", self.chart, self.size, self.marker):
-            self.drawing = draw(self.chart, *self.size, self.marker) if self.chart else None
+        size = self.size.width, self.size.height - bool(self._more_keys)
+        if self.differs("drawing", self.chart, size, self.marker):
+            self.drawing = draw(self.chart, *size, self.marker) if self.chart else None
         if self.differs("colours", self.app.theme, self.rich_style, self.marker):
             self._styles.clear()
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        drawing = self.drawing
+        if self._more_keys and y == 0:
+            keys = [Segment(f"  {key}", self._style(pen, 0, False)) for key, pen in self._more_keys]
+            return Strip(keys).adjust_cell_length(self.size.width, self.rich_style)
+        drawing, y = self.drawing, y - bool(self._more_keys)
         if drawing is None or y >= len(drawing.glyphs):
             return Strip.blank(self.size.width, self.rich_style)
         glyphs, inks = drawing.glyphs[y].tolist(), drawing.inks[y].tolist()
@@ -72,7 +101,7 @@ class ChartView(View, can_focus=True):
             x = drawing.columns[self.cursor]
             cursor[x] = True
             if inks[x] < 0:
-                glyphs[x] = "|" if self.marker == "ascii" else "│"
+                glyphs[x] = "│"
         segments, start = [], 0
         for look, cells in groupby(zip(inks, shaded, cursor, strict=True)):
             stop = start + len(list(cells))
@@ -92,13 +121,9 @@ class ChartView(View, can_focus=True):
 
         name = PENS[ink % len(PENS)] if ink >= 0 else "secondary" if cursor else "foreground"
         style = self.rich_style + Style(color=colour(name).rich_color)
-        if ink in (AXIS, MARK) and not cursor:
+        if ink in (AXIS, MARK, PAST) and not cursor:
             style += Style(dim=True)
         if self._can_tint and (shaded or cursor):
             tint, share = ("secondary", 0.25) if cursor else ("primary", _TINT * shaded)
             style += Style(bgcolor=self.background_colors[1].blend(colour(tint), share).rich_color)
         return style + Style(reverse=True) if cursor and ink >= 0 and not self._can_tint else style
-
-
-def _ink(pen: int) -> str:
-    return "$" + PENS[pen % len(PENS)]

@@ -1,19 +1,15 @@
 """Places to type in. They report each change at once, and leave Enter to the pane around them."""
 
 import csv
-import re
 from collections.abc import Callable
 from dataclasses import Field as Declared
 from typing import Any
 
-from rich.text import Text
-from textual.widgets import Input, TextArea
+from textual.widgets import Input
 
-from core.support.settings import flag, phrases
+from core.support.settings import flag
 from core.support.text import printable
 
-THRESHOLDS = {"min_z": "meaning", "min_r": "corr."}
-"""What the screen calls the two filters."""
 _YES, _NO = ("yes", "y", "true", "on"), ("no", "n", "false", "off")
 
 
@@ -39,51 +35,6 @@ class Field(Input):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """Enter and the keys that move up and down are for the pane around it."""
         return action not in ("submit", "scroll_up", "scroll_down", "page_up", "page_down")
-
-
-class WordsField(TextArea):
-    """Phrases between commas, wrapped over several lines, with unknown words struck out."""
-
-    def __init__(self, typed: Callable[[tuple[str, ...]], object], **options: Any) -> None:
-        super().__init__(compact=True, highlight_cursor_line=False, **options)
-        self.cursor_blink = self.match_cursor_bracket = False
-        self._typed = typed
-        self._words: tuple[str, ...] = ()
-        self._missing: tuple[str, ...] = ()
-
-    def show(self, words: tuple[str, ...], missing: tuple[str, ...]) -> None:
-        if words != self._words:
-            self._words, self.text = words, printable(", ".join(words))
-            self.move_cursor(self.document.end)
-        if missing != self._missing:
-            self._missing = missing
-            self.notify_style_update()
-            self.refresh()
-
-    def get_line(self, line_index: int) -> Text:
-        line = super().get_line(line_index)
-        for word in self._missing:
-            line.highlight_regex(rf"(?i)(?<!\w){re.escape(word)}(?!\w)", "strike underline red")
-        return line
-
-    def on_text_area_changed(self) -> None:
-        if self.text == printable(", ".join(self._words)):
-            return
-        words = phrases(self.text)
-        if self.text != printable(self.text):
-            self.text = printable(", ".join(words))
-            self.move_cursor(self.document.end)
-        if words != self._words:
-            self._words = words
-            self._typed(words)
-
-    def action_delete_to_start_of_line(self) -> None:
-        """The words are one line, however they are wrapped."""
-        self.delete((0, 0), self.cursor_location)
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """The study's own undo covers typing."""
-        return action not in ("undo", "redo")
 
 
 def setting_text(value: Any) -> str:

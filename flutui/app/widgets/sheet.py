@@ -11,6 +11,9 @@ from rich.cells import cell_len
 
 from core.support.text import printable
 
+BAR = "bar"
+"""The form of numbers from 0 to 1 that are drawn as bars."""
+_BAR_WIDTH = 5
 _MEASURED_ROWS = 200
 _TITLES = {
     "min_z": "meaning",
@@ -25,7 +28,7 @@ _TITLES = {
     "selected": "used",
 }
 """What the screen calls the columns that files and the paper know by a symbol."""
-_OPTIONAL = ("n", "mape", "rmse", "p", "ratio")
+_OPTIONAL = ("n", "r", "mape", "rmse", "p", "ratio", "selected", "peak_height", "peak_timing")
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +90,8 @@ class Column:
             return self.marks[value] if self.marks else printable(str(value))
         if not np.isfinite(value):
             return ""
+        if self.form == BAR:
+            return ("■" * round(value * _BAR_WIDTH)).ljust(_BAR_WIDTH, "·")
         return "·" if value == 0 and "+" in self.form else f"{value:{self._format}}{self.unit}"
 
 
@@ -105,7 +110,12 @@ class Sheet:
     def of(cls, header: Sequence[str], rows: Iterable[Sequence[Any]], **rest: Any) -> "Sheet":
         cells = list(zip(*rows, strict=True)) or [()] * len(header)
         columns = [
-            Column(title_of(name), _typed(values), optional=name in _OPTIONAL)
+            Column(
+                title_of(name),
+                _typed(values),
+                "+" * name.startswith("gain"),
+                optional=name in _OPTIONAL,
+            )
             for name, values in zip(header, cells, strict=True)
         ]
         return cls(columns, **rest)

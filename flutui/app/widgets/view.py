@@ -2,6 +2,7 @@
 
 from typing import Any, Protocol, cast
 
+from textual.binding import Binding
 from textual.content import Content
 from textual.reactive import Reactive
 from textual.style import Style
@@ -9,12 +10,14 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from core.support.text import printable
+from flutui.app.state.pipeline import Pipeline
 from flutui.app.state.store import Store
-from flutui.plots.chart import MARKERS
+from flutui.app.widgets.keys import keys_of
 
 
-class _AppWithStore(Protocol):
+class _Host(Protocol):
     store: Store
+    marker: str
 
 
 class View(Widget):
@@ -25,13 +28,23 @@ class View(Widget):
 
     @property
     def store(self) -> Store:
-        return cast("_AppWithStore", self.app).store
+        return cast("_Host", self.app).store
+
+    @property
+    def pipeline(self) -> Pipeline:
+        return self.store.pipeline
 
     @property
     def marker(self) -> str:
-        """How plots are drawn."""
-        chosen = self.store.preferences.marker
-        return chosen if chosen in MARKERS else "glyphs" if self.app.no_color else "braille"
+        return cast("_Host", self.app).marker
+
+    def keys_shown(self, binding: Binding) -> dict[str, str]:
+        """An action's keys, after any remapping, and how each is shown."""
+        shown = {
+            each.key: self.app.get_key_display(each).replace("^", "ctrl+")
+            for each in keys_of(binding, self.store.preferences.keys)
+        }
+        return shown | {"enter": "enter"} if "enter" in shown else shown
 
     def redraw(self) -> None:
         """Called after any change of state, while the widget's tab is showing."""

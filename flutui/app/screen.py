@@ -8,57 +8,61 @@ from textual.containers import Container
 from textual.screen import Screen
 from textual.widget import Widget
 
-from flutui.app.dialogs import choices, exporting, filing, guide
+from flutui.app.bars import AsOf, Footer, Header, Notice, Scores
+from flutui.app.dialogs import choices, files, guide
 from flutui.app.dialogs.form import Form
 from flutui.app.dialogs.pickers import ask
-from flutui.app.frame.bars import AsOf, Footer, Header, Notice
-from flutui.app.frame.scores import Scores, Standing
-from flutui.app.state.preferences import THEMES
 from flutui.app.tabs import TABS
 from flutui.app.tabs.base import Tab
 from flutui.app.widgets.keys import action
 from flutui.app.widgets.view import View
-from flutui.plots.chart import MARKERS
 
 
 class MainScreen(Screen[None], View, inherit_bindings=False):
     HELP = """Everywhere
     Arrows, j and k, Page Up and Page Down, and g and G move through a table. The mouse works on
-    tabs, rows, headings, plots and the footer. While you type, use an action's ctrl key."""
+    tabs, rows, headings, plots and the footer. While you type, use an action's ctrl key. The
+    commands (:) hold the rarer actions, which have no key until you give them one."""
     AUTO_FOCUS = ""
     ALLOW_IN_MAXIMIZED_VIEW = "Bar"
     ESCAPE_TO_MINIMIZE = False
     BINDINGS: ClassVar = [
-        action("tab", "step(1)", "Next pane", "Move to the next pane or field", "pane"),
-        action("shift+tab", "step(-1)", "Previous pane", "Move to the one before"),
-        action("J", "region(1)", "Next region", "Show the next region", "region"),
-        action("K", "region(-1)", "Previous region", "Show the one before", "region"),
-        action("R", "choose_region", "Regions", "Choose a region, or start a study of several"),
-        action("O", "horizon", "Outlook", "Set how many periods to look ahead"),
+        action("n", "new_concept", "New concept", "Start again from a disease's name", "new"),
         action("u,ctrl+z", "undo", "Undo", "Take back the last edit", "undo"),
         action("U,ctrl+y", "redo", "Redo", "Make an undone edit again"),
+        action("tab", "step(1)", "Next pane", "Move to the next pane", "pane"),
+        action("shift+tab", "step(-1)", "Previous pane", "Move to the one before"),
         action("s,ctrl+s", "save", "Save", "Save the study as TOML", "save"),
-        action("S", "save_as", "Save as", "Save the study under another name"),
-        action("o,ctrl+o", "open", "Open study", "Open a study file"),
-        action("e", "export", "Export run", "Write every table as CSV, and an HTML report"),
-        action("Y", "copy_command", "Copy command", "Copy this study's batch command (OSC 52)"),
-        action("m", "model", "Model", "Choose the model"),
-        action("comma", "settings", "Settings", "Edit every setting of the study"),
-        action("p", "pin", "Pin run", "Compare later runs with this one, or stop doing so"),
+        action("colon,ctrl+p", "palette", "Commands", "Find any action by name", "more"),
+        action("J", "region(1)", "Next region", "Show the next region", "region"),
+        action("K", "region(-1)", "Previous region", "Show the one before", "region"),
         action("(", "report(-1)", "Earlier report", "Look back to the report before", "as of"),
         action(")", "report(1)", "Later report", "Step on to the next report date", "as of"),
-        action("N", "today", "Today", "Stop looking back, and use every report"),
+        action("o", "horizon", "Outlook", "Set how many periods to look ahead"),
+        action("p", "pin", "Pin run", "Compare later runs with this one, or stop doing so"),
+        action("e", "export", "Export run", "Write every table as CSV, and an HTML report"),
+        action("comma", "settings", "Settings", "Edit every setting of the study"),
         action("!", "warnings", "Warnings", "Read all warnings, notes and test results"),
-        action("ctrl+r", "rerun", "Run again", "Read the files again and refit"),
-        action("escape", "back", "Back", "Restore a maximised pane, or stop the running work"),
         action("z", "maximise", "Maximise", "Fill the screen with this pane, or restore it"),
+        action("escape", "back", "Back", "Restore a pane, stop the work, or return to today"),
+        action("ctrl+r", "rerun", "Run again", "Read the files again and refit"),
         *(
-            action(entry.key, f"tab({name!r})", f"{name} tab", entry.help)
+            action(entry.key, f"tab({name!r})", f"{entry.title} tab", entry.help)
             for name, entry in TABS.items()
         ),
-        action("T", "theme", "Theme", "Switch among dark, light and the terminal's own colours"),
-        action("M", "marker", "Plot marker", "Draw plots in braille, blocks, glyphs or ASCII"),
-        action("colon,ctrl+p", "palette", "Commands", "Find any action by name", "commands"),
+        action("", "compare('edits')", "Compare edits", "List every run so far"),
+        action("", "compare('hybrid')", "Compare thresholds", "Run the paper's Table 3"),
+        action("", "compare('concepts')", "Compare concepts", "Run the paper's Table 6"),
+        action("", "compare('models')", "Compare models", "Score the models side by side"),
+        action("", "model", "Model", "Choose any of the models"),
+        action("", "choose_region", "Regions", "Choose a region, or start a study of several"),
+        action("", "today", "Today", "Stop looking back, and use every report"),
+        action("", "suggest_queries", "Suggest queries", "Propose terms for Google Trends"),
+        action("ctrl+o", "open", "Open study", "Open a study file"),
+        action("", "save_as", "Save as", "Save the study under another name"),
+        action("", "copy_command", "Copy command", "Copy this study's batch command (OSC 52)"),
+        action("", "theme", "Theme", "Choose dark, light or the terminal's own colours"),
+        action("", "marker", "Plot marker", "Draw in braille, blocks, glyphs or ASCII"),
         action("ctrl+c", "interrupt", "Interrupt", "Stop the running work, or else quit"),
         action("?,f1", "help", "Help", "Explain this pane and its keys", "help"),
         action("q,ctrl+q", "app.quit", "Quit", "Unsaved edits are offered next time", "quit"),
@@ -66,14 +70,15 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
 
     def __init__(self) -> None:
         super().__init__()
-        self._header, self._body, self._footer = Header(), Container(id="tabs"), Footer()
-        self._bars = [self._header, AsOf(), Notice(), Standing(), Scores(), self._footer]
+        self._body, self._footer = Container(id="tabs"), Footer()
+        self._bars = [Header(), AsOf(), Notice(), Scores(), self._footer]
         self._tabs: dict[str, Tab] = {}
+        self._showing = ""
         self._has_had_data = False
 
     @property
     def tab(self) -> Tab:
-        return self._tabs[self._header.tab]
+        return self._tabs[self._showing]
 
     def compose(self) -> ComposeResult:
         yield from self._bars[:2]
@@ -81,25 +86,24 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
         yield from self._bars[2:]
 
     async def start(self, offer_recovery: bool) -> None:
-        self.store.rerun()
+        self.store.run()
         study = self.store.study
         is_weekly = study.regions or (study.truth and not study.queries)
-        await self.action_tab("This week" if is_weekly else "Explore")
+        await self.action_tab("this_week" if is_weekly else "explore")
         self.store.jobs.listener = self.redraw
         self.watch(self, "focused", self._footer.redraw)
         self.redraw()
         if offer_recovery:
-            filing.offer_drafts(self)
+            files.offer_drafts(self)
 
     def redraw(self) -> None:
         if not self.is_attached or not self.app.is_running:
             return
-        store = self.store
-        if not self._has_had_data and (store.dataset or store.problem):
+        pipeline = self.pipeline
+        if not self._has_had_data and (pipeline.dataset or pipeline.problem):
             self._has_had_data = True
-            if store.dataset is None and not store.region:
-                self.app.call_later(self.action_tab, "Data")
-        self.set_class(not self.tab.shows_result(), "-apart")
+            if pipeline.dataset is None and not pipeline.region:
+                self.app.call_later(self.action_tab, "data")
         self.app.set_class(self.marker == "ascii", "-ascii")
         for bar in self._bars:
             bar.under = self.tab
@@ -108,22 +112,25 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
 
     async def action_tab(self, name: str) -> None:
         self.minimize()
-        if self._tabs and name != self._header.tab:
+        if self._tabs and name != self._showing:
             self.tab.last_focused = self.focused
             self.set_focus(None)
             self.tab.hidden()
         if name not in self._tabs:
-            module = import_module(f"flutui.app.tabs.{TABS[name].module}")
-            identity = name.title().replace(" ", "")
-            tab = getattr(module, f"{identity}Tab")(id=identity)
+            module = import_module(f"flutui.app.tabs.{name}")
+            tab = getattr(module, f"{name.title().replace('_', '')}Tab")(id=name)
             await self._body.mount(tab)
             self._tabs[name] = tab
-        self._header.tab = name
+        self._showing = name
         for other, tab in self._tabs.items():
             tab.display = other == name
         if self.focused is None:
             self.tab.focus_on()
         self.redraw()
+
+    async def action_compare(self, varied: str) -> None:
+        await self.action_tab("compare")
+        await self.app.run_action(f"vary({varied!r})", self.tab)
 
     def action_step(self, step: int) -> None:
         stops, maximised = self.tab.stops(), self.maximized
@@ -142,21 +149,28 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
             self.maximized = cast("Widget | None", next(panes, None))
 
     def action_back(self) -> None:
+        store = self.store
         if self.maximized:
             self.minimize()
+        elif store.jobs.announced:
+            self.pipeline.cancel()
+        elif store.replay.day:
+            store.return_to_today()
         else:
-            self.store.cancel()
+            store.before, store.shows_hint = None, False
+        self.redraw()
 
     def action_interrupt(self) -> None:
-        if self.store.busy:
-            self.store.cancel()
+        if self.store.jobs.announced:
+            self.pipeline.cancel()
+            self.redraw()
         else:
             self.app.exit()
 
     def action_rerun(self) -> None:
         for tab in self._tabs.values():
             tab.rerun()
-        self.store.rerun()
+        self.store.run(reread=True)
 
     def action_undo(self) -> None:
         self.store.undo()
@@ -165,10 +179,10 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
         self.store.redo()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "region" or bool(self.store.region)
+        return action != "region" or bool(self.pipeline.region)
 
     def action_region(self, step: int) -> None:
-        self.store.step_region(step)
+        self.tab.step_region(step)
 
     def action_report(self, step: int) -> None:
         self.store.step_reports(step)
@@ -177,38 +191,25 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
         self.store.return_to_today()
 
     def action_pin(self) -> None:
-        if self.store.runs.current:
-            self.store.pin(self.store.runs.current)
+        store = self.store
+        if store.runs.current:
+            store.toggle_pin(store.runs.current.study, f"run {store.runs.current.number}")
 
-    def action_settings(self) -> None:
-        ask(self, Form("Settings", self.store.study, start="min_r"), self.store.edit)
+    def action_settings(self, start: str = "min_r") -> None:
+        ask(self, Form("Settings", self.store.study, start=start), self.store.edit)
 
-    def action_theme(self) -> None:
-        self.app.theme = _next([theme.name for theme in THEMES], self.app.theme)
-        self.store.preferences.theme = self.app.theme
-        self._remember(f"Theme: {self.app.theme}")
-
-    def action_marker(self) -> None:
-        self.store.preferences.marker = _next(list(MARKERS), self.marker)
-        self._remember(f"Plots: {self.marker}")
-
-    def _remember(self, message: str) -> None:
-        self.store.preferences.save()
-        self.tell(message)
-        self.redraw()
-
+    action_new_concept = choices.new_concept
+    action_suggest_queries = choices.suggest_queries
     action_model = choices.choose_model
     action_choose_region = choices.choose_region
     action_horizon = choices.choose_horizon
-    action_save = filing.save
-    action_save_as = filing.save_as
-    action_open = filing.open_file
-    action_export = exporting.export_report
-    action_copy_command = filing.copy_command
+    action_theme = choices.choose_theme
+    action_marker = choices.choose_marker
+    action_save = files.save
+    action_save_as = files.save_as
+    action_open = files.open_file
+    action_export = files.export_report
+    action_copy_command = files.copy_command
     action_help = guide.show_help
     action_palette = guide.show_palette
     action_warnings = guide.show_warnings
-
-
-def _next(names: list[str], current: str) -> str:
-    return names[(names.index(current) + 1) % len(names)] if current in names else names[0]

@@ -1,6 +1,7 @@
 """The truth and the estimates over time, with a cursor and zoom."""
 
 import datetime as dt
+from dataclasses import replace
 from itertools import cycle, islice
 from typing import ClassVar
 
@@ -10,52 +11,43 @@ from textual.binding import Binding
 from textual.content import Content
 
 from core.backtest.results import Result
+from core.export.chart import BASELINE, ESTIMATE, NOWCAST, PINNED, TRUTH, Chart, Line
+from core.export.courses import estimated_rows, on_dates, outlook_words, season_marks, with_newest
 from core.study.skips import skipping, unskipping
 from core.support.text import figure
-from flutui.app.state.pinned import estimates_on
-from flutui.app.state.runs import worst_rows
+from flutui.app.state.effect import model_label
+from flutui.app.state.runs import estimates_on, worst_rows
 from flutui.app.widgets.chart_view import ChartView
 from flutui.app.widgets.keys import action
 from flutui.app.widgets.view import plain
-from flutui.plots.chart import Chart, Line
-from flutui.plots.newest import (
-    BASELINE,
-    ESTIMATE,
-    PINNED,
-    TRUTH,
-    on_dates,
-    outlook_words,
-    with_newest,
-)
-from flutui.plots.text import estimated_rows, season_marks
 
 _FEWEST_PERIODS = 8
 
 
 class EstimatesPane(ChartView):
     HELP = """Estimates
-    Each season is estimated from earlier data alone. The band is the 90% interval, and dotted
-    rules start the seasons. A ring is an official figure that is still incomplete, a diamond the
-    nowcast, an arrow the outlook, and a cross what a figure later became. Nothing is learned from
-    hatched periods. While the plot has the focus, the Shares table lists the queries behind the
-    estimate under the cursor. Move left or zoom out to see the training periods."""
+    Each season is estimated from earlier data alone. The band is the 90% interval, and dotted rules
+    start the seasons. A ring is an official figure that is still incomplete, a diamond an estimate
+    with recent figures, an arrow the outlook, and a cross what a figure later became. Nothing is
+    learned from hatched periods. The pane beside the plot breaks down the estimate under the
+    cursor, and End returns to this week. Move left or zoom out to see the training periods."""
     BINDINGS: ClassVar = [
         action("left,h", "move(-1)", "Earlier", "Move the cursor back a period", "cursor"),
         action("right,l", "move(1)", "Later", "Move the cursor on a period", "cursor"),
-        action("pageup,H", "move(-8)", "Much earlier", "Move it back eight periods"),
-        action("pagedown,L", "move(8)", "Much later", "Move it on eight periods"),
+        action("pageup", "move(-8)", "Much earlier", "Move it back eight periods"),
+        action("pagedown", "move(8)", "Much later", "Move it on eight periods"),
         Binding("home,g", "first"),
         Binding("end,G", "move(1000000)"),
-        action("+", "zoom(0.5)", "Zoom in", "Zoom in on the cursor, as the wheel does", "zoom"),
-        action("-", "zoom(2)", "Zoom out", "Zoom out", "zoom"),
-        action("0", "all", "Show all", "Show every test period"),
-        action("x", "worst", "Worst error", "Go to the largest error, then the next", "worst"),
+        action("up,k", "zoom(0.5)", "Zoom in", "Zoom in on the cursor, as the wheel does", "zoom"),
+        action("down,j", "zoom(2)", "Zoom out", "Zoom out", "zoom"),
+        action("", "all", "Show all", "Show every test period"),
+        action("w", "worst", "Worst error", "Go to the largest error, then the next", "worst"),
         action("b", "baseline", "Baseline", "Draw the next baseline, or none", "baseline"),
         action("X", "skip", "Skip periods", "Mark each end of a skip, or remove this one", "skip"),
     ]
 
     def __init__(self) -> None:
-        super().__init__("Estimates", id="estimates")
+        super().__init__("", id="estimates")
         self.rows = np.zeros(0, int)
         """The periods in sight."""
         self._span: int | None = None
@@ -66,10 +58,10 @@ class EstimatesPane(ChartView):
 
     def redraw(self) -> None:
         super().redraw()
-        store, result = self.store, self.store.result
-        if self.differs("title", store.lagging and bool(result), store.region):
-            title = store.region or "Estimates"
-            self.show(self.chart, f"{title} (stale)" if store.lagging and result else title)
+        store, pipeline, result = self.store, self.pipeline, self.pipeline.result
+        title = f"{pipeline.region_name} {'(stale)' * bool(result and pipeline.lagging)}".strip()
+        if self.differs("title", title):
+            self.show(self.chart, title)
         if result is None:
             if self.differs("chart"):
                 self.cursor, self.border_subtitle = None, ""
@@ -80,7 +72,15 @@ class EstimatesPane(ChartView):
             self.rows = self.rows[:0]
         self.rows = rows = self._window(tested)
         marking = self._skip_from and (self._skip_from, store.row)
-        shown = result, store.nowcast, store.pinned, self._baseline, rows[0], rows[-1], marking
+        shown = (
+            result,
+            self.pipeline.nowcast,
+            store.pin.result,
+            self._baseline,
+            rows[0],
+            rows[-1],
+            marking,
+        )
         if self.differs("chart", *shown):
             self.cursor = None
             self.show(self._chart(result, rows))
@@ -96,28 +96,28 @@ class EstimatesPane(ChartView):
         self.store.move_to(self.store.row + step)
 
     def action_first(self) -> None:
-        if self.store.result:
-            self.store.move_to(min(estimated_rows(self.store.result)[0], *self.rows[:1]))
+        if self.pipeline.result:
+            self.store.move_to(min(estimated_rows(self.pipeline.result)[0], *self.rows[:1]))
 
     def action_zoom(self, factor: float) -> None:
         """On the way out, it stops once at the test periods."""
-        if self.store.result:
-            before, tested = len(self.rows), len(estimated_rows(self.store.result))
+        if self.pipeline.result:
+            before, tested = len(self.rows), len(estimated_rows(self.pipeline.result))
             span = max(_FEWEST_PERIODS, int(before * factor) + 1)
             self._span = None if before < tested <= span else span
             self.rows = self.rows[:0]
             self.redraw()
 
     def action_all(self) -> None:
-        if self.store.result:
+        if self.pipeline.result:
             self._span, self.rows = None, self.rows[:0]
-            self.store.move_to(max(self.store.row, estimated_rows(self.store.result)[0]))
+            self.store.move_to(max(self.store.row, estimated_rows(self.pipeline.result)[0]))
 
     def action_skip(self) -> None:
         store, start, self._skip_from = self.store, self._skip_from, None
-        if store.result is None:
+        if self.pipeline.result is None:
             return
-        day = store.result.dataset.ends[store.row].item()
+        day = self.pipeline.result.dataset.ends[store.row].item()
         if start:
             store.edit(skipping(store.study, start, day))
         elif (without := unskipping(store.study, day)) != store.study:
@@ -131,7 +131,7 @@ class EstimatesPane(ChartView):
         self.redraw()
 
     def action_worst(self) -> None:
-        if result := self.store.result:
+        if result := self.pipeline.result:
             rows = worst_rows(result, result.scored)
             again = 0 <= self._last_worst < len(rows) and rows[self._last_worst] == self.store.row
             self._last_worst = (self._last_worst + 1) % len(rows) if again else 0
@@ -161,13 +161,17 @@ class EstimatesPane(ChartView):
         return np.arange(first, first + span)
 
     def _chart(self, result: Result, rows: np.ndarray) -> Chart:
-        store, backtest, dataset = self.store, result.backtest, result.dataset
+        store, pipeline, backtest, dataset = (
+            self.store,
+            self.pipeline,
+            result.backtest,
+            result.dataset,
+        )
         ends, estimate = dataset.ends[rows], backtest.estimate.copy()
         estimate[result.pending] = np.nan
-        series = [(str(result.study.model), estimate, ESTIMATE), ("truth", dataset.truth, TRUTH)]
-        if store.pinned:
-            pinned = estimates_on(store.pinned[1], result.dataset.ends)
-            series.append((f"pinned run {store.pinned[0].number}", pinned, PINNED))
+        series = [(model_label(result), estimate, ESTIMATE), ("truth", dataset.truth, TRUTH)]
+        if pinned := store.pin.result:
+            series.append((store.pin.label, estimates_on(pinned, dataset.ends), PINNED))
         baselines = cycle([*result.baselines.values(), None])
         if baseline := next(islice(baselines, self._baseline, None)):
             series.append((baseline.label, baseline.estimate, BASELINE))
@@ -177,31 +181,44 @@ class EstimatesPane(ChartView):
             first, last = np.sort([np.datetime64(self._skip_from), dataset.ends[store.row]])
             skipped |= (first <= ends) & (ends <= last)
         chart = Chart(ends, lines, band, season_marks(result, rows), skipped=skipped)
-        return with_newest(chart, result.archive, store.nowcast, store.today)
+        chart = with_newest(chart, result.archive, nowcast := pipeline.nowcast, pipeline.today)
+        # The diamonds are named for their model, if that is not the line's.
+        label = model_label(nowcast.result if nowcast else result)
+        named = (
+            replace(line, label=label) if line.pen == NOWCAST and label != series[0][0] else line
+            for line in chart.lines
+        )
+        return replace(chart, lines=tuple(named))
 
     def _readout(self, result: Result, row: int) -> Content:
         store, backtest, day = self.store, result.backtest, result.dataset.ends[row : row + 1]
         truth, reported = result.dataset.truth[row], result.archive.reported[row]
         kind = "truth" if np.isfinite(truth) else "reported"
-        official = f"{kind} {figure(reported)}" if np.isfinite(reported) else "no figure"
-        parts = [plain(str(day[0]), "bold $secondary"), plain(official, "$foreground")]
-        latest = store.nowcast.estimates if store.nowcast else ()
+        parts = [plain(str(day[0]), "bold $secondary")]
+        if np.isfinite(reported):
+            parts.append(plain(f"{kind} {figure(reported)}", "$foreground"))
+        latest = self.pipeline.nowcast.estimates if self.pipeline.nowcast else ()
         now = next((each for each in latest if each.row == row), None)
         if np.isfinite(backtest.estimate[row]):
             name, style = ("nowcast", "$success") if now else ("estimate", "$primary")
             interval = f"{figure(backtest.lower[row])} to {figure(backtest.upper[row])}"
-            parts.append(plain(f"{name} {figure(backtest.estimate[row])} ({interval})", style))
-        later = on_dates(day, store.today.ends, store.today.truth)[0] if store.today else np.nan
+            parts.append(plain(f"{name} {figure(backtest.estimate[row])}", style))
+            parts.append(plain(f"({interval})", style))
+        later = (
+            on_dates(day, self.pipeline.today.ends, self.pipeline.today.truth)[0]
+            if self.pipeline.today
+            else np.nan
+        )
         if np.isfinite(later) and later != truth:
             parts.append(plain(f"became {figure(later)}", "$secondary"))
         if result.archive.skipped[row]:
             parts.append(plain("skipped", "$text-warning"))
         if (
-            store.nowcast
-            and store.nowcast.outlook
+            self.pipeline.nowcast
+            and self.pipeline.nowcast.outlook
             and row == self.rows[-1] >= len(backtest.estimate) - 1
         ):
-            parts.append(plain(outlook_words(store.nowcast), "$success"))
+            parts.append(plain(outlook_words(self.pipeline.nowcast), "$success"))
         if now and now.intensity:
             parts.append(plain(f"{now.intensity} intensity"))
         elif store.season and row in store.season.rows:

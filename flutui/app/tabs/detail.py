@@ -8,12 +8,12 @@ from textual.widgets import Static
 from core.backtest.explain import Fate, fates, reason, weights_of
 from core.backtest.results import Result, Season
 from core.embeddings.space import QuerySpace
+from core.export.chart import Chart, Line
 from core.support.text import figure
-from flutui.app.dialogs.dialog import Reader
-from flutui.app.state.pinned import weights_by_name
+from flutui.app.dialogs.pickers import Reader
+from flutui.app.state.runs import weights_by_name
 from flutui.app.widgets.chart_view import ChartView
 from flutui.app.widgets.view import View, plain
-from flutui.plots.chart import Chart, Line
 
 _BAR_WIDTH = 10
 _WORD_WIDTH = 14
@@ -27,7 +27,7 @@ def show_detail(view: View, result: Result, season: Season, space: QuerySpace, c
         "detail", "Reading", lambda _: _series(result, column), plot.show, view.complain
     )
     why = plain(f"{season.name}  ", "bold") + plain(reason(result, season, column))
-    pinned = view.store.pinned[1] if view.store.pinned else None
+    pinned = view.store.pin.result
     figures = Static(_similarities(result, space, column)), Static(_seasons(result, column, pinned))
     name = result.dataset.names[column]
     view.app.push_screen(Reader(name, why, plot, Horizontal(*figures, classes="figures")))

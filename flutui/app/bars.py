@@ -1,0 +1,238 @@
+"""The lines around every tab: the header, the notice, the scores and the keys."""
+
+import time
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
+
+from textual.content import Content
+from textual.widgets import Input
+
+from core.backtest.results import Result
+from core.data.notes import counted
+from core.data.table import PERIOD_NAMES
+from core.export.verdict import interval_remark, standing, tuning_remark
+from core.metrics.scores import score
+from core.metrics.significance import Difference, difference
+from core.support.text import figure
+from flutui.app.state.effect import describe_effect, model_label, sentence_case
+from flutui.app.state.jobs import GLIMPSE
+from flutui.app.state.runs import estimates_on
+from flutui.app.tabs import TABS
+from flutui.app.tabs.base import Tab
+from flutui.app.widgets.keys import actions_at
+from flutui.app.widgets.view import Text, link, plain
+
+_HINT = "Try it: press c, type -bird flu and watch that scare leave the estimates. Esc hides this."
+_PROGRESS_WIDTH = 8
+_SPINNER = "|/-\\"
+_COLOURS = {"clearly ahead": "$text-success", "clearly behind": "$text-error"}
+_FOR_WIDE_FOOTERS = ("steer", "why", "search", "season", "as of", "baseline", "skip")
+"""These give way to the rest, which are enough for a first hour."""
+
+
+class Bar(Text):
+    """Text that is made again after each change."""
+
+    GAP = Content("  ")
+    under: Tab | None = None
+    """The tab that is showing."""
+
+    def text(self) -> Content:
+        raise NotImplementedError
+
+    def redraw(self) -> None:
+        self.show(self.text(), layout=self.has_class("long"))
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def fitted(self, parts: Iterable[Content], reserved: int = 0) -> Content:
+        """Those of the parts that there is room for, the first ones first."""
+        shown = Content()
+        for part in filter(None, parts):
+            longer = shown + self.GAP + part if shown else part
+            if longer.cell_length <= self.size.width - reserved:
+                shown = longer
+        return shown
+
+    def key_for(self, identity: str) -> str:
+        """The first key of one of the screen's own actions, if it has any."""
+        bindings = (each for _, each in actions_at(self.screen) if each.id == identity)
+        return next((key for each in bindings for key in self.keys_shown(each).values()), "")
+
+
+class Header(Bar):
+    def text(self) -> Content:
+        document, pipeline = self.store.document, self.pipeline
+        tabs = self.GAP.join(
+            link(
+                f"{self.key_for(f'{name}_tab')} {entry.title}",
+                f"screen.tab({name!r})",
+                "bold reverse $primary" if self.under and self.under.id == name else "",
+            )
+            for name, entry in TABS.items()
+            if entry.key
+        )
+        room = max(self.size.width - tabs.cell_length - 1, 0)
+        title = plain(document.title, "$text-warning" if document.simulated else "bold")
+        name = Content.assemble(("flutui  ", "bold $primary"), title)
+        parts = [name.truncate(max(room - 2, 0), ellipsis=True) + "*" * document.unsaved]
+        if pipeline.region:
+            parts.append(plain(counted(len(pipeline.names), "region"), "dim"))
+        elif dataset := pipeline.dataset:
+            periods = counted(len(dataset.ends), PERIOD_NAMES[dataset.frequency])
+            parts += [plain(f"{len(dataset.names):,} queries", "dim"), plain(periods, "dim")]
+        return self.fitted(parts, tabs.cell_length + 2).truncate(room + 1, pad=True) + tabs
+
+
+class AsOf(Bar):
+    """Says, on every tab, that what is shown is not today's."""
+
+    def redraw(self) -> None:
+        self.display = bool(self.store.dated_study.as_of)
+        super().redraw()
+
+    def text(self) -> Content:
+        back = self.store.replay.steps_back
+        when = f"{counted(back, 'report')} back" if back else "as the study says"
+        return self.fitted(
+            [
+                plain(f"As of {self.store.dated_study.as_of}, {when}", "bold"),
+                link(f"{self.key_for('earlier_report')} earlier", "screen.report(-1)"),
+                link(f"{self.key_for('later_report')} later", "screen.report(1)"),
+                link(f"{self.key_for('back' if back else 'today')} today", "screen.today"),
+            ]
+        )
+
+
+class Notice(Bar):
+    """The answer to the last key, or a problem, or what the last edit did and any warning."""
+
+    _effect = ""
+
+    def text(self) -> Content:
+        store, ranked = self.store, self.pipeline.ranked
+        is_about_run = self.under is not None and self.under.shows_result()
+        problem = store.objection or self.pipeline.problem * is_about_run
+        misfit = bool(is_about_run and ranked and not ranked.ranking.fits and store.warnings)
+        self.set_class(bool(store.message or problem) or misfit, "long")
+        if store.message:
+            return plain(store.message, "$text-secondary")
+        if problem:
+            return plain("Error: " + " ".join(problem.split("\n")), "$text-error")
+        if self.differs("effect", store.before, now := store.now):
+            self._effect = describe_effect(store.before, now) if store.before else ""
+        hint = _HINT * (store.shows_hint and is_about_run)
+        caveat = self._caveat() if is_about_run else self.under.notice if self.under else Content()
+        lines = [plain(self._effect or hint, "$text-secondary"), caveat]
+        # What is wrong with the words just typed matters more than what they did.
+        has_unknown_word = ranked and any(
+            word in self._effect for word in ranked.ranking.missing_words
+        )
+        if misfit or has_unknown_word or store.document.draft_problem:
+            lines.reverse()
+        return Content("\n").join(filter(None, lines))
+
+    def _caveat(self) -> Content:
+        """The first warning or, failing that, the first note."""
+        warnings, result = self.store.warnings, self.pipeline.result
+        if warnings:
+            count = f"1 of {len(warnings)}: " if len(warnings) > 1 else ""
+            return link(f"! {count}{warnings[0]}", "screen.warnings", "$text-warning")
+        return link(result.notes[0] if result and result.notes else "", "screen.warnings", "dim")
+
+
+class Scores(Bar):
+    """How good the model on screen is, and what work is under way. A tall screen has more."""
+
+    GAP = Content("   ")
+
+    def text(self) -> Content:
+        result = self.pipeline.result if self.under and self.under.shows_result() else None
+        stale = plain(" stale" if result and self.pipeline.stale else "", "bold $text-warning")
+        status = self._progress() + stale
+        # A nowcast with nothing to estimate tests one period, which is no score.
+        if result and (len(result.pending) or result.dataset.names):
+            first, second = self.fitted(self._headline(result)), self.fitted(self._rest(result))
+        else:
+            first, second = self.under.record if self.under else Content(), Content()
+        first = first.truncate(max(self.size.width - len(status), 0), pad=True) + status
+        return Content("\n").join([first, second][: self.size.height])
+
+    def _progress(self) -> Content:
+        job = next(iter(self.store.jobs.announced.values()), None)
+        if job is None or time.monotonic() < job.began + GLIMPSE:
+            return Content()
+        done = round(_PROGRESS_WIDTH * (job.fraction or 0))
+        turn = _SPINNER[int(8 * (time.monotonic() - job.began)) % len(_SPINNER)]
+        bar = turn if job.fraction is None else f"[{'#' * done:<{_PROGRESS_WIDTH}}]"
+        return link(f"  {job.label[:28]} {bar} esc stops", "screen.back", "$secondary")
+
+    def _headline(self, result: Result) -> Iterator[Content]:
+        store, error = self.store, figure(result.metrics.mae)
+        was = store.before.result if store.before else None
+        if was and was.dataset is result.dataset and store.now.result:
+            error = f"{figure(was.metrics.mae)} → {error}"
+        tuned = plain(" (tuned)" * bool(tuning_remark(result)), "dim")
+        yield _labelled(f"{sentence_case(model_label(result))}: error", error) + tuned
+        if pinned := store.pin.result:
+            rows = result.scored
+            truth, own = result.dataset.truth[rows], result.backtest.estimate[rows]
+            other = estimates_on(pinned, result.dataset.ends[rows])
+            yield _rival(
+                f"{store.pin.label}:", score(truth, other).mae, difference(truth, own, other)
+            )
+        verdict = standing(result)
+        colour = next((each for at, each in _COLOURS.items() if verdict.lower().startswith(at)), "")
+        is_wide = self.screen.has_class("-wide")
+        yield link(verdict if is_wide else verdict.partition(":")[0], "screen.warnings", colour)
+
+    def _rest(self, result: Result) -> Iterator[Content]:
+        metrics = result.metrics
+        yield _labelled("correlation", figure(metrics.r))
+        colour = "$text-warning" if interval_remark(metrics) else ""
+        yield _labelled("in the 90% interval", f"{metrics.coverage:.0%}").stylize(colour)
+        for each in result.baselines.values():
+            yield _rival(each.label, each.metrics.mae, each.difference)
+        yield _labelled("percentage error", f"{figure(metrics.mape)}%")
+
+
+class Footer(Bar):
+    """The main keys of the focused pane. Help and quit always have their place."""
+
+    def text(self) -> Content:
+        parts = {}
+        for label, entries in groupby(self._entries(), itemgetter(0)):
+            keys = [(shown, f"app.simulate_key({key!r})") for _, shown, key in entries]
+            links = [link(shown, call, "bold $primary") for shown, call in keys]
+            parts[label] = Content(" ").join([*links, link(label, keys[0][1])])
+        last = self.GAP.join(parts.pop(label) for label in ("help", "quit") if label in parts)
+        labels = sorted(parts, key=lambda label: label in _FOR_WIDE_FOOTERS)
+        first = self.fitted((parts[label] for label in labels), last.cell_length + 2)
+        return self.GAP.join(filter(None, [first, last]))
+
+    def _entries(self) -> Iterator[tuple[str, str, str]]:
+        """Each action's footer text and its first key that works here, as shown and as named."""
+        active, typing = self.screen.active_bindings, isinstance(self.screen.focused, Input)
+        for _, binding in actions_at(self.screen):
+            usable = (
+                (shown, key)
+                for key, shown in self.keys_shown(binding).items()
+                if key in active and active[key].binding.id == binding.id
+                if not (typing and len(shown) == 1 and shown.isascii())
+            )
+            if binding.group and (first := next(usable, None)):
+                yield binding.group.description, *first
+
+
+def _rival(label: str, mae: float, test: Difference) -> Content:
+    """Its error, and a word only where the difference is clear."""
+    text = Content.assemble((f"{label} ", "dim"), figure(mae))
+    if colour := _COLOURS.get(test.verdict):
+        return text + plain(" (worse)" if test.mae_change < 0 else " (better)", colour)
+    return text
+
+
+def _labelled(label: str, value: str) -> Content:
+    return Content.assemble((f"{label} ", "dim"), (value, "bold"))

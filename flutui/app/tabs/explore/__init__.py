@@ -1,1 +1,0 @@
-"""The Explore tab: one file for each of its panes."""

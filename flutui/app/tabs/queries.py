@@ -1,0 +1,329 @@
+"""The tables of queries, and what can be done from any of their rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from textual.app import ComposeResult
+from textual.content import Content
+
+from core.backtest.explain import Fate, fates, weights_of
+from core.backtest.results import Result
+from core.concepts.ranking import Ranking
+from core.concepts.reasons import reasons
+from core.data.table import Dataset
+from core.engine import Engine
+from core.study.edits import Forcing, Side, forced, steered
+from core.support.progress import Monitor
+from core.support.text import figure
+from flutui.app.state.effect import newest_name
+from flutui.app.state.runs import by_name, weights_by_name
+from flutui.app.tabs.base import Tab, TablePane
+from flutui.app.tabs.detail import show_detail
+from flutui.app.widgets.keys import action
+from flutui.app.widgets.sheet import BAR, Column, Sheet
+from flutui.app.widgets.view import Text, link, plain
+
+if TYPE_CHECKING:
+    from core.nowcast import Nowcast
+
+_NOT_FITTED = len(Fate)
+"""A query that passes both filters, but that the model does not take."""
+_MARKS = dict(zip((fate.label for fate in Fate), "•+!~~ ?-×", strict=True)) | {"not fitted": "○"}
+_LABELS = np.array(list(_MARKS), object)
+_NO_QUERIES = "No queries yet: see the Data tab."
+
+
+class QueryPane(TablePane):
+    """Its rows' ids are columns of `dataset`."""
+
+    BINDINGS: ClassVar = [
+        action("x", "force('exclude')", "Force out", "Drop it, or take it back", "drop"),
+        action("i", "force('include')", "Force in", "Keep it, whatever the filters say"),
+        action("+", "steer('positive')", "Add to positive", "Steer towards this query", "steer"),
+        action("-", "steer('negative')", "Add to negative", "Steer away from this query", "steer"),
+        action("enter", "choose", "Query detail", "See its series and why it was kept", "why"),
+        action("f", "fold", "Fold", "Fold reformulations of one query together, or unfold"),
+    ]
+
+    def __init__(self, title: str, id: str) -> None:
+        super().__init__(title, id)
+        self.dataset: Dataset | None = None
+        self._title, self._folding = title, False
+
+    def present(self, title: str, dataset: Dataset, sheet: Sheet, follow: bool = True) -> None:
+        if dataset is not self.dataset:
+            self.grid.arrangement.groups, follow = None, False
+        self.dataset, self.border_title = dataset, plain(title)
+        self.show(sheet, follow)
+        self._find_groups()
+
+    def clear(self, reason: str = "") -> None:
+        if self.differs("rows", reason):
+            self.dataset, self.border_title = None, plain(self._title)
+            self.show(Sheet(empty=reason))
+
+    @property
+    def query_text(self) -> str | None:
+        column = self.grid.row_id
+        if self.dataset is None or column is None or column < 0:
+            return None
+        return self.dataset.names[column]
+
+    @property
+    def dropped_name(self) -> str | None:
+        """What dropping the row excludes."""
+        return self.query_text
+
+    def action_steer(self, side: Side) -> None:
+        if self.query_text is not None:
+            self.store.edit(steered(self.store.study, side, self.query_text))
+
+    def action_force(self, forcing: Forcing) -> None:
+        if name := self.dropped_name if forcing == "exclude" else self.query_text:
+            self.store.edit(forced(self.store.study, forcing, name))
+        elif self.grid.row is not None:
+            self.tell("Only a query or a signal can be dropped, and only a query forced in.")
+
+    def action_choose(self) -> None:
+        ranked, result, season = self.pipeline.ranked, self.pipeline.result, self.store.season
+        if (column := self.grid.row_id) is None or column < 0 or not (ranked and result and season):
+            return
+        if self.dataset and self.dataset.names is result.dataset.names is ranked.dataset.names:
+            show_detail(self, result, season, ranked.space, column)
+
+    def action_fold(self) -> None:
+        self._folding = not self._folding
+        self._fold(None)
+        self._find_groups()
+
+    def _find_groups(self) -> None:
+        ranked, lane = self.pipeline.ranked, f"fold {self.id}"
+        wanted = self._folding and self.grid.arrangement.groups is None
+        if wanted and ranked and ranked.dataset is self.dataset:
+            done = partial(self._fold, dataset=ranked.dataset)
+            work = ranked.space.reformulations
+            self.store.jobs.start(lane, "Folding", lambda _: work(), done, self.complain)
+
+    def _fold(self, groups: np.ndarray | None, dataset: Dataset | None = None) -> None:
+        self.grid.arrangement.groups = groups if self._folding and dataset is self.dataset else None
+        self.show(self.grid.sheet)
+
+
+class SimilarPane(QueryPane):
+    HELP = """Similar queries
+    Every query, closest in meaning first (the paper's score S), with how much it counts before the
+    model is fitted, its correlation with the truth in training (r), its weight in the season shown,
+    and how it moves with the truth beyond the season. Marks: • fitted, + rescued by how it moves, !
+    forced in, ○ passes but the model does not take it, ~ on topic but uncorrelated or nearly empty,
+    - ruled out by a negative word, × forced out, ? no vector. A weight of · is zero. Pressing a key
+    again takes its edit back."""
+    _follow = True
+
+    def __init__(self) -> None:
+        super().__init__("Queries", "similar")
+
+    def hint(self) -> Content:
+        return (
+            link("tab: filtered out  ", "filtered")
+            if self.screen.has_class("-narrow")
+            else Content()
+        )
+
+    def action_filtered(self) -> None:
+        self.query_ancestor(Tab).focus_on(self.screen.query_one("#filtered Grid"))
+
+    def action_steer(self, side: Side) -> None:
+        # A query steered away from drops far down the list, where the user does not want to go.
+        self._follow = side == "positive"
+        super().action_steer(side)
+
+    def redraw(self) -> None:
+        store, ranked = self.store, self.pipeline.ranked
+        if ranked is None:
+            self.clear(
+                _NO_QUERIES if self.pipeline.dataset and not self.pipeline.dataset.names else ""
+            )
+            return
+        fitted_ranking = self.pipeline.result and self.pipeline.result.ranking
+        is_fitted = not self.pipeline.stale or ranked.ranking is fitted_ranking
+        ranking = store.ranking
+        shown = ranking, store.season, store.pin.result, store.min_r, is_fitted
+        if not (ranking and self.differs("rows", *shown)):
+            return
+        dataset = ranked.dataset
+        result = (
+            self.pipeline.result
+            if self.pipeline.result and self.pipeline.result.dataset is dataset
+            else None
+        )
+        season = store.season if result else None
+        fate = fates(ranking, season.correlations if season else None, store.min_r)
+        title = "Queries"
+        if season and is_fitted:
+            fitted, weights = season.selection.columns, season.selection.weights
+            fate[np.setdiff1d(np.flatnonzero(fate <= Fate.FORCED_IN), fitted)] = _NOT_FITTED
+            title += f" {season.name}: {len(fitted):,} fitted, {np.count_nonzero(weights):,} used"
+        columns = [
+            Column("status", _LABELS[fate], marks=_MARKS),
+            Column("query", dataset.names),
+            Column("meaning", ranking.scores, ".2f" if ranking.concept.negative else ""),
+        ]
+        counts, pinned = Column("counts", ranking.relevance, BAR), store.pin.result
+        if not (result and season):
+            columns.append(counts)
+        elif pinned:
+            columns += [
+                Column("weight", weights_of(result, season), "+"),
+                Column("pinned", weights_by_name(pinned, season.name, dataset), "+"),
+                Column("corr.", season.correlations, ".2f", optional=True),
+                replace(counts, optional=True),
+            ]
+        else:
+            columns += [
+                Column("corr.", season.correlations, ".2f"),
+                counts,
+                Column("weight", weights_of(result, season), "+", optional=True),
+            ]
+        if np.isfinite(ranking.movement_r).any():
+            columns.append(Column("moves", ranking.movement_r, ".2f", optional=True))
+        columns.append(Column("why", _Reasons(ranking), optional=True))
+        kept = fate <= Fate.FORCED_IN
+        sheet = Sheet(columns, ranking.order, lambda row: "" if kept[row] else "muted")
+        moved_on = self.differs("ranking", ranked)
+        self.present(title, dataset, sheet, self._follow or not moved_on)
+        self._follow |= moved_on
+
+
+class _Reasons(Sequence[str]):
+    """Worded only for the rows that are looked at."""
+
+    def __init__(self, ranking: Ranking) -> None:
+        self._ranking = ranking
+
+    def __len__(self) -> int:
+        return len(self._ranking.scores)
+
+    def __getitem__(self, rows: Any) -> Any:
+        found = reasons(self._ranking, np.array(range(len(self))[rows], int, ndmin=1))
+        return found if isinstance(rows, slice) else found[0]
+
+
+class FilteredPane(QueryPane):
+    HELP = """Filtered out
+    The paper's Table 4: queries that get a weight when only correlation chooses, and that the
+    concept removes. 'strength' compares that weight with the largest of the same sign, and 'pinned'
+    is the query's weight in the pinned run."""
+
+    def __init__(self) -> None:
+        super().__init__("Filtered out", "filtered")
+
+    def redraw(self) -> None:
+        result, season, pinned = self.pipeline.result, self.store.season, self.store.pin.result
+        if not (result and season and result.dataset.names):
+            self.clear()
+        elif self.differs("rows", season, pinned):
+            rows = season.filtered
+            ids = np.array([each.column for each in rows], int)
+            percents = np.array([each.percent for each in rows], float)
+            columns = [
+                Column("query", [each.query for each in rows]),
+                Column("weight", np.array([each.weight for each in rows], float), "+"),
+                Column("strength", percents, ".0f", "%", optional=bool(pinned)),
+            ]
+            if pinned:
+                theirs = weights_by_name(pinned, season.name, result.dataset)
+                columns.append(Column("pinned", np.nan_to_num(theirs[ids]), "+"))
+            sheet = Sheet(columns, ids=ids, empty="The concept removes no weighted query.")
+            self.present(f"Filtered out: {season.name}", result.dataset, sheet)
+
+
+class PartsPane(QueryPane):
+    HELP = """Parts
+    What one period's estimate is made of. For this week, the parts sum to the estimate. A query's
+    figure is its pull: how much lower the estimate would be had it stayed at its usual level.
+    Dropping a query refits the model, and those like it take its place, so the estimate moves by
+    less. Under a large error, a line says whether a few queries are behind it or all of them."""
+
+    def __init__(self, id: str, follows_cursor: bool = False) -> None:
+        super().__init__("Parts", id)
+        self._follows_cursor, self._remark = follows_cursor, Text(classes="remark")
+
+    def compose(self) -> ComposeResult:
+        yield from super().compose()
+        yield self._remark
+
+    @property
+    def dropped_name(self) -> str | None:
+        row = self.grid.row
+        name = None if row is None else self.grid.sheet.columns[0].values[row]
+        signals = (each.names[0] for each in self.dataset.signals) if self.dataset else ()
+        return self.query_text or (name if name in signals else None)
+
+    def redraw(self) -> None:
+        store, pipeline = self.store, self.pipeline
+        found = pipeline.nowcast if self._follows_cursor else pipeline.outcomes.get(pipeline.region)
+        nowcast = None if isinstance(found, str) else found
+        newest = nowcast.estimates[-1] if nowcast and nowcast.estimates else None
+        result, row = pipeline.result, store.row
+        if (
+            nowcast
+            and newest
+            and not (self._follows_cursor and result and row < result.backtest.estimate.size - 1)
+        ):
+            result, row = nowcast.result, newest.row
+        elif not (result and self._follows_cursor) or (row in result.pending and not nowcast):
+            store.jobs.cancel(str(self.id))
+            self._remark.display = False
+            self.clear("Nothing to estimate." if nowcast else "")
+            return
+        else:
+            nowcast = None
+        was = store.before.nowcast(pipeline.region) if store.before else None
+        if self.differs("rows", result, row, store.pin.result, was):
+            work = partial(_breakdown, pipeline.engine, result, row, store.pin.result, nowcast)
+            done = partial(self._done, _parts_title(result, row, nowcast, was), result.dataset)
+            store.jobs.start(str(self.id), "", work, done, self.complain)
+
+    def _done(self, title: str, dataset: Dataset, found: tuple[Sheet, str]) -> None:
+        sheet, remark = found
+        self._remark.display = bool(remark)
+        self._remark.show(plain(remark))
+        self.present(title, dataset, sheet)
+
+
+def _parts_title(result: Result, row: int, nowcast: "Nowcast | None", was: "Nowcast | None") -> str:
+    estimate = figure(result.backtest.estimate[row])
+    if nowcast is None:
+        return f"{result.dataset.ends[row]}: {estimate}"
+    if was and was is not nowcast and was.estimates:
+        estimate = f"{figure(was.estimates[-1].estimate)} → {estimate}"
+    return f"{newest_name(result.dataset)}: {estimate}"
+
+
+def _breakdown(
+    engine: Engine,
+    result: Result,
+    row: int,
+    pinned: Result | None,
+    nowcast: "Nowcast | None",
+    monitor: Monitor,
+) -> tuple[Sheet, str]:
+    """One period's estimate as rows, and a sentence on it. The newest has a `nowcast`."""
+    shares = engine.shares(result, row, monitor)
+    columns = [
+        Column("query", [each.query for each in shares]),
+        Column("pull", np.array([each.contribution for each in shares], float), "+"),
+    ]
+    ids = np.array([each.column for each in shares], int)
+    if pinned:
+        same_day = np.flatnonzero(pinned.dataset.ends == result.dataset.ends[row]).tolist()
+        theirs = (each for at in same_day for each in engine.shares(pinned, at, monitor))
+        pulls = by_name({each.query: each.contribution for each in theirs}, result.dataset)
+        columns.append(Column("pinned", np.nan_to_num(pulls[ids]), "+"))
+    percents = np.array([each.percent for each in shares], float)
+    columns.append(Column("share", percents, ".0f", "%", optional=True))
+    sheet = Sheet(columns, ids=ids, empty="No query has a part in it.")
+    return sheet, engine.blame(result, row, monitor)

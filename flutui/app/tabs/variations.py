@@ -1,0 +1,184 @@
+"""The rows of the Compare table: the runs that come of varying one thing."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from core.backtest.results import Result
+from core.concepts.concept import PRESETS, Concept
+from core.concepts.store import find_concept
+from core.data.table import Dataset
+from core.engine import Engine
+from core.experiments.compare import Entry, compare
+from core.experiments.sweep import SweepRow, sweep
+from core.export.chart import Chart, Line
+from core.export.courses import on_dates
+from core.metrics.scores import Metrics
+from core.study.edits import concept_of
+from core.study.experiments import CompareSettings, SweepSettings
+from core.study.settings import Study
+from core.support.errors import InputError
+from core.support.progress import Monitor
+from core.support.text import figure
+from flutui.app.state.runs import LoggedRun, estimates_on
+from flutui.app.widgets.fields import setting_text
+from flutui.app.widgets.sheet import title_of
+
+OPTIMISM = (
+    "A setting picked by watching the test seasons has an optimistic score. "
+    "Confirm it on seasons that you have not looked at."
+)
+AXES = {"similarity": "min_z", "hybrid": "min_r", "gp": "min_r"}
+"""The threshold that each of the paper's tables is plotted against."""
+_MOST_SIMILAR = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """A run, as a row."""
+
+    name: str
+    settings: dict[str, Any] | None
+    """`study.changed(**settings)` is its study. None for estimates made elsewhere."""
+    metrics: Metrics | None
+    estimate: np.ndarray | None
+    """On the dataset's periods. Like `metrics`, None if it could not be fitted."""
+    cells: dict[str, Any]
+    """The columns that only this kind of run has."""
+    facts: list[tuple[str, str]] = field(default_factory=list)
+    """Labelled lines about it."""
+    concept: Concept | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Variants:
+    rows: Sequence[Variant] = ()
+    verdict: str = ""
+    warnings: tuple[str, ...] = ()
+
+
+def edits(runs: Iterable[LoggedRun], dataset: Dataset) -> Variants:
+    """Newest first."""
+    rows = [
+        Variant(
+            f"{run.number}: {run.change}",
+            {name: value for name, value in vars(run.study).items() if name != "tuned_until"},
+            run.metrics,
+            on_dates(dataset.ends, run.ends, run.estimate),
+            {"region": run.region, "fitted": run.fitted},
+            [
+                *_phrases(concept_of(run.study)),
+                ("settings", f"{run.model}, meaning {run.study.min_z}, corr. {run.study.min_r}"),
+                ("scored", f"{run.metrics.n:,} periods"),
+            ],
+        )
+        for run in runs
+    ]
+    return Variants(rows[::-1], OPTIMISM)
+
+
+def swept(
+    engine: Engine,
+    study: Study,
+    settings: SweepSettings,
+    so_far: Callable[[Variants], None],
+    monitor: Monitor,
+) -> Variants:
+    """One of the paper's tables. `so_far` gets it each time that it grows."""
+
+    def variants(rows: Sequence[SweepRow]) -> list[Variant]:
+        for row in rows:
+            if row not in made:
+                is_concept = settings.table == "concepts"
+                made[row] = (
+                    _concept(engine, study, row, monitor) if is_concept else _thresholds(row)
+                )
+        return [made[row] for row in rows]
+
+    made: dict[SweepRow, Variant] = {}
+    found = sweep(engine, study, settings, monitor, lambda rows: so_far(Variants(variants(rows))))
+    return Variants(variants(found.rows), found.verdict, found.warnings)
+
+
+def models(engine: Engine, study: Study, settings: CompareSettings, monitor: Monitor) -> Variants:
+    found = compare(engine, study, settings, monitor)
+    rows = [_model(entry, found.entries[0], settings) for entry in found.entries]
+    return Variants(rows, warnings=found.warnings)
+
+
+def error_chart(rows: Sequence[Variant], axis: str) -> Chart | None:
+    """Error against a threshold, with a line for each combination of the other settings."""
+    grid = [row.settings or {} for row in rows]
+    values = sorted(
+        {each[axis] for each in grid},
+        key=lambda value: {"off": -np.inf, "auto": np.inf}.get(value, value),
+    )
+    others = (name for name in ("min_r", "min_z", "preselect") if name != axis)
+    varied = [name for name in others if len({each.get(name) for each in grid}) > 1]
+    errors: dict[str, np.ndarray] = defaultdict(lambda: np.full(len(values), np.nan))
+    for row, settings in zip(rows, grid, strict=True):
+        if row.metrics:
+            label = ", ".join(f"{title_of(name)} {setting_text(settings[name])}" for name in varied)
+            errors[label][values.index(settings[axis])] = row.metrics.mae
+    lines = tuple(Line(label, errors[label], pen) for pen, label in enumerate(errors, 1))
+    ticks = tuple(enumerate(map(setting_text, values)))
+    return Chart(np.arange(len(values)), lines, ticks=ticks, from_zero=False) if lines else None
+
+
+def gain_over(pinned: Result, dataset: Dataset, estimate: np.ndarray | None) -> float:
+    """How much smaller the average error is than the pinned run's, where both have estimates."""
+    if estimate is None or len(estimate) != len(dataset.ends):
+        return np.nan
+    errors = np.abs(np.stack([estimates_on(pinned, dataset.ends), estimate]) - dataset.truth)
+    gains = errors[0] - errors[1]
+    return float(np.nanmean(gains)) if np.isfinite(gains).any() else np.nan
+
+
+def _thresholds(row: SweepRow) -> Variant:
+    cells = {"fitted": round(row.fitted), "selected": round(row.selected), "r_train": row.r_train}
+    facts = [("problem", row.problem)] if row.problem else []
+    return Variant(row.label, row.settings, row.metrics, row.estimate, cells, facts)
+
+
+def _concept(engine: Engine, study: Study, row: SweepRow, monitor: Monitor) -> Variant:
+    concept, settings = find_concept(row.settings["concept"]), row.settings
+    if concept.name not in PRESETS:
+        # A saved concept is given by its words, so that the study outlives its deletion.
+        words = {"concept": None, "positive": concept.positive, "negative": concept.negative}
+        settings = settings | words
+    facts = _phrases(concept) + [("problem", row.problem)] * bool(row.problem)
+    with suppress(InputError):
+        best = engine.text_ranking(study.changed(**settings), monitor).order[:_MOST_SIMILAR]
+        names = engine.dataset(study, monitor).names
+        facts.append(("most similar", ", ".join(names[column] for column in best)))
+    name = concept.name if concept.topic == concept.name else f"{concept.name} {concept.topic}"
+    cells = {"min_r": settings["min_r"], "fitted": round(row.fitted), "% overlap": row.overlap}
+    return Variant(name, settings, row.metrics, row.estimate, cells, facts, concept)
+
+
+def _model(entry: Entry, first: Entry, settings: CompareSettings) -> Variant:
+    test, (height, timing) = entry.difference, entry.peak_errors
+    cells = {
+        f"against {first.name}": test.verdict if test else "",
+        "p": test.p if test else None,
+        "peak_height": height,
+        "peak_timing": timing,
+    }
+    facts = [
+        (
+            each.season,
+            f"error {figure(each.metrics.mae)}, corr. {figure(each.metrics.r)}, peak height "
+            f"{each.peak_height:+.3g}, timing {each.peak_timing:+}",
+        )
+        for each in entry.seasons
+    ]
+    model = {"model": entry.name} if entry.name in settings.models else None
+    return Variant(entry.name, model, entry.metrics, entry.estimate, cells, facts)
+
+
+def _phrases(concept: Concept) -> list[tuple[str, str]]:
+    return [("positive", ", ".join(concept.positive)), ("negative", ", ".join(concept.negative))]

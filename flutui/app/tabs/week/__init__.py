@@ -1,1 +1,0 @@
-"""The This week tab: where every region stands now."""
