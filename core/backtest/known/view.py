@@ -1,6 +1,6 @@
 """The data as they stood on one day, and what a model is handed from them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -30,6 +30,8 @@ class Known:
     skipped: np.ndarray
     revisions: Revisions | None = None
     """The newest figures, incomplete ones too, if they could still change."""
+    signals: dict[str, np.ndarray] = field(default_factory=dict)
+    """By name, with a value or NaN for every period of the dataset."""
 
     @classmethod
     def everything(cls, dataset: Dataset) -> Self:
