@@ -61,9 +61,7 @@ class VectorFile:
         self._entry: Entry | None = None
         self._lock = threading.Lock()
 
-    def vectors(
-        self, words: Sequence[str], monitor: Monitor = SILENT, may_round: bool = False
-    ) -> np.ndarray:
+    def vectors(self, words: Sequence[str], monitor: Monitor = SILENT) -> np.ndarray:
         arrays = self._loaded(monitor).arrays
         rows = np.full(len(words), -1)
         bare = [word.lstrip("#") for word in words]

@@ -28,9 +28,7 @@ class ModelVectors:
         self._encoder: Encoder | None = None
         self._shelves_lock, self._encoder_lock = threading.Lock(), threading.Lock()
 
-    def vectors(
-        self, words: Sequence[str], monitor: Monitor = SILENT, may_round: bool = False
-    ) -> np.ndarray:
+    def vectors(self, words: Sequence[str], monitor: Monitor = SILENT) -> np.ndarray:
         shipped = _shipped(self.revision)
         found = {word: shipped[word] for word in words if word in shipped}
         missing = [word for word in dict.fromkeys(words) if word not in found]

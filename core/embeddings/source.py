@@ -28,9 +28,7 @@ class WordVectors(Protocol):
     revision: str
     """Changes whenever the vectors do."""
 
-    def vectors(
-        self, words: Sequence[str], monitor: Monitor = SILENT, may_round: bool = False
-    ) -> np.ndarray:
+    def vectors(self, words: Sequence[str], monitor: Monitor = SILENT) -> np.ndarray:
         """A float32 row per word: zeros for a word that has no vector."""
 
     def general_words(self, monitor: Monitor = SILENT) -> Sequence[str]:
