@@ -21,6 +21,7 @@ _COMMON = {
     "impact": "panel --treated --start --end --controls --out --format",
     "count": "posts --out --seeds --keywords --text-column --region-column --period --timezone",
     "regions": "queries --truth --estimates --model --fit-to --out --format",
+    "fetch url": "address --out",
     "fetch wikipedia": "titles --around --project --start --contact --out",
     "vectors train": "posts --out --text-column --dimensions --min-count",
     "vectors export": "queries --truth --positive --words --out",

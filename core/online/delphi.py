@@ -1,12 +1,15 @@
 """Weekly US figures from Delphi Epidata: ILINet, NHSN admissions and NSSP emergency visits."""
 
+import csv
 import datetime as dt
+import io
 import os
+import re
+from collections import defaultdict
 from typing import NamedTuple
 
 from core.data.notes import counted, listing
-from core.online.delphi_replies import Reports, geography, reports_by_region
-from core.online.saving import Fetched, destination_of, staleness
+from core.online.saving import Fetched, Reports, changes, destination_of, report_day, staleness
 from core.online.settings import DelphiSettings, IlinetSettings, NhsnSettings, NsspSettings
 from core.support.download import Service
 from core.support.errors import FlutuiError, InputError
@@ -20,6 +23,16 @@ _STALE_DAYS = 20
 _STOPPED_DAYS = 14
 """A region may miss a report or two without having stopped."""
 _SUCCESSORS = {"ny": "ny_minus_nyc"}
+_PREFIXES = {
+    "hhs": "hhs",
+    "census_division": "cen",
+    **{level: f"{level}:" for level in ("census_region", "county", "hrr", "msa", "hsa_nci")},
+}
+"""The levels whose regions are numbered, and what stands before the number in a region's name."""
+_ALL_AGES = ("", "all", "total", "overall")
+_NO_VALUE = ("", "na", "nan", "null")
+_AVERAGED_LEVELS = ("hhs", "census_division", "census_region", "hrr", "msa")
+"""Delphi builds NSSP's figures for these from smaller places, so they need a fill method."""
 
 
 class _Series(NamedTuple):
@@ -31,10 +44,8 @@ class _Series(NamedTuple):
 
 def fetch_delphi(settings: DelphiSettings, monitor: Monitor = SILENT) -> Fetched:
     """The figures as they were known on a day, or every report of them up to that day."""
-    level, region = geography(settings.region)
-    series, day = _series(settings, level), settings.as_of or dt.date.today()
-    if day > dt.date.today():
-        raise InputError(f"--as-of {day} is in the future. Leave it out for the newest figures.")
+    level, region = _geography(settings.region)
+    series, day = _series(settings, level), report_day(settings.as_of)
     start = f"week_ending,{series.heading} " + (f"{region}\n" if region else "")
     owner = Owner(series.job, region or level)
     destination = destination_of(settings.out, settings.replace, owner, start)
@@ -45,8 +56,10 @@ def fetch_delphi(settings: DelphiSettings, monitor: Monitor = SILENT) -> Fetched
         )
     chosen = {name: regions[name] for name in ([region] if region else sorted(regions))}
     weeks = sorted(set().union(*chosen.values()))
-    shape = _changes if settings.history else _newest
-    header, rows = shape(chosen, weeks, series.heading)
+    if settings.history:
+        header, rows = _history(chosen, series.heading)
+    else:
+        header, rows = _newest(chosen, weeks, series.heading)
     destination.write({settings.out.name: csv_text(header, rows)})
     summary = f"{counted(len(weeks), 'week')} of {series.signal}, ending {weeks[0]} to {weeks[-1]}"
     if settings.history:
@@ -77,6 +90,8 @@ def _download(
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{KEY_VARIABLE} holds characters that no key has. Set it again.")
     parameters = {"source": series.source, "signal": series.signal, "geo_type": level}
+    if series.source == "nssp" and level in _AVERAGED_LEVELS:
+        parameters["fill_method"] = "fill_ave"
     if settings.as_of and not settings.history:
         parameters["snapshot_date"] = str(settings.as_of)
     advice = f"Without a valid key in {KEY_VARIABLE}, Delphi allows 3 snapshots a minute."
@@ -85,7 +100,7 @@ def _download(
     with Service(settings.base_url, monitor, secrets, when_limited=advice) as service:
         body = service.get("archive/" if settings.history else "snapshot/", parameters)
     until = settings.as_of if settings.history else None
-    if not (regions := reports_by_region(body or b"", level, until, service.host)):
+    if not (regions := _reports_by_region(body or b"", level, until, service.host)):
         raise FlutuiError(
             f"{service.host} sent an empty reply for {series.signal} by {level} as of "
             f"{settings.as_of or 'today'}. Nothing was written. Try another series or region, "
@@ -101,19 +116,10 @@ def _newest(regions: dict[str, Reports], weeks: list[dt.date], heading: str) -> 
     return ["week_ending", *(f"{heading} {name}" for name in regions)], rows
 
 
-def _changes(regions: dict[str, Reports], weeks: list[dt.date], heading: str) -> Rows:
-    """A row for each figure that a report added or changed."""
-    rows = []
-    for week in weeks:
-        for name, reports in regions.items():
-            before = None
-            for day, value in reports.get(week, {}).items():
-                if value != before:
-                    rows.append((week, day, name, value))
-                before = value
+def _history(regions: dict[str, Reports], heading: str) -> Rows:
     # One region's column is named as it is without the history, so that a study suits both.
     named = f"{heading} {next(iter(regions))}" if len(regions) == 1 else heading
-    return ["week_ending", "as_of", "region", named], rows
+    return ["week_ending", "as_of", "region", named], list(changes(regions))
 
 
 def _stopped(chosen: list[str], lasts: dict[str, dt.date]) -> tuple[str, ...]:
@@ -125,3 +131,47 @@ def _stopped(chosen: list[str], lasts: dict[str, dt.date]) -> tuple[str, ...]:
         more = f" It continues only as {successor}." if successor in lasts.keys() - stopped else ""
         warnings.append(f"The figures for {name} stop at {lasts[name]}, not {newest}.{more}")
     return tuple(warnings)
+
+
+def _geography(typed: str) -> tuple[str, str | None]:
+    """Delphi's level, and the region wanted from it (None for all)."""
+    code = typed.lower().replace(" ", "")
+    if code in ("us", "nat", "nation", "national"):
+        return "nation", "us"
+    for level, prefix in _PREFIXES.items():
+        if match := re.fullmatch(rf"(?:{level}|{prefix}):?(\d*)", code):
+            return level, prefix + match[1] if match[1] else None
+    if not re.fullmatch("[a-z_]{2,30}", code):
+        raise InputError(
+            f"--region {typed!r}: expected us, a state such as tx, hhs4, cen2, or states."
+        )
+    return "state", None if code in ("state", "states") else code
+
+
+def _reports_by_region(
+    body: bytes, level: str, until: dt.date | None, host: str
+) -> dict[str, Reports]:
+    """The figures for all ages that had been reported by `until`."""
+    regions: dict[str, Reports] = defaultdict(lambda: defaultdict(dict))
+    try:
+        reader = csv.DictReader(io.StringIO(body.decode("utf-8-sig")), restval="")
+        columns = set(reader.fieldnames or ())
+        week_column = "time_value" if "time_value" in columns else "reference_time"
+        if body and not {"geo_value", "report_time", week_column, "value"} <= columns:
+            raise ValueError("columns are missing")
+        for row in sorted(filter(_is_whole, reader), key=lambda row: row["report_time"]):
+            week, day = (dt.date.fromisoformat(row[c][:10]) for c in (week_column, "report_time"))
+            if until is None or day <= until:
+                code = row["geo_value"].lower()
+                region = _PREFIXES.get(level, "") + code if code.isdigit() else code
+                regions[region][week][day] = float(row["value"])
+    except (ValueError, csv.Error) as error:
+        raise FlutuiError(f"{host} did not send Delphi's CSV. Nothing was written.") from error
+    return regions
+
+
+def _is_whole(row: dict[str, str]) -> bool:
+    """Delphi also gives age groups, and totals in which places that did not report count as 0."""
+    is_all_ages = row.get("age_group", "").lower() in _ALL_AGES
+    has_value = row["value"].lower() not in _NO_VALUE
+    return is_all_ages and has_value and "zero" not in row.get("fill_method", "")

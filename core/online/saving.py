@@ -1,6 +1,7 @@
-"""What every download shares: where it may be written, and what is said of it."""
+"""What every download shares: where it may be written, its reports, and what is said of it."""
 
 import datetime as dt
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,26 +9,47 @@ from core.support.destination import Destination
 from core.support.errors import InputError
 from core.support.owner import Owner
 
+Reports = dict[dt.date, dict[dt.date, float]]
+"""One region's figures by week, and then by the day of the report, oldest first."""
+
 
 @dataclass(frozen=True)
 class Fetched:
     path: Path
     summary: str
     warnings: tuple[str, ...] = ()
+    is_new: bool = True
 
 
-def destination_of(out: Path, replace: bool, owner: Owner, start: str) -> Destination:
+def destination_of(out: Path, replace: bool, owner: Owner, start: str | None) -> Destination:
     """Checked before the download. An earlier one with no record is known by how it starts."""
 
     def starts_alike(path: Path) -> bool:
         with path.open("rb") as file:
-            return file.read(len(start.encode())) == start.encode()
+            return start is not None and file.read(len(start.encode())) == start.encode()
 
     if out.is_dir():
         raise InputError(f"{out} is a folder. Name a file with --out.")
     destination = Destination(out.parent, owner, replace, recognises=starts_alike)
     destination.check([out.name])
     return destination
+
+
+def report_day(as_of: dt.date | None) -> dt.date:
+    if as_of and as_of > dt.date.today():
+        raise InputError(f"--as-of {as_of} is in the future. Leave it out for the newest figures.")
+    return as_of or dt.date.today()
+
+
+def changes(regions: Mapping[str, Reports]) -> Iterator[tuple[dt.date, dt.date, str, float]]:
+    """The week, report day, region and value of each figure that a report added or changed."""
+    for week in sorted(set().union(*regions.values())):
+        for name, reports in regions.items():
+            before = None
+            for day, value in reports.get(week, {}).items():
+                if value != before:
+                    yield week, day, name, value
+                before = value
 
 
 def staleness(newest: dt.date, wanted: dt.date, allowed_days: int) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from core.concepts.settings import ConceptSettings
+from core.data.settings import ReadSettings
 from core.support.settings import Settings, choice, date, flag, many, path, setting, text, whole
 
 EXAMPLE_URL = (
@@ -14,7 +15,9 @@ EXAMPLE_URL = (
     "/inst/extdata"
 )
 DELPHI_URL = "https://delphi.cmu.edu/epidata/v5"
+ERVISS_URL = "https://raw.githubusercontent.com/EU-ECDC/Respiratory_viruses_weekly_data/main"
 WIKIMEDIA_URL = "https://wikimedia.org/api/rest_v1"
+_AGES = ("total", "0-4", "5-14", "15-64", "65+")
 _BASE_HELP = "the address of the service, or of a mirror"
 
 
@@ -52,12 +55,18 @@ class ExampleSettings(FetchSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class DelphiSettings(FetchSettings):
+class ReportSettings(FetchSettings):
+    """For a source that keeps its earlier reports."""
+
+    as_of: dt.date | None = setting(None, date, "the figures as known on DATE (today)", "DATE")
+    history: bool = setting(False, flag, "keep every report, with its date, not only the newest")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DelphiSettings(ReportSettings):
     region: str = setting(
         "us", text, "us, one such as tx, nyc, hhs4 or cen2, or all: states, hhs, cen (us)", "CODE"
     )
-    as_of: dt.date | None = setting(None, date, "the figures as known on DATE (today)", "DATE")
-    history: bool = setting(False, flag, "keep every report, with its date, not only the newest")
     out: Path = _out("ilinet.csv")
     base_url: str = setting(DELPHI_URL, text, _BASE_HELP, "URL")
 
@@ -79,6 +88,25 @@ class NhsnSettings(DelphiSettings):
 class NsspSettings(DelphiSettings):
     disease: str = _diseases("flu", "covid", "rsv", "combined", "ari")
     out: Path = _out("nssp.csv")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ErvissSettings(ReportSettings):
+    region: str = setting("all", text, "a country, by name or code, or all (all)", "NAME")
+    indicator: str = setting(
+        "ili", choice("ili", "ari"), "influenza-like or any respiratory illness (ili)", "ili|ari"
+    )
+    age: str = setting("total", choice(*_AGES), f"{', '.join(_AGES)} (total)", "GROUP")
+    out: Path = _out("erviss.csv")
+    base_url: str = setting(ERVISS_URL, text, _BASE_HELP, "URL")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AddressSettings(ReadSettings):
+    address: tuple[str, ...] = setting(
+        (), many(text), "where the table is published", "ADDRESS", positional=True
+    )
+    out: Path | None = setting(None, path, "the folder of dated copies", "FOLDER")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -41,6 +41,8 @@ class Destination:
     """Files and folders that are never written to, even with `replace`."""
     recognises: Callable[[Path], bool] = lambda _: False
     """Whether a file that the record lacks shows by its content that it is the owner's."""
+    adds: bool = False
+    """Whether files are only ever added, so that not even the owner's are replaced."""
 
     def check(self, names: Iterable[str]) -> None:
         """Raise if these files may not be written. Call it before long work."""
@@ -50,6 +52,11 @@ class Destination:
                 self._check_files(names)
         except OSError as error:
             raise InputError(f"Cannot write to {self.folder}: {error.strerror}.") from error
+
+    def is_anothers(self, name: str) -> bool:
+        """Whether the record says that flutui wrote this file for another owner."""
+        entry = self._record().get(name)
+        return entry is not None and not self.owner.matches(entry, self.folder.resolve())
 
     def write(self, files: Mapping[str, str | bytes]) -> list[Path]:
         self.check(files)
@@ -128,6 +135,8 @@ class Destination:
         for source in filter(None, self.inputs):
             if os.path.realpath(source) in touched:
                 raise InputError(f"Writing {path} would change the input {source}. Name another.")
+        if self.adds and os.path.lexists(path):
+            raise InputError(f"{path} is already there, and is never replaced. Try again.")
         if target.is_symlink():
             return f"{path} is a link to somewhere outside its folder."
         if not target.exists():

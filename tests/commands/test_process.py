@@ -32,7 +32,8 @@ def test_help_has_an_example_and_loads_no_heavy_library(command, capsys, cli):
     assert not imported_by("-m", "flutui", *words) & {"numpy", "textual", *SLOW}
 
 
-_INNER = "fetch ilinet", "fetch wikipedia", "fetch example", "vectors train", "vectors export"
+_INNER = "fetch ilinet", "fetch wikipedia", "fetch example", "fetch erviss", "fetch url"
+_INNER += "vectors train", "vectors export"
 
 
 @pytest.mark.parametrize("command", ["", *COMMANDS, *_INNER])

@@ -36,7 +36,7 @@ def serve(monkeypatch, tmp_path):
                 for header in headers:
                     self.send_header(*header)
                 self.end_headers()
-                self.wfile.write(body.encode())
+                self.wfile.write(body.encode() if isinstance(body, str) else body)
 
             def log_message(self, *_):
                 pass
