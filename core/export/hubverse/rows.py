@@ -38,23 +38,20 @@ def filled(
     horizons = sorted({each for own in regions.values() for each in _quantiles(request, own)})
     for region, nowcast in regions.items():
         scale = request.factors[region]
+        values: list[_Value] = []
         if task.kind == "figure":
-            values = [
-                (horizon, *output)
-                for horizon, quantiles in _quantiles(request, nowcast).items()
-                for output in _quantile_outputs(task, quantiles, scale)
-            ]
+            for horizon, quantiles in _quantiles(request, nowcast).items():
+                values += ((horizon, *each) for each in _quantile_outputs(task, quantiles, scale))
             if sample_ids:
                 values += _samples(request, nowcast, horizons, scale, sample_ids)
-        else:
-            values = (
-                list(_FROM_SEASON[task.kind](request, nowcast, scale)) if nowcast.season else []
-            )
+        elif task.kind and nowcast.season:
+            values += _FROM_SEASON[task.kind](request, nowcast, scale)
         shared: Row = {"location": request.locations[region], **request.constants}
-        for horizon, *output in values:
-            rows.append(shared | dict(zip(OUTPUT_COLUMNS, output, strict=True)))
-            if horizon is not None:
-                rows[-1] |= {"horizon": horizon, "target_end_date": str(request.periods[horizon])}
+        for ahead, kind, name, value in values:
+            row = shared | {"output_type": kind, "output_type_id": name, "value": value}
+            if ahead is not None:
+                row |= {"horizon": ahead, "target_end_date": str(request.periods[ahead])}
+            rows.append(row)
     return rows
 
 
