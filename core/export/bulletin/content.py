@@ -175,7 +175,7 @@ def _last_outlooks(
         )
     try:
         then = nowcast_regions(
-            engine, study.changed(as_of=(study.as_of or known) - period), monitor
+            engine, study.changed(as_of=min(study.as_of or known, known) - period), monitor
         )
     except InputError:
         return {}
@@ -266,6 +266,11 @@ def _key(regions: Sequence[Standing]) -> Iterator[str]:
     yield f"The direction is from {LAGS[regions[0].frequency][0].words}."
     if is_estimated:
         yield "Beside it is the chance that it is right."
+    if any(each.earlier is not None or each.foreseen for each in regions):
+        yield (
+            f"The last estimate is worked out again from the data of a {regions[0].period} "
+            "earlier, so it may differ from one that was sent then."
+        )
 
 
 def _doubts(

@@ -76,11 +76,6 @@ def changes(total: Standing | None, regions: Sequence[Standing], scope: Scope) -
         yield f"The level has gone {joined(parts)}."
     elif judged:
         yield f"The level has not changed{scope.where(judged)}."
-    if earlier or foreseen:
-        yield (
-            f"The last estimate is worked out again from the data of a {regions[0].period} "
-            "earlier, so it may differ from one that was sent then."
-        )
 
 
 def _outlook_record(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:

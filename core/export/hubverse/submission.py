@@ -14,7 +14,7 @@ from core.export.hubverse import rows
 from core.export.hubverse.request import Request
 from core.export.hubverse.rows import Row
 from core.export.hubverse.settings import ALL, LONGEST_NAME, HubSettings
-from core.export.hubverse.targets import chosen_tasks, with_plain_unit
+from core.export.hubverse.targets import chosen_tasks, left_out, with_plain_unit
 from core.export.hubverse.tasks import Round, read_rounds
 from core.export.studies import Studies
 from core.regions import each_region
@@ -89,14 +89,16 @@ def submission(
             warnings.append(f"No samples: {obstacle}")
             has_samples = False
         filled = rows.filled(request, found, sample_ids if has_samples else None)
-        if settings.hub and not filled:
+        if filled or not settings.hub:
+            parts.append((request, filled))
+            warnings += [*request.warnings, *_unreached(request, filled)]
+        elif studies.are_several or _wants_all(settings):
+            warnings += studies.named({title: _nothing_estimated(request)})
+        else:
             raise InputError(_nothing_estimated(request))
-        parts.append((request, filled))
-        warnings += [*request.warnings, *_unreached(request, filled)]
     if not parts:
-        raise InputError(
-            "\n".join(["Nothing is left for the hub.", *studies.named(studies.failures)])
-        )
+        reasons = *warnings, *studies.named(studies.failures)
+        raise InputError("\n".join(["There is nothing to write for the hub.", *reasons]))
     rows.check(parts)
     header = *round.columns, *rows.OUTPUT_COLUMNS
     table = header, [[row.get(name, "NA") for name in header] for _, own in parts for row in own]
@@ -124,11 +126,16 @@ def _hub_requests(
     asked = []
     for title, tasks in chosen.items():
         engine, study = studies.running[title]
-        own = [requests.request_of(round, task, datasets[title], settings) for task in tasks]
-        with studies.attempt(title):
+        try:
+            own = [requests.request_of(round, task, datasets[title], settings) for task in tasks]
             horizon = study.horizon or _reach(engine, study, own, monitor)
+        except InputError as error:
+            if not studies.are_several:
+                raise
+            warnings.append(left_out(title, error))
+        else:
             studies.running[title] = engine, study.changed(horizon=horizon)
-        asked += [(title, each) for each in own]
+            asked += [(title, each) for each in own]
     studies.nowcast(monitor, today)
     return round, asked, warnings
 

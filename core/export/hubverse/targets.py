@@ -61,7 +61,7 @@ def chosen_tasks(
         except InputError as error:
             if is_alone:
                 raise
-            warnings.append(f"{title} is left out of the hub's file. {error}")
+            warnings.append(left_out(title, error))
     filled = [task for tasks in chosen.values() for task in tasks]
     for task in (each for each in (round.tasks if wants_all else named) if each not in filled):
         reasons = dict.fromkeys(misfit(round, task, each) for each in studies.values())
@@ -72,6 +72,10 @@ def chosen_tasks(
     if not chosen:
         raise InputError("\n".join(["No study fits the hub.", *warnings]))
     return chosen, warnings
+
+
+def left_out(title: str, error: InputError) -> str:
+    return f"{title} is left out of the hub's file. {error}"
 
 
 def misfit(round: Round, task: Task, datasets: Datasets) -> str:

@@ -1,1 +1,0 @@
-from flutui.plots import NO_INK  # noqa: F401

@@ -1,1 +1,0 @@
-from core.export.courses import estimated_rows, season_marks  # noqa: F401
