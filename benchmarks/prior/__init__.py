@@ -1,0 +1,1 @@
+"""Rebuilds the weights of the outlook's built-in prior: python -m benchmarks.prior.train."""

@@ -1,0 +1,177 @@
+"""Ridge regressions that correct the prior, and the stacking that weighs them.
+
+Each source of past seasons gets its own regression on the prior's errors there. Each is then
+weighed by how it does on the target out of fold, so a source that does not help counts for nothing.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.optimize import nnls
+
+from core.metrics.intervals import LOWER, MEDIAN, UPPER
+from core.outlook.observations import fading_sum, lagged, last_known_rows, ratio
+from core.outlook.predictors import Predictors, Tasks, scaled
+from core.outlook.prior import Prior
+
+LEARNED_STEPS = np.array([1, 2, 3, 4])
+"""The distances that corrections are learned at. They never depend on the horizon asked for."""
+MOST_STALE = 3
+"""Periods. A signal whose newest value is older says nothing of the present."""
+_REGIONS_WORTH = 0.3
+"""Regions move together, so a period with n of them is only n to this power times the evidence."""
+_FOLDS = 4
+_HARMONICS, _KNOTS = 3, 52
+"""The calendar has a smooth part, and one for each week, as holidays turn an epidemic sharply."""
+_HARMONIC_SCALE, _KNOT_SCALE, _DISTANCE_SCALE = 0.1, 0.3, 0.6
+"""What each group of terms is multiplied by. The larger, the less the penalty holds it back."""
+_STACKING_PENALTY = 3.0
+"""The precision of the prior belief in each source's weight."""
+
+
+@dataclass(frozen=True, eq=False)
+class Guesses:
+    """The prior's quantiles for some tasks, with what it read. Arrays have a row per task."""
+
+    predictors: Predictors
+    tasks: Tasks
+    distances: np.ndarray
+    quantiles: np.ndarray
+
+    @classmethod
+    def of(cls, prior: Prior, predictors: Predictors, tasks: Tasks) -> Self:
+        distances = predictors.distances(tasks)
+        inputs = np.hstack([distances, predictors.circumstances(tasks)])
+        return cls(predictors, tasks, distances, prior.quantiles(inputs))
+
+    @property
+    def median(self) -> np.ndarray:
+        return self.quantiles[:, MEDIAN]
+
+    @property
+    def years(self) -> np.ndarray:
+        return self.predictors.years[self.tasks.rows]
+
+    def terms(self, shift: float = 0) -> np.ndarray:
+        """What a correction reads, with the calendar moved on by `shift` years."""
+        tasks, level = self.tasks, self.predictors.level[self.tasks.origins][:, None]
+        start, height = self.years + shift, level - self.predictors.MIDDLE_LEVEL
+        angles = 2 * np.pi * np.outer(start, np.arange(1, _HARMONICS + 1))
+        harmonics = _HARMONIC_SCALE * np.hstack([np.sin(angles), np.cos(angles)])
+        plain = np.column_stack([self.distances, self.median, harmonics])
+        end = start + tasks.steps / self.predictors.per_year
+        weekly = (_linear_splines(end) - _linear_splines(start)) / tasks.reach[:, None]
+        by_level = np.hstack([plain, plain * height])
+        return np.hstack([_by_distance(by_level, tasks), _KNOT_SCALE * level * weekly])
+
+    def signal_terms(self, prior: Prior, signal: Predictors, lead: int) -> np.ndarray:
+        """How a signal disagrees with the target, in this region and over all of them.
+
+        The signal is read as if it ran `lead` periods past each origin, as it does today.
+        """
+        own, tasks = self.predictors, self.tasks
+        shared, gaps = own.known & signal.known, []
+        for half_life in (2, 8):
+            exchange = ratio(
+                *(fading_sum(each.figures * shared, half_life) for each in (own, signal))
+            )
+            level = scaled(signal.figures * exchange, own.peak)
+            gaps.append(level - own.level)
+        for lag in (1, 2, 4):
+            change = level - scaled(lagged(signal.figures, lag) * exchange, own.peak)
+            gaps.append(change - own.movement[f"change {lag}"])
+
+        def at_newest(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+            rows = last_known_rows(known)[np.maximum(tasks.rows + min(lead, 0), 0), tasks.regions]
+            return values[rows, tasks.regions] * (rows >= np.maximum(tasks.rows - MOST_STALE, 0))
+
+        anywhere = np.broadcast_to(shared.any(axis=1, keepdims=True), shared.shape)
+        columns = [at_newest(gap, shared) for gap in gaps]
+        columns += [at_newest(own.mean(gap * shared), anywhere) for gap in gaps]
+
+        # The prior's forecast of the signal brings in its earlier seasons and its later periods.
+        newest = np.minimum(tasks.rows + np.minimum(max(lead, 0), tasks.steps), len(shared) - 1)
+        rest = Tasks(newest, tasks.regions, np.maximum(tasks.rows + tasks.steps - newest, 1))
+        onward = Guesses.of(prior, signal, rest).median * (newest < tasks.rows + tasks.steps)
+        later = signal.figures_after(rest, onward[:, None])[:, 0] * exchange[tasks.origins]
+        change = scaled(later, own.peak[tasks.origins]) - level[tasks.origins]
+        is_read = shared[tasks.origins] & signal.known[rest.origins]
+        columns.append((change - self.median * tasks.reach) * is_read)
+        return _by_distance(np.column_stack(columns) / tasks.reach[:, None], tasks)
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Past tasks of one series, to learn from. Arrays have a row for each."""
+
+    guesses: Guesses
+    errors: np.ndarray
+    """The change that followed, less the forecast of it so far."""
+    evidence: np.ndarray
+    """The share of an independent observation that each is."""
+
+    @classmethod
+    def of(cls, prior: Prior, predictors: Predictors, count: int) -> Self:
+        """From a sample of about `count` tasks at most."""
+        tasks, stands_for = predictors.sample(LEARNED_STEPS, count, np.random.default_rng(0))
+        guesses, regions = Guesses.of(prior, predictors, tasks), predictors.known.sum(axis=1)
+        evidence = stands_for * regions[tasks.rows] ** (_REGIONS_WORTH - 1.0) / len(LEARNED_STEPS)
+        return cls(guesses, predictors.changes(tasks) - guesses.median, evidence)
+
+    @property
+    def scale(self) -> np.ndarray:
+        """The size of error that the prior expects."""
+        return (self.guesses.quantiles[:, UPPER] - self.guesses.quantiles[:, LOWER]) / 3.3
+
+    @property
+    def weights(self) -> np.ndarray:
+        """Large errors count by their size and not its square, which aims at the median."""
+        return self.evidence / np.maximum(np.abs(self.errors), 0.55 * self.scale)
+
+    @property
+    def fold_edges(self) -> np.ndarray:
+        """The times, in years, that cut the examples into consecutive folds."""
+        years = self.guesses.years
+        return np.quantile(years, np.arange(1, _FOLDS) / _FOLDS) if len(years) else years
+
+    def ridge(self, terms: np.ndarray, penalty: float, edges: np.ndarray) -> np.ndarray:
+        """Rows of coefficients: those fitted without each fold in turn, and then on them all."""
+        folds = np.searchsorted(edges, self.guesses.years)
+        table = np.column_stack([terms, self.errors]) * np.sqrt(self.weights)[:, None]
+        parts = (table[folds == fold] for fold in range(len(edges) + 2))
+        products = np.array([part.T @ part for part in parts])
+        rest = products.sum(axis=0) - products
+        grams = rest[:, :-1, :-1] + penalty * np.eye(terms.shape[1])
+        return np.linalg.solve(grams, rest[:, :-1, -1:])[:, :, 0]
+
+    def out_of_fold(self, terms: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+        """Each example's correction, by the row of `ridge` that did not see its time."""
+        folds = np.searchsorted(self.fold_edges, self.guesses.years)
+        return (terms @ coefficients.T)[np.arange(len(folds)), folds]
+
+    def stacked(self, corrections: np.ndarray, expected: Sequence[float]) -> np.ndarray:
+        """A weight for each column of corrections, by non-negative least squares (Breiman 1996).
+
+        With little evidence they stay near the `expected` ones. They sum to 1 at most.
+        """
+        roots, pull = np.sqrt(self.weights / self.scale), np.sqrt(_STACKING_PENALTY)
+        design = np.vstack([corrections * roots[:, None], pull * np.eye(len(expected))])
+        weights = nnls(design, np.append(self.errors * roots, pull * np.array(expected)))[0]
+        return weights / max(weights.sum(), 1)
+
+
+def _by_distance(terms: np.ndarray, tasks: Tasks) -> np.ndarray:
+    """The terms, and their products with the distance, so that each horizon has its own weights."""
+    distance = np.log2(tasks.steps) - np.log2(LEARNED_STEPS).mean()
+    return np.hstack([terms, terms * _DISTANCE_SCALE * distance[:, None]])
+
+
+def _linear_splines(years: np.ndarray) -> np.ndarray:
+    """A periodic basis: each time's share in the two weeks of the year that it lies between."""
+    knot, share = np.divmod(years * _KNOTS, 1)
+    basis, rows = np.zeros((len(share), _KNOTS)), np.arange(len(share))
+    basis[rows, knot.astype(int) % _KNOTS] = 1 - share
+    basis[rows, (knot.astype(int) + 1) % _KNOTS] = share
+    return basis

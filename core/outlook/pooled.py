@@ -1,0 +1,256 @@
+"""The model of the periods ahead, which all regions and horizons share.
+
+The built-in prior gives each forecast's quantiles. Regressions learned from the target's own
+seasons, from US flu, from a related series and from each signal move its median, and the errors
+that are left set its spread.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from core.data.dates.periods import covering_ends, on_periods
+from core.data.table import DAY, Table
+from core.metrics.intervals import LEVELS, LOWER, MEDIAN, UPPER, chance_above
+from core.outlook.corrections import LEARNED_STEPS, MOST_STALE, Examples, Guesses
+from core.outlook.observations import Observations, last_known_rows, ratio
+from core.outlook.predictors import Predictors, Tasks, scaled
+from core.outlook.prior import built_in
+from core.outlook.weekdays import WEEK, Weekdays, in_weeks
+
+MOST_EXAMPLES = 12_000
+"""From each source. More were no more accurate: the regions of one week tell much the same."""
+SEASONS_PENALTY, _SIGNAL_PENALTY = 0.5, 0.075
+_SEASONS_WEIGHT, _SIGNAL_WEIGHT = 0.3, 0.7
+"""What a source of past seasons, and a signal's news, count for before any evidence."""
+_OTHER_HEMISPHERE = 0.5
+"""In years. Another series' seasons are also tried with its calendar moved by this much."""
+_BACKGROUND_QUANTILE, _BACKGROUND_SHARE = 0.1, 0.9
+_SPREADS, _SPREAD_DOUBT = np.linspace(-0.7, 1, 18), 0.2
+"""In logs: the factors that the prior's spread may need, and their prior standard deviation."""
+_SPREAD_EVIDENCE = 10
+_CARRIED = 1.2
+"""An error in the newest value is carried into every later period, and grows as a trend."""
+
+
+class Predictions(NamedTuple):
+    """Step 1 is the period after each region's own newest value."""
+
+    quantiles: np.ndarray
+    """(regions, steps, levels)."""
+    p_rise: np.ndarray
+    """(regions, steps): the chance of being above the period before."""
+
+
+@dataclass(frozen=True, eq=False)
+class PooledModel:
+    coefficients: Mapping[float, np.ndarray]
+    """For `Guesses.terms`, by the shift of its calendar: the weighted sum of all the sources'."""
+    signals: Mapping[str, tuple[int, np.ndarray]]
+    """Each one's lead in periods, and its coefficients for `Guesses.signal_terms`."""
+    spread: float
+    """What the prior's spread is multiplied by."""
+    weights: Mapping[str, float]
+    """The share of each source's correction that is used."""
+
+    @classmethod
+    def fit(
+        cls, observed: Observations, related: Observations | None = None, nowcast: int = 0
+    ) -> Self:
+        """From final figures. `predict` will see the target run `nowcast` periods further."""
+        if observed.frequency == "daily":
+            observed = in_weeks(_above_floor(observed), int(observed.newest.max()))
+            nowcast = round(nowcast / WEEK)
+        target, signals = _predictors(observed)
+        own = Examples.of(built_in(), target, MOST_EXAMPLES)
+        terms = {shift: own.guesses.terms(shift) for shift in (0, _OTHER_HEMISPHERE)}
+
+        sources = _sources(observed, own, terms[0], signals, related)
+        corrections = np.column_stack(
+            [own.out_of_fold(terms[shift], each) for (_, shift), each in sources.items()]
+        )
+        shares = own.stacked(corrections, [_SEASONS_WEIGHT * (not shift) for _, shift in sources])
+        own = replace(own, errors=own.errors - corrections @ shares)
+        coefficients = {shift: np.zeros(each.shape[1]) for shift, each in terms.items()}
+        weights = dict.fromkeys((name for name, _ in sources), 0.0)
+        for ((name, shift), each), share in zip(sources.items(), shares.tolist(), strict=True):
+            coefficients[shift] += share * each[-1]
+            weights[name] += share
+
+        fitted, corrections = {}, np.zeros((len(own.errors), len(signals)))
+        for column, (name, signal) in enumerate(signals.items()):
+            lead = _lead(signal, target, nowcast)
+            news = own.guesses.signal_terms(built_in(), signal, lead)
+            rows = own.ridge(news, _SIGNAL_PENALTY, own.fold_edges)
+            fitted[name], corrections[:, column] = (lead, rows[-1]), own.out_of_fold(news, rows)
+        if signals:
+            shares = own.stacked(corrections, [_SIGNAL_WEIGHT] * len(signals))
+            own = replace(own, errors=own.errors - corrections @ shares)
+            for (name, (lead, each)), share in zip(fitted.items(), shares.tolist(), strict=True):
+                fitted[name], weights[name] = (lead, share * each), share
+        return cls(coefficients, fitted, _spread(own), weights)
+
+    def predict(
+        self, observed: Observations, steps: int, newest_bounds: np.ndarray | None = None
+    ) -> Predictions:
+        """`newest_bounds` is (regions, 2): the 90% interval of each region's newest value."""
+        quantiles = self.quantiles(observed, steps, newest_bounds)
+        regions = np.arange(len(quantiles))
+        medians = np.column_stack(
+            [observed.target[observed.newest, regions], quantiles[..., MEDIAN]]
+        )
+        # Each change is as unsure as the first, in proportion to its level.
+        floor = observed.floor[:, None]
+        first = quantiles[:, :1] - quantiles[:, :1, [MEDIAN]]
+        growth = ratio(medians[:, 1:] - floor, medians[:, [1]] - floor).clip(0.2, 5) ** 0.75
+        changes = np.diff(medians)[..., None] + first * growth[..., None]
+        p_rise = [chance_above(each, 0) for each in changes.reshape(-1, len(LEVELS))]
+        return Predictions(quantiles, np.reshape(p_rise, changes.shape[:2]))
+
+    def quantiles(
+        self, observed: Observations, steps: int, newest_bounds: np.ndarray | None = None
+    ) -> np.ndarray:
+        """As in `Predictions`."""
+        newest = observed.target[observed.newest, np.arange(observed.target.shape[1])]
+        doubt = np.zeros((len(newest), 2))
+        if newest_bounds is not None:
+            doubt = np.nan_to_num(newest_bounds - newest[:, None])
+        forecast = self._by_day if observed.frequency == "daily" else self._by_period
+        return forecast(_above_floor(observed), steps, doubt) + observed.floor[:, None, None]
+
+    def _by_period(self, observed: Observations, steps: int, doubt: np.ndarray) -> np.ndarray:
+        target, signals = _predictors(observed)
+        regions, ahead = np.indices((len(doubt), steps)).reshape(2, -1)
+        tasks = Tasks(observed.newest[regions], regions, ahead + 1)
+        guesses = Guesses.of(built_in(), target, tasks)
+
+        # Past the furthest distance that was learned, the correction stays as it was there.
+        learned = tasks.where(tasks.steps <= LEARNED_STEPS[-1])
+        near = Guesses.of(built_in(), target, learned)
+        correction = sum(near.terms(shift) @ each for shift, each in self.coefficients.items())
+        for name, (lead, each) in self.signals.items():
+            if name in signals:
+                correction += near.signal_terms(built_in(), signals[name], lead) @ each
+        moved = (correction * learned.reach).reshape(len(doubt), -1)
+        moved = moved[regions, np.minimum(ahead, moved.shape[1] - 1)] / tasks.reach
+
+        offsets = self.spread * (guesses.quantiles - guesses.median[:, None])
+        bounds = target.figures[tasks.origins][:, None] + doubt[regions]
+        carried = _CARRIED * np.diff(scaled(bounds, target.peak[tasks.origins][:, None]))
+        width = (offsets[:, [UPPER]] - offsets[:, [LOWER]]) * tasks.reach[:, None]
+        changes = (guesses.median + moved)[:, None] + offsets * np.hypot(1, carried / width)
+        return target.figures_after(tasks, changes).reshape(len(doubt), steps, -1)
+
+    def _by_day(self, daily: Observations, steps: int, doubt: np.ndarray) -> np.ndarray:
+        """Each day's mean lies between those of the weeks around it, and it has its own noise."""
+        weekly, weekdays = in_weeks(daily, int(daily.newest.max())), Weekdays.of(daily.target)
+        regions, days = np.arange(len(doubt))[:, None], np.arange(1, steps + 1)
+        into_week = (daily.ends[daily.newest] - weekly.ends[weekly.newest]) / DAY + WEEK // 2
+        weeks, share = np.divmod(np.maximum(into_week[:, None] + days, 0) / WEEK, 1)
+        weeks, share = weeks.astype(int), share[..., None]
+
+        ahead = self._by_period(weekly, int(weeks.max()) + 1, doubt)
+        start = np.nan_to_num(weekly.target[weekly.newest[:, None], regions, None])
+        sums = np.concatenate([start + np.zeros_like(ahead[:, :1]), ahead], axis=1)
+        means = ((1 - share) * sums[regions, weeks] + share * sums[regions, weeks + 1]) / WEEK
+        shares = weekdays.shares[(daily.newest[:, None] + days) % WEEK, regions, None]
+        median = means[..., [MEDIAN]]
+        noise = weekdays.noise[:, None, None] * np.sqrt(median / np.maximum(shares, 1e-9))
+        offsets = np.sign(LEVELS - 0.5) * np.hypot(means - median, noise * ndtri(LEVELS))
+        return np.maximum(median + offsets, 0) * shares
+
+
+def without_background(observed: Observations) -> Predictors:
+    """A syndrome has a background that confirmed cases lack. Its seasons serve both without it."""
+    year = pd.DataFrame(observed.target).rolling(max(round(observed.per_year), 2), min_periods=1)
+    background = _BACKGROUND_SHARE * year.quantile(_BACKGROUND_QUANTILE).to_numpy()
+    values = np.maximum(observed.target - background, 0)
+    return Predictors.of(values, observed.years, observed.per_year)
+
+
+def _above_floor(observed: Observations) -> Observations:
+    """A standardised series is raised until it is nowhere below zero."""
+    signals = {
+        name: values - replace(observed, target=values).floor
+        for name, values in observed.signals.items()
+    }
+    return replace(observed, target=observed.target - observed.floor, signals=signals)
+
+
+def _predictors(observed: Observations) -> tuple[Predictors, dict[str, Predictors]]:
+    """Those of the target, and of each signal that has any value."""
+    observed = _above_floor(observed)
+    signals = {
+        name: Predictors.of(values, observed.years, observed.per_year)
+        for name, values in observed.signals.items()
+        if np.isfinite(values).any()
+    }
+    return Predictors.of(observed.target, observed.years, observed.per_year), signals
+
+
+def _sources(
+    observed: Observations,
+    own: Examples,
+    terms: np.ndarray,
+    signals: Mapping[str, Predictors],
+    related: Observations | None,
+) -> dict[tuple[str, float], np.ndarray]:
+    """Each source's rows of `Examples.ridge`, by its name and the shift of its calendar.
+
+    All leave out the same spans of time, since a signal would give away the target's own waves.
+    """
+
+    def learned_from(predictors: Predictors) -> np.ndarray:
+        examples = Examples.of(built_in(), predictors, MOST_EXAMPLES)
+        return examples.ridge(examples.guesses.terms(), SEASONS_PENALTY, own.fold_edges)
+
+    found = {("own seasons", 0.0): own.ridge(terms, SEASONS_PENALTY, own.fold_edges)}
+    found |= {(f"seasons of {name}", 0.0): learned_from(each) for name, each in signals.items()}
+    foreign = {}
+    if observed.frequency == "weekly":
+        foreign["US flu"] = np.tile(built_in().flu, (len(own.fold_edges) + 2, 1))
+    if related and (related := _on_periods_of(observed, related)):
+        foreign["related series"] = learned_from(without_background(related))
+    for name, rows in foreign.items():
+        found |= {(name, 0.0): rows, (name, _OTHER_HEMISPHERE): rows}
+    return found
+
+
+def _on_periods_of(observed: Observations, related: Observations) -> Observations | None:
+    """The related series up to our newest period: later ones would give away what came next."""
+    values = _above_floor(related).target
+    table = Table(related.ends, related.frequency, ("",) * values.shape[1], values)
+    ends = covering_ends([table], replace(table, ends=observed.ends, frequency=observed.frequency))
+    if related.per_year >= observed.per_year:
+        values = on_periods(table, ends, observed.frequency)
+    else:
+        wanted = replace(observed, ends=ends).years
+        values = np.column_stack([np.interp(wanted, related.years, each) for each in values.T])
+    newest = observed.ends[observed.newest.max()]
+    is_past = ends <= min(newest, related.ends[related.ends <= newest].max(initial=ends[0]) + 6)
+    if not np.isfinite(values[is_past]).any():
+        return None
+    return Observations(ends[is_past], observed.frequency, values[is_past])
+
+
+def _lead(signal: Predictors, target: Predictors, nowcast: int) -> int:
+    """How many periods past the forecasts' origin the signal runs, in most regions that have it."""
+    theirs, ours = (last_known_rows(each.known)[-1] for each in (signal, target))
+    lead = np.median((theirs - ours - nowcast)[theirs >= 0])
+    return int(np.clip(lead, -MOST_STALE, LEARNED_STEPS[-1]))
+
+
+def _spread(examples: Examples) -> float:
+    """The factor on the prior's spread: a Gibbs posterior's mean, under the pinball loss."""
+    guesses = examples.guesses
+    offsets = (guesses.quantiles - guesses.median[:, None]) / examples.scale[:, None]
+    errors, losses = (examples.errors / examples.scale)[:, None], []
+    for log in _SPREADS:
+        misses = errors - np.exp(log) * offsets
+        losses.append(examples.evidence @ (misses * (LEVELS - (misses < 0))).mean(axis=1))
+    belief = -_SPREAD_EVIDENCE * np.array(losses) - 0.5 * (_SPREADS / _SPREAD_DOUBT) ** 2
+    return float(np.exp(np.average(_SPREADS, weights=np.exp(belief - belief.max()))))
