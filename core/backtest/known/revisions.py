@@ -6,7 +6,6 @@ from core.data.reports import Reports
 from core.data.table import Table
 from core.regressors.filling import LOG_OFFSET, MEAN_TO_SIGMA, TAIL_FREEDOM, Revisions
 from core.regressors.transforms import Log
-from core.support.median import median
 
 # How many of a report's newest figures are taken to be still changing. Older ones change too, but
 # by too little, and too late, to learn.
@@ -67,8 +66,8 @@ class Triangle:
 
 def _usual(changes: np.ndarray, maturity: np.ndarray, age: np.ndarray) -> tuple[float, float]:
     """A robust mean and a standard deviation, in which recent reports count most."""
-    centre = median(changes)
-    scale = _MEDIAN_TO_SIGMA * median(np.abs(changes - centre)) + _TINY
+    centre = np.median(changes)
+    scale = _MEDIAN_TO_SIGMA * np.median(np.abs(changes - centre)) + _TINY
     for _ in range(2):
         outlying = 1 + ((changes - centre) / scale) ** 2 / TAIL_FREEDOM
         weights = maturity * 0.5 ** (age / _BIAS_HALF_LIFE) / outlying
