@@ -120,6 +120,12 @@ def one_case(figures: np.ndarray) -> float:
     return float(least * min(3 * falls / single_cases, 1) ** 2)
 
 
+def resolution(figures: np.ndarray) -> float:
+    """The least by which two figures differ: 1 for counts, or a rate's last digit."""
+    gaps = np.diff(np.unique(figures[np.isfinite(figures)]))
+    return float(gaps.min()) if len(gaps) else 1.0
+
+
 def share_out(
     parts: np.ndarray, base: float, undo: Callable[[np.ndarray], np.ndarray]
 ) -> np.ndarray:

@@ -120,6 +120,12 @@ def test_rare_counts_and_an_outbreak_that_fades_out_have_not_stopped(seed):
     assert not doubt_about(steady(1, 9, 40, 110, 70, 31, 12, 5, 2, *[0] * 12, seed=seed))
 
 
+def test_a_stop_that_has_ended_is_left_out_and_what_follows_is_believed(tmp_path):
+    ours = alone(steady(60, *[0] * 7, 2240), tmp_path)
+    assert (ours.reporting, ours.hedge, ours.last_truth) == ("normal", "", 2240)
+    assert ours.result.archive.typos.tolist() == list(range(156, 163))
+
+
 def test_a_zero_and_then_a_double_are_one_late_report(tmp_path):
     ours = alone(steady(400, 0, 820), tmp_path)
     assert ours.reporting == "late" and [each.reported for each in ours.estimates] == [0, 820]

@@ -178,3 +178,12 @@ def test_early_reports_with_little_history_do_not_stop_a_nowcast(data, tmp_path,
     study = with_reports(data, reports, tmp_path)
     study.truth.write_text(study.truth.read_text().replace("nan", ""))
     assert nowcast(Engine(), study).estimates[-1].row == 62
+
+
+@pytest.mark.parametrize(("factor", "length"), [(30, 1), (0, 6)])
+def test_a_leap_or_a_stop_is_no_ordinary_incomplete_report(data, tmp_path, factor, length):
+    reports = reports_of(data, FIRST)
+    reports[max(reports)][-length:] *= factor
+    found = nowcast(Engine(), with_reports(data, reports, tmp_path))
+    assert found.hedge and len(found.estimates) == max(length, 3)
+    assert found.estimates[-1].lower < data.truth[-1] < found.estimates[-1].upper

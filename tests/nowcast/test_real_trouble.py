@@ -1,5 +1,7 @@
 """Real files on which a nowcast once gave a confident wrong answer."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -33,6 +35,72 @@ def test_a_false_figure_leaves_the_truth_in_the_interval(newest, queries, truth)
     assert found.lower < 6.0 < found.upper and found.p_rise > 0.5
 
 
+@pytest.fixture
+def document(reference, default_model, cli, monkeypatch):
+    monkeypatch.chdir(reference / "data/trouble")
+    return lambda words: json.loads(cli(*words.split(), "--format=json").out)
+
+
+def test_the_sound_files_give_the_reference_estimate(newest):
+    assert newest(TRENDS, "ili_ok.csv").estimate == pytest.approx(6.5, abs=0.3)
+
+
+@pytest.mark.parametrize(("fault", "shown"), [("typo", "49.7"), ("zero", "0"), ("halved", "2.48")])
+def test_a_false_figure_is_named_and_left_out(document, fault, shown):
+    found = document(f"nowcast {TRENDS} --truth ili_last_{fault}.csv")
+    assert f"2014-12-20, {shown}," in " ".join(found["warnings"])
+    assert found["estimates"][0]["date"] == "2014-12-20" and found["estimates"][0]["p_doubt"] > 0.5
+
+
+def test_false_zeros_in_the_queries_are_named(document):
+    found = document("nowcast trends_half_zero.csv --truth ili_ok.csv")
+    assert "2014-12-27" in " ".join(found["warnings"])
+
+
+def test_small_counts_get_an_interval_that_suits_them(newest):
+    found = newest(TRENDS, "counts1_t.csv")
+    assert 0 <= found.lower < found.estimate - found.estimate**0.5
+    assert found.estimate + found.estimate**0.5 < found.upper < 15
+
+
+def test_one_state_is_the_same_among_many_files_and_in_a_backtest(document):
+    truth = "--truth ili-2017-02-04.csv --truth-column TX"
+    alone, among = (
+        document(f"nowcast {files} {truth}")["estimates"][0]["estimate"]
+        for files in ("all-states/TX.csv", "all-states")
+    )
+    assert alone == pytest.approx(9.33, rel=0.05) and among == pytest.approx(alone)
+    # The app shows `Engine.run`, and exports its nowcast.
+    study = Study().changed(
+        queries="all-states/TX.csv", truth="ili-2017-02-04.csv", truth_column="TX"
+    )
+    result = Engine().run(study)
+    assert result.backtest.estimate[result.pending[0]] == pytest.approx(alone, rel=1e-4)
+
+
+def test_downloads_of_different_spans_are_all_used(document):
+    found = document("--batch mixed_spans/dl --truth mixed_spans/t.csv")
+    assert len(found["queries"]) == 6 and found["metrics"]["mae"] < 0.2
+
+
+@pytest.mark.parametrize("folder", ["nl", "full", "downloads"])
+def test_a_copy_of_the_truth_gives_no_query(reference, folder):
+    root = reference / "data/trouble/ilinet_copy"
+    study = Study().changed(queries=root / folder, truth=root / "ILINet.csv")
+    columns = (root / "ILINet.csv").read_text()[:600].upper()
+    names = Engine().dataset(study).names
+    assert names and not [name for name in names if f",{name.upper()}," in columns]
+
+
+def test_a_lone_query_follows_its_epidemic(document):
+    words = "--batch lone_q.csv --truth lone_t.csv --positive dengue --test-from 2026-01-01"
+    guarded, unguarded = (
+        max(each["estimate"] for each in document(words + option)["estimates"])
+        for option in ("", " --unguarded")
+    )
+    assert guarded > 0.8 * unguarded > 400
+
+
 def test_one_quiet_season_does_not_hide_a_high_week(newest):
     assert newest(TRENDS, "ili_quiet_season.csv").intensity == "high"
 
@@ -40,6 +108,12 @@ def test_one_quiet_season_does_not_hide_a_high_week(newest):
 def test_an_older_download_adds_only_its_earlier_weeks(newest):
     both, new = (newest(f"redownload/{name}", "redownload/t.csv") for name in ("both", "new"))
     assert both.estimate == pytest.approx(new.estimate, rel=0.01)
+
+
+def test_an_older_download_is_not_taken_for_repeated_values(document):
+    found = document("nowcast redownload/both --truth redownload/t.csv")
+    assert found["estimates"][0]["estimate"] == pytest.approx(4.7, abs=0.3)
+    assert "repeat" not in " ".join(found["warnings"])
 
 
 def test_incomplete_counts_are_not_taken_for_a_fall(newest):

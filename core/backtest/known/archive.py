@@ -9,8 +9,8 @@ from core.backtest.known.as_of import as_reported_on
 from core.backtest.known.catching_up import catching_up, figures_alone
 from core.backtest.known.doubts import Doubt, Judge, after_surge
 from core.backtest.known.revisions import Triangle
-from core.backtest.known.steps import scheduled_zeros, weeks_shared_out
 from core.backtest.known.view import Known
+from core.backtest.known.weekdays import scheduled_zeros, weeks_shared_out
 from core.data.dates.periods import period_numbers
 from core.data.reports import Reports
 from core.data.table import DAY, PERIODS_PER_YEAR, Columns, Dataset, Table
@@ -263,12 +263,14 @@ class Archive:
         )
         doubt, typos = judge.verdict()
         believed[typos] = np.nan
-        # Where reports show how figures fill in, `fill_in` weighs the newest ones instead.
-        is_weighed = revisions and (len(revisions.incomplete) or not is_newest)
-        if doubt and is_weighed and not (is_newest and doubt.fault == "stopped"):
+        if doubt and revisions and (not is_newest or _is_filling_in(doubt, revisions)):
             doubt = None
         if doubt and not doubt.is_believed:
-            believed[doubt.rows], revisions = np.nan, doubt.revisions
+            believed[doubt.rows] = np.nan
+            if revisions and len(revisions.incomplete):
+                revisions = revisions.among(~np.isin(revisions.rows, doubt.rows))
+            else:
+                revisions = doubt.revisions
         if revisions:
             revisions = replace(revisions, rows=revisions.rows - self._first)
             revisions = revisions.within(len(self._source.ends))
@@ -299,6 +301,13 @@ class Archive:
         others = self._others() if callable(self._others) else self._others
         if others and day is None:
             yield _on_calendar(ends, others.ends, others.values)
+
+
+def _is_filling_in(doubt: Doubt, revisions: Revisions) -> bool:
+    """Whether the doubted figures only fall short, as earlier reports show that such figures do."""
+    is_leap = doubt.reported > doubt.expected and doubt.row == revisions.rows[0]
+    is_long_stop = doubt.fault == "stopped" and len(doubt.rows) > len(revisions.incomplete)
+    return bool(len(revisions.incomplete)) and not is_leap and not is_long_stop
 
 
 def _on_calendar(wanted: np.ndarray, ends: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -13,10 +13,11 @@ from typing import Literal
 
 import numpy as np
 
-from core.backtest.known.steps import LEAST_STEPS, Source, StepModel, resolution, without_weekdays
+from core.backtest.known.steps import LEAST_STEPS, Source, StepModel
+from core.backtest.known.weekdays import without_weekdays
 from core.metrics.intervals import LEVELS, MEDIAN, mixed
 from core.regressors.filling import Revisions, are_counts
-from core.regressors.transforms import Log
+from core.regressors.transforms import Log, resolution
 
 Fault = Literal["wrong", "incomplete", "batched", "stopped"]
 
@@ -30,9 +31,9 @@ _FALSE_ZERO, _STOP = 0.01, 0.002
 _FREEZES = 0.0002
 # A figure under this share of the one before is as good as a zero.
 _TRICKLE = 0.05
-# The figures that can change a headline. An older one is left out only if it is this many logs
-# from its neighbours, and this sure to be wrong.
-_RECENT, _GROSS, _CERTAIN = 2, np.log(3), 0.99
+# The figures that can change a headline. An older one is suspect only if it is this many logs from
+# its neighbours.
+_RECENT, _GROSS = 2, np.log(3)
 # A figure that the next one has followed is doubted only at this chance.
 _LIKELY = 0.75
 # A source contradicts a rise if it is this reliable, and moved by less than this share of it.
@@ -44,6 +45,8 @@ _OFFSET = 0.08
 # When the newest count is short by a given log, the older ones are by about these shares of it.
 _SHORTFALLS = np.array([1, 0.33, 0.17, 0.1])
 _MOST_SHORTFALL, _SHORTFALL_SPREAD = 1.4, 0.6
+# After more zeros than this, a large figure may as well be an outbreak as a batch.
+_MOST_BATCHED = 3
 _BATCH_SPREAD = 0.03
 # A surge is this many times the mean of this many figures before it, and lasts as many more.
 _SURGE, _SURGE_PERIODS, _FEW_CASES = 2.5, 4, 3
@@ -92,9 +95,8 @@ class Doubt:
             return quantiles
         reported, expected = self.log(np.array([self.reported, self.expected]))
         logs = self.log(quantiles)
-        shifts = np.full(
-            len(logs), expected - reported if self.is_believed else reported - expected
-        )
+        to_other = expected - reported if self.is_believed else reported - expected
+        shifts = np.full(len(logs), to_other)
         own = rows == self.rows[-1]
         shifts[own] = reported - logs[own, MEDIAN]
         # A 90% interval reaches the middle of a reading only if that has over twice its 5% tail.
@@ -111,6 +113,13 @@ def after_surge(level: float, distances: np.ndarray) -> np.ndarray:
     """
     periods = distances[:, None]
     return level * _LASTING**periods * np.exp(_SURGE_SPREADS * np.sqrt(periods))
+
+
+def _error_density(log_ratios: np.ndarray) -> np.ndarray:
+    """That a figure is wrong, and by these logs: a mixture of normal distributions."""
+    shares, means, spreads = _ERRORS.T[:, :, None]
+    normal = np.exp(-(((log_ratios - means) / spreads) ** 2) / 2) / (spreads * np.sqrt(2 * np.pi))
+    return (shares * normal).sum(axis=0)
 
 
 class Judge:
@@ -144,28 +153,35 @@ class Judge:
 
     def verdict(self) -> tuple[Doubt | None, np.ndarray]:
         """The doubt about the newest figures, and the rows of older ones that cannot be right."""
+        count = len(self._logs)
         recent: list[tuple[float, float, range]] = []
         old: set[int] = set()
         for places in self._suspects():
-            is_recent = places.stop > len(self._logs) - _RECENT
-            if len(self._training(places)) < LEAST_STEPS or self._trusted[places].any():
+            is_after_gap = self._periods[places.start - 1] in old
+            is_unjudged = len(self._training(places)) < LEAST_STEPS or self._trusted[places].any()
+            if is_after_gap or is_unjudged:
                 continue
+            is_recent = places.stop > count - _RECENT
             odds, expected = self._odds(places, ())
             # The sources cost most of the time, and seldom move the odds tenfold.
             if odds > (NEGLIGIBLE / 10 if is_recent else 1) and self._sources:
                 odds, expected = self._odds(places, self._sources)
-            if is_recent:
+            chance = odds / (1 + odds)
+            if places.stop < count and chance < (_LIKELY if is_recent else 1 - NEGLIGIBLE):
+                continue
+            doubt = self._doubt(places, expected, chance)
+            has_resumed = doubt.fault == "stopped" and places.stop < count
+            if has_resumed or not is_recent:
+                old.update(doubt.rows)
+            else:
                 recent.append((odds, expected, places))
-            elif odds / (1 + odds) > _CERTAIN:
-                old.update(self._doubt(places, expected, _CERTAIN).rows)
-        doubt = None
-        if recent:
-            odds, expected, places = max(recent, key=lambda each: each[0])
-            chance = float(odds / (1 + sum(each[0] for each in recent)))
-            is_newest = places.stop == len(self._logs)
-            if chance > (NEGLIGIBLE if is_newest else _LIKELY):
-                doubt = self._doubt(places, expected, chance)
-        return doubt, np.array(sorted(old), dtype=int)
+        typos = np.array(sorted(old), dtype=int)
+        if not recent:
+            return None, typos
+        # The recent faults are rival explanations of the same steps.
+        odds, expected, places = max(recent, key=lambda each: each[0])
+        chance = float(odds / (1 + sum(each[0] for each in recent)))
+        return self._doubt(places, expected, chance) if chance > NEGLIGIBLE else None, typos
 
     def surge(self, believed: np.ndarray) -> float:
         """The newest figure if it is `believed` and part of a surge, or else 0.
@@ -200,7 +216,9 @@ class Judge:
         if figures[-1] == figures[-2] != 0 and (figures != figures[-1]).any():
             runs.append(range(count + 1 - int((figures[::-1] != figures[-1]).argmax()), count))
         is_gross = np.minimum(abs(steps[:-1]), abs(steps[1:])) > _GROSS
-        turns = np.flatnonzero((steps[:-1] * steps[1:] < 0) & (is_gross | is_recent[:-1]))
+        # A figure that the next one stays near is confirmed by it.
+        is_undone = steps[:-1] * steps[1:] < -(steps[:-1] ** 2) / 2
+        turns = np.flatnonzero(is_undone & (is_gross | is_recent[:-1]))
         singles = [at for at in [*turns.tolist(), count - 1] if not any(at in run for run in runs)]
         suspects = runs + [range(at, at + 1) for at in singles]
         # A jump across a gap is believed.
@@ -231,6 +249,7 @@ class Judge:
         # The rest of a run says nothing of its first figure, so the evidence ends there.
         is_frozen = figures[first] == figures[first - 1]
         stop = first + 1 if len(places) > 1 or is_frozen else len(logs)
+        # The unknown right value is integrated out, on a grid that spans both its neighbours.
         reach = 6 * model.scale + np.nan_to_num(np.ptp(logs[first - 1 : stop : 2][:2]))
         values, width = np.linspace(-reach, reach, 81, retstep=True)
         values += logs[first - 1]
@@ -246,11 +265,7 @@ class Judge:
         elif figures[first] == 0:
             if_wrong *= _FALSE_ZERO
         else:
-            shares, means, spreads = _ERRORS.T[:, :, None]
-            errors = (logs[first] - values - means) / spreads
-            if_wrong *= (shares * np.exp(-(errors**2) / 2) / spreads).sum(axis=0) / np.sqrt(
-                2 * np.pi
-            )
+            if_wrong *= _error_density(logs[first] - values)
         expected = np.average(values, weights=if_wrong + 1e-300)
         return float(if_wrong.sum() / if_right), float(expected)
 
@@ -295,7 +310,7 @@ class Judge:
     def _batched(self, zeros: range, doubt: Doubt) -> Doubt | None:
         """False zeros and the figure after them as one late report, if that is the likelier."""
         before, batch = self._figures[[zeros.start - 1, zeros.stop]]
-        if not batch > 0 or self._trusted[zeros.stop]:
+        if len(zeros) > _MOST_BATCHED or not batch > 0 or self._trusted[zeros.stop]:
             return None
         # The batch is shared out at the steady growth that gives its sum.
         ages, growths = np.arange(1, len(zeros) + 2), np.linspace(-3, 3, 601) / (len(zeros) + 1)
