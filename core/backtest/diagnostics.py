@@ -10,6 +10,7 @@ from core.data.dates.periods import period_numbers
 from core.data.notes import NOTE, counted
 from core.data.series.dataset import NO_QUERIES
 from core.data.series.outages import OUTAGES
+from core.selectors.guard import guard_notes
 from core.support.errors import InputError
 from core.support.text import figure
 
@@ -61,7 +62,7 @@ def notes(experiment: Experiment, backtest: Backtest) -> tuple[str, ...]:
     )
     figures = *_typos(experiment.archive), *_weekly_reports(experiment.archive)
     own = *_optimism(experiment), *figures, *experiment.ranking.notes
-    return *own, *read, *_guarded(experiment, backtest)
+    return *own, *read, *guard_notes(backtest.guard_actions, experiment.dataset)
 
 
 def input_warnings(experiment: Experiment, ranking: Ranking) -> tuple[str, ...]:
@@ -171,16 +172,4 @@ def _misfit(experiment: Experiment, ranking: Ranking) -> list[str]:
     return [
         f"The concept ({', '.join(ranking.concept.positive)}) does not fit these queries{effect}. "
         f"They may be in another language or about another disease.{advice if words else ''}"
-    ]
-
-
-def _guarded(experiment: Experiment, backtest: Backtest) -> list[str]:
-    if not backtest.guard_actions:
-        return []
-    dataset, count = experiment.dataset, len(backtest.guard_actions)
-    worst = max(backtest.guard_actions, key=lambda act: abs(act.value) / (abs(act.limited_to) or 1))
-    return [
-        f"Held back {counted(count, 'spiking value')}, most of all "
-        f"'{dataset.names[worst.column]}' on {dataset.ends[worst.row]} "
-        f"({figure(worst.value)} to {figure(worst.limited_to)})."
     ]

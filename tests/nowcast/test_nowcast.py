@@ -12,7 +12,7 @@ from core.engine import Engine
 from core.nowcast import nowcast
 from core.regressors import MODELS
 from core.support.errors import InputError
-from tests.simulated import NAMES, arguments, simulate
+from tests.simulated import FLU, NAMES, arguments, simulate
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -114,9 +114,9 @@ def test_a_spike_is_reported_whether_it_is_limited_or_carries_the_estimate(tmp_p
     assert "rests on one spiking query, 'cough'" in unguarded.warnings[0]
 
 
-def test_an_outbreak_that_lifts_every_query_is_not_a_spike(tmp_path):
+def test_an_outbreak_that_lifts_every_flu_query_is_not_a_spike(tmp_path):
     data = waiting(1, stop=262)
-    data.values[-1] *= 3
+    data.values[-1, : len(FLU)] *= 3
     (found,) = run(data, tmp_path).estimates
     assert found.change > 0.5 and found.spiking_query is None
 
