@@ -172,7 +172,7 @@ def filtered_table(result: Result, per_season: int | None = None) -> Rows:
 def guard_table(result: Result) -> Rows:
     dataset = result.dataset
     rows = [
-        (str(dataset.ends[act.row]), dataset.names[act.column], act.value, act.limited_to)
+        (str(dataset.ends[act.row]), act.query(dataset.names), act.value, act.limited_to)
         for act in result.backtest.guard_actions
     ]
     return with_week_starts((["date", "query", "value", "limited_to"], rows), dataset.ends)
