@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.accuracy import geometric_mean, measure
-from core.regressors import drift, kernel_ridge, records, traffic
+from core.regressors import drift, kernel_ridge, records
 
 WITHOUT: dict[str, tuple[ModuleType, dict[str, Any]]] = {
-    "Shared traffic": (traffic, {"LEAST_BACKGROUND": np.inf}),
+    "Shared traffic": (drift, {"LEAST_BACKGROUND": np.inf}),
     "Floors": (drift, {"USUAL_MOVE": -2, "UNUSUAL_MOVE": -1}),
     "Floors stay in if the trough moved": (drift, {"USUAL_MOVE": 98, "UNUSUAL_MOVE": 99}),
     "Floors stop at the last figure": (drift, {"WEAK": 2, "STRONG": 3}),

@@ -1,4 +1,4 @@
-"""Widening an interval where nothing could tell a spike from an epidemic."""
+"""Widening an interval where nothing could tell a fault in the queries from an epidemic."""
 
 from dataclasses import replace
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from core.backtest.fitting import FittedFold
 from core.metrics.intervals import LEVELS
+from core.selectors.guard import readings
 
 # The outer tenth on each side moves all the way to its case, and the median stays.
 _PULL = np.minimum(np.abs(LEVELS - 0.5) / 0.4, 1)
@@ -16,11 +17,8 @@ def quantile_shifts(fitted: FittedFold, rows: np.ndarray) -> np.ndarray:
     doubted = [action for action in fitted.guard_actions if action.doubt and action.row in rows]
     if not doubted:
         return np.zeros((len(rows), len(LEVELS)))
-    places = fitted.columns.searchsorted([action.column for action in doubted])
     cases = [fitted.estimates(rows)]
-    for values in np.array([action.doubt for action in doubted]).T:
-        queries = fitted.history.queries.copy()
-        queries[[action.row for action in doubted], places] = values
+    for queries in readings(fitted.history.queries, fitted.columns, doubted):
         case = replace(fitted, history=replace(fitted.history, queries=queries))
         cases.append(case.estimates(rows))
     shifts = (np.array(cases) - cases[0])[:, :, None]

@@ -11,11 +11,13 @@ from typing import Self
 import numpy as np
 
 from core.regressors.base import History
-from core.regressors.traffic import Traffic
 from core.regressors.transforms import Log, Standard
 from core.regressors.validation import years_back
+from core.selectors.guard import carry_forward, column_quantiles
 from core.support.correlation import correlations_or_zero
 
+LEAST_BACKGROUND = 20
+"""Fewer steady queries than this say nothing about the traffic."""
 DAMPING = 0.85
 """Training standard deviations added to a query, to damp the noise of its small values."""
 POOL_POWER = 4
@@ -34,6 +36,35 @@ pandemic it can double that and still be right."""
 WEAK, STRONG = 0.7, 0.85
 """Queries that explain less of the truth than `WEAK` drift more than they tell, so their floors
 are followed past the last figure too. Page views are mostly below it, national searches above."""
+
+
+@dataclass(frozen=True, eq=False)
+class Traffic:
+    """What all the queries share, such as a site's audience: the median of the steady ones in the
+    background, each over its own training median."""
+
+    columns: np.ndarray
+    medians: np.ndarray
+    highest: float = np.inf
+    """A rise of everything beyond the training record is left in: it may be an epidemic."""
+
+    @classmethod
+    def of(cls, background: np.ndarray, rows: np.ndarray) -> Self | None:
+        low, medians = column_quantiles(background[rows], 0.1, 0.5)
+        columns = np.flatnonzero(low > 0)
+        if len(columns) < LEAST_BACKGROUND:
+            return None
+        traffic = cls(columns, medians[columns])
+        return replace(traffic, highest=traffic._levels(background)[rows].max())
+
+    def divide(self, queries: np.ndarray, background: np.ndarray) -> np.ndarray:
+        """The queries per unit of traffic. A period with none repeats the one before."""
+        levels = self._levels(background)
+        return carry_forward(queries / np.where(levels > 0, levels, np.nan)[:, None])
+
+    def _levels(self, background: np.ndarray) -> np.ndarray:
+        (levels,) = column_quantiles((background[:, self.columns] / self.medians).T, 0.5)
+        return np.minimum(levels, self.highest)
 
 
 @dataclass(frozen=True, eq=False)

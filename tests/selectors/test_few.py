@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from core.engine import Engine
 from core.selectors import guard
-from core.selectors.few import Evidence
-from tests.simulated import FLU, simulate
+from core.selectors.guard import Figures
+from tests.simulated import simulate
 
 DATA, TRAIN = simulate(), np.arange(260)
 SUMMER = 266
@@ -40,7 +40,7 @@ def test_a_record_that_builds_up_is_followed(width):
 def test_a_scare_that_the_truth_denies_stays_held_back(width):
     values = queries(width)
     values[:, 0] = stepped(values[:, 0], 60, 8)
-    prepared, actions = guard.prepare(values, TRAIN, True, Evidence(truth=DATA.truth))
+    prepared, actions = guard.prepare(values, TRAIN, True, Figures.of(DATA.truth, TRAIN, 1))
     assert prepared[SUMMER : SUMMER + 8, 0].max() < values[TRAIN, 0].max()
     assert [bool(each.doubt) for each in actions if each.column == 0] == [True] + [False] * 7
 
@@ -48,36 +48,28 @@ def test_a_scare_that_the_truth_denies_stays_held_back(width):
 def test_a_jump_is_believed_once_the_truth_confirms_it():
     values, truth = stepped(queries(1), 40, 8), stepped(DATA.truth, 40, 8)
     for delay in 1, 3:
-        _, actions = guard.prepare(values, TRAIN, True, Evidence(truth=truth, delay=delay))
+        _, actions = guard.prepare(values, TRAIN, True, Figures.of(truth, TRAIN, delay))
         assert [each.row for each in actions] == list(range(SUMMER, SUMMER + delay))
 
 
-def test_with_no_figures_a_jump_is_believed_if_it_lasts_unless_it_is_outvoted():
-    values = queries(3)
-    values[:, 0] = stepped(values[:, 0], 40, 8)
-    last = SUMMER + 7
-    assert guard.prepare(values[:, :1], TRAIN, True)[0][last, 0] == values[last, 0]
-    assert guard.prepare(values, TRAIN, True)[0][last, 0] < values[last, 0] / 2
-
-
-def test_queries_that_were_filtered_out_vouch_for_a_jump():
-    values = stepped(DATA.values, 40, 1)
-    for others, believed in (values[:, 1 : len(FLU)], True), (values[:, -6:], False):
-        evidence = Evidence(truth=DATA.truth, others=others)
-        assert (not guard.prepare(values[:, :1], TRAIN, True, evidence)[1]) == believed
+def test_with_no_figures_a_jump_is_believed_only_if_it_lasts():
+    values = stepped(queries(1), 40, 8)
+    prepared, last = guard.prepare(values, TRAIN, True)[0], SUMMER + 7
+    assert prepared[SUMMER + 1, 0] < values[SUMMER + 1, 0] / 2
+    assert prepared[last, 0] == values[last, 0]
 
 
 @given(st.integers(0, 2**32 - 1), st.integers(1, 3), st.integers(34, 58), st.integers(1, 3))
 def test_no_later_query_or_figure_is_evidence(seed, width, cut, delay):
     rng, train = np.random.default_rng(seed), np.arange(30)
     truth = rng.lognormal(0, 1, 60) * np.where(np.arange(60) < 30, 1, 5)
-    values = truth[:, None] * rng.lognormal(0, 0.6, (60, width + 4))
-    whole = Evidence(52, truth, delay, values[:, width:])
+    values = truth[:, None] * rng.lognormal(0, 0.6, (60, width))
+    whole = Figures.of(truth, train, delay)
     known = np.where(np.arange(cut) < cut - delay, truth[:cut], np.nan)
-    part = Evidence(52, known, delay, values[:cut, width:])
+    part = Figures.of(known, train, delay)
     np.testing.assert_array_equal(
-        guard.prepare(values[:cut, :width], train, True, part)[0],
-        guard.prepare(values[:, :width], train, True, whole)[0][:cut],
+        guard.prepare(values[:cut], train, True, part)[0],
+        guard.prepare(values, train, True, whole)[0][:cut],
     )
 
 

@@ -41,7 +41,7 @@ def test_a_lone_spike_is_reported_and_nothing_else_moves(flu):
     spiked = flu.copy()
     spiked[265, 2] *= 1000
     prepared, actions = guard.prepare(spiked, TRAIN, True)
-    assert actions == [(265, 2, spiked[265, 2], prepared[265, 2], None)]
+    assert actions == [guard.GuardAction(265, 2, spiked[265, 2], prepared[265, 2])]
     assert prepared[265, 2] < 2 * flu[265, 2]
     assert np.count_nonzero(prepared[260:] != flu[260:]) == 1
 

@@ -12,9 +12,12 @@ from core.regressors.base import History
 from core.regressors.filling import Revisions
 from core.selectors import guard
 from core.selectors.background import background_columns
-from core.selectors.few import FEW, Evidence
-from core.selectors.guard import GuardAction
+from core.selectors.guard import Figures, GuardAction
+from core.selectors.leaps import Leap, find_leaps
 from core.study.settings import Study
+from core.support.memo import Memo
+
+_leaps = Memo[list[Leap]](64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,9 +95,14 @@ class Known:
     ) -> tuple[History, list[GuardAction]]:
         """What a model reads. `truth` is from `readable`, or from `only` if it reads no figures."""
         dataset, stop = self.dataset, self.row + 1
-        evidence = self._evidence(columns, delay, truth) if 0 < len(columns) <= FEW else None
-        raw = self.queries(columns)
-        queries, actions = guard.prepare(raw, training, not study.unguarded, evidence)
+        # One view can serve a season, so revised figures count only if the model reads them.
+        figures = Figures.of(
+            (truth if dataset.figures.reports else self.truth)[:stop], training, delay
+        )
+        leaps = self._leaps() if len(columns) and not study.unguarded else []
+        factors, leapt = guard.leap_factors(leaps, figures, training[-1] + 1)
+        raw = self.queries(columns) / factors
+        queries, spikes = guard.prepare(raw, training, not study.unguarded, figures)
         history = History(
             ends=dataset.ends[:stop],
             per_year=PERIODS_PER_YEAR[dataset.frequency],
@@ -103,13 +111,14 @@ class Known:
             names=tuple(dataset.names[column] for column in columns.tolist()),
             delay=delay,
             penalty_choice=study.penalty_choice,
-            background=self.queries(background_columns(dataset)),
+            background=self.queries(background_columns(dataset)) / factors,
         )
-        return history, [each._replace(column=int(columns[each.column])) for each in actions]
+        return history, [each._replace(column=int(columns[each.column])) for each in spikes] + leapt
 
-    def _evidence(self, columns: np.ndarray, delay: int, truth: np.ndarray) -> Evidence:
-        """One view can serve a season, so revised figures count only if the model reads them."""
-        dataset = self.dataset
-        figures = truth if dataset.figures.reports else self.truth
-        others = self.queries(np.setdiff1d(background_columns(dataset), columns))
-        return Evidence(PERIODS_PER_YEAR[dataset.frequency], figures[: self.row + 1], delay, others)
+    def _leaps(self) -> list[Leap]:
+        """None depends on a later period, so all the views of unrevised queries share them."""
+
+        def find() -> list[Leap]:
+            return find_leaps(self.values[:, background_columns(self.dataset)])
+
+        return _leaps(self.dataset, find) if self.values is self.dataset.values else find()

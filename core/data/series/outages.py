@@ -1,49 +1,41 @@
-"""Finding false zeros and collapses: values that a series cannot have fallen to in one period.
+"""The rule by which odd values of a query are weighed, and the false zeros and collapses it finds.
 
-Only earlier periods are evidence, so later data changes nothing. A source that writes small values
-as zero makes *sparse* series, whose zeros are believed unless the evidence is much stronger.
+Only earlier periods are evidence, so later data changes nothing.
 """
 
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from core.data.notes import Notes, counted, listing
 from core.data.reports import Reports
 from core.data.table import Table
+from core.support.threads import blocks
 
-# Periods: those that show a series' noise, those that give its level, and its whole memory.
-_STEADY, _LEVEL, _MEMORY = 8, 3, 52
-# A fall is to under this share of the level, and more than this many of the series' usual steps.
-_FALL, _STEPS = 0.25, 4
-# Small counts come out this much lower by chance.
-_COUNTING_SLACK = 2
-# A fall to zero counts as one to this share.
-_DEEPEST = 0.05
-# In a sparse table, over this share of the series were zero lately. US states have a third.
-_SPARSE_SHARE = 0.25
-# Even there, a series cannot vanish from this many times its lowest value in memory.
-_WELL_ABOVE = 6
-# A series is in a trough when under this share of its record.
-_TROUGH = 0.2
-# In logs: the usual step of a count of about twenty. Smaller counts do reach zero.
-_NOISY = 0.3
-# More than this share of the steady series, and this many more, do not fall together by chance.
-_TOGETHER_SHARE, _TOGETHER_MORE = 0.3, 4
-# A period is lost whole when this share of the series has halved, and this many have fallen.
-_LOST_SHARE, _LEAST_LOST = 0.9, 3
-# A collapse goes lower than all but this share of the values in memory.
-_LOW_SHARE = 0.25
-# A collapse that lasts for more periods is the series' new level.
-_LONGEST_COLLAPSE = 8
-# An outage can hide the next one, which a further pass then finds.
-_PASSES = 3
-# This many series are scanned at once: they stay in the processor's cache, and a byte counts them.
-_BLOCK = 250
+# Periods: those that show a series' level and noise, and its whole memory.
+_STEADY, _MEMORY = 8, 52
+# A fall is looked at if it is by this factor, and is false if it is also this many usual steps.
+_FALL, _STEPS = 4, 4
+# A source may withhold small counts: those under this, or whose usual step in logs is over this.
+_SMALL, _NOISY = 12, 0.3
+# This share of the series, and this many more, do not fall or vanish in one period by chance.
+_MANY_SHARE, _MANY_MORE = 0.35, 2
 # The user is warned of an outage that touches this share of the series in this many newest periods.
 _WARNED_SHARE, _NEWEST = 0.005, 2
 OUTAGES = "outages"
 """The label of the fact that names them."""
+
+
+def fault_chance(departure: ArrayLike, limit: ArrayLike) -> np.ndarray:
+    """The chance that a departure from what was expected is a fault. At `limit` it is even.
+
+    It is the posterior of a contamination model. Ordinary departures have the tails of Student's t
+    with three degrees of freedom, whose density falls as the fourth power, and a fault is as likely
+    to have one size as another. False zeros, spikes and leaps differ only in what they expect.
+    """
+    odds = np.square(np.square(np.divide(departure, limit)))
+    return np.asarray(odds / (1 + odds))
 
 
 def mended(table: Table, notes: Notes) -> Table:
@@ -71,134 +63,92 @@ def without_outages(values: np.ndarray, judges: int | None = None) -> np.ndarray
 
     With `judges`, only that many of the first series show how the table as a whole behaves.
     """
-    judges = judges or values.shape[1]
     cleaned = values
-    for _ in range(_PASSES if values.size else 0):
-        rows, columns, levels, lost = _false_falls(cleaned, judges)
+    # An outage hides any other in the periods just after it, which a second pass then finds.
+    for _ in range(2 if values.size else 0):
+        rows, columns, levels = _false_falls(cleaned, judges or values.shape[1])
         if not len(rows):
             break
-        shown, cleaned = cleaned, cleaned.copy(order="K")
+        cleaned = cleaned.copy(order="K")
         _blank_runs(cleaned, rows, columns, levels)
-        for row in lost:
-            _blank_lost_periods(cleaned, shown[:, :judges], row)
+    if cleaned is not values:
+        # Where most values are false, so are those of the series too sparse or noisy to judge.
+        false = (np.isnan(cleaned[:, :judges]) & ~np.isnan(values[:, :judges])).sum(axis=1)
+        cleaned[false > _FALL * (cleaned[:, :judges] > 0).sum(axis=1) + _MANY_MORE] = np.nan
     return cleaned
 
 
-def _false_falls(values: np.ndarray, judges: int) -> tuple[np.ndarray, ...]:
-    """Each outage's first row, its column and the level it fell from; and the rows lost whole."""
-    rows, columns, witnesses, sparse = _scan(values, judges)
+def _false_falls(values: np.ndarray, judges: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each outage's first row, its column, and the level that it fell from."""
+    rows, columns, steady, sparse = _sharp_falls(values, judges)
     before = rows[:, None] + np.arange(-_MEMORY, 0)
     past = np.where(before < 0, np.nan, values[np.maximum(before, 0), columns[:, None]])
     known_last = np.isfinite(past).argsort(kind="stable")
     recent = np.take_along_axis(past, known_last[:, -_STEADY:], axis=1)
     judged = (recent > 0).all(axis=1)
     rows, columns, past, recent = (each[judged] for each in (rows, columns, past, recent))
-    now, level = values[rows, columns], recent[:, -_LEVEL:].min(axis=1)
-    room = _FALL * level - now - _resolution(recent)
-    # Rates of small counts, and rounded ones, move in steps just as the counts do.
+    now, level = values[rows, columns], recent[:, -1]
+
+    # Small counts come out a few units lower by chance, and rounded values and rates do likewise.
     unit = np.maximum(_resolution(past), (recent % 1 == 0).all(axis=1))
-    fell, beyond_chance = room > 0, room > _COUNTING_SLACK * unit
-
     noise = np.sqrt(np.mean(np.diff(np.log(recent)) ** 2, axis=1))
-    abrupt = -np.log(np.maximum(now / level, _DEEPEST)) > _STEPS * noise
-    shown = np.where(past > 0, past, np.inf)
-    lowest = shown.min(axis=1)
-    # The end of a long peak is a fall to a usual value.
-    unusual = (shown <= now[:, None]).sum(axis=1) <= _LOW_SHARE * (past > 0).sum(axis=1)
-    vanished = (now < lowest) & (level > _WELL_ABOVE * lowest)
-    # One that never was zero at its lowest is not so in the middle of a rise.
-    rising = (recent[:, -1] > _WELL_ABOVE * lowest) & (np.diff(recent)[:, 1 - _LEVEL :] > 0).all(1)
-    rising &= (now == 0) & (noise < _NOISY) & np.isfinite(past).all(axis=1)
-    alone = (
-        (beyond_chance | rising)
-        & abrupt
-        & ~(past == 0).any(axis=1)
-        & np.where(sparse[rows], vanished, unusual)
-    )
-    for at in np.flatnonzero(alone & (now == 0) & ~rising):
-        # In a trough, a series can sink to zero if it is noisy, or was sparse long ago.
-        earlier = values[: rows[at], columns[at]]
-        is_firm = noise[at] < _NOISY and not (earlier == 0).any()
-        alone[at] = is_firm or level[at] > _TROUGH * np.nanmax(earlier)
+    # Some sources write every value under a threshold as zero, and it may be just out of sight.
+    lowest = np.where(past > 0, past, np.inf).min(axis=1)
+    is_censored = (past == 0).any(axis=1) | _many(sparse, steady + sparse)[rows]
+    is_censored |= (now == 0) & ((lowest < _SMALL * unit) | (noise > _NOISY))
+    at_most = np.maximum(now + 2 * unit, 2 * lowest * is_censored)
+    limit = np.maximum(np.log(_FALL), _STEPS * noise)
+    # The end of a peak is a fall to a usual value.
+    alone = (fault_chance(np.log(np.maximum(level / at_most, 1)), limit) > 0.5) & (now < lowest)
 
-    fallen = np.bincount(rows[fell & (columns < judges)], minlength=len(values))
-    together = fallen > _TOGETHER_SHARE * witnesses + _TOGETHER_MORE
-    lost = [
-        row
-        for row in np.flatnonzero(fallen >= _LEAST_LOST).tolist()
-        if _is_lost(values[:, :judges], row, row)
-    ]
-    together[lost] = True
+    fell = _FALL * (now + unit) < recent[:, -3:].min(axis=1)
+    together = _many(np.bincount(rows[fell & (columns < judges)], minlength=len(values)), steady)
     false = alone | together[rows]
-    return rows[false], columns[false], level[false], np.array(lost, int)
+    return rows[false], columns[false], level[false]
 
 
-def _scan(values: np.ndarray, judges: int) -> tuple[np.ndarray, ...]:
-    """The one look at every value.
+def _many(count: np.ndarray, among: np.ndarray) -> np.ndarray:
+    return count > _MANY_SHARE * among + _MANY_MORE
 
-    Returns each sharp fall's row and column, and for each period how many series were steady and
-    whether the table was sparse.
+
+def _sharp_falls(values: np.ndarray, judges: int) -> tuple[np.ndarray, ...]:
+    """The one look at every value: the row and column of each sharp fall of a steady series.
+
+    Also returns, for each period, how many judges were steady and how many had a zero lately.
     """
     falls, counts, stop = [], np.zeros((2, len(values)), int), len(values)
-    for first in range(0, values.shape[1], _BLOCK):
-        block = values[:, first : first + _BLOCK]
-        zero = block == 0
-        gappy = _lately(zero)
-        steady = ~gappy & (block >= 0)
-        judging = max(judges - first, 0)
-        counts += [each[:, :judging].sum(axis=1, dtype=np.uint8) for each in (steady, gappy)]
-        steady[1:] &= (block[1:] < _FALL * block[:-1]) | zero[1:]
-        columns, rows = np.divmod(np.flatnonzero(steady.T), len(values))
-        falls.append((rows, first + columns))
+    for group in blocks(values.shape[1], len(values)):
+        block = values[:, group]
+        zero, sparse = block == 0, np.zeros_like(block, dtype=bool)
+        for back in range(1, _STEADY + 1):
+            sparse[back:] |= zero[:-back]
+        steady = ~sparse & (block >= 0)
+        counts += [each[:, : max(judges - group.start, 0)].sum(axis=1) for each in (steady, sparse)]
+        steady[1:] &= (_FALL * block[1:] < block[:-1]) | zero[1:]
+        rows, columns = np.nonzero(steady[_STEADY:])
+        falls.append((rows + _STEADY, columns + group.start))
         # A standardised table goes below zero, so zero means nothing in it.
         stop = int(np.flatnonzero((block < 0).any(axis=1)).min(initial=stop))
     rows, columns = map(np.concatenate, zip(*falls, strict=True))
-    kept = (rows >= _STEADY) & (rows < stop)
-    sparse = counts[1] > _SPARSE_SHARE * counts.sum(axis=0)
-    return rows[kept], columns[kept], counts[0], sparse
+    return rows[rows < stop], columns[rows < stop], *counts
 
 
-def _lately(flags: np.ndarray) -> np.ndarray:
-    """Whether a flag was raised in any of the `_STEADY` periods before each one."""
-    raised, span = np.zeros_like(flags), 1
-    raised[1:] = flags[:-1]
-    while span < _STEADY:
-        raised[span:] |= raised[:-span].copy(order="K")
-        span *= 2
-    return raised
-
-
-def _resolution(recent: np.ndarray) -> np.ndarray:
+def _resolution(past: np.ndarray) -> np.ndarray:
     """The least gap between two of a series' values. Rounding may have taken that much off."""
-    gaps = np.diff(np.sort(recent), prepend=0)
+    gaps = np.diff(np.sort(past), prepend=0)
     return np.where(gaps > 0, gaps, np.inf).min(axis=1)
 
 
 def _blank_runs(
     values: np.ndarray, rows: np.ndarray, columns: np.ndarray, levels: np.ndarray
 ) -> None:
-    """An outage lasts until the series is half way back, in logs: for zeros, until any value."""
+    """Zeros last until any other value. A collapse lasts until the series is half way back, in
+    logs, or has been steady for long enough to have a new level."""
     halfway = np.sqrt(values[rows, columns] * levels)
     for age in range(len(values)):
-        going = (rows < len(values)) & ((halfway == 0) | (age < _LONGEST_COLLAPSE))
+        going = (rows < len(values)) & ((halfway == 0) | (age < _STEADY))
         going[going] = ~(values[rows[going], columns[going]] > halfway[going])
         if not going.any():
             break
         values[rows[going], columns[going]] = np.nan
         rows, columns, halfway = rows[going] + 1, columns[going], halfway[going]
-
-
-def _is_lost(values: np.ndarray, first: int, row: int) -> bool:
-    """Whether nearly every series is under half of what it was before the period `first`."""
-    before = values[first - 1]
-    shown = before > 0
-    return shown.any() and np.mean(~(values[row, shown] >= before[shown] / 2)) >= _LOST_SHARE
-
-
-def _blank_lost_periods(cleaned: np.ndarray, values: np.ndarray, first: int) -> None:
-    """In these, the series that are too sparse or too noisy to judge are false too."""
-    for row in range(first, len(values)):
-        is_old = row - first >= _LONGEST_COLLAPSE and (values[row] > 0).any()
-        if is_old or not _is_lost(values, first, row):
-            break
-        cleaned[row] = np.nan
