@@ -5,9 +5,8 @@ Usage: python -m benchmarks.general_vectors
 
 import numpy as np
 
-from core.embeddings.encoder import Encoder
 from core.embeddings.hub import hub_model
-from core.embeddings.model import GENERAL_VECTORS
+from core.embeddings.model import GENERAL_VECTORS, Encoder
 from core.embeddings.settings import DEFAULT_EMBEDDINGS
 from core.embeddings.tokens import word_list
 from core.support.progress import SILENT

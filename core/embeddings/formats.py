@@ -25,9 +25,8 @@ from core.data.notes import about
 from core.embeddings.tokens import LANGUAGES, stop_words
 from core.support.cache import Entry, cached, remembered_digest
 from core.support.errors import InputError
-from core.support.files import atomic_writer
+from core.support.files import Stream, atomic_writer, open_stream
 from core.support.progress import SILENT, Monitor
-from core.support.streams import Stream, open_stream
 from core.support.text import without_accents
 
 EXPORT_FORMAT = 1

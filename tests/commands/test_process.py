@@ -102,7 +102,7 @@ def test_sigterm_ends_work_that_never_looks_up(work):
 import hashlib, os, signal, sys, threading, time
 from functools import partial
 import flutui.commands.explore, flutui.main
-from core.support.processes import in_another_process
+from core.support.cluster import in_another_process
 from core.support.progress import SILENT
 from core.support.threads import map_threads
 def run(*_):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from core.embeddings import head_start
-from core.embeddings.encoder import Encoder
 from core.embeddings.hub import Unreachable, hub_model
+from core.embeddings.model import Encoder
 from core.embeddings.settings import DEFAULT_EMBEDDINGS, EmbeddingSettings
 from core.embeddings.source import open_vectors
 from core.support.progress import SILENT

@@ -9,8 +9,7 @@ import pytest
 
 from core.concepts.ranking import rank
 from core.concepts.settings import ConceptSettings
-from core.embeddings.encoder import Encoder
-from core.embeddings.model import ModelVectors
+from core.embeddings.model import Encoder, ModelVectors
 from core.embeddings.model_files import folder_model
 from core.embeddings.settings import DEFAULT_EMBEDDINGS, MULTILINGUAL_EMBEDDINGS
 from core.embeddings.source import open_vectors
