@@ -14,7 +14,6 @@ from core.export.documents import result_document
 from core.export.folder import as_csv, export_regions, run_folder
 from core.export.outlook import metrics_table, review_document, review_tables, review_verdict
 from core.export.regional import regional_document, regional_tables, regional_warnings
-from core.export.summary import summary
 from core.export.verdict import verdict
 from core.outlook.review import Review, review
 from core.regions import run_regions
@@ -115,7 +114,7 @@ def result_text(result: Result) -> str:
     }
     return "\n".join(
         [
-            "".join(f"{label:<10}{printable(text)}\n" for label, text in summary(result)),
+            "".join(f"{label:<10}{printable(text)}\n" for label, text in tables.summary(result)),
             paragraph(verdict(result)) + notes_text(result.notes),
             chart_text(estimates_chart(result), shutil.get_terminal_size().columns, _PLOT_HEIGHT),
             *(table_text(title, *table) for title, table in sections.items() if table[1]),

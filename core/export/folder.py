@@ -60,30 +60,19 @@ def run_folder(
     return output_folder(folder, study_owner("run", study, origin), names, replace)
 
 
-def export_run(
-    result: "Result", folder: Path, replace: bool = False, origin: Path | None = None
-) -> list[Path]:
-    """Write every table as CSV, and `report.html`. Returns the files."""
-    from core.export.report import report_html
-    from core.export.tables import result_tables
-
-    files = as_csv(result_tables(result)) | {"report.html": report_html(result)}
-    return run_folder(result.study, folder, replace, origin).write(files)
-
-
 def export_regions(
     regional: "Regional[Result]", folder: Path, replace: bool = False, origin: Path | None = None
 ) -> list[Path]:
-    """`export_run` for a study with or without regions."""
+    """Write a run's tables as CSV, and `report.html`, with or without regions."""
     from core.export.regional import regional_tables
-    from core.export.report import regions_report_html
+    from core.export.report import regions_report_html, report_html
     from core.export.tables import result_tables
 
     first = next(iter(regional.found.values()))
-    if not first.study.regions:
-        return export_run(first, folder, replace, origin)
     files = as_csv(regional_tables(first.study, regional, result_tables))
-    files["report.html"] = regions_report_html(regional)
+    files["report.html"] = (
+        regions_report_html(regional) if first.study.regions else report_html(first)
+    )
     return run_folder(first.study, folder, replace, origin).write(files)
 
 

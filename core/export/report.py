@@ -16,7 +16,6 @@ from core.export.chart import ESTIMATE, PAST, Chart, Line
 from core.export.courses import estimated_rows, estimates_chart
 from core.export.page import escaped, page
 from core.export.regional import regional_warnings
-from core.export.summary import summary
 from core.export.svg import chart_svg, legend_html
 from core.export.verdict import verdict
 from core.support.text import cell_text, figure
@@ -33,7 +32,7 @@ def report_html(result: Result) -> str:
     inputs += [(Path(name).name, f"embeddings, revision {revision}"), ("flutui", __version__)]
     body = [
         f"<h1>{title}</h1>",
-        _definitions(summary(result)),
+        _definitions(tables.summary(result)),
         *(f'<p class="warning">{escaped(warning)}</p>' for warning in result.warnings),
         f'<p class="lead">{escaped(verdict(result))}</p>',
         *(f"<p>{escaped(note)}</p>" for note in result.notes),
@@ -81,7 +80,7 @@ def regions_report_html(regional: Regional[Result]) -> str:
     first = next(iter(regional.found.values()))
     title = f"Estimates in {len(regional.found):,} regions"
     warnings = regional_warnings(regional, lambda result: result.warnings)
-    shared = [(label, text) for label, text in summary(first) if label in _SHARED_SETTINGS]
+    shared = [(label, text) for label, text in tables.summary(first) if label in _SHARED_SETTINGS]
     body = [
         f"<h1>{title}</h1>",
         _definitions([*shared, ("flutui", __version__)]),

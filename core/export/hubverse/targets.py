@@ -158,7 +158,7 @@ def _own_tasks(round: Round, datasets: Datasets, named: list[Task], wants_all: b
     reasons = [misfit(round, task, datasets) for task in offered]
     fitting = [task for task, reason in zip(offered, reasons, strict=True) if not reason]
     if not fitting:
-        raise InputError(" ".join(reasons))
+        raise InputError("\n".join(reasons))
     # One truth is of one thing, however many targets its name and unit leave open.
     figures = [task for task in fitting if task.kind == "figure"]
     if len(figures) > 1:
