@@ -92,16 +92,21 @@ class Experiment:
         return self.topic(fold).select(self.correlations[fold], self.plan.min_r)
 
     def fitted_columns(self, fold: int) -> np.ndarray:
-        strength = np.abs(self.correlations[fold]) + self.topic(fold).forced_in
-        return strongest(self.columns(fold), strength, self.model)
+        """Those that the model is handed. One that weighs queries gets off-topic ones too."""
+        topic, r, columns = self.topic(fold), self.correlations[fold], self.columns(fold)
+        strength = np.abs(r) + topic.forced_in
+        if self.model.weighs_relevance and topic.relevance is not None:
+            columns = topic.select(r, self.plan.min_r, weighed=True)
+            strength = strength * topic.relevance
+        return strongest(columns, strength, self.model)
 
     def fits(self, index: int) -> Iterator[tuple[range, FittedFold]]:
         """A fold's one fit, as it stands on the day of each run of its periods."""
         fold, model = self.schedule.folds[index], self.model
         views = self.archive.views(fold.rows, model.uses_truth)
         first, known = next(views)
-        columns, relevance = self.fitted_columns(index), self.topic(index).relevance
-        fitted = fit_fold(known, fold, model, columns, self.study, relevance)
+        columns, topic = self.fitted_columns(index), self.topic(index)
+        fitted = fit_fold(known, fold, model, columns, self.study, topic.relevance, topic.worried)
         yield first, fitted
         yield from ((run, fitted.on(later)) for run, later in views)
 

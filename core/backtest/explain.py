@@ -6,8 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from core.backtest.results import Result, Season
-from core.concepts.ranking import Ground, Ranking
-from core.concepts.reasons import reasons
+from core.concepts.ranking import Ground, Ranking, reasons
 from core.selectors.hybrid import Topic
 
 _NAMED = 3
@@ -33,9 +32,9 @@ class Fate(IntEnum):
 
 _BY_GROUND = {
     Ground.MOVES: Fate.RESCUED,
-    Ground.TELLING_WORD: Fate.RESCUED,
     Ground.FORCED_IN: Fate.FORCED_IN,
     Ground.UNRELATED: Fate.OFF_TOPIC,
+    Ground.OTHER_DISEASE: Fate.OFF_TOPIC,
     Ground.BELOW_CUTOFF: Fate.OFF_TOPIC,
     Ground.NO_VECTOR: Fate.NO_VECTOR,
     Ground.NEGATIVE: Fate.NEGATIVE,
@@ -95,4 +94,6 @@ def reason(result: Result, season: Season, column: int) -> str:
         )
     elif fate <= Fate.FORCED_IN and not np.nan_to_num(weights_of(result, season)[column]):
         parts.append("The model gave it no weight.")
+    if fate > Fate.FORCED_IN and column in season.selection.columns:
+        parts.append(f"It still counts a little: its relevance is {ranking.relevance[column]:.2f}.")
     return " ".join(parts)

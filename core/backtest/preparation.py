@@ -10,15 +10,20 @@ from core.backtest.folds import Fold, Schedule, schedule
 from core.backtest.known import Archive
 from core.backtest.plan import Plan, backtest_plan, nowcast_plan
 from core.backtest.survivors import hold_survivors, screen
-from core.backtest.topics import anomalies_on, openings
-from core.concepts.anomalies import Anomalies, worth_measuring
-from core.concepts.ranking import Ranking, with_movement
+from core.concepts.ranking import Ranking
+from core.concepts.tracking import Tracking, tracking_of, worth_measuring
+from core.data.dates.seasons import season_years
+from core.data.table import PERIODS_PER_YEAR
 from core.embeddings.space import QuerySpace
 from core.selectors.hybrid import Topic
 from core.study.settings import Study
+from core.support.cache import Entry, array_digests, cached
 from core.support.memo import Memo
 from core.support.progress import Monitor
 from core.support.threads import map_threads
+
+_LEAST_REMEMBERED = 10_000
+"""Queries. Smaller sets often come many regions at a time, and would crowd the disk cache."""
 
 
 class Preparer:
@@ -27,7 +32,7 @@ class Preparer:
     def __init__(self) -> None:
         self._schedules = Memo[Schedule](8)
         self._correlations = Memo[dict[Hashable, np.ndarray]](4)
-        self._anomalies = Memo[Anomalies | None](32)
+        self._trackings = Memo[Tracking](32)
         self._rankings = Memo[dict[str, Ranking]](8)
 
     def with_concept(
@@ -38,7 +43,7 @@ class Preparer:
         space: QuerySpace | None,
         monitor: Monitor,
     ) -> Experiment:
-        """`ranking` is by the texts alone. Each season adds the queries that move with it."""
+        """`ranking` is by the texts alone. Each season adds the queries that track the truth."""
         study = request.study.changed(
             positive=ranking.concept.positive,
             negative=ranking.concept.negative,
@@ -47,10 +52,10 @@ class Preparer:
         plan = (nowcast_plan if request.is_nowcast else backtest_plan)(study, archive)
         experiment = self.unfiltered(study, plan, archive, monitor)
         by_text = experiment.ranked(dict.fromkeys(experiment.topics, ranking))
-        if not (ranking.meaning and space):
+        if not ranking.meaning:
             return by_text
         key = ranking, archive, plan, study.unguarded
-        rankings = self._rankings(key, lambda: self._with_movement(by_text, space, monitor))
+        rankings = self._rankings(key, lambda: self._with_tracking(by_text, monitor))
         return experiment.ranked(rankings)
 
     def unfiltered(
@@ -66,25 +71,23 @@ class Preparer:
     def _screened(
         self, study: Study, plan: Plan, archive: Archive, planned: Schedule, monitor: Monitor
     ) -> dict[Hashable, np.ndarray]:
-        folds = [*planned.folds, *openings(plan, archive, planned)]
+        folds = [*planned.folds, *_openings(plan, archive, planned)]
         key = archive, tuple(fold.lesson for fold in folds), study.unguarded
         return self._correlations(key, lambda: screen(archive, folds, not study.unguarded, monitor))
 
-    def _with_movement(
-        self, by_text: Experiment, space: QuerySpace, monitor: Monitor
-    ) -> dict[str, Ranking]:
+    def _with_tracking(self, by_text: Experiment, monitor: Monitor) -> dict[str, Ranking]:
         study, plan, archive = by_text.study, by_text.plan, by_text.archive
         r = self._screened(study, plan, archive, by_text.schedule, monitor)
-        folds, rankings = openings(plan, archive, by_text.schedule), dict(by_text.rankings)
+        folds, rankings = _openings(plan, archive, by_text.schedule), dict(by_text.rankings)
         hold_survivors(by_text, monitor, (worth_measuring(r[fold.lesson]) for fold in folds))
 
-        def measured(fold: Fold) -> Anomalies | None:
-            measure = partial(anomalies_on, archive, fold, r[fold.lesson])
-            return self._anomalies((archive, fold.lesson, study.unguarded), measure)
+        def measured(fold: Fold) -> Tracking:
+            measure = partial(_tracking_on, archive, fold, r[fold.lesson])
+            return self._trackings((archive, fold.lesson, study.unguarded), measure)
 
         found = map_threads(measured, folds, by_text.threads)
-        for fold, anomalies in zip(folds, found, strict=True):
-            rankings[fold.season] = with_movement(rankings[fold.season], space, anomalies)
+        for fold, tracking in zip(folds, found, strict=True):
+            rankings[fold.season] = rankings[fold.season].with_tracking(tracking)
         return rankings
 
     def without_concept(self, experiment: Experiment, monitor: Monitor) -> Experiment:
@@ -93,3 +96,30 @@ class Preparer:
         if not experiment.model.uses_queries:
             study = study.changed(model=None, min_r="auto", refit=None, window=None)
         return self.unfiltered(study, backtest_plan(study, archive), archive, monitor)
+
+
+def _openings(plan: Plan, archive: Archive, planned: Schedule) -> list[Fold]:
+    """For each season, a fold on its first period that learns from everything before it.
+
+    The test range, the refits and the window have no say, so that every model and the nowcast
+    agree on a season's topic. A season with nothing before it has no such fold.
+    """
+    years = season_years(archive.dataset.ends, plan.season_start)
+    firsts = {
+        season: int(np.searchsorted(years, years[planned.folds[index].rows[0]]))
+        for season, index in planned.last_folds().items()
+    }
+    folds = (Fold(name, range(row, row + 1), archive.on(row).rows) for name, row in firsts.items())
+    return [fold for fold in folds if len(fold.training)]
+
+
+def _tracking_on(archive: Archive, opening: Fold, r: np.ndarray) -> Tracking:
+    """`r` is each query's correlation with the truth in the opening's training periods."""
+    known, per_year = archive.on(opening.rows[0]), PERIODS_PER_YEAR[archive.dataset.frequency]
+    values = known.queries(worth_measuring(r))
+    truth = known.only(opening.training)[: len(values)]
+    measure = partial(tracking_of, values, truth, per_year, r)
+    if len(r) < _LEAST_REMEMBERED:
+        return measure()
+    key = [array_digests(values, truth, r), per_year]
+    return Tracking(**cached("movement", key, lambda: Entry(measure()._asdict())).arrays)

@@ -27,6 +27,40 @@ def usual_season(concept: Concept, language: str) -> UsualSeason | None:
     return UsualSeason(*season) if season else None
 
 
+class Term(NamedTuple):
+    """One way to write a disease, a sign or a motive for searching."""
+
+    text: str
+    name: str
+    """The English name under which it is listed."""
+    is_brand: bool = False
+
+
+@cache
+def diseases() -> frozenset[str]:
+    kin = (name for names in listed("kin").values() for name in names)
+    return frozenset([*listed("signs"), *kin, *listed("words")["diseases"]])
+
+
+@cache
+def signs() -> frozenset[str]:
+    """Symptoms and treatments, of any disease."""
+    return frozenset(sign for line in listed("signs").values() for sign in line) - diseases()
+
+
+@cache
+def terms(language: str) -> tuple[Term, ...]:
+    """Everything that is listed, in English and in `language`."""
+    others = [word for kind in ("general", "ill", "worried") for word in listed("words")[kind]]
+    found: dict[str, Term] = {}
+    for name in [*sorted(diseases()), *sorted(signs()), *others]:
+        forms = [name, *listed("synonyms").get(name, ()), *translations(language).get(name, ())]
+        for text in forms:
+            found.setdefault(text, Term(text, name))
+        found |= {text: Term(text, name, True) for text in listed("brands").get(name, ())}
+    return tuple(found.values())
+
+
 def english_name(phrase: str, language: str) -> str:
     """The name under which a disease or a sign is listed; the phrase's own words if it is not."""
     plain = " ".join(split_words([phrase])[0]).replace("#", "")

@@ -1,81 +1,240 @@
-"""What each query means: how close it is to a concept, one phrase at a time.
+"""What each query's text says of its relevance to a concept, as prior log-odds.
 
 Eq. 7 sums over the phrases, so one more phrase changes every query's standing. Here each phrase
 claims its own queries: a positive one can only bring queries in, a negative one only take its own.
+A disease also claims its signs. Word vectors put all of medicine close together, so a query that is
+nearer to some other listed disease or sign belongs to that one.
 """
 
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
 from functools import lru_cache
 
 import numpy as np
 
+from core.concepts import knowledge
 from core.concepts.concept import Concept
-from core.concepts.knowledge import listed
-from core.concepts.phrases import measured_phrase
+from core.concepts.matching import Phrase, TermMatches, measured_phrase, term_matches
+from core.embeddings.languages import language_of
 from core.embeddings.space import QuerySpace
+from core.embeddings.tokens import content_words, split_words
 
+NAMED, SIGN, RELATED, FAR, OTHER_DISEASE = 2.5, 1.5, -0.3, -4.0, -6.0
+"""The log-odds of a query that has a phrase of the concept; a sign of its disease; some other sign,
+or a kindred illness; nothing to do with it; the name of another disease."""
 CLOSE = 5.2
-"""In standard deviations of the general words' cosines. Real off-topic queries reach 4.4."""
+"""Even odds, in standard deviations of the general words' cosines. Off-topic queries reach 4.4."""
+_SLOPE = 0.7
+"""Log-odds for each such standard deviation."""
+_TERM_HANDICAP = 0.2
+"""Taken off a cosine with a listed term. There are hundreds, so one is often close by chance."""
 _ALWAYS_CLOSE = 0.7
 """A cosine that is close even among vectors so short that general words spread widely."""
 _SAME_TEXT = 0.85
 """The cosine of a query with its paraphrases."""
+_SAME_MEANING = 0.75
+_THEME_SHARE = 0.2
+TRANSLATIONS = (("water", "wasser", "agua"), ("dog", "hund", "perro"), ("cheese", "käse", "queso"))
 
 
 @dataclass(frozen=True, eq=False)
 class Meaning:
-    """Arrays have one value per query, unless they say otherwise."""
+    """Arrays have one value per query."""
 
-    claims: np.ndarray
-    """(positive phrases, queries): whether the query is close to the phrase, or has its words."""
-    nearest: np.ndarray
-    """The closest positive phrase."""
-    closeness: np.ndarray
-    """To that phrase, in the units of `CLOSE`; NaN for a query that has no vector."""
-    veto: np.ndarray
-    """The negative phrase that rules the query out, or -1."""
+    log_odds: np.ndarray
+    texts: tuple[str, ...]
+    """The names of the listed terms, then the positive phrases, then the negative ones."""
+    source: np.ndarray
+    """The text that decided the log-odds, or that ruled the query out."""
+    is_sign: np.ndarray
+    """Whether that is a sign of the concept's disease."""
+    vetoed: np.ndarray
+    """Whether it is a negative phrase."""
     worried: np.ndarray
     is_calibrated: bool
     """False if the vectors have too few general words to say what is close."""
 
-    def claiming(self, queries: np.ndarray) -> "Meaning":
-        """With exactly these queries claimed, each by its nearest phrase."""
-        return replace(self, claims=queries & (self.nearest == np.c_[: len(self.claims)]))
+
+class _Role(IntEnum):
+    """What a listed term is to a concept."""
+
+    OWN = 0
+    SIGN = 1
+    RELATED = 2
+    GENERAL = 3
+    OTHER_DISEASE = 4
+
+
+_IF_SAID = np.array([NAMED, SIGN, RELATED, FAR, OTHER_DISEASE])
+_MOST_IF_NEAR = np.array([SIGN, SIGN, -1.0, -1.0, -2.5])
 
 
 def meaning_of(space: QuerySpace, concept: Concept) -> Meaning:
+    matches = term_matches(space)
     positives = [measured_phrase(space, text) for text in concept.positive]
-    cosines = np.array([phrase.cosines for phrase in positives])
-    said = np.array([phrase.said_by for phrase in positives])
-    spreads = np.minimum([[phrase.spread] for phrase in positives], _ALWAYS_CLOSE / CLOSE)
-    closeness = cosines / spreads.astype(np.float32)
-    closeness[said] = np.maximum(closeness[said], CLOSE)
+    own = [_names_in(text, space.language) for text in concept.positive]
+    roles = _roles(matches, set().union(*own))
+    log_odds, source = _by_closeness(matches, roles, positives)
 
-    veto, paraphrase = (
-        np.full(len(space.names), -1, np.int16),
-        np.maximum(cosines.max(axis=0), _SAME_TEXT),
+    def take(found: np.ndarray, level: float) -> None:
+        better = (found >= 0) & (log_odds < level)
+        log_odds[better], source[better] = level, found[better]
+
+    for role in (_Role.OWN, _Role.SIGN, _Role.RELATED):
+        take(matches.saying(roles == role), _IF_SAID[role])
+    for place, phrase in enumerate(positives, len(roles)):
+        log_odds[phrase.said_by], source[phrase.said_by] = NAMED, place
+
+    named = _naming(matches, roles, positives, own)
+    other = _other_diseases(matches, roles, named)
+    other[np.any([phrase.repeated_by for phrase in positives], axis=0)] = -1
+    log_odds[other >= 0], source[other >= 0] = OTHER_DISEASE, other[other >= 0]
+    is_sign = np.isin(source, np.flatnonzero(roles == _Role.SIGN))
+
+    veto = _vetoes(space, positives, concept.negative)
+    source[veto >= 0] = len(roles) + len(positives) + veto[veto >= 0]
+    return Meaning(
+        log_odds=log_odds,
+        texts=(*(term.name for term in matches.terms), *concept.positive, *concept.negative),
+        source=source,
+        is_sign=is_sign,
+        vetoed=veto >= 0,
+        worried=_worried(matches, named),
+        is_calibrated=any(np.isfinite(phrase.spread) for phrase in positives),
     )
-    for index, text in enumerate(concept.negative):
+
+
+@lru_cache(maxsize=256)
+def _names_in(phrase: str, language: str) -> frozenset[str]:
+    """The listed diseases and signs that a phrase names. 'Stomach flu' does not name flu."""
+    words = {word.lstrip("#") for word in split_words([phrase])[0]}
+    listed = knowledge.terms(language)
+    split = map(frozenset, split_words([term.text for term in listed]))
+    found = {each: term.name for term, each in zip(listed, split, strict=True) if each <= words}
+    names = {name for each, name in found.items() if not any(each < other for other in found)}
+    names.add(knowledge.english_name(phrase, language))
+    return frozenset(names) & (knowledge.diseases() | knowledge.signs())
+
+
+def _roles(matches: TermMatches, names: set[str]) -> np.ndarray:
+    """Each listed term's `_Role`, for a concept that has these names."""
+    own = names & knowledge.diseases()
+    signs, kin = (
+        {term for disease in own for term in knowledge.listed(part).get(disease, ())}
+        for part in ("signs", "kin")
+    )
+    weakest_first = {
+        _Role.OTHER_DISEASE: knowledge.diseases(),
+        _Role.RELATED: knowledge.signs() | kin,
+        _Role.SIGN: signs | names,
+        _Role.OWN: own,
+    }
+    by_name = {name: role for role, group in weakest_first.items() for name in group}
+    return np.array([by_name.get(term.name, _Role.GENERAL) for term in matches.terms])
+
+
+def _by_closeness(
+    matches: TermMatches, roles: np.ndarray, positives: Sequence[Phrase]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each query's log-odds by its nearest phrase or listed term, and which that is."""
+
+    def graded(cosines: np.ndarray, spreads: np.ndarray | float) -> np.ndarray:
+        return _SLOPE * (cosines / np.minimum(spreads, _ALWAYS_CLOSE / CLOSE).clip(1e-9) - CLOSE)
+
+    term, most = matches.nearest, _MOST_IF_NEAR[roles[matches.nearest]]
+    candidates = [graded(matches.cosines - _TERM_HANDICAP, matches.spreads[term]).clip(max=most)]
+    for phrase in positives:
+        is_nearer = phrase.cosines >= matches.cosines
+        candidates.append(
+            graded(phrase.cosines, phrase.spread).clip(max=np.where(is_nearer, SIGN, most))
+        )
+    best = np.argmax(candidates, axis=0)
+    return np.max(candidates, axis=0).clip(FAR), np.where(best, len(roles) + best - 1, term)
+
+
+def _naming(
+    matches: TermMatches,
+    roles: np.ndarray,
+    positives: Sequence[Phrase],
+    own: Sequence[Collection[str]],
+) -> np.ndarray:
+    """Which queries name the disease. If it is not listed, any phrase but a sign may name it."""
+    if (roles == _Role.OWN).any():
+        return matches.saying(roles == _Role.OWN) >= 0
+    subjects = [
+        phrase.said_by
+        for phrase, names in zip(positives, own, strict=True)
+        if not names or " ".join(phrase.words) not in names
+    ]
+    return np.any([np.zeros(len(matches.nearest), bool), *subjects], axis=0)
+
+
+def _other_diseases(matches: TermMatches, roles: np.ndarray, named: np.ndarray) -> np.ndarray:
+    """For each query, the other disease that it is about, or -1.
+
+    'Flu or measles' is about flu. 'Bird flu' is not, and nor is 'whooping cough' about a cough.
+    """
+    is_other = roles == _Role.OTHER_DISEASE
+    ours = [term.text for term, role in zip(matches.terms, roles, strict=True) if role == _Role.OWN]
+    has_ours = np.array([any(f" {name}" in term.text for name in ours) for term in matches.terms])
+    return np.where(named, matches.saying(is_other & has_ours), matches.saying(is_other))
+
+
+def _vetoes(space: QuerySpace, positives: Sequence[Phrase], negatives: Sequence[str]) -> np.ndarray:
+    """For each query, the negative phrase that rules it out, or -1."""
+    said = np.array([phrase.said_by for phrase in positives])
+    paraphrase = np.max([phrase.cosines for phrase in positives], axis=0).clip(_SAME_TEXT)
+    veto = np.full(len(space.names), -1)
+    for index, text in enumerate(negatives):
         negative = measured_phrase(space, text)
         kin = negative.said_by | (negative.cosines > paraphrase)
         # 'the flu' as a negative cannot mean every flu query while 'flu' is a positive.
         spared = said[[phrase.says(negative) for phrase in positives]].any(axis=0)
         veto[(veto < 0) & (kin & ~spared | negative.repeated_by)] = index
-    best = closeness.max(axis=0)
-    return Meaning(
-        claims=closeness >= CLOSE,
-        nearest=closeness.argmax(axis=0).astype(np.int16),
-        closeness=np.where(np.isinf(best), np.nan, best),
-        veto=veto,
-        worried=_worried(space),
-        is_calibrated=any(np.isfinite(phrase.spread) for phrase in positives),
-    )
+    return veto
 
 
-@lru_cache(maxsize=2)
-def _worried(space: QuerySpace) -> np.ndarray:
-    ill, worried = (
-        np.max([measured_phrase(space, word).cosines for word in words], axis=0).clip(0)
-        for words in listed("motives").values()
+def _worried(matches: TermMatches, named: np.ndarray) -> np.ndarray:
+    """News speaks of a disease by its name, and not of the cough that goes with it.
+
+    So 'cough' gets 0, 'flu remedies' 0.1, 'flu' 0.7 and 'flu deaths' 1.
+    """
+    words = knowledge.listed("words")
+    ill, news = (
+        matches.saying(np.array([term.name in names for term in matches.terms])) >= 0
+        for names in (knowledge.signs().union(words["ill"]), words["worried"])
     )
-    return 1 / (1 + np.exp(10 * (ill - worried)))
+    return np.select([news, named & ill, named], [1, 0.1, 0.7], 0)
+
+
+def concept_fits(space: QuerySpace, positive: Sequence[str], any_relevant: bool) -> bool:
+    """`any_relevant` says that some query stands out from general words."""
+    phrases = [[w.lstrip("#") for w in words] for words in content_words(positive, space.language)]
+    uses = Counter(word for words in phrases for word in words)
+    # A concept's theme is a word that its phrases keep coming back to, as 'flu' is in C1.
+    theme = {word for word, count in uses.items() if count > 1 and [word] in phrases}
+    present = {word for word in uses if space.uses(word)}
+    if present & theme or (len(present) > 1 and not theme):
+        return True
+    if len(present) < 2 and _is_lost_in_translation(space, positive):
+        return False
+
+    vectors = space.phrase_vectors(list(uses))[0]
+    close = np.array([space.project(vector)[1] > _SAME_MEANING for vector in vectors])
+    matched = {word for word, row in zip(uses, close, strict=True) if space.word_uses[row].any()}
+    if matched & theme or not theme:
+        return bool(matched) or any_relevant
+    # Fever and hospitals are common to many diseases, so the queries' own theme decides.
+    commonest = int(space.word_uses.argmax())
+    is_theme = space.word_uses[commonest] >= max(2, _THEME_SHARE * len(space.names))
+    return bool(matched) and bool(close[:, commonest].any() or not is_theme)
+
+
+def _is_lost_in_translation(space: QuerySpace, positive: Sequence[str]) -> bool:
+    """Whether the concept is English, the queries are not, and the vectors cannot join the two."""
+    if language_of(space.names) == "english" or language_of(positive) != "english":
+        return False
+    groups = (space.phrase_vectors(words)[0] for words in TRANSLATIONS)
+    return not np.mean([vectors[1:] @ vectors[0] for vectors in groups]) > _SAME_MEANING

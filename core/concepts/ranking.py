@@ -1,28 +1,27 @@
-"""Queries ranked by their similarity to a concept, and which of them are on topic."""
+"""Queries ranked against a concept: the paper's score, how much each one counts, and why."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
+from itertools import compress
 
 import numpy as np
 
-from core.concepts.anomalies import Anomalies
 from core.concepts.concept import Concept
-from core.concepts.fit import concept_fits
-from core.concepts.forcing import named
-from core.concepts.meaning import CLOSE, Meaning, meaning_of
-from core.concepts.movement import Movement, movement_of
-from core.concepts.score import concept_vectors, scores_of
+from core.concepts.meaning import FAR, OTHER_DISEASE, SIGN, Meaning, concept_fits, meaning_of
 from core.concepts.settings import ConceptSettings
+from core.concepts.tracking import Tracking
 from core.data.notes import listing
 from core.embeddings.settings import DEFAULT_EMBEDDINGS
 from core.embeddings.space import QuerySpace
 from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor
+from core.support.settings import suggestion
 from core.support.text import figure
 
 AUTO_RULE = "meaning or movement"
+GAMMA = 0.001
 _NOTABLE_SHARE = 0.001
 
 
@@ -30,21 +29,33 @@ class Ground(IntEnum):
     """Why a query is on topic or, after `FILTER_OFF`, why it is not."""
 
     MEANS = 0
-    MOVES = 1
-    TELLING_WORD = 2
+    SIGN = 1
+    MOVES = 2
     ABOVE_CUTOFF = 3
     FORCED_IN = 4
     FILTER_OFF = 5
     UNRELATED = 6
-    BELOW_CUTOFF = 7
-    NO_VECTOR = 8
-    NEGATIVE = 9
-    FORCED_OUT = 10
+    OTHER_DISEASE = 7
+    BELOW_CUTOFF = 8
+    NO_VECTOR = 9
+    NEGATIVE = 10
+    FORCED_OUT = 11
 
-    @property
-    def is_open(self) -> bool:
-        """Whether it leaves out a query that movement could still bring in."""
-        return Ground.UNRELATED <= self <= Ground.NO_VECTOR
+
+_WORDING = {
+    Ground.MEANS: "close in meaning to '{text}'",
+    Ground.SIGN: "close to '{text}', which goes with the disease",
+    Ground.MOVES: "moves with the official figures beyond the season",
+    Ground.ABOVE_CUTOFF: "its score is above the cut-off of {cutoff:.2f}",
+    Ground.FORCED_IN: "forced in",
+    Ground.FILTER_OFF: "the concept filter is off",
+    Ground.UNRELATED: "not close in meaning",
+    Ground.OTHER_DISEASE: "about another disease, '{text}'",
+    Ground.BELOW_CUTOFF: "its score is not above the cut-off of {cutoff:.2f}",
+    Ground.NO_VECTOR: "none of its words has a vector",
+    Ground.NEGATIVE: "matches the negative '{text}'",
+    Ground.FORCED_OUT: "forced out",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +84,7 @@ class Ranking:
     notes: tuple[str, ...]
     meaning: Meaning | None = None
     """Only when `min_z` is auto."""
-    movement: Movement | None = None
+    tracking: Tracking | None = None
     """Only when `min_z` is auto and the queries have series."""
 
     @classmethod
@@ -92,9 +103,8 @@ class Ranking:
         """How much each query counts, from 0 to 1. It is on topic from 0.5."""
         if not self.meaning:
             return self.on_topic.astype(float)
-        by_meaning = 1 / (1 + np.exp(CLOSE - np.nan_to_num(self.meaning.closeness)))
-        out = np.minimum(by_meaning, 0.49) * ~self.barred
-        return np.where(self.on_topic, np.maximum(by_meaning, 0.5), out).astype(float)
+        log_odds = self.meaning.log_odds + (self.tracking.evidence if self.tracking else 0)
+        return np.select([self.barred, self.forced_in], [0, 1], 1 / (1 + np.exp(-log_odds)))
 
     @property
     def worried(self) -> np.ndarray:
@@ -123,13 +133,21 @@ class Ranking:
 
     @property
     def movement_r(self) -> np.ndarray:
-        """The correlation with the concept beyond the season; NaN where it was not measured."""
-        return self.movement.r if self.movement else np.full(len(self.scores), np.nan)
+        """The correlation with the truth beyond the season; NaN where it was not measured."""
+        return self.tracking.r if self.tracking else np.full(len(self.scores), np.nan)
 
     @property
     def rescued(self) -> np.ndarray:
         """On topic for how they move, though not for what they mean."""
-        return (self.grounds == Ground.MOVES) | (self.grounds == Ground.TELLING_WORD)
+        return self.grounds == Ground.MOVES
+
+    def with_tracking(self, tracking: Tracking) -> "Ranking":
+        """A query that is far in meaning earns its way in, unless the user has barred it."""
+        if not self.meaning:
+            return self
+        ranking = replace(self, tracking=tracking)
+        earned = ~self.on_topic & (ranking.relevance >= 0.5)
+        return replace(ranking, grounds=np.where(earned, np.int8(Ground.MOVES), self.grounds))
 
 
 def rank_unless_unfit(
@@ -143,10 +161,10 @@ def rank_unless_unfit(
 
 
 def rank(space: QuerySpace, settings: ConceptSettings, monitor: Monitor = SILENT) -> Ranking:
-    """From the texts alone. `with_movement` adds what their series say."""
+    """From the texts alone. `Ranking.with_tracking` adds what their series say."""
     concept, min_z = settings.resolved_concept(), settings.min_z
-    positive, negative, missing = concept_vectors(space, concept, monitor)
-    scores = scores_of(space, positive, negative)
+    positive, negative, missing = _concept_vectors(space, concept, monitor)
+    scores = _scores_of(space, positive, negative)
     order, scored = best_first(scores), scores[~np.isnan(scores)]
     if not len(scored) and min_z != "off":
         raise InputError(
@@ -155,25 +173,29 @@ def rank(space: QuerySpace, settings: ConceptSettings, monitor: Monitor = SILENT
         )
     mean, spread = (scored.mean(), scored.std()) if len(scored) else (0.0, 0.0)
     meaning = meaning_of(space, concept)
-    claimed = meaning.claims.any(axis=0)
+    claimed = meaning.log_odds >= 0
     if min_z == "off":
         cutoff, rule, grounds = -np.inf, "off", np.full(len(scores), Ground.FILTER_OFF)
     elif min_z == "auto" and meaning.is_calibrated and claimed.any():
         ranked = np.append(scores[order[: len(scored)]], np.nextafter(scored.min(), 0))
         cutoff, rule = float(ranked[min(claimed.sum(), len(scored))]), AUTO_RULE
-        grounds = np.where(claimed, Ground.MEANS, Ground.UNRELATED)
+        grounds = np.select(
+            [claimed & meaning.is_sign, claimed, meaning.log_odds == OTHER_DISEASE],
+            [Ground.SIGN, Ground.MEANS, Ground.OTHER_DISEASE],
+            Ground.UNRELATED,
+        )
     else:
         sigmas = 1 if isinstance(min_z, str) else min_z
         cutoff = float(mean + sigmas * spread)
         rule = f"μ {'-' if sigmas < 0 else '+'} {abs(sigmas):g}σ"
         grounds = np.where(scores > cutoff, Ground.ABOVE_CUTOFF, Ground.BELOW_CUTOFF)
-        meaning = meaning.claiming(scores > cutoff)
+        meaning = replace(meaning, log_odds=np.where(scores > cutoff, SIGN, FAR))
 
     grounds[(grounds > Ground.FILTER_OFF) & np.isnan(scores)] = Ground.NO_VECTOR
     if min_z == "auto":
-        grounds[meaning.veto >= 0] = Ground.NEGATIVE
-    forced_in, unknown_in = named(space.names, settings.include, "--include")
-    forced_out, unknown_out = named(space.names, settings.exclude, "--exclude")
+        grounds[meaning.vetoed] = Ground.NEGATIVE
+    forced_in, unknown_in = _named(space.names, settings.include, "--include")
+    forced_out, unknown_out = _named(space.names, settings.exclude, "--exclude")
     grounds[forced_in], grounds[forced_out] = Ground.FORCED_IN, Ground.FORCED_OUT
     unscored = [space.names[i] for i in np.flatnonzero(grounds == Ground.NO_VECTOR)]
     if len(unscored) < _NOTABLE_SHARE * len(scores):
@@ -196,22 +218,74 @@ def rank(space: QuerySpace, settings: ConceptSettings, monitor: Monitor = SILENT
     )
 
 
-def with_movement(ranking: Ranking, space: QuerySpace, anomalies: Anomalies | None) -> Ranking:
-    """Take in the queries that move with the concept, unless a negative or the user bars them."""
-    if ranking.meaning is None or anomalies is None:
-        return ranking
-    movement, grounds = (
-        movement_of(space, ranking.meaning.claims, anomalies),
-        ranking.grounds.copy(),
-    )
-    undecided = np.array([ground.is_open for ground in Ground])[grounds]
-    grounds[[column for column in movement.vouched if undecided[column]]] = Ground.TELLING_WORD
-    grounds[undecided & movement.moves] = Ground.MOVES
-    return replace(ranking, grounds=grounds, movement=movement)
+def reasons(ranking: Ranking, columns: np.ndarray) -> list[str]:
+    """Why each of these queries is on topic or not, as a clause."""
+    meaning = ranking.meaning
+
+    # Most of a large set share a few reasons, which are worded once.
+    @cache
+    def worded(ground: int, source: int) -> str:
+        text = meaning.texts[source] if meaning else ""
+        return _WORDING[Ground(ground)].format(text=text, cutoff=ranking.cutoff)
+
+    sources = meaning.source[columns] if meaning else np.zeros(len(columns), int)
+    clauses = list(map(worded, ranking.grounds[columns].tolist(), sources.tolist()))
+    r = ranking.movement_r[columns]
+    for place in np.flatnonzero(ranking.rescued[columns]).tolist():
+        clauses[place] += f" (r = {r[place]:.2f})"
+    return clauses
 
 
 def best_first(scores: np.ndarray) -> np.ndarray:
     return np.argsort(-scores, kind="stable")
+
+
+def _concept_vectors(
+    space: QuerySpace, concept: Concept, monitor: Monitor
+) -> tuple[np.ndarray, np.ndarray, tuple[str, ...]]:
+    """The unit vectors of the positive and the negative phrases, and the words that have none."""
+    if not concept.positive:
+        raise InputError("The concept is empty. Give it at least one positive word, such as 'flu'.")
+    vectors, missing = space.phrase_vectors(concept.positive + concept.negative, monitor)
+    positive, negative = (
+        side[~np.isnan(side[:, 0])] for side in np.split(vectors, [len(concept.positive)])
+    )
+    if not len(positive):
+        raise InputError(
+            f"None of the positive words ({listing(concept.positive)}) has a vector in "
+            f"{space.name}. Use other words, or other --embeddings."
+        )
+    return positive, negative, missing
+
+
+def _scores_of(space: QuerySpace, positive: np.ndarray, negative: np.ndarray) -> np.ndarray:
+    """Each side's cosines are summed, with every one mapped to (cos + 1) / 2."""
+    toward, away = (
+        (space.project(side.sum(axis=0))[0] + len(side)) / 2 for side in (positive, negative)
+    )
+    return toward / (away + GAMMA)
+
+
+def _named(
+    names: Sequence[str], wanted: Sequence[str], option: str
+) -> tuple[np.ndarray, list[str]]:
+    """Which queries are among `wanted`, as typed or else in any case, and a warning per stray."""
+    chosen, warnings = np.zeros(len(names), bool), []
+    exact = set(wanted)
+    if exact:
+        chosen[[i for i, name in enumerate(names) if name in exact]] = True
+    if loose := exact - set(compress(names, chosen)):
+        plain = np.array([_plain(name) for name in names], object)
+        for query in sorted(loose):
+            chosen |= (same := plain == _plain(query))
+            if not same.any():
+                near = (name for name in names if name[:2].lower() == query[:2].lower())
+                warnings.append(f"{option} {query!r} matches no query.{suggestion(query, near)}")
+    return chosen, warnings
+
+
+def _plain(name: str) -> str:
+    return " ".join(name.replace("_", " ").casefold().split())
 
 
 def _balance(positives: int, negatives: int) -> tuple[str, ...]:
@@ -227,8 +301,8 @@ def _warnings(source: str, missing: Sequence[str], unscored: Sequence[str]) -> l
     warnings = []
     if missing:
         warnings.append(
-            f"Left out of the concept, with no vector in {source}: {listing(missing)}. Stop words "
-            f"aside, --embeddings {DEFAULT_EMBEDDINGS} has one for any word."
+            f"Left out of the concept, with no vector in {source}: {listing(missing)}. "
+            f"--embeddings {DEFAULT_EMBEDDINGS} has one for any word."
         )
     if unscored:
         warnings.append(
@@ -236,3 +310,7 @@ def _warnings(source: str, missing: Sequence[str], unscored: Sequence[str]) -> l
             "--include keeps a query."
         )
     return warnings
+
+
+def with_movement(ranking: Ranking, space: QuerySpace, tracking: Tracking) -> Ranking:
+    return ranking.with_tracking(tracking)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.concepts.phrases import FEWEST_GENERAL_WORDS, measured_phrase
+from core.concepts.matching import FEWEST_GENERAL_WORDS, measured_phrase
 from core.concepts.ranking import Ranking, best_first
 from core.embeddings.space import QuerySpace
 from core.embeddings.tokens import split_words
@@ -13,8 +13,6 @@ _NOTABLE_QUERIES = 1000
 _LEAST_R = 0.3
 _RELATED = 0.2
 """A word this close to the concept, such as 'strep', is never offered as a negative."""
-_STILL_SHARE = 0.5
-"""A query is plainly not moving with the concept below this share of what it would need."""
 
 
 def suggest_words(
@@ -50,9 +48,8 @@ def suggest_words(
     np.maximum.at(closest, space.word_owners, closeness[space.word_rows])
     is_closest = closeness[space.word_rows] == closest[space.word_owners]
     follows, still = ranking.on_topic, ~ranking.on_topic
-    if movement := ranking.movement:
-        follows = follows & movement.moves
-        still = movement.r < _STILL_SHARE * movement.needed
+    if np.isfinite(ranking.movement_r).any() and (tracking := ranking.tracking):
+        follows, still = follows & (tracking.evidence > 0), tracking.evidence == 0
     spurious = (strength > 0) & still
     only_spurious = (per_word(spurious) > 1) & (per_word((strength > 0) & ~still) == 0)
     return (

@@ -69,9 +69,9 @@ def split_words(texts: Sequence[str]) -> list[list[str]]:
 
 
 def content_words(texts: Sequence[str], language: str) -> list[list[str]]:
-    """The words of each text that count in Eq. 6."""
+    """The words of each text that count in Eq. 6. A text such as 'WHO' keeps its stop words."""
     ignored = stop_words(language)
-    return [[word for word in words if word not in ignored] for words in split_words(texts)]
+    return [[word for word in each if word not in ignored] or each for each in split_words(texts)]
 
 
 def _unescape(escapes: re.Match[str]) -> str:

@@ -10,7 +10,7 @@ from core.support.text import figure
 # A sound 90% interval seldom holds less than this, even over one season of like errors.
 _LEAST_COVERAGE = 0.75
 _LEAST_PERIODS = 8
-_LINKS = {"ahead": "of ", "level": "with ", "behind": ""}
+_STANDINGS = {"clearly ahead": "Clearly ahead of", "clearly behind": "Clearly behind"}
 
 
 def verdict(result: Result) -> str:
@@ -19,17 +19,16 @@ def verdict(result: Result) -> str:
 
 
 def standing(result: Result) -> str:
-    """Under 78 characters, and empty when there is no baseline to compare with."""
+    """Empty when there is no baseline to compare with."""
     rivals = [each for each in result.baselines.values() if not math.isnan(each.difference.ratio)]
     # A concept that filters nothing out leaves the run as its own baseline.
     rivals = [each for each in rivals if each.difference.mae_change != 0]
     if not rivals:
         return ""
     strongest = max(rivals, key=lambda each: each.difference.ratio)
-    words, label = strongest.difference.verdict, strongest.label
+    words = _STANDINGS.get(strongest.difference.verdict, "No clear difference from")
     ratio, bounds = figure(strongest.difference.ratio), ratio_bounds(strongest.difference)
-    link = _LINKS[words.split()[-1]]
-    return f"{words.capitalize()} {link}'{label}': {ratio} times its error{bounds}."
+    return f"{words} '{strongest.label}': {ratio} times its error{bounds}."
 
 
 def interval_remark(metrics: Metrics) -> str:

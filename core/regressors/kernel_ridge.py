@@ -6,7 +6,7 @@ are fixed, so one linear solve fits it. docs/models.md measures what each part i
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -24,9 +24,8 @@ MOST_QUERIES = 500
 """More add little but time, and a concept edit must show at once."""
 FAVOUR_POWER = 2
 """A query counts in the distance between periods by this power of its correlation."""
-PRIOR_IN_FULL, PRIOR_IGNORED = 0.15, 0.4
-"""Shares left unexplained. Among strong queries, correlation cannot say which will hold up, and
-the concept's relevance can. Among weak ones it is the other way round."""
+SHRINKAGE = 0.3
+"""A fully relevant query's correlation is moved this share of the way to the best one's."""
 LAST_WEEK = 0.6
 """How much last week's queries count beside this week's. People search before they see a doctor."""
 NOISE, LEAST_UNEXPLAINED = 0.8, 0.01
@@ -46,6 +45,15 @@ WEEKDAY_VARIANCE = 0.3
 """Daily figures can halve at weekends. In weekly ones this only adds to the intercept."""
 OUTLIER_POWER = 1.5
 """Above Huber's 1, so that a pandemic or a scare counts for less than an ordinary error does."""
+WORRIED_DISCOUNT = 0.65
+"""A query that only news would prompt loses this share of its relevance."""
+SIDE_YEARS = 3
+"""The ill and the worried side each learn from this many years, so that they cost little."""
+LEAST_ILL_SHARE = 0.05
+USUAL_GAP, DOUBT_YEARS = 2.2, 2
+"""A gap between the sides is usual up to this many times the median one out of fold. That is
+doubled with `DOUBT_YEARS` of training, since a short history has shown few kinds of season."""
+HIGH_QUANTILE = 0.75
 SLOPE_POINTS = 64
 """Slopes are averaged over this many periods, or steps on the way to one."""
 _DAYS = 365.25
@@ -70,12 +78,16 @@ class Inputs:
         rows: np.ndarray,
         target: np.ndarray,
         per_year: float,
-        prior: np.ndarray | float,
+        relevance: np.ndarray | None,
     ) -> Self:
-        favour = prior * np.abs(correlations_or_zero(logs[rows], target)) ** FAVOUR_POWER
+        r = np.abs(correlations_or_zero(logs[rows], target))
+        prior = 1.0 if relevance is None else relevance
+        if relevance is not None:
+            r += SHRINKAGE * relevance * (r[relevance > 0].max() - r)
+        favour = prior * r**FAVOUR_POWER
         favour /= np.linalg.norm(favour) or 1
         week = max(1, round(7 * per_year / _DAYS))
-        return cls(Excess.of(logs[rows], target), Standard.of(logs[rows]), favour, week)
+        return cls(Excess.of(logs[rows], target, prior), Standard.of(logs[rows]), favour, week)
 
     def __call__(self, logs: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The points of these rows, and the excess that was taken out of each."""
@@ -115,8 +127,12 @@ class KernelFit:
         return self.inputs.by_query(slope * rise) * np.exp(self.target.mean)
 
     def predict(self, history: History, rows: np.ndarray) -> np.ndarray:
-        points, excess = self.inputs(self.features(history), rows)
-        return self.log.undo(self._logs(points, history.ends[rows]) + excess)
+        return self.log.undo(self.log_rates(self.features(history), history, rows))
+
+    def log_rates(self, logs: np.ndarray, history: History, rows: np.ndarray) -> np.ndarray:
+        """The estimates as logs, given the history's features."""
+        points, excess = self.inputs(logs, rows)
+        return self._logs(points, history.ends[rows]) + excess
 
     def contributions(self, history: History, row: int) -> np.ndarray:
         """Integrated gradients from the training means, and each query's share of any excess."""
@@ -139,15 +155,106 @@ class KernelFit:
         return slope * 3 / QUERY_LENGTH**2 * self.target.scale / len(points)
 
 
-def fit_kernel_ridge(history: History, rows: np.ndarray) -> KernelFit:
+@dataclass(frozen=True, eq=False)
+class NewsAwareFit:
+    """A fit that is held down while the worried search far more than the ill do.
+
+    Each side's queries give an estimate of their own. What the gap between the two has beyond its
+    usual size is put down to news, and taken off by the worried side's share in the whole fit.
+    """
+
+    whole: KernelFit
+    ill: KernelFit
+    worried: KernelFit
+    usual_gap: float
+    share: float
+    high: float
+    """No lower estimate is held down. Out of season the two sides often part for other reasons."""
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def weights(self) -> np.ndarray:
+        return self.whole.weights
+
+    @property
+    def held_out(self) -> np.ndarray:
+        return self.whole.held_out
+
+    def predict(self, history: History, rows: np.ndarray) -> np.ndarray:
+        return self._with_and_without_news(history, rows)[1]
+
+    def news_effect(self, history: History, rows: np.ndarray) -> np.ndarray:
+        plain, held = self._with_and_without_news(history, rows)
+        return np.divide(plain - held, plain, out=np.zeros(len(rows)), where=held > 0)
+
+    def contributions(self, history: History, row: int) -> np.ndarray:
+        """What was taken off comes from the worried side's queries, each by its part."""
+        parts = self.whole.contributions(history, row)
+        plain, held = self._with_and_without_news(history, np.array([row]))
+        blame = np.maximum(parts, 0) * (self.worried.inputs.favour > 0)
+        return parts - (plain - held) * blame / (blame.sum() or 1)
+
+    def _with_and_without_news(
+        self, history: History, rows: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        logs, log = self.whole.features(history), self.whole.log
+        plain = self.whole.log_rates(logs, history, rows)
+        news = np.zeros(len(rows))
+        if (high := log.undo(plain) >= self.high).any():
+            ill, worried = (
+                side.log_rates(logs, history, rows[high]) for side in (self.ill, self.worried)
+            )
+            beyond = self.share * (worried - ill - self.usual_gap)
+            news[high] = np.minimum(beyond, plain[high] - ill).clip(0)
+        return log.undo(plain), log.undo(plain - news)
+
+
+def fit_kernel_ridge(history: History, rows: np.ndarray) -> KernelFit | NewsAwareFit:
     recent = rows[rows > rows[-1] - YEARS * history.per_year]
     features, logs = Features.of(history, recent)
-    log = Log.of(history.truth[recent])
+    fit = partial(_fit, history, rows, features, logs, Log.of(history.truth[recent]))
+    if history.relevance is None or history.worried is None:
+        return fit(recent, history.relevance)
+    on_topic = history.relevance >= 0.5
+    relevance = history.relevance * (1 - WORRIED_DISCOUNT * history.worried)
+    whole = fit(recent, relevance)
+    shares = whole.inputs.favour**2
+    is_worried = _worried_side(history.worried, shares * on_topic)
+    if not (on_topic & is_worried).any():
+        return whole
+
+    ill, worried = (
+        fit(recent[-round(SIDE_YEARS * history.per_year) :], relevance * side)
+        for side in (~is_worried, is_worried)
+    )
+    gaps = np.abs(whole.log(worried.held_out) - whole.log(ill.held_out))
+    years = (np.ptp(recent) + 1) / history.per_year
+    usual_gap = USUAL_GAP * np.nanmedian(gaps) * (1 + DOUBT_YEARS / years)
+    high = np.quantile(history.truth[recent], HIGH_QUANTILE)
+    return NewsAwareFit(whole, ill, worried, usual_gap, shares @ is_worried, high)
+
+
+def _worried_side(worried: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """All but the least worried queries that have enough of a say to be gone by."""
+    order = np.argsort(worried)
+    enough = np.cumsum(shares[order]) >= LEAST_ILL_SHARE * shares.sum()
+    return worried > worried[order[enough.argmax()]]
+
+
+def _fit(
+    history: History,
+    rows: np.ndarray,
+    features: Features,
+    logs: np.ndarray,
+    log: Log,
+    recent: np.ndarray,
+    relevance: np.ndarray | None,
+) -> KernelFit:
+    """It learns from `recent`, which are the last of the training `rows`."""
     rates = log(history.truth[recent])
-    unexplained = max(1 - explained(logs[recent], rates), LEAST_UNEXPLAINED)
-    heed = np.interp(unexplained, [PRIOR_IN_FULL, PRIOR_IGNORED], [1, 0])
-    prior = 1.0 if history.relevance is None else history.relevance**heed
-    inputs = Inputs.of(logs, recent, rates, history.per_year, prior)
+    inputs = Inputs.of(logs, recent, rates, history.per_year, relevance)
+    pool = inputs.standard(logs[recent]) @ inputs.excess.shares
+    unexplained = max(1 - explained(pool[:, None], rates), LEAST_UNEXPLAINED)
 
     used = _thinned(recent)
     (points, excess), days = inputs(logs, used), history.ends[used].astype(int)
@@ -217,4 +324,5 @@ KERNEL_RIDGE = Model(
     "kernel ridge regression on drift-free queries and the date",
     fit_kernel_ridge,
     most_queries=MOST_QUERIES,
+    weighs_relevance=True,
 )

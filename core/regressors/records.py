@@ -25,8 +25,8 @@ class Excess:
     high: float
 
     @classmethod
-    def of(cls, logs: np.ndarray, target: np.ndarray) -> Self:
-        weights = pool_weights(logs, target)
+    def of(cls, logs: np.ndarray, target: np.ndarray, relevance: np.ndarray | float = 1) -> Self:
+        weights = relevance * pool_weights(logs, target)
         shares = weights / (weights.sum() or 1)
         return cls(shares, np.sort(logs @ shares)[int(HIGH_QUANTILE * (len(logs) - 1))])
 

@@ -8,7 +8,9 @@ import xxhash
 
 from core.concepts.ranking import Ranking
 from core.selectors.correlation import correlated
-from core.selectors.relevance import relevance
+
+LEAST_RELEVANCE = 0.05
+"""Below this a query counts for nothing, so that thousands of unrelated ones cannot add up."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,10 +20,13 @@ class Topic:
     on_topic: np.ndarray
     forced_in: np.ndarray
     relevance: np.ndarray | None = None
+    worried: np.ndarray | None = None
+    """With `relevance`, only when `min_z` is auto. The paper's rule has no weights."""
 
     @classmethod
     def of(cls, ranking: Ranking) -> "Topic":
-        return cls(ranking.on_topic, ranking.forced_in, relevance(ranking))
+        weights = (ranking.relevance, ranking.worried) if ranking.meaning else (None, None)
+        return cls(ranking.on_topic, ranking.forced_in, *weights)
 
     @classmethod
     def everything(cls, count: int) -> "Topic":
@@ -30,11 +35,18 @@ class Topic:
     @property
     def fingerprint(self) -> bytes:
         """Equal for topics that give the same fit."""
-        weights = b"" if self.relevance is None else self.relevance[self.on_topic].tobytes()
-        kept = np.packbits([self.on_topic, self.forced_in]).tobytes()
-        return xxhash.xxh3_128_digest(kept + weights)
+        kept = np.packbits([self.counting, self.forced_in]).tobytes()
+        weights = (each for each in (self.relevance, self.worried) if each is not None)
+        return xxhash.xxh3_128_digest(kept + b"".join(w[self.counting].tobytes() for w in weights))
 
-    def select(self, r: np.ndarray, min_r: float | Literal["auto", "off"]) -> np.ndarray:
+    @property
+    def counting(self) -> np.ndarray:
+        """The queries that have any say in a model that weighs them."""
+        return self.on_topic if self.relevance is None else self.relevance >= LEAST_RELEVANCE
+
+    def select(
+        self, r: np.ndarray, min_r: float | Literal["auto", "off"], weighed: bool = False
+    ) -> np.ndarray:
         """The columns that pass both filters, or are forced in and can be used at all."""
-        forced = self.forced_in & np.isfinite(r)
-        return np.flatnonzero(self.on_topic & correlated(r, min_r) | forced)
+        kept = self.counting if weighed else self.on_topic
+        return np.flatnonzero(kept & correlated(r, min_r) | self.forced_in & np.isfinite(r))

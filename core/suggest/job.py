@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from core.concepts.concept import Concept
-from core.concepts.ranking import Ranking, rank
-from core.concepts.reasons import reasons
+from core.concepts.ranking import Ranking, rank, reasons
 from core.embeddings.space import query_space
 from core.suggest.proposals import language_for, proposed_terms
 from core.suggest.settings import SuggestSettings
@@ -20,7 +19,7 @@ class Suggestions:
     language: str
     embeddings: str
     queries: list[dict[str, Any]]
-    """Each text's `query`, `score`, `z`, `on_topic` and `reason`, best score first."""
+    """Each text's `query`, `score`, `z`, `on_topic`, `reason` and `relevance`, best score first."""
     links: list[Link]
     warnings: tuple[str, ...]
 
@@ -69,6 +68,7 @@ def _rows(
                 "z": float(ranking.z[column]),
                 "on_topic": bool(own_reason or ranking.on_topic[column]),
                 "reason": own_reason or reason,
+                "relevance": max(float(ranking.relevance[column]), 0.5 * bool(own_reason)),
             }
         )
     return rows

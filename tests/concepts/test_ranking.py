@@ -74,13 +74,13 @@ def test_general_words_come_from_a_files_own_language(vector_file):
 
 
 def test_words_with_no_vector_are_reported_and_left_out():
-    names = [*FLU, "qqq", "the who"]
-    ranking = ranked(names, positive="flu, qqq fever, zzz, the", negative="xxx")
-    assert ranking.missing_words == ("qqq", "zzz", "the", "xxx")
+    names = [*FLU, "qqq", "the yyy"]
+    ranking = ranked(names, positive="flu, qqq fever, zzz", negative="xxx")
+    assert ranking.missing_words == ("qqq", "zzz", "xxx")
     assert np.array_equal(ranking.scores, ranked(names, positive="flu, fever").scores, True)
     assert ranking.order[-2:].tolist() == [7, 8]
     assert not ranking.on_topic[-2:].any()
-    assert "'qqq', 'the who'" in ranking.warnings[-1]
+    assert "'qqq', 'the yyy'" in ranking.warnings[-1]
     assert ranked(names, min_z="off").on_topic.all()
 
 
@@ -90,7 +90,7 @@ def test_more_negatives_than_positives_is_allowed_and_said():
 
 @pytest.mark.parametrize(
     ("names", "positive", "message"),
-    [(FLU, " , ", "is empty"), (FLU, "qqq, the", "None of"), (["qqq"], "flu", "No query has")],
+    [(FLU, " , ", "is empty"), (FLU, "qqq, the yyy", "None of"), (["qqq"], "flu", "No query has")],
 )
 def test_nothing_to_score_is_refused(names, positive, message):
     with pytest.raises(InputError, match=message):

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.backtest.explain import describe_turnover
-from core.concepts.anomalies import anomalies_of, worth_measuring
 from core.concepts.concept import PRESETS
-from core.concepts.ranking import rank, with_movement
+from core.concepts.ranking import rank
 from core.concepts.suggestions import suggest_words
+from core.concepts.tracking import tracking_of, worth_measuring
 from core.engine import Engine
 from core.export.tables import season_weights
 from core.selectors.correlation import correlations
@@ -28,10 +28,10 @@ class Sample:
         data, self.space = engine.dataset(self.study), engine.space(self.study)
         self.names, values = np.array(data.names), np.array(data.values[:, :])
         (self.r,) = correlations(values, data.truth[None])
-        self.anomalies = anomalies_of(values[:, worth_measuring(self.r)], data.truth, 52.18, self.r)
+        self.tracking = tracking_of(values[:, worth_measuring(self.r)], data.truth, 52.18, self.r)
 
     def ranking(self, study):
-        return with_movement(rank(self.space, study), self.space, self.anomalies)
+        return rank(self.space, study).with_tracking(self.tracking)
 
     def kept(self, study):
         return set(self.names[self.ranking(study).on_topic].tolist())
@@ -102,8 +102,8 @@ def test_a_positive_phrase_gives_its_queries_more_weight_but_not_under_the_paper
     def weight(study):
         result = Engine().review(study.changed(test_from="2024-08-01"))
         weights = season_weights(result, result.seasons[-1])
-        return weights["tamiflu"] / max(weights.values())
+        return abs(weights.get("heating oil", 0)) / max(weights.values())
 
     study = sample_study()
-    assert weight(steered(study, "positive", "tamiflu")) > 2 * weight(study) > 0
+    assert weight(steered(study, "positive", "heating oil")) > 2 * weight(study)
     assert Topic.of(Engine().ranking(study.changed(min_z=1))).relevance is None

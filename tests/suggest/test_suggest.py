@@ -44,7 +44,7 @@ def test_with_no_list_terms_are_proposed_and_linked(cli):
     text = cli(*words).out
     assert all(f"  {link['url']}\n" in text for link in found["links"])
     assert "tamiflu" not in text
-    assert cli(*words, "--format=csv").out.startswith("query,score,z,on_topic,reason\n")
+    assert cli(*words, "--format=csv").out.startswith("query,score,z,on_topic,reason,relevance\n")
 
 
 @pytest.mark.parametrize(

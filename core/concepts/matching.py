@@ -1,4 +1,4 @@
-"""One phrase of a concept, measured against every query."""
+"""Texts measured against every query: a concept's phrases, and the terms that flutui lists."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,13 +6,18 @@ from functools import lru_cache
 
 import numpy as np
 
+from core.concepts.knowledge import Term, terms
 from core.embeddings.space import QuerySpace
 from core.embeddings.tokens import content_words
+from core.support.cache import Entry, cached
 
 FEWEST_GENERAL_WORDS = 200
 _SAME_WORD = 0.75
 """The cosine of a word with its plurals and synonyms: 'flu' and 'influenza', but not 'fever'."""
+_SAME_TERM, _TIE = 0.85, 0.02
+"""A word stands for the listed words that are this close, and within `_TIE` of the closest."""
 _REMEMBERED_PHRASES = 32
+_CHUNK = 8192
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +69,79 @@ def measured_phrase(space: QuerySpace, text: str) -> Phrase:
         said_by,
         said_by & only_its_words,
     )
+
+
+@dataclass(frozen=True, eq=False)
+class TermMatches:
+    """Where the queries stand among the listed terms. No concept has a say in this."""
+
+    terms: tuple[Term, ...]
+    nearest: np.ndarray
+    """Each query's closest term."""
+    cosines: np.ndarray
+    """With that term; 0 for a query that has no vector."""
+    spreads: np.ndarray
+    """Of each term's cosines with general words."""
+    said: np.ndarray
+    """Two rows: queries, and a term whose every word each one has."""
+
+    def saying(self, wanted: np.ndarray) -> np.ndarray:
+        """For each query, one of the `wanted` terms that it has, or -1."""
+        found = np.full(len(self.nearest), -1)
+        queries, said = self.said[:, wanted[self.said[1]]]
+        found[queries] = said
+        return found
+
+
+@lru_cache(maxsize=2)
+def term_matches(space: QuerySpace) -> TermMatches:
+    listed = terms(space.language)
+    key = [space.revision, space.language, space.names, [list(term) for term in listed]]
+    return TermMatches(listed, **cached("terms", key, lambda: _match(space, listed)).arrays)
+
+
+def _match(space: QuerySpace, listed: Sequence[Term]) -> Entry:
+    from scipy.sparse import csr_array, vstack
+
+    centred, split = _centred(space), content_words([term.text for term in listed], "english")
+    words = sorted(set().union(*split))
+    parts = np.array([[word in each for each in split] for word in words], np.float32)
+    is_brand = np.array([term.is_brand for term in listed])
+    vectors = space.vectors_of(words) * parts[:, ~is_brand].any(axis=1, keepdims=True)
+    is_known = vectors.any(axis=1)
+    vectors = vectors - np.outer(is_known, centred.centre)
+    # Without a vector for 'typhoid', 'typhoid fever' would stand for any fever.
+    directions = _unit(parts.T @ vectors) * (~is_known @ parts == 0)[:, None]
+
+    products = centred.products(directions).T
+    general = products[centred.general] / centred.word_lengths[centred.general, None]
+    ones, shape = np.ones(len(space.word_rows), np.float32), (len(space.names), len(products))
+    uses = csr_array((ones, (space.word_owners, space.word_rows)), shape)
+    stands_for = csr_array(_stands_for(space, words, _unit(vectors)), dtype=np.float32)
+    nearest, best, said = [], [], []
+    for start in range(0, len(space.names), _CHUNK):
+        chunk = uses[start : start + _CHUNK]
+        sums = chunk @ products
+        nearest.append(sums.argmax(axis=1))
+        best.append(sums.max(axis=1))
+        said.append(csr_array((chunk @ stands_for).sign() @ parts == parts.sum(axis=0)))
+    arrays = {
+        "nearest": np.concatenate(nearest),
+        "cosines": np.nan_to_num(np.concatenate(best) / centred.query_lengths),
+        "spreads": general.std(axis=0) if len(general) else np.full(len(listed), np.inf),
+        "said": np.array(vstack(said).nonzero()),
+    }
+    return Entry(arrays)
+
+
+def _stands_for(space: QuerySpace, words: Sequence[str], vectors: np.ndarray) -> np.ndarray:
+    """(vocabulary, words): whether one is the other, or the closest to it and a synonym."""
+    centred = _centred(space)
+    cosines = np.nan_to_num(centred.products(vectors) / centred.word_lengths).T
+    for place, word in enumerate(words):
+        if word in space.rows:
+            cosines[space.rows[word], place] = 1
+    return (cosines > _SAME_TERM) & (cosines > cosines.max(axis=1, keepdims=True) - _TIE)
 
 
 def _per_query(space: QuerySpace, by_word: np.ndarray) -> np.ndarray:
