@@ -176,7 +176,7 @@ def _text(region: "Standing") -> str:
         region.label
     )
     official = paragraph(
-        f"{what}: the last {kind} figure is {figure(nowcast.last_truth)}, "
+        f"{what}: the last {kind} figure is {region.unit.exact(nowcast.last_truth)}, "
         f"for the {period} ending {nowcast.last_date}."
     )
     outlook = [_table("Outlook", period, nowcast.outlook)] if nowcast.outlook else []
@@ -214,13 +214,10 @@ def _table(title: str, period: str, shown: "Sequence[Estimate]") -> str:
         "90% interval": [f"{figure(each.lower)} to {figure(each.upper)}" for each in shown],
         "change": ["+" * (each.change > 0) + figure(each.change, 2) for each in shown],
         "rising": [f"{each.p_rise:.0%}" for each in shown],
-        "intensity": [each.intensity or "-" for each in shown],
-        "in season": [each.in_season for each in shown],
+        "intensity": ["quiet" if e.in_season is False else e.intensity or "-" for e in shown],
         "": [f"rests on '{each.spiking_query}'" if each.spiking_query else "" for each in shown],
     }
     if all(each.reported is None for each in shown):
         del columns["reported"]
-    if all(each.in_season is None for each in shown):
-        del columns["in season"]
     rows = zip(*columns.values(), strict=True)
     return table_text(title, list(columns), rows)

@@ -259,6 +259,14 @@ def test_the_last_outlook_is_the_one_that_a_run_a_week_earlier_gave(tmp_path, as
     assert f"{lead.unit.about(then.estimate)} (" in revision(lead)
 
 
+def test_where_reporting_has_stopped_nothing_is_claimed(tmp_path):
+    values = epidemics(160, peak=0, size=4000)
+    values[-5:] = 0
+    bulletin = made(written(tmp_path, values).changed(regions=()), np.datetime64(LAST))[1]
+    assert (bulletin.lead.level, bulletin.lead.direction) == (None, None)
+    assert "cannot be told" in bulletin.headline and "stopped" in bulletin.headline
+
+
 def test_a_typo_is_among_the_doubts(tmp_path):
     data = waiting(1, stop=150)
     data.truth[-2] *= 10

@@ -71,6 +71,10 @@ class Standing:
         return self.nowcast.result.dataset.place.is_total
 
     @property
+    def has_stopped(self) -> bool:
+        return self.nowcast.reporting == "stopped"
+
+    @property
     def estimate(self) -> Estimate | None:
         return self.nowcast.estimates[-1] if self.nowcast.estimates else None
 
@@ -130,7 +134,7 @@ class Standing:
         """Whether its data are recent enough for a level or a direction to be claimed."""
         result = self.nowcast.result
         doubt, gap = result.archive.doubt, flags.periods_behind(result)
-        if self.nowcast.reporting == "stopped" and not result.dataset.names:
+        if self.has_stopped and not result.dataset.names:
             return False
         if doubt and not (doubt.revisions or doubt.is_believed):
             # Figures that are not believed tell no more than missing ones.
@@ -265,7 +269,7 @@ class Standing:
     ) -> Direction | None:
         """`chance` is that of a rise, or NaN if both are official figures."""
         is_spike = self.estimate and self.estimate.spiking_query
-        is_late = flags.periods_behind(self.nowcast.result)
+        is_late = self.nowcast.reporting != "normal"
         if math.isnan(before) or is_spike or is_late or not self.is_current:
             return None
         doubt = self.nowcast.result.archive.doubt

@@ -32,7 +32,7 @@ def own_headline(region: Standing) -> str:
 def _claims(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
     """The highest level, the season's onset and the direction."""
     if not (current := [each for each in regions if each.is_current]):
-        if all(each.nowcast.reporting == "stopped" for each in regions):
+        if all(each.has_stopped for each in regions):
             yield "The level and the direction cannot be told."
         else:
             yield "The official figures are too old to say what is happening."
@@ -91,8 +91,10 @@ def summary(
         yield from _levels(current, scope)
         yield from _directions(current, scope)
         yield from filter(None, [current[0].season_text]) if is_alone else _peaks(current, scope)
-    if adrift := _names([each for each in regions if not each.is_current]):
-        yield f"The data{scope.where(adrift, link='for')} are not recent enough to judge by."
+    if stopped := _names([each for each in regions if each.has_stopped]):
+        yield f"Reporting seems to have stopped{scope.where(stopped)}."
+    if adrift := _names([each for each in regions if not (each.is_current or each.has_stopped)]):
+        yield f"The data{scope.where(adrift, link='for')} are too old to judge by."
     if missing:
         yield f"There is no estimate for {scope.names(missing)}."
     if doubted := _names([each for each in current if each.checks]):
