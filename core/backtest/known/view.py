@@ -1,12 +1,12 @@
 """The data as they stood on one day, and what a model is handed from them."""
 
+import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from core.backtest.known.doubts import is_percentage
 from core.data.table import PERIODS_PER_YEAR, Columns, Dataset
 from core.regressors.base import History
 from core.regressors.filling import Revisions
@@ -18,6 +18,8 @@ from core.study.settings import Study
 from core.support.memo import Memo
 
 _leaps = Memo[list[Leap]](64)
+
+_USUALLY_PERCENT = re.compile(r"%|per ?cent|pct|positivit|^(?:(?:un)?weighted.?|w)?ili$", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +57,11 @@ class Known:
 
     @property
     def ceiling(self) -> float:
-        return 100.0 if is_percentage(self.dataset.truth_name, self.truth) else np.inf
+        """No share passes the whole. Figures that do, beyond a typo, show that it is no share."""
+        unit, name = self.dataset.unit, self.dataset.truth_name
+        whole = 1.0 if unit == "proportion" else 100.0
+        is_share = unit in ("percent", "proportion") or _USUALLY_PERCENT.search(name)
+        return whole if is_share and np.count_nonzero(self.truth > whole) < 2 else np.inf
 
     @property
     def floor(self) -> float:
