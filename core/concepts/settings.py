@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from core.concepts.concept import Concept
-from core.concepts.store import find_concept
+from core.concepts.concept import Concept, find_concept
 from core.embeddings.settings import EmbeddingSettings
 from core.support.settings import many, number, phrases, setting, text
 

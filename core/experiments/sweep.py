@@ -13,7 +13,7 @@ import numpy as np
 from core.backtest.assessment import measure
 from core.backtest.diagnostics import input_warnings, require_queries
 from core.backtest.experiment import Experiment
-from core.concepts.store import all_concepts, find_concept
+from core.concepts.concept import all_concepts, find_concept
 from core.engine import Engine
 from core.metrics.scores import Metrics, pearson, score
 from core.study.experiments import SweepSettings

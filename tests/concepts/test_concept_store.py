@@ -1,8 +1,7 @@
 import pytest
 
-from core.concepts.concept import PRESETS, Concept
+from core.concepts.concept import PRESETS, Concept, all_concepts, delete_concept, save_concept
 from core.concepts.settings import ConceptSettings
-from core.concepts.store import all_concepts, delete_concept, save_concept
 from core.support.errors import InputError
 from core.support.files import state_folder
 

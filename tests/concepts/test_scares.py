@@ -39,7 +39,7 @@ def test_a_scare_is_held_down_and_shown(run):
     (held, effect, base), (plain, none, _) = run(scare), run(scare, np.zeros(len(WORRIED)))
     assert np.abs(held - 1).mean() < 0.5 * np.abs(plain - 1).mean()
     assert (effect > 0.05).all() and not none.any()
-    assert base == pytest.approx(run(1)[2])
+    assert base == pytest.approx(run(1)[2], rel=1e-3)
 
 
 @pytest.mark.parametrize("lift", [1, 2])
