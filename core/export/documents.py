@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from core import __version__
 from core.backtest.results import Result
-from core.concepts.reasons import reasons
+from core.concepts.ranking import reasons
 from core.export.tables import (
     comparison_tables,
     estimates_table,

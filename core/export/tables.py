@@ -10,8 +10,7 @@ import numpy as np
 
 from core.backtest.explain import weights_of
 from core.backtest.results import Result, Season
-from core.concepts.ranking import best_first
-from core.concepts.reasons import reasons
+from core.concepts.ranking import best_first, reasons
 from core.data.dates.written import with_week_starts
 from core.data.table import PERIOD_NAMES
 from core.export.verdict import ratio_bounds

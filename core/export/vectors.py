@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from core.concepts.concept import PRESETS
-from core.concepts.fit import TRANSLATIONS
-from core.concepts.store import all_concepts
+from core.concepts.concept import PRESETS, all_concepts
+from core.concepts.knowledge import terms
+from core.concepts.meaning import TRANSLATIONS
 from core.data.series.reader import read_queries
 from core.embeddings.formats import VectorTable, write_exported
 from core.embeddings.glossary import translations
@@ -42,6 +42,7 @@ def exported_table(
     """The words of `queries`, other `texts`, the presets and illness, and the general ones."""
     presets = [phrase for each in PRESETS.values() for phrase in each.positive + each.negative]
     likely = [*presets, *word_list("health_words.txt"), *map(" ".join, TRANSLATIONS)]
+    likely += [term.text for term in terms(language)]
     likely += [form for forms in translations(language).values() for form in forms]
     general = source.general_words(monitor)
     words = sorted(set(general).union(*content_words([*queries, *texts, *likely], language)))
