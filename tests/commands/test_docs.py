@@ -76,6 +76,9 @@ def workplace(tmp_path, monkeypatch):
     put(admissions.truth, "admissions/states.csv")
     asked = task("admissions", "count", first=last)
     asked["task_ids"]["target_end_date"]["optional"] = days(last - dt.timedelta(7), 9)
+    for name in ("flu", "covid", "rsv", "admissions", "visits"):
+        truth = "ili.csv" if name == "visits" else "admissions"
+        Path(f"{name}.toml").write_text(f'truth = "{truth}"\nregions = ["all"]')
     Path("tasks.json").write_text(json.dumps(hub_of(asked, end=0)))
 
     def headless_app(study, *_, **__):
