@@ -10,10 +10,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measuring import reference_data
-from benchmarks.nowcast import backtest, national_study, state_study
+from benchmarks.nowcast import backtest, state_study
 from core import Engine, Study
-from core.backtest.known import Archive
-from core.study.timing import TimingSettings
 
 OTHER_STATES = "AL,AZ,CA,CO,CT,GA,IL,IN,IA,KS,MD,MI,MS,MO,NE,NV,OH,OK,PA,TN,UT,VT,WI"
 CHANCES = [0, 0.1, 0.3, 0.5, 0.7, 0.9, 1]
@@ -128,13 +126,6 @@ def rises(weeks: pd.DataFrame) -> pd.DataFrame:
     return stated.agg(weeks=("rose", "size"), said=("p_rise", "mean"), rose=("rose", "mean"))
 
 
-def doubted_share(study: Study) -> float:
-    """Of the weeks of a clean file, how many would have been doubted had each been the newest."""
-    dataset = Engine().dataset(study)
-    days = dataset.ends[np.flatnonzero(np.isfinite(dataset.truth))[104:-1] + 1].tolist()
-    return float(np.mean([bool(Archive(dataset, TimingSettings(as_of=day)).doubt) for day in days]))
-
-
 def main() -> None:
     data, chances = reference_data(), {}
     rows: dict[tuple[str, str], dict[str, float]] = {}
@@ -151,9 +142,6 @@ def main() -> None:
     print(pd.DataFrame(rows).T.sort_index(level=0, sort_remaining=False).round(3).to_string())
     print(pd.concat(chances).round(2).to_string())
     print(f"together over alone, unseen: {unseen_gains(data)}")
-    states = [doubted_share(state_study(data, name)) for name in trials["states"].study.regions]
-    national = doubted_share(national_study(data))
-    print(f"doubted: national {national:.2%}, states {np.mean(states):.2%}, most {max(states):.2%}")
 
 
 if __name__ == "__main__":
