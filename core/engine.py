@@ -34,12 +34,10 @@ from core.selectors.hybrid import Topic
 from core.selectors.screening.dataset import screened_dataset
 from core.study.settings import NOWCAST_MODEL, Study
 from core.study.timing import TimingSettings
-from core.support.cluster import map_tasks
+from core.support.cluster import in_another_process, map_tasks
 from core.support.errors import InputError
-from core.support.memo import Memo
-from core.support.processes import in_another_process
+from core.support.memo import Memo, stamps
 from core.support.progress import SILENT, Monitor
-from core.support.stamps import stamps
 from core.support.threads import map_threads, one_thread
 
 _MOST_REGIONS = 10_000

@@ -6,8 +6,8 @@ from core.backtest.regional import Outcome, Regional, side_by_side
 from core.backtest.results import Result
 from core.engine import Engine
 from core.study.settings import Study
+from core.support.memo import looking_once
 from core.support.progress import SILENT, Monitor
-from core.support.stamps import looking_once
 
 
 @looking_once()

@@ -61,7 +61,7 @@ def test_several_regions_are_refitted_monthly_and_learn_in_between(study, monkey
 
 def test_a_job_looks_at_each_regions_file_a_few_times_however_many_there_are(study, monkeypatch):
     looks = []
-    monkeypatch.setattr("core.support.stamps.file_stamp", lambda status: looks.append(status) or 0)
+    monkeypatch.setattr("core.support.memo.file_stamp", lambda status: looks.append(status) or 0)
     run_regions(Engine(), study.changed(model="naive"))
     assert len(looks) <= 3 * (len(REGIONS) + 1)
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from core.data.series.regions import Regions
 from core.support.errors import FlutuiError
+from core.support.memo import looking_once
 from core.support.progress import Monitor
-from core.support.stamps import looking_once
 from core.support.threads import map_threads, one_thread
 
 Outcome = TypeVar("Outcome")
