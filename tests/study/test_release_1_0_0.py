@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from core.concepts.concept import PRESETS, Concept
-from core.concepts.store import all_concepts
+from core.concepts.concept import PRESETS, Concept, all_concepts
 from core.engine import Engine
 from core.study.drafts import abandoned_drafts
 from core.study.file import open_study, open_study_and_jobs, save_study
