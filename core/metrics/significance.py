@@ -8,7 +8,6 @@ from scipy.special import stdtr, stdtrit
 
 SIGNIFICANCE = 0.05
 # A ratio this near 1 shows as 1.00.
-_LEVEL = 0.005
 # n periods are cut into n to this power of blocks: long enough to hold a run of like errors.
 _BLOCKS_POWER, _LEAST_BLOCKS = 0.4, 3
 
@@ -35,13 +34,12 @@ class Difference:
 
     @property
     def verdict(self) -> str:
-        """Where the first stands. It is 'clearly' so when the interval leaves out 1."""
+        """Where the first stands, going by whether the ratio's interval leaves out 1."""
         if math.isnan(self.ratio):
             return "not comparable"
-        if abs(self.ratio - 1) < _LEVEL:
-            return "level"
-        clear = self.ratio_lower > 1 or self.ratio_upper < 1
-        return "clearly " * clear + ("ahead" if self.ratio < 1 else "behind")
+        if self.ratio_upper < 1:
+            return "clearly ahead"
+        return "clearly behind" if self.ratio_lower > 1 else "no clear difference"
 
 
 def difference(truth: np.ndarray, first: np.ndarray, second: np.ndarray) -> Difference:

@@ -56,7 +56,7 @@ def test_the_ratios_interval_is_a_jackknife():
     test = difference(np.zeros(3), np.array([1.0, 2, 9]), np.array([1.0, 1, 2]))
     logs = np.log([11 / 3, 10 / 3, 3 / 2])
     margin = stats.t.ppf(0.975, 2) * math.sqrt(2 / 3 * ((logs - logs.mean()) ** 2).sum())
-    assert (test.ratio, test.verdict) == (3, "behind")
+    assert (test.ratio, test.verdict) == (3, "no clear difference")
     assert (test.ratio_lower, test.ratio_upper) == pytest.approx(3 * np.exp([-margin, margin]))
 
 
