@@ -9,6 +9,7 @@ them for one week more. The others are judged by their outlook's first week.
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +19,9 @@ from benchmarks.measuring import reference_data
 from benchmarks.public_data import STATES
 from core import Engine, Study
 from core.backtest.known import Archive
-from core.data.table import Dataset
-from core.export.bulletin.standing import Standing
+from core.backtest.regional import Regional
+from core.data.table import DAY, Dataset
+from core.export.bulletin import bulletin_of
 from core.nowcast import Nowcast, nowcast
 from core.regressors.filling import are_counts
 from core.study.timing import TimingSettings
@@ -27,7 +29,7 @@ from core.support.progress import SILENT, Monitor
 
 FAULTS = {"tenfold": 10, "zero": 0, "halved": 0.5}
 LEAST_HISTORY = 60
-MOST_SURGES, PLANTED_WEEKS, CLEAN_WEEKS = 40, 30, 1000
+MOST_SURGES, PLANTED_WEEKS, CLEAN_WEEKS = 120, 40, 1000
 """For each set, drawn at random."""
 IN_SEASON = 0.7
 """A week is in season if it is above this share of the weeks before it."""
@@ -87,6 +89,18 @@ def real_series(data: Path) -> dict[str, list[Dataset]]:
     }
 
 
+def simulated_surges() -> list[Dataset]:
+    """Steady counts that leap and stay high, with no queries and with ones that do not notice."""
+    rng, found = np.random.default_rng(0), []
+    ends = np.datetime64("2020-01-04") + 7 * DAY * np.arange(170)
+    for level, factor, names in product([3, 20, 300], [4, 6, 10], [(), ("flu", "fever")] * 2):
+        means = np.where(np.arange(len(ends)) < 160, level, factor * level + 10.0)
+        means[161:] *= 1.1
+        values = rng.lognormal(3, 0.1, (len(ends), len(names)))
+        found.append(Dataset.of_arrays(ends, "weekly", names, values, rng.poisson(means) * 1.0))
+    return found
+
+
 def drawn(
     sets: list[Dataset], count: int, wanted: Callable[[np.ndarray, int], bool]
 ) -> Iterator[Week]:
@@ -118,22 +132,22 @@ def surges(sets: list[Dataset]) -> Iterator[dict[str, bool]]:
 def faults(sets: list[Dataset]) -> Iterator[dict[str, bool]]:
     """Whether each fault changes the level or the direction, with no hedge in the headline."""
 
-    def claims(found: Nowcast) -> tuple[object, object]:
+    def headline(week: Week, factor: float = 1) -> tuple[bool, tuple[object, object]]:
+        """Whether it is hedged, and its level and direction."""
+        found = week.nowcast(factor)
         today = found.result.dataset.ends[-1].item()
-        standing = Standing("", found, today, today)
-        return standing.level, standing.direction
-
-    def misleads(week: Week, factor: float) -> bool:
-        # A hedged headline passes whatever it says, so it needs no fit.
-        if Archive(week.dataset(factor), TimingSettings()).doubt:
-            return False
-        return claims(week.nowcast(factor)) != claims(week.nowcast())
+        bulletin = bulletin_of(Regional({"": found}, {}, ()), today=today)
+        (region,) = bulletin.regions
+        is_hedged = bool(found.hedge) and found.hedge in bulletin.headline
+        return is_hedged, (region.level, region.direction)
 
     def is_in_season(truth: np.ndarray, row: int) -> bool:
         return bool(truth[row] > np.nanquantile(truth[:row], IN_SEASON))
 
     for week in drawn(sets, PLANTED_WEEKS, is_in_season):
-        yield {name: misleads(week, factor) for name, factor in FAULTS.items()}
+        _, right = headline(week)
+        said = {name: headline(week, factor) for name, factor in FAULTS.items()}
+        yield {name: not hedged and claims != right for name, (hedged, claims) in said.items()}
 
 
 def clean(sets: list[Dataset]) -> Iterator[dict[str, bool]]:
@@ -147,7 +161,8 @@ def main() -> None:
     for part in surges, faults, clean:
         if sys.argv[1:] and part.__name__ not in sys.argv:
             continue
-        trials = pd.concat({name: pd.DataFrame(part(sets)) for name, sets in series.items()})
+        sets = series | {"simulated": simulated_surges()} if part is surges else series
+        trials = pd.concat({name: pd.DataFrame(part(each)) for name, each in sets.items()})
         by_set = trials.astype(float).groupby(level=0, sort=False)
         table = (100 * by_set.mean()).assign(weeks=by_set.size())
         table.loc["all"] = [*(100 * trials.mean()), len(trials)]
