@@ -12,7 +12,7 @@ from core.data.settings import asks_for_all
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Dataset
 from core.regressors import Refit, model_named
 from core.regressors.base import Model
-from core.study.settings import DEFAULT_MODEL, NOWCAST_MODEL, Study
+from core.study.settings import NOWCAST_MODEL, Study
 from core.support.errors import InputError
 
 _TEST_SEASONS = 3
@@ -54,7 +54,7 @@ class Plan:
 
 
 def backtest_plan(study: Study, archive: Archive) -> Plan:
-    name, dataset = study.model or DEFAULT_MODEL, archive.dataset
+    name, dataset = study.review_model, archive.dataset
     model = model_named(name)
     years, per_year = model.window_years, PERIODS_PER_YEAR[dataset.frequency]
     return Plan(

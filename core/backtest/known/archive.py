@@ -9,6 +9,7 @@ from core.backtest.known.as_of import as_reported_on
 from core.backtest.known.catching_up import catching_up, figures_alone
 from core.backtest.known.doubts import Doubt, Judge, after_surge
 from core.backtest.known.revisions import Triangle
+from core.backtest.known.signals import SignalReports
 from core.backtest.known.view import Known
 from core.backtest.known.weekdays import scheduled_zeros, weeks_shared_out
 from core.data.dates.periods import period_numbers
@@ -75,6 +76,7 @@ class Archive:
         self._days = source.ends + timing.report_days * DAY
         self._reports = Memo[_Report](_KEPT_REPORTS, judged)
         self._snapshots = Memo[np.ndarray](2)
+        self._signals = SignalReports(source, timing.as_of)
         self.skipped = self.skipping(source.ends)
         self.reported = source.truth
         """The newest report, as it was given."""
@@ -99,8 +101,12 @@ class Archive:
         return Archive, (self._given, self.timing, self._caught_up, self._reports.items())
 
     def caught_up(self, newest: np.datetime64 | None) -> "Archive":
-        """Itself, unless its figures, or the other regions' `newest` period, are past its end."""
+        """Itself, unless its figures, signals or the others' `newest` period are past its end."""
         periods = catching_up(self._source, self.delay, newest)
+        spanned, signalled = periods or len(self.reported), self._signals.periods()
+        # Queries that reach past the figures are not given up for a signal that reaches further.
+        if signalled > spanned and (periods or np.isfinite(self.reported[-1])):
+            periods = signalled
         return Archive(self._given, self.timing, periods, others=self._others) if periods else self
 
     def on(self, row: int) -> Known:
@@ -117,7 +123,12 @@ class Archive:
             is_replayed = row >= self.first_replayed and not self.lacks_history(row)
             revisions = revisions.within(stop) if revisions and is_replayed else None
         last = len(truth) - 1 if is_today else row
-        return Known(self.dataset, last, truth, self._values(day), self.skipped, revisions)
+        values, signals = self._values(day), self._signals.on(day, self.dataset.ends)
+        return Known(self.dataset, last, truth, values, self.skipped, revisions, signals)
+
+    def signals(self, row: int | None, ends: np.ndarray) -> dict[str, np.ndarray]:
+        """On these periods, which may lie outside the dataset's: on the day of `row`, or today."""
+        return self._signals.on(None if row is None else self._days[row], ends)
 
     def lacks_history(self, row: int) -> bool:
         """Whether the report of this period's day had too few figures for a fit."""
@@ -140,7 +151,9 @@ class Archive:
 
         A model that reads no figures needs no later report of them than the one it learned from.
         """
-        revised = self._source.reports or (reads_truth and self._triangle)
+        revised = self._source.reports or (
+            reads_truth and (self._triangle or self._signals.are_dated)
+        )
         starts = [row for row in rows[1:] if revised and row - 1 not in self.pending]
         for run in map(range, [rows.start, *starts], [*starts, rows.stop]):
             known = self.on(run[-1])
