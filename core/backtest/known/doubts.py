@@ -55,13 +55,7 @@ _SURGE, _SURGE_PERIODS, _FEW_CASES = 2.5, 4, 3
 _LASTING = 0.9
 _SURGE_SPREADS = np.array([NormalDist(0, 0.7 if q < 0.5 else 0.25).inv_cdf(q) for q in LEVELS])
 
-_PERCENTAGE = re.compile(r"%|per ?cent|pct|positivit|^(?:(?:un)?weighted.?|w)?ili$", re.IGNORECASE)
 _INCIDENCE = re.compile(r"inciden|inzidenz|cases|casos|admissions", re.IGNORECASE)
-
-
-def is_percentage(name: str, truth: np.ndarray) -> bool:
-    """By its name. Figures over 100 overrule that, unless they are rare enough to be typos."""
-    return bool(_PERCENTAGE.search(name) and np.count_nonzero(truth > 100) < 2)
 
 
 @dataclass(frozen=True, eq=False)
