@@ -18,9 +18,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from core.backtest.fitting import FittedFold, fit_whole, strongest
 from core.backtest.known import Known
-from core.concepts.anomalies import anomalies_of, worth_measuring
-from core.concepts.ranking import Ranking, rank, with_movement
+from core.concepts.ranking import Ranking, rank
 from core.concepts.settings import ConceptSettings
+from core.concepts.tracking import tracking_of, worth_measuring
 from core.data.series.arrays import extended, place, training_dataset
 from core.data.table import PERIODS_PER_YEAR, Frequency
 from core.embeddings.space import query_space
@@ -122,8 +122,8 @@ class ConceptSelector(_Selector):
             data = training_dataset(_days(X), frequency, space.names, *self._training_data(X, y))
             (r,) = correlations(data.values, data.truth[None])
             values, per_year = data.values[:, worth_measuring(r)], PERIODS_PER_YEAR[data.frequency]
-            anomalies = anomalies_of(values, data.truth, per_year, r)
-            self.ranking_ = with_movement(self.ranking_, space, anomalies)
+            tracking = tracking_of(values, data.truth, per_year, r)
+            self.ranking_ = self.ranking_.with_tracking(tracking)
         self.support_ = self.ranking_.on_topic
         return self
 
