@@ -64,14 +64,16 @@ WEEK_END = Hint(".*(ending|ended|end(date|day|of|datum)).*|.*ende?|.*fin(de.*)?|
 ISO_WEEKS = Hint(".*iso(week|year|sdate).*|.*(week|year|semaine)iso|.*kalenderwoche.*|kw")
 MMWR_WEEKS = Hint(".*(mmwr|epiweek|cdcweek|weightedili|ilitotal|regiontype|semanaepi).*|se")
 
-INDEX = Hint(r"|unnamed\d+|index(level\d+)?|x|row|id")
+INDEX = Hint(r"|unnamed\d+|index(level\d+)?|x|row|u?id")
 ISSUED = Hint(
     "(date(of)?)?(issued?|retrieved|download(ed)?|released?|(data|reported|known)?asof|version"
     "|vintage|snapshot|published|publication|(last)?updated?|datenstand)(date|time|week|on|at)?"
     "|sample|report(ed)?(date|time|day|on|at)|date(of)?report(ed)?"
 )
 SAMPLED = Hint("(date)?(retriev|download|sample).*")
-UNFINISHED = Hint("(is)?(partial|incomplete)[xy\\d]*")
+DELAY = Hint("(report(ing)?)?(delay|lag)(in)?(days?|weeks?)?")
+DELAY_UNIT = Hint("d|w|days?|weeks?")
+UNFINISHED = Hint("(is)?(partial|incomplete)(data)?[xy\\d]*")
 TERM = Hint("(search)?(term|query|keyword|phrase|ngram|word|topic|article|page|title)s?(name)?")
 _NAMING = r"\d?(name|code|id|value|fips|abbr|abbreviation)?"
 COUNTRY = Hint(f"(country(region)?|nation){_NAMING}")
@@ -90,6 +92,7 @@ TOTAL = Hint(
     "(grand)?totale?s?|all(ages|areas|regions|states|counties|sites|groups)?|overall|alla[a-z]{5,}"
     "|alle|(ins)?gesamt|totaal|tous|todos|kaikki[a-z]*|00"
 )
+UNIT = Hint("units?(ofmeasure)?")
 GENERIC = Hint(r"|value|val|observation|count|rate|signal|y|column\d+")
 """A heading that does not say what its numbers are."""
 VALUE = Hint("value|hits|views|pageviews|count|frequency|volume|interest|score")
@@ -98,9 +101,8 @@ MEASURE = Hint(
 )
 """A heading that says what was counted of a query, but not which query."""
 DENOMINATOR = Hint("totalpatients|numpatients|denominator")
-SUMMARY = Hint(
-    "(grand|sub)?(total[a-z]*|sum[a-z]*|mean|average|median|all|gesamt|insgesamt|totaal).*"
-)
+SUMMARY = Hint(f"(grand|sub)?(total|sum|mean|average|median|all|gesamt).*|{TOTAL.pattern}")
+COORDINATE = Hint("lat(itude)?|long?(itude)?|lng")
 
 HEADLINE_RATES = (
     Hint("(percent)?weightedili|wili"),
@@ -117,6 +119,32 @@ REFERENCE = Hint(
 """An end of a confidence interval, or a figure that the series is compared with."""
 
 
+# The columns of a line list.
+IDENTITY = Hint(
+    "(case|patient|person|record)(id|ref)|(patient|first|last|full|sur|given|family)name|dob|mrn"
+    "|dateofbirth|birthdate|nhs(no|number)"
+)
+PERSONAL = Hint(
+    "age(in)?(years?|yrs|group|band|cat)?|edad|idade|alter|sexo?|gender|geschlecht|outcome"
+    "|post(al)?code|zip(code)?|plz"
+)
+COUNTED = Hint(
+    "n|y|val|w?ili|observation|num[a-z]*|.*(value|cases|casos|count|total|rate|inciden|percent|pct"
+    "|anzahl|falle|deaths|admissions|visits|tests|hits|views)(?<!ctvalue)(?!r?y|tatus).*"
+)
+DATE = Hint(".*(date|datum|fecha).*|(dt|data)[a-z]*")
+BIRTH = Hint(".*(birth|nasc|nacim|geburt|naissance).*|dob")
+NOTIFIED = Hint(f".*(report|notif|receiv|regist|entered|digita|melde|confirm).*|{ISSUED.pattern}")
+CASE_DATES = (
+    Hint(".*(onset|sympto|sinto|sinpri|erkrank|illness).*"),
+    Hint(".*(specimen|collect|sample|swab|test|diagnos|episode|event|reference).*|date"),
+    Hint(".*(admi|hospital|visit|consult).*"),
+    Hint(".*notif.*"),
+    NOTIFIED,
+)
+"""The date to count a case by, closest to its illness first."""
+
+NEW = Hint("(new|daily|weekly|monthly|inciden|nuevos|novos|neue).*")
 CUMULATIVE = Hint(".*(cumul|kumul|acumul|todate|ytd|runningtotal).*|cum[a-z]+|.*cum")
 _LEFTOVER = Hint("|unknown.*|other.*|missing|na|unassigned|unspecified|not(stated|known|specified)")
 

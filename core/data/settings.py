@@ -87,6 +87,15 @@ class DataSettings(ReadSettings):
         "the truth's unit, where its file does not say",
         "count|percent|proportion|per-100000",
     )
+    figures: str | None = setting(
+        None,
+        choice("plain", "cumulative", "increments", "cases"),
+        "what the truth's numbers are, if a message asks",
+        "plain|cumulative|increments|cases",
+    )
+    absent: str | None = setting(
+        None, choice("zero", "missing"), "what a period with no row in the truth is", "zero|missing"
+    )
     population: Path | None = setting(None, path, "a population for each region", "FILE")
     signal: tuple[Path, ...] = setting(
         (), many(path), "measured series, such as emergency visits; repeats", "FILE", repeats=True

@@ -133,7 +133,7 @@ def test_a_holiday_week_that_is_left_out_moves_no_date(truth):
 
 def test_days_with_no_year_are_not_taken_for_months(truth):
     days = (dt.date(2020, 1, 5) + dt.timedelta(7 * week) for week in range(52))
-    with pytest.raises(InputError, match="days apart"):
+    with pytest.raises(InputError, match="--first-year"):
         truth(rows("date", *(f"{day:%d-%b}" for day in days)))
 
 
@@ -158,3 +158,27 @@ def test_a_column_for_each_month(truth):
     lines = [f"{2010 + y},{','.join(str(12 * y + m) for m in range(12))},999" for y in range(3)]
     table = truth(header + "\n".join(lines))
     assert (ends(table)[0], table.values[:, 0].tolist()) == ("2010-01-31", list(range(36)))
+
+
+@pytest.mark.parametrize("spelling", ["%d-%b", "%B %-d", "%d/%m"])
+def test_days_with_no_year_run_through_new_year_in_each_series(truth, spelling):
+    days = [dt.date(2020, 3, 7) + dt.timedelta(7 * week) for week in range(60)]
+    lines = [f"{day:{spelling}},{area},{n % 7}\n" for area in "AB" for n, day in enumerate(days)]
+    text = "date,area,rate\n" + "".join(lines)
+    assert truth(text, first_year=2020, where="area=B").ends.tolist() == days
+
+
+def test_a_week_1_in_december_under_its_calendar_year(truth):
+    days = [dt.date(2007, 11, 5) + dt.timedelta(7 * week) for week in range(16)]
+    lines = [f"{day.year},{day.isocalendar().week},{n}\n" for n, day in enumerate(days)]
+    for ordered in (lines, lines[::-1]):
+        read = truth("year,week,rate\n" + "".join(ordered), week_system="iso")
+        assert read.values[:, 0].tolist() == list(range(16))
+
+
+def test_rows_whose_days_contradict_their_weeks_are_left_out(truth):
+    days = [dt.date(2018, 3, 10) + dt.timedelta(7 * week) for week in range(16)]
+    lines = [f"{day:%B %-d},2018,{10 + n - (n == 9)},{n}\n" for n, day in enumerate(days)]
+    read = truth("endDate,year,week,rate\n" + "".join(lines), week_system="mmwr")
+    np.testing.assert_array_equal(read.values[7:11, 0], [7, 8, np.nan, 10])
+    assert "contradict their weeks: 11." in read.readings[0].warnings[0]

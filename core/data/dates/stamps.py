@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple, TypeVar
 
 from core.data.dates.months import has_letters, in_english, month_number
+from core.data.headings import WEEK
 from core.data.limits import FIRST_YEAR, LAST_YEAR
 
 Form = Literal["day", "either", "week", "month", "numbered", "year"]
@@ -176,7 +177,16 @@ def _day_stamp(text: str) -> Stamp | None:
             return Stamp(form, _full_year(match["year"]), next(parts), next(parts), first != text)
     if first != text and (found := _with_month_name(first)) and found.form == "day":
         return found._replace(opens_range=True)
-    return _with_month_name(text)
+    return _with_month_name(text) or _among_words(text)
+
+
+def _among_words(text: str) -> Stamp | None:
+    """A year and a week's number, which one of a few other words marks: 'År 2021 Vecka 02'."""
+    numbers, words = sorted(re.findall(r"\d+", text), key=len), re.findall(r"[^\W\d_]+", text)
+    if len(numbers) != 2 or len(numbers[0]) > 2 or len(numbers[1]) != 4 or len(words) > 4:
+        return None
+    is_week = any(map(WEEK, words)) and not any(map(month_number, words))
+    return Stamp("week", int(numbers[1]), int(numbers[0])) if is_week else None
 
 
 def _short_range(match: re.Match[str]) -> Stamp:

@@ -6,7 +6,7 @@ A format gives the grid of each sheet on demand, by name. Most have one sheet, w
 import io
 import re
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -29,6 +29,7 @@ _ODS_REPEAT = re.compile(rb'-repeated="(\d{1,15})"')
 Sheets = dict[str, Callable[[], Grid]]
 _LEAST_BATCH_ROWS = 4096
 """Each batch visits every column, which is slow if they are many."""
+_JSON_HEADINGS = ("headers", "columns", "fields")
 _WEB_PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 
 
@@ -121,17 +122,57 @@ def parquet_sheets(data: bytes) -> Sheets:
 
 
 def json_sheets(data: bytes) -> Sheets:
-    """A list of records, alone or as a member of an object."""
+    """The longest table in the document, at any depth."""
     with undamaged("JSON file"):
         document = orjson.loads(data)
-    for records in document.values() if isinstance(document, dict) else [document]:
-        if isinstance(records, list) and records and all(isinstance(r, dict) for r in records):
-            keys = list(dict.fromkeys(key for record in records for key in record))
-            check_cells(len(records), len(keys), len(data))
-            rows = [keys, *([record.get(key) for key in keys] for record in records)]
-            block = Block.of_rows([list(map(cell_text, row)) for row in rows])
-            return {"": lambda: Grid([block])}  # noqa: B023
-    raise InputError("the JSON holds no list of records. Save the table as CSV.")
+        records = max(_json_tables(document), key=len, default=[])
+        rows = [row for record in records for row in _flattened(record)]
+    if not rows:
+        raise InputError("the JSON holds no list of records. Save the table as CSV.")
+    keys = list(dict.fromkeys(key for row in rows for key in row))
+    check_cells(len(rows), len(keys), len(data))
+    cells = [keys, *([row.get(key) for key in keys] for row in rows)]
+    grid = Grid.of_rows([list(map(cell_text, row)) for row in cells])
+    return {"": lambda: grid}
+
+
+def _json_tables(node: Any) -> Iterator[list[dict[str, Any]]]:
+    """Each list of records, and each list of rows that has its headings beside it."""
+    if _is_list_of(dict, node):
+        yield node
+    elif isinstance(node, dict):
+        headings = next((node[key] for key in _JSON_HEADINGS if key in node), None)
+        for value in node.values():
+            if isinstance(headings, list) and _is_list_of(list, value):
+                names = [each["name"] if isinstance(each, dict) else each for each in headings]
+                records = (dict(zip(names, row, strict=False)) for row in value)
+                yield [_with_names(record, node) for record in records]
+            elif value is not headings:
+                yield from _json_tables(value)
+
+
+def _with_names(record: dict[str, Any], document: dict[str, Any]) -> dict[str, Any]:
+    """DHIS2 gives areas (`ou`) and indicators (`dx`) as identifiers, and their names apart."""
+    items = document.get("metaData", {}).get("items", {})
+    coded = [key for key in ("ou", "dx") if record.get(key) in items]
+    return record | {f"{key} name": items[record[key]].get("name") for key in coded}
+
+
+def _flattened(record: dict[str, Any]) -> list[dict[str, Any]]:
+    """One row; or, if the record holds a list of records, a row for each of those."""
+    own, inner = {}, None
+    for key, value in record.items():
+        if isinstance(value, dict):
+            own |= {name: each for name, each in value.items() if name not in record}
+        elif inner is None and _is_list_of(dict, value):
+            inner = value
+        else:
+            own[key] = value
+    return [own | row for each in inner for row in _flattened(each)] if inner else [own]
+
+
+def _is_list_of(kind: type, node: Any) -> bool:
+    return isinstance(node, list) and bool(node) and all(isinstance(each, kind) for each in node)
 
 
 FORMATS: tuple[tuple[str, tuple[bytes, ...], Callable[[bytes], Sheets]], ...] = (

@@ -144,8 +144,10 @@ class Grid:
     def row(self, row: int) -> list[str]:
         return self.texts(np.array([row]), np.arange(self.width))[0]
 
-    def labels(self, rows: np.ndarray, column: int) -> Labels:
+    def labels(self, rows: np.ndarray, column: int, without: str = "") -> Labels:
+        """`without` is a pattern to remove from each cell, which may leave far fewer texts."""
         # A block at a time, so that the column's text is never held a second time.
         parts = chain([one_string("")[:0]], self.parts(rows, [column]))
-        encoded = pa.concat_arrays([part.dictionary_encode() for part in parts])
+        cut = (pc.replace_substring_regex(part, without, "") if without else part for part in parts)
+        encoded = pa.concat_arrays([part.dictionary_encode() for part in cut])
         return Labels(list(map(tidy, encoded.dictionary.to_pylist())), to_numpy(encoded.indices))

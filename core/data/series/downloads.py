@@ -9,13 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from core.data import headings as hints
+from core.data.dates.periods import period_ends
+from core.data.dates.stamps import bare_stamp, stamp
 from core.data.limits import check_cells
 from core.data.notes import Notes, about, counted
-from core.data.series.folders import undated
-from core.data.series.report_dates import named_day, report_days
+from core.data.series.folders import DATE_IN_NAME, undated
 from core.data.series.sources import Source
-from core.data.table import DAY, PERIOD_NAMES, Reading, Role, Table
+from core.data.table import DAY, PERIOD_NAMES, Frequency, Reading, Role, Table
 from core.data.tables.frame import Frame
+from core.data.tables.report_dates import day_readings
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,12 +77,35 @@ def download_of(source: Source, role: Role, shape: Callable[[Frame, Notes], Tabl
     notes.add("series", f"{len(table.names):,}, with {share:.1%} of values missing")
     warnings = tuple(f"{Path(source.name).name}: {warning}" for warning in notes.warnings)
     reading = Reading(source.name, role, source.digest, tuple(notes.facts), warnings)
-    title, days = source.file.title, report_days(frame)
+    title, days = source.file.title, frame.report_days
     last = last_filled(table.ends, table.values)
     day = named_day(title, last, table.frequency) if days is None else days.max()
     areas = [each.texts for name, each in frame.labels.items() if hints.AREA(name)]
     place = tuple(texts[0] for texts in areas if len(texts) == 1)
     return Download(replace(table, readings=(reading,)), title, day, place, tuple(frame.names))
+
+
+def named_day(
+    title: str, last: np.datetime64, frequency: Frequency, exact: bool = False
+) -> np.datetime64 | None:
+    """The date in a file's name, or else its folder's.
+
+    One that lies before the file's `last` period began cannot be the day of its download. A
+    week or a month gives a likely day, but not an `exact` one.
+    """
+    earliest = period_ends(np.array([-1]), last, frequency)[0] + DAY
+    for part in reversed(title.split("/")):
+        days = []
+        for text in DATE_IN_NAME.findall(part):
+            without_time = re.sub(r"(?<=.{8})[-T_]\d{4,6}$", "", text)
+            found = stamp(without_time) or bare_stamp(without_time)
+            if exact and not (found and found.form in ("day", "either")):
+                continue
+            readings = day_readings(without_time, last, frequency)
+            days += sorted(day for day in readings if day >= earliest)[:1]
+        if days:
+            return max(days)
+    return None
 
 
 def last_filled(ends: np.ndarray, values: np.ndarray) -> np.datetime64:

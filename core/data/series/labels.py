@@ -9,7 +9,6 @@ from core.data import headings as hints
 from core.data.files.grid import Labels
 from core.data.limits import check_cells
 from core.data.notes import Notes, counted, listing, typed
-from core.data.series.report_dates import report_order
 from core.data.tables.frame import Frame
 from core.data.tables.rows import MOST_LISTED
 from core.support.errors import InputError
@@ -32,17 +31,19 @@ def key_labels(frame: Frame) -> dict[str, Labels]:
             sum(map(len, keys[name].texts)),
         ),
     )
-    needed, reports = _distinct(frame, keys), {"": frame.issued} if frame.issued else {}
+    needed = _distinct(frame.periods, keys)
     for name in order:
         rest = {other: labels for other, labels in keys.items() if other != name}
         loose = keys[name].merged(hints.folded)
-        if _distinct(frame, rest) == needed:
+        if _distinct(frame.periods, rest) == needed:
             keys = rest
         elif len(loose.texts) < len(keys[name].texts):
             merged = keys | {name: loose}
             # Two spellings are one label, unless a report gives both for one period.
-            if _distinct(frame, merged | reports) == _distinct(frame, keys | reports):
-                keys, needed = merged, _distinct(frame, merged)
+            reports = np.unique(frame.report_order, return_inverse=True)[1]
+            cells = reports * len(frame.ends) + frame.periods
+            if _distinct(cells, merged) == _distinct(cells, keys):
+                keys, needed = merged, _distinct(frame.periods, merged)
     return keys
 
 
@@ -95,7 +96,7 @@ def with_rows(frame: Frame, rows: np.ndarray) -> Frame:
         values=frame.values[rows],
         faults={name: each.among(rows) for name, each in frame.faults.items()},
         labels={name: narrowed(labels) for name, labels in frame.labels.items()},
-        issued=frame.issued and narrowed(frame.issued),
+        issued=frame.issued and frame.issued.among(rows),
     )
 
 
@@ -130,15 +131,15 @@ def spread(frame: Frame, key: Labels | None, average: bool, notes: Notes) -> np.
     return values.reshape(len(frame.ends), count * width)
 
 
-def _distinct(frame: Frame, keys: dict[str, Labels]) -> int:
-    codes = combined(list(keys.values()), frame.periods)
+def _distinct(cells: np.ndarray, keys: dict[str, Labels]) -> int:
+    codes = combined(list(keys.values()), cells)
     return int(np.count_nonzero(np.diff(np.sort(codes)))) + 1
 
 
 def _without_repeats(
     frame: Frame, slots: np.ndarray, count: int, average: bool, notes: Notes
 ) -> tuple[np.ndarray, np.ndarray]:
-    issued = np.zeros(len(slots)) if average else report_order(frame)
+    issued = np.zeros(len(slots)) if average else frame.report_order
     order = np.lexsort((issued, slots))
     slots, values, issued = slots[order], frame.values[order], issued[order]
     starts = np.flatnonzero(np.diff(slots, prepend=-1))
@@ -157,7 +158,8 @@ def _without_repeats(
         raise InputError(
             f"the period ending {frame.ends[slots[starts[group]] // count]} has several values "
             f"({lowest[group, column]:g} and {highest[group, column]:g}). "
-            "Remove the repeated rows, or choose among them with --where COLUMN=VALUE."
+            "Remove the repeated rows, choose among them with --where COLUMN=VALUE, or add them "
+            "up with --figures increments. If each row is one case, use --figures cases."
         )
     kept = "the latest report stands" if frame.issued else "the values agree"
     notes.add("repeats", f"{repeated} came more than once: {kept}")

@@ -7,17 +7,18 @@ from core.data.headings import squeezed
 from core.data.notes import Notes, listing
 from core.data.series.areas import Part, lone_spellings, places_of, with_populations
 from core.data.series.downloads import Download, download_of, downloads_of
+from core.data.series.figures import Meaning
 from core.data.series.folders import truth_files
 from core.data.series.join import with_notes
 from core.data.series.merge import merge_rates, of_one_place
 from core.data.series.places import Places
 from core.data.series.rates import truth_table
-from core.data.series.sources import Source, read_sources
-from core.data.series.subjects import described
+from core.data.series.sources import Source
+from core.data.series.subjects import described, naming
 from core.data.settings import DataSettings
 from core.data.table import Place, Reading, Role, Table
 from core.data.tables.frame import Frame
-from core.data.tables.shapes import Request
+from core.data.tables.rows import Request
 from core.support.errors import InputError
 from core.support.progress import Monitor
 
@@ -31,18 +32,19 @@ def truth_download(settings: DataSettings, queries: list[Reading], monitor: Moni
     notes, facts = Notes(), {fact for reading in queries for fact in reading.facts}
     served = tuple(each for each in settings.where if ("where", each) in facts)
     own = settings.changed(where=[each for each in settings.where if each not in served])
-    request = Request(own, loose_where=served)
-    sources = list(read_sources(truth_files(settings), request, notes, monitor))
+    request, meaning = Request(own, loose_where=served), Meaning.of(settings)
+    sources = meaning.sources(truth_files(settings), request, notes, monitor)
     downloads = downloads_of(sources, "truth", shape)
     source, column = sources[-1], downloads[-1].table.names[0]
     unit, subject = described(source, [column], settings.unit)
     place = _lone_place(source, column, settings, notes)
     notes.add("measures", f"{str(subject) or 'nothing that the file names'}; unit: {unit}")
     truth = merged_figures(downloads, notes)
+    (table,) = meaning.new_figures([truth.table], naming(source, [column]))
     chosen = [settings.truth_column, *(each.partition("=")[2] for each in settings.where)]
     return replace(
         truth,
-        table=replace(truth.table, unit=unit, subject=subject, place=place),
+        table=replace(table, unit=unit, subject=subject, place=place),
         place=(*truth.place, *filter(None, chosen)),
     )
 

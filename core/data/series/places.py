@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from itertools import takewhile
 
@@ -93,7 +93,9 @@ class Places:
 
     @cached_property
     def _by_alias(self) -> dict[str, set[str]]:
-        spellings = ((r, (name, *self._aliases.get(r, ()))) for r, name in self._names.items())
+        spellings = (
+            (r, (name, *self._aliases.get(r, ()))) for r, name in _bare_names(self.regions).items()
+        )
         return _index((_plain(text), region) for region, texts in spellings for text in texts)
 
     @cached_property
@@ -104,18 +106,7 @@ class Places:
     def _every_code(self) -> dict[str, set[str]]:
         return {
             region: _shared_codes([name, *self._aliases.get(region, ())])
-            for region, name in self._names.items()
-        }
-
-    @cached_property
-    def _names(self) -> dict[str, str]:
-        """Without words that all regions start with, as in '%ILI tx'. 'Area 1' is not Alabama."""
-        words = [region.split() for region in self.regions]
-        shared = len(list(takewhile(lambda each: len({*each}) == 1, zip(*words, strict=False))))
-        rests = (" ".join(each[shared:]) for each in words)
-        return {
-            region: region if codes_of(region) or rest.isdigit() or not rest else rest
-            for region, rest in zip(self.regions, rests, strict=True)
+            for region, name in _bare_names(self.regions).items()
         }
 
     @cached_property
@@ -140,6 +131,9 @@ def readable_names(spellings: Mapping[str, tuple[str, ...]], is_fips: bool) -> d
     Codes are read together, in the one country that has the most of them. Numbers are US states
     only if `is_fips` says that they may be or 'US' is among them, and all of them are.
     """
+    bare = {region: name for region, name in _bare_names(spellings).items() if name != region}
+    if all(map(codes_of, bare.values())):
+        spellings = {**spellings, **{region: (name,) for region, name in bare.items()}}
     names = {region: min(texts, key=is_code, default="") for region, texts in spellings.items()}
     coded = [region for region, name in names.items() if is_code(name) and len(name) > 1]
     codes = {region: _shared_codes(spellings[region]) for region in spellings if coded}
@@ -171,6 +165,17 @@ def codes_of(text: str) -> set[str]:
 def country_of(code: str) -> str:
     """That of a subdivision. All countries are parts of ''."""
     return code.rpartition("-")[0]
+
+
+def _bare_names(regions: Collection[str]) -> dict[str, str]:
+    """Without words that all regions start with, as in '%ILI tx'. 'Area 1' is not Alabama."""
+    words = [region.split() for region in regions]
+    shared = len(list(takewhile(lambda each: len({*each}) == 1, zip(*words, strict=False))))
+    rests = (" ".join(each[shared:]) for each in words)
+    return {
+        region: rest if shared and rest and not rest.isdigit() and not codes_of(region) else region
+        for region, rest in zip(regions, rests, strict=True)
+    }
 
 
 def _shared_codes(spellings: Iterable[str]) -> set[str]:

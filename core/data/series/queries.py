@@ -8,6 +8,7 @@ import numpy as np
 
 from core.data import headings as hints
 from core.data.notes import Notes, counted, listing, quoted
+from core.data.series.downloads import named_day
 from core.data.series.labels import (
     correlate_target,
     key_labels,
@@ -15,7 +16,6 @@ from core.data.series.labels import (
     with_columns,
     with_rows,
 )
-from core.data.series.report_dates import named_day, report_days
 from core.data.series.revisions import revised_queries
 from core.data.series.sources import Source
 from core.data.table import DAY, PERIOD_NAMES, Table
@@ -57,7 +57,7 @@ def query_table(frame: Frame, notes: Notes) -> Table:
 def finished(source: Source) -> Source:
     """Without the rows of periods that had not ended when they were downloaded."""
     frame = source.frame
-    days, ends = report_days(frame), frame.ends[frame.periods]
+    days, ends = frame.report_days, frame.ends[frame.periods]
     named = named_day(source.file.title, frame.ends[-1], frame.frequency, exact=True)
     unfinished = ends > (days if days is not None else named or frame.ends[-1])
     # A file that was saved during its last period cannot hold all of it.

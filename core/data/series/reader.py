@@ -10,6 +10,7 @@ from core.data.files.sources import contents
 from core.data.notes import NOTE, Notes, about, listing
 from core.data.series.copies import without_truth
 from core.data.series.downloads import Download, downloads_of
+from core.data.series.figures import Meaning
 from core.data.series.folders import NO_QUERIES, File, files_in, query_files
 from core.data.series.join import joined, with_notes, without_figures
 from core.data.series.labels import key_labels
@@ -23,7 +24,8 @@ from core.data.series.sources import query_request, read_source, read_sources
 from core.data.settings import DataSettings, ReadSettings
 from core.data.table import Dataset, Table
 from core.data.tables.frame import Frame
-from core.data.tables.shapes import Request, dated_sheets
+from core.data.tables.rows import Request
+from core.data.tables.shapes import dated_sheets
 from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor
 
@@ -104,7 +106,9 @@ def truth_choices(path: Path, settings: ReadSettings) -> Choices:
         names = tuple(dated_sheets(sheets, settings)) if len(sheets) > 1 else ()
     if len(names) > 1 and not settings.sheet:
         return Choices((), {}, names)
-    frame = read_source(file, members, Request(settings.changed(where=())), SILENT).frame
+    figures = settings.figures if isinstance(settings, DataSettings) else None
+    meaning, request = Meaning(figures, may_ask=False), Request(settings.changed(where=()))
+    frame = read_source(file, members, request, SILENT, meaning.frame).frame
     where = {name: tuple(sorted(labels.texts)) for name, labels in key_labels(frame).items()}
     return Choices(tuple(filled_columns(frame)), where, names)
 

@@ -20,6 +20,7 @@ from core.data.series.areas import (
     with_populations,
 )
 from core.data.series.downloads import Download, download_of
+from core.data.series.figures import Meaning
 from core.data.series.folders import File, query_files, truth_files
 from core.data.series.join import joined, with_notes, with_series, without_figures
 from core.data.series.labels import split_by
@@ -29,11 +30,10 @@ from core.data.series.queries import finished, query_table, term_and_region
 from core.data.series.reader import merged_queries, queries_for
 from core.data.series.signals import Signals
 from core.data.series.sources import Source, query_request, read_sources
-from core.data.series.subjects import described
+from core.data.series.subjects import described, naming
 from core.data.settings import DataSettings, asks_for_all
 from core.data.table import Dataset, Regions, Table
-from core.data.tables.rows import MOST_LISTED
-from core.data.tables.shapes import Request
+from core.data.tables.rows import MOST_LISTED, Request
 from core.support.errors import InputError
 from core.support.progress import Monitor
 from core.support.settings import suggestion
@@ -44,7 +44,7 @@ def read_regions(settings: DataSettings, regions: Sequence[str], monitor: Monito
     notes, pooled = Notes(), asks_for_all(regions)
     request = Request(settings.changed(where=()), loose_where=settings.where)
     files = truth_files(settings, by_region=True)
-    sources = list(read_sources(files, request, notes, monitor)) if files else []
+    sources = Meaning.of(settings, True).sources(files, request, notes, monitor) if files else []
     parts = truth_parts(sources, settings.truth_column, pooled) if files else {}
     spellings = {region: own[0].spellings for region, own in parts.items()}
     wanted = list(parts) if pooled else _chosen(regions, Places(parts, spellings))
@@ -114,7 +114,7 @@ def _truths(
     settings: DataSettings,
     monitor: Monitor,
 ) -> tuple[dict[str, Download], dict[str, str]]:
-    """The figures of the wanted regions, in one unit, and why any of them cannot be read."""
+    """The figures of the wanted regions, and why any of them cannot be read."""
     truths, problems = {}, {}
     for done, region in enumerate(each for each in wanted if each in parts):
         monitor.step("Reading regions", done / len(wanted))
@@ -125,12 +125,16 @@ def _truths(
             problems[region] = str(error)
     if not truths:
         return truths, problems
-    columns = list({part.column for own in parts.values() for part in own})
+    columns = list(dict.fromkeys(part.column for own in parts.values() for part in own))
     unit, subject = described(sources[-1], columns, settings.unit)
-    return {
-        region: replace(each, place=(), table=replace(each.table, unit=unit, subject=subject))
-        for region, each in truths.items()
-    }, problems
+    has_own_units, tables = any(map(hints.UNIT, sources[-1].frame.labels)), []
+    for region, each in truths.items():
+        if has_own_units:
+            unit, subject = described(parts[region][-1].source, columns, settings.unit)
+        tables.append(replace(each.table, unit=unit, subject=subject))
+    tables = Meaning.of(settings).new_figures(tables, naming(sources[-1], columns))
+    pairs = zip(truths.items(), tables, strict=True)
+    return {name: replace(each, place=(), table=table) for (name, each), table in pairs}, problems
 
 
 def _dataset(truth: Download | None, downloads: list[Download], like: Table | None) -> Dataset:

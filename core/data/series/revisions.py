@@ -7,15 +7,16 @@ import numpy as np
 
 from core.data import headings as hints
 from core.data.files.grid import Labels
+from core.data.limits import check_cells
 from core.data.notes import Notes, counted, quoted
 from core.data.reports import Reports
 from core.data.series.downloads import last_filled
 from core.data.series.labels import row_groups, spread
-from core.data.series.report_dates import report_days, report_order
 from core.data.table import Table
 from core.data.tables.frame import Frame
 from core.support.errors import InputError
 
+_SHORTEST_DOWNLOAD = 8
 _TRENDS_PEAK = 100
 """Google Trends scales every download so that this is its highest value."""
 
@@ -53,7 +54,7 @@ class Standing:
 
 def revised_truth(frame: Frame, notes: Notes) -> Table:
     """Whole snapshots and changed rows read alike: a value stands until a later row replaces it."""
-    newest, days = spread(frame, None, False, notes), report_days(frame)
+    newest, days = spread(frame, None, False, notes), frame.report_days
     table = Table(frame.ends, frame.frequency, tuple(frame.names), newest)
     if days is None or days.min() == days.max():
         return table
@@ -65,7 +66,7 @@ def revised_queries(
 ) -> Table:
     """Snapshots renew each other, and changed rows replace values. Samples are averaged."""
     frame.check()
-    days = report_days(frame)
+    days = frame.report_days
     reports = [] if days is None else row_groups(days)
     if days is not None and len({frame.periods[rows].max() for rows in reports}) > 1:
         if _are_snapshots(frame, key, reports):
@@ -73,11 +74,18 @@ def revised_queries(
             history = Reports.of(_snapshots(frame, key, days, reports, standing))
             table = Table(frame.ends, frame.frequency, names, standing.values)
             return _reported(table, history, frame, notes)
-        if not hints.SAMPLED(frame.issued_heading):
+        if frame.issued and not hints.SAMPLED(frame.issued.heading):
             history = _changes(frame, key, days)
             values = history.table(days.max(), (len(frame.ends), len(names)))
             table = Table(frame.ends, frame.frequency, names, values)
             return _reported(table, history, frame, notes)
+    if not frame.issued and (downloads := _appended(frame, key)):
+        standing = Standing(frame.ends, names)
+        for rows in downloads:
+            _renew(standing, frame, key, rows)
+        rule = "the newest stands, and older ones extend it, rescaled"
+        notes.add("repeats", f"{len(downloads)} downloads follow each other in the file: {rule}")
+        return Table(frame.ends, frame.frequency, names, standing.values)
     return Table(frame.ends, frame.frequency, names, spread(frame, key, True, notes))
 
 
@@ -88,13 +96,14 @@ def described(reports: Reports) -> str:
 
 
 def _reported(table: Table, reports: Reports, frame: Frame, notes: Notes) -> Table:
-    notes.add("reports", f"{described(reports)}, dated by {quoted(frame.issued_heading)}")
+    heading = frame.issued.heading if frame.issued else ""
+    notes.add("reports", f"{described(reports)}, dated by {quoted(heading)}")
     return replace(table, reports=reports)
 
 
 def _changes(frame: Frame, key: Labels | None, days: np.ndarray) -> Reports:
     # Within one report, a row with a value stands over a blank one.
-    order = np.lexsort((np.isfinite(frame.values).any(axis=1), report_order(frame)))
+    order = np.lexsort((np.isfinite(frame.values).any(axis=1), frame.report_order))
     width = len(frame.names)
     columns = (key.codes if key else np.zeros(len(days), int))[order, None] * width
     return Reports.of_rows(
@@ -124,11 +133,35 @@ def _snapshots(
     standing: Standing,
 ) -> Iterator[tuple[np.datetime64, np.ndarray]]:
     for rows in reports:
-        report = replace(frame, periods=frame.periods[rows], values=frame.values[rows], issued=None)
-        values = spread(report, key and Labels(key.texts, key.codes[rows]), True, Notes())
-        is_indexed = is_scaled_to_100(values)
-        standing.renew(np.arange(values.shape[1]), values, is_indexed)
+        _renew(standing, frame, key, rows)
         yield days[rows[0]], standing.values
+
+
+def _renew(standing: Standing, frame: Frame, key: Labels | None, rows: np.ndarray) -> None:
+    download = replace(frame, periods=frame.periods[rows], values=frame.values[rows], issued=None)
+    values = spread(download, key and Labels(key.texts, key.codes[rows]), True, Notes())
+    standing.renew(np.arange(values.shape[1]), values, is_scaled_to_100(values))
+
+
+def _appended(frame: Frame, key: Labels | None) -> list[np.ndarray]:
+    """The rows of each download, where a series' dates step back and overlap earlier ones.
+
+    Downloads of one span are samples to average, and a stray repeat of a row is no download.
+    """
+    check_cells(len(frame.ends), len(key.texts) if key else 1, frame.values.size)
+    slots = frame.periods * len(key.texts) + key.codes if key else frame.periods
+    if not (repeats := len(slots) - np.count_nonzero(np.bincount(slots))):
+        return []
+    numbers = np.zeros(len(slots), int)
+    for rows in row_groups(key.codes) if key else [np.arange(len(slots))]:
+        steps = np.diff(frame.periods[rows])
+        numbers[rows[1:]] = np.cumsum(steps * (np.sign(steps).sum() or 1) <= 0)
+    if numbers.max() * _SHORTEST_DOWNLOAD > len(slots):
+        return []
+    downloads = sorted(row_groups(numbers), key=lambda rows: frame.periods[rows].max())
+    are_indexed = all(is_scaled_to_100(frame.values[rows]) for rows in downloads)
+    spans = {frame.periods[rows].max() for rows in downloads}
+    return downloads if len(spans) > 1 and (are_indexed or repeats > 2 * len(downloads)) else []
 
 
 def is_scaled_to_100(values: np.ndarray) -> bool:

@@ -9,13 +9,14 @@ from core.data import headings as hints
 from core.data.notes import NOTE, Notes, about, listing, quoted
 from core.data.series.areas import Part, by_area, lone_spellings
 from core.data.series.copies import leaking
+from core.data.series.figures import Meaning
 from core.data.series.folders import files_in, title_of, undated
 from core.data.series.join import with_notes
 from core.data.series.labels import key_labels, refuse_several
 from core.data.series.official import merged_figures, part_download
 from core.data.series.places import Places
 from core.data.series.rates import filled_columns
-from core.data.series.sources import Source, read_sources, signal_request
+from core.data.series.sources import Source, signal_request
 from core.data.series.subjects import described
 from core.data.settings import DataSettings
 from core.data.table import PERIODS_PER_YEAR, Dataset, Place, Table
@@ -23,6 +24,7 @@ from core.data.tables.rows import find_name
 from core.support.errors import InputError
 from core.support.progress import Monitor
 
+_MEANING = Meaning(by_region=True, may_ask=False)
 _EVERYWHERE = None
 """The region of a series that is for no one region, and so serves them all."""
 
@@ -38,7 +40,7 @@ class Signals:
         aliases = {alias for place in places.values() for alias in place.aliases}
         request, sources = signal_request(settings, aliases), []
         for path in settings.signal:
-            for source in read_sources(files_in([path], True), request, self._notes, monitor):
+            for source in _MEANING.sources(files_in([path], True), request, self._notes, monitor):
                 sources.append(source)
                 with about(source.name):
                     self._add(path, source)
@@ -98,6 +100,7 @@ class Signals:
 def _signal(name: str, parts: list[Part], dataset: Dataset) -> Table:
     downloads = [part_download(part, "signal").named((name,)) for part in parts]
     table, file = merged_figures(downloads, Notes()).table, parts[0].source.name
+    (table,) = _MEANING.new_figures([table], [parts[0].column])
     if PERIODS_PER_YEAR[table.frequency] < PERIODS_PER_YEAR[dataset.frequency]:
         raise InputError(
             f"{file}: the signal {quoted(name)} is {table.frequency}, which is too slow for a "

@@ -1,6 +1,6 @@
 """The one way from files to frames, which queries, truths, panels and regions all take."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
@@ -15,9 +15,14 @@ from core.data.notes import Notes, Unrelated, about
 from core.data.series.folders import File, title_of
 from core.data.settings import DataSettings, ReadSettings, column_of
 from core.data.tables.frame import Frame, read_frame
-from core.data.tables.shapes import Request, choose_sheet
+from core.data.tables.layout import Layout
+from core.data.tables.line_lists import line_list_evidence
+from core.data.tables.rows import Request
+from core.data.tables.shapes import choose_sheet
 from core.support.errors import InputError
 from core.support.progress import Monitor
+
+FrameReader = Callable[[Layout, Request, Notes, Monitor], Frame]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +36,19 @@ class Source:
     notes: Notes
 
 
+def series_frame(layout: Layout, request: Request, notes: Notes, monitor: Monitor) -> Frame:
+    """Of a file that must hold series. A line list's ages or postcodes are none."""
+    if line_list_evidence(layout) == "certain":
+        raise Unrelated("it is a line list, with a row for each case. Give it with --truth.")
+    return read_frame(layout, request, notes, monitor)
+
+
 def read_sources(
-    files: Sequence[File], request: Request, shared: Notes, monitor: Monitor
+    files: Sequence[File],
+    request: Request,
+    shared: Notes,
+    monitor: Monitor,
+    read: FrameReader = series_frame,
 ) -> Iterator[Source]:
     """One at a time. Unrelated files in a folder or an archive are passed over."""
     count, passed_over = 0, []
@@ -41,7 +57,7 @@ def read_sources(
         is_named = file.is_named and len(members) == 1
         while members:
             try:
-                yield read_source(file, members, request, monitor)
+                yield read_source(file, members, request, monitor, read)
                 count += 1
             except Unrelated as error:
                 if is_named:
@@ -54,7 +70,11 @@ def read_sources(
 
 
 def read_source(
-    file: File, members: list[tuple[str, bytes]], request: Request, monitor: Monitor
+    file: File,
+    members: list[tuple[str, bytes]],
+    request: Request,
+    monitor: Monitor,
+    read: FrameReader = series_frame,
 ) -> Source:
     """Take the first of `members`, so that its bytes can be freed as soon as they are cells."""
     name, data = members.pop(0)
@@ -67,7 +87,7 @@ def read_source(
         layout = choose_sheet(sheets, request, notes)
         if found := season(Path(name).stem):  # It serves as one in the title would.
             layout = replace(layout, preamble=f"{layout.preamble}\n{found[0]}-{found[0] + 1}")
-        frame = read_frame(layout, request, notes, monitor)
+        frame = read(layout, request, notes, monitor)
     del sheets, layout
     pa.default_memory_pool().release_unused()
     return Source(name, file, digest, frame, notes)
@@ -91,7 +111,7 @@ def signal_request(settings: DataSettings, places: set[str]) -> Request:
     spelled = set(map(folded, places))
     shared = _shared_where(settings, settings.signal_where)
     kept = [each for each in shared if folded(each.partition("=")[2]) not in spelled]
-    return Request(settings.changed(where=()), "--", (*settings.signal_where, *kept))
+    return Request(settings.changed(where=()), "--signal-", (*settings.signal_where, *kept), True)
 
 
 def _shared_where(settings: DataSettings, own: tuple[str, ...]) -> tuple[str, ...]:

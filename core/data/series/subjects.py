@@ -55,18 +55,22 @@ def unit_of(text: str) -> Unit:
     return next((unit for unit, words in _UNITS.items() if _says(words, text)), "unknown")
 
 
+def naming(source: Source, columns: Sequence[str]) -> list[str]:
+    """The texts that name a series: the words of all its headings, and the labels of all rows."""
+    labels = source.frame.labels.items()
+    shared = [
+        each.texts[0] for name, each in labels if len(each.texts) == 1 and not hints.AREA(name)
+    ]
+    first, *others = (heading.split() for heading in columns)
+    return [" ".join(word for word in first if all(word in each for each in others)), *shared]
+
+
 def described(source: Source, columns: Sequence[str], given: str | None) -> tuple[Unit, Subject]:
     """Of some columns of a file together. `given` is the unit that the user named.
 
-    The heading has the first say, then labels that all rows share, then the title and file name.
+    What names the series has the first say, and then the file's title and name.
     """
-    frame = source.frame
-    labels = [
-        each.texts[0]
-        for name, each in frame.labels.items()
-        if len(each.texts) == 1 and not hints.AREA(name)
-    ]
-    own = [*(columns if len(columns) == 1 else ()), *labels]
+    frame, own = source.frame, naming(source, columns)
     titles = [frame.preamble[:1000], source.file.title]
     values = frame.values[:, np.isin(frame.names, columns)]
     values = values[values >= 0]

@@ -37,19 +37,24 @@ class Dates:
     place: str | None = None
     """Which day of its week a date is, if the table says."""
     lost: np.ndarray | None = None
-    """The rows of a week 53 that their year does not have."""
+    """Rows that were left out with a word, such as a week 53 that their year does not have."""
     beside: tuple[int, ...] = ()
     """Other columns that say the same."""
+    is_timed: bool = False
+    """Whether each day has a row for each of its hours, or other times."""
 
 
 def to_periods(
-    dates: Dates, place: str | None, option: str, notes: Notes
+    dates: Dates, place: str | None, option: str, notes: Notes, is_sparse: bool = False
 ) -> tuple[np.ndarray, np.ndarray, Frequency]:
-    """Each day's period, and the last days of all periods from the first to the last."""
+    """Each day's period, and the last days of all periods from the first to the last.
+
+    If `is_sparse`, days with no regular spacing are daily values with gaps.
+    """
     days, first = dates.days, dates.days.min()
     offsets = (days - first).view(np.int64)
     distinct = first + DAY * np.flatnonzero(np.bincount(offsets))
-    frequency = _frequency(distinct, dates.frequency)
+    frequency = _frequency(distinct, dates.frequency, is_sparse)
     inside, anchor = distinct, first
     if frequency == "weekly":
         weekday = usual_weekday(distinct)
@@ -76,7 +81,14 @@ def usual_weekday(days: np.ndarray) -> int:
     return int(np.bincount(weekdays(days[~np.isnat(days)])).argmax())
 
 
-def _frequency(distinct: np.ndarray, named: Frequency | None) -> Frequency:
+def assumed_weeks(weekday: int, place: str, option: str) -> tuple[str, str]:
+    return (
+        "assumed",
+        f"Each {calendar.day_name[weekday]} is the {place} of its week (see {option}).",
+    )
+
+
+def _frequency(distinct: np.ndarray, named: Frequency | None, is_sparse: bool) -> Frequency:
     steps = np.diff(distinct).astype(int)
     if not len(steps) and not named:
         raise InputError(f"all its rows are dated {distinct[0]}. A series needs several dates.")
@@ -86,12 +98,16 @@ def _frequency(distinct: np.ndarray, named: Frequency | None) -> Frequency:
             f"its dates jump from {distinct[widest]} to {distinct[widest + 1]}.",
             "Correct the one that is mistyped.",
         )
-    if named and len(steps) < 6:
+    if named and (len(steps) < 6 or named == "daily"):
         return named
     usual = int(np.sort(steps)[len(steps) // 3])
     for frequency, span in STEPS.items():
         if usual in span and named in (None, frequency):
             return frequency
+    if steps.min() == 7 and not (steps % 7).any():
+        return "weekly"
+    if is_sparse and (named or steps.min() < 6):
+        return named or "daily"
     raise Misfit(
         f"its dates are about {usual} days apart.", "Give daily, weekly, monthly or yearly values."
     )
@@ -105,6 +121,8 @@ def _days_to_end(weekday: int, place: str | None, option: str, notes: Notes) -> 
             f"its dates are {name}s, which may start or end their weeks. "
             f"Choose with {option} start, middle or end."
         )
-    fact = f"Each {name} is the {chosen} of its week"
-    notes.add("weeks" if place else "assumed", fact if place else f"{fact} (see {option}).")
+    if place:
+        notes.add("weeks", f"Each {name} is the {place} of its week")
+    else:
+        notes.add(*assumed_weeks(weekday, chosen, option))
     return DAYS_TO_END[chosen]

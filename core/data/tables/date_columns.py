@@ -21,9 +21,13 @@ from core.data.dates.stamps import (
 )
 from core.data.dates.weeks import week_ends
 from core.data.notes import quoted
+from core.data.table import DAY
 from core.data.tables.layout import Layout
 
 Parser = Callable[[Sequence[str]], list[Stamp | None]]
+LEAP_YEAR = 2000
+_YEARLESS = re.compile(r"\D{0,20}\d\d?\D{0,20}|(\d\d?/\d\d?)")
+_TIME_OF_DAY = r"[T ]\d\d?:\d\d[\d:.]*( ?[AP]M|Z| ?UTC|[-+]\d\d:?\d\d)?\s*$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +41,15 @@ class Stamps:
     seconds: np.ndarray
     swappable: np.ndarray
     """The rows in which day and month may stand either way round."""
+    lacks_year: bool = False
+    """If so, `years` count from `LEAP_YEAR` in the first row."""
+
+    def numbers(self) -> np.ndarray:
+        """One for each row, which differs as the dates do."""
+        return (self.years * 100 + self.firsts) * 100 + self.seconds
 
     def distinct(self) -> int:
-        return len(np.unique((self.years * 100 + self.firsts) * 100 + self.seconds))
+        return len(np.unique(self.numbers()))
 
     def are_years(self) -> bool:
         """Or seasons, such as 2018/19."""
@@ -83,6 +93,16 @@ def column_ordinals(layout: Layout, column: int) -> np.ndarray:
     return np.array(ordinals(labels.texts), int)[labels.codes]
 
 
+def yearless_days(layout: Layout, column: int) -> Stamps | None:
+    """A column such as '01-Feb', as days of `LEAP_YEAR`, if they step by days or weeks.
+
+    Otherwise its numbers are years, as in 'Feb-21', 'Mar-21'.
+    """
+    if not (found := _in_leap_year(layout, column)):
+        return None
+    return found if _year_shares(found) is not None else None
+
+
 def _dates_a_report(layout: Layout, dates: Stamps, found: list[Stamps]) -> bool:
     """Going by its heading, unless its days lie in the very weeks that the rows are numbered as."""
     if not hints.ISSUED(layout.headings[dates.columns[0]]):
@@ -98,7 +118,10 @@ def _dates_a_report(layout: Layout, dates: Stamps, found: list[Stamps]) -> bool:
 def _candidates(layout: Layout, words: list[int]) -> list[Stamps]:
     samples = {column: stamps(layout.sample(column)) for column in words}
     dated = [column for column, each in samples.items() if each.count(None) * 2 < len(each)]
-    columns = sorted(layout.columns("date") + dated)
+    yearless = {
+        c: days for c in layout.columns("date") + words if (days := yearless_days(layout, c))
+    }
+    columns = sorted({*layout.columns("date"), *dated} - {*yearless})
     written = [each for column in columns if (each := _one_column(layout, column, stamps))]
     found = written + [
         each
@@ -108,12 +131,16 @@ def _candidates(layout: Layout, words: list[int]) -> list[Stamps]:
         and (each := _one_column(layout, column, lambda texts: list(map(bare_stamp, texts))))
     ]
     if parts := _from_parts(layout, found):
-        found = [each for each in found if each.columns[0] not in parts.columns] + [parts]
+        return [each for each in found if each.columns[0] not in parts.columns] + [parts]
+    if yearless and not written and part_column(layout, hints.WEEK, 53) is None:
+        return [_from_first_row(next(iter(yearless.values())))]
     return found
 
 
 def _one_column(layout: Layout, column: int, parse: Parser) -> Stamps | None:
-    labels = layout.labels(column)
+    # Times of day would make nearly every cell a text of its own to parse.
+    is_timed = any(":" in text for text in layout.sample(column)[:5])
+    labels = layout.grid.labels(layout.rows, column, _TIME_OF_DAY if is_timed else "")
     found = parse(labels.texts)
     forms = Counter(each.form for each in found if each)
     if not forms:
@@ -159,10 +186,8 @@ def _from_parts(layout: Layout, found: list[Stamps]) -> Stamps | None:
         return None
     firsts = column_ordinals(layout, column)
     if years:
-        # A year is often written once, in a cell merged down its rows.
-        blank = layout.labels(years.columns[0]).each(lambda text: not text, bool)
-        origin = years.columns[0]
-        numbers = years.years[np.maximum.accumulate(np.arange(len(firsts)) * ~blank)]
+        origin, highest = years.columns[0], 12 if column == month else max(firsts.max(), 12)
+        numbers = _filled_down(layout, years, np.where(firsts > 0, firsts / highest, np.nan))
     else:
         seasons = [c for c in layout.columns("date", "word") if all(map(season, layout.sample(c)))]
         if not seasons:
@@ -177,20 +202,64 @@ def _from_parts(layout: Layout, found: list[Stamps]) -> Stamps | None:
 
 def _days_beside(layout: Layout, years: Stamps) -> Stamps | None:
     """Days such as 'February 10', whose year has a column of its own."""
-
-    def in_leap_year(texts: Sequence[str]) -> list[Stamp | None]:
-        return stamps([f"{text} 2000" for text in texts])
-
     for column in layout.columns("date", "word"):
-        sample = layout.sample(column)
         # 'Feb 10' is that month of 2010 if the years say so.
-        is_month = {text[-2:] for text in sample} <= {str(y)[2:] for y in np.unique(years.years)}
-        if is_month or not all(re.fullmatch(r"\D{0,20}\d\d?\D{0,20}", text) for text in sample):
-            continue
-        if (days := _one_column(layout, column, in_leap_year)) and days.form == "day":
-            dated = years.years * (days.years > 0)
+        endings = {text[-2:] for text in layout.sample(column)}
+        is_month = endings <= {str(year)[2:] for year in np.unique(years.years)}
+        if not is_month and (days := _in_leap_year(layout, column)):
+            dated = _filled_down(layout, years, _year_shares(days)) * (days.years > 0)
             return replace(days, columns=(*years.columns, column), years=dated)
     return None
+
+
+def _in_leap_year(layout: Layout, column: int) -> Stamps | None:
+    matches = [_YEARLESS.fullmatch(text) for text in layout.sample(column)]
+    if not matches or sum(map(bool, matches)) < 0.9 * len(matches):
+        return None
+    year = f"{'/' if any(each and each[1] for each in matches) else ' '}{LEAP_YEAR}"
+    found = _one_column(layout, column, lambda texts: stamps([text + year for text in texts]))
+    return (
+        found if found and found.form in DAY_FORMS and found.years.mean() > LEAP_YEAR / 2 else None
+    )
+
+
+def _year_shares(found: Stamps) -> np.ndarray | None:
+    """How far into its year each row's day is, in the order of day and month that steps evenly."""
+    orders = [(found.firsts, found.seconds), (found.seconds, found.firsts)]
+    for months, days in orders[: 1 + int(found.swappable.any())]:
+        offsets = (calendar_days(found.years, months, days) - np.datetime64(f"{LEAP_YEAR}")) / DAY
+        steps = np.abs(np.diff(offsets[~np.isnan(offsets)]))
+        if np.isin(steps, (1, 7)).sum() > np.count_nonzero(steps) / 2:
+            return offsets / 366
+    return None
+
+
+def _filled_down(layout: Layout, years: Stamps, shares: np.ndarray | None) -> np.ndarray:
+    """A year is often written once, in a cell that is merged down its rows."""
+    is_written = layout.labels(years.columns[0]).each(bool, bool)
+    return _carried(years.years, is_written, shares)
+
+
+def _from_first_row(found: Stamps) -> Stamps:
+    """Years that count on from the first row, and again where another series starts like it."""
+    shares, dated = _year_shares(found), np.flatnonzero(found.years)
+    starts = found.numbers() == found.numbers()[dated[0]]
+    if shares is not None:
+        starts[1:] &= ~(np.abs((np.diff(shares) + 0.5) % 1 - 0.5) < 0.1)
+    years = _carried(found.years, starts, shares) * (found.years > 0)
+    return replace(found, years=years, lacks_year=True)
+
+
+def _carried(years: np.ndarray, is_written: np.ndarray, shares: np.ndarray | None) -> np.ndarray:
+    """Each row's last written year, moved by the New Years that the `shares` have passed since."""
+    last, passed = np.maximum.accumulate(np.arange(len(years)) * is_written), np.zeros_like(years)
+    if shares is not None:
+        rows = np.flatnonzero(~np.isnan(shares))
+        steps = np.diff(shares[rows])
+        direction = np.sign(np.sign(steps).sum())
+        passed[rows[1:]] = direction * (steps * direction < -0.5)
+    passed = np.cumsum(passed)
+    return np.where(years[last] > 0, years[last] + passed - passed[last], 0)
 
 
 def _cycle_column(layout: Layout) -> int | None:

@@ -1,22 +1,31 @@
 """One file as a `Frame`: its dated rows, with the columns sorted into series and labels."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from core.data import headings as hints
-from core.data.dates.stamps import bare_stamp, ordinal, stamp
+from core.data.dates.stamps import bare_stamp, ordinal, split_clock, stamp
 from core.data.files.grid import Labels
 from core.data.notes import Blank, Misfit, Notes, Unrelated, listing, quoted
 from core.data.settings import column_of
 from core.data.table import Frequency
 from core.data.tables.calendars import Dates, to_periods
-from core.data.tables.date_columns import date_candidates
+from core.data.tables.date_columns import date_candidates, yearless_days
 from core.data.tables.layout import Layout
 from core.data.tables.numbers import is_missing, read_numbers
+from core.data.tables.report_dates import Issued
 from core.data.tables.row_dates import read_dates
-from core.data.tables.rows import check_widths, data_rows, find_name, matching_rows, where_advice
-from core.data.tables.shapes import Request, by_date
+from core.data.tables.rows import (
+    Request,
+    check_widths,
+    data_rows,
+    find_name,
+    matching_rows,
+    where_advice,
+)
+from core.data.tables.shapes import by_date
 from core.support.errors import InputError
 from core.support.progress import Monitor
 
@@ -50,13 +59,23 @@ class Frame:
     values: np.ndarray
     """(rows, names)."""
     labels: dict[str, Labels]
-    issued: Labels | None
+    issued: Issued | None
     """When each row was downloaded or reported, if a column says."""
-    preamble: str
-    dates_last: bool
-    issued_heading: str = ""
+    preamble: str = ""
+    dates_last: bool = False
     faults: dict[str, Faults] = field(default_factory=dict)
     """By name, why a column cannot be used. Its unreadable cells are NaN in `values`."""
+
+    @property
+    def report_days(self) -> np.ndarray | None:
+        return self.issued.days if self.issued else None
+
+    @cached_property
+    def report_order(self) -> np.ndarray:
+        """A number for each row that rises with its report, also among the reports of one day."""
+        if self.issued is None or self.issued.days is None:
+            return np.zeros(len(self.periods), np.int64)
+        return self.issued.days.astype(np.int64) << 31 | self.issued.codes
 
     def check(self) -> None:
         """Call it once `names` are those that are used: a fault in another blocks nothing."""
@@ -69,38 +88,43 @@ def read_frame(layout: Layout, request: Request, notes: Notes, monitor: Monitor)
     settings = request.settings
     if layout.header_row is not None:
         notes.add("header", f"row {layout.header_row + 1}")
-    layout = by_date(layout, settings, notes)
-    label_names = [layout.headings[column] for column in layout.kinds]
-    loose = [c for c in request.loose_where if find_name(column_of(c), label_names) is not None]
-    conditions = [*settings.where, *loose]
-    layout = matching_rows(layout, conditions, f"{request.prefix}where", notes)
+    layout = by_date(layout, request, notes)
+    conditions = request.conditions(layout.edge_headings())
+    conditions = [each for each in conditions if ("where", each) not in notes.facts]
+    layout = matching_rows(layout, conditions, request.option("where"), notes)
     layout, dates, periods, ends, frequency = _dated(layout, request, notes)
 
     repeats = int(np.bincount(periods).max())
-    unused = {*dates.columns, *dates.beside, *margin_columns(layout, notes)}
-    texts = [c for c in layout.kinds if c not in unused and is_label(layout, c, repeats)]
+    unused = {*dates.columns, *dates.beside, *_margin_columns(layout, notes)}
+    texts = [c for c in layout.kinds if c not in unused and _is_label(layout, c, repeats)]
     chosen = [find_name(column_of(each), layout.headings) for each in conditions]
-    others = {*unused, *texts, *chosen, *calendar_columns(layout, dates)}
+    others = {*unused, *texts, *chosen, *_calendar_columns(layout, dates)}
     columns = np.array([c for c in range(layout.grid.width) if c not in others], np.int64)
     values = read_numbers(layout.grid, layout.rows, columns, settings.decimal, notes, monitor)
-    wordy, faults = unreadable_columns(layout, columns, values)
-    idle = idle_columns(layout, columns, values, wordy, periods, repeats)
+    wordy, faults = _unreadable_columns(layout, columns, values)
+    idle = _idle_columns(layout, columns, values, wordy, periods, repeats)
     if (wordy | idle).any():
         texts += columns[wordy].tolist()
         columns, values = columns[~(wordy | idle)], values[:, ~(wordy | idle)]
     if not len(columns):
         raise Unrelated(NO_NUMBERS)
-    issued = [column for column in texts if dates_reports(layout, column)]
-    report = max(issued, key=lambda column: _spread(layout.labels(column), periods), default=None)
+    reports = [column for column in texts if _dates_reports(layout, column)]
+    report = max(reports, key=lambda column: _spread(layout.labels(column), periods), default=None)
+    labels = [column for column in texts if column not in reports and not _is_dated(layout, column)]
+    issued = None
+    if report is not None:
+        heading, written = layout.headings[report], layout.labels(report)
+        issued = Issued.read(heading, written, periods, ends, frequency)
+    elif dates.is_timed:  # The hours of a day are averaged, as the samples of a download are.
+        issued = Issued(layout.heading(dates.columns[0]), np.zeros(len(periods), np.int32), None)
     return Frame(
         ends=ends,
         frequency=frequency,
         periods=periods,
         names=[layout.heading(column) for column in columns.tolist()],
         values=values,
-        labels={layout.heading(c): layout.labels(c) for c in texts if c not in issued},
-        issued=None if report is None else layout.labels(report),
-        issued_heading="" if report is None else layout.headings[report],
+        labels={layout.heading(c): layout.labels(c) for c in labels},
+        issued=issued,
         preamble=layout.preamble,
         faults=faults,
         dates_last=bool(dates.columns[0] > columns[-1]),
@@ -111,7 +135,7 @@ def _dated(
     layout: Layout, request: Request, notes: Notes
 ) -> tuple[Layout, Dates, np.ndarray, np.ndarray, Frequency]:
     """The rows that are data with their dates, and then as `to_periods`."""
-    settings, where = request.settings, f"{request.prefix}where"
+    settings, where = request.settings, request.option("where")
     if not (candidates := date_candidates(layout)):
         raise Blank("it has no dated rows. Export it again.")
     if not layout.columns("number", "blank"):
@@ -124,20 +148,48 @@ def _dated(
         if not keep.any():
             raise Unrelated("it has no finished, dated rows. Export it again.")
         kept, dates = layout.keeping(keep), replace(dates, days=dates.days[keep])
+        kept, dates = _whole_days(kept, dates, notes)
         check_widths(kept, notes)
-        option = f"{request.prefix}week-dates"
-        return kept, dates, *to_periods(dates, settings.week_dates, option, notes)
+        place, option = settings.week_dates, request.option("week-dates")
+        return kept, dates, *to_periods(dates, place, option, notes, request.is_sparse)
     except Misfit as error:
         advice = where_advice(layout, where)
         choice = f"Choose among its rows, as in {advice}, or look for a mistyped date."
         raise InputError(f"{error} {choice if advice else error.remedy}") from error
 
 
+def _whole_days(layout: Layout, dates: Dates, notes: Notes) -> tuple[Layout, Dates]:
+    """Where rows are hours, without the days that lack some: their mean is of another kind."""
+    if all(split_clock(text)[1] is None for text in layout.sample(dates.columns[0])[:20]):
+        return layout, dates
+    rows = np.unique(layout.labels(dates.columns[0]).codes, return_index=True)[1]
+    days, times = np.unique(dates.days[rows], return_counts=True)
+    if len(days) < 3 or (usual := np.median(times[1:-1])) < 2:
+        return layout, dates
+    is_whole = times >= 0.9 * usual  # The clocks may have changed.
+    is_whole[[0, -1]] = times[[0, -1]] >= usual
+    if not is_whole.all():
+        notes.add(
+            "dropped", f"days that lack some of their hours: {listing(map(str, days[~is_whole]))}"
+        )
+    keep = np.isin(dates.days, days[is_whole])
+    return layout.keeping(keep), replace(dates, days=dates.days[keep], is_timed=True)
+
+
+def _is_dated(layout: Layout, column: int) -> bool:
+    """A column of dates is never a label, even if a few of its cells cannot be read."""
+    if layout.kinds.get(column) != "date" or hints.TERM(layout.headings[column]):
+        return False
+    sample = layout.sample(column)
+    is_full = sum(stamp(text) is not None for text in sample) >= 0.9 * len(sample)
+    return is_full or yearless_days(layout, column) is not None
+
+
 def _spread(labels: Labels, periods: np.ndarray) -> int:
     return len(np.unique(periods * len(labels.texts) + labels.codes))
 
 
-def margin_columns(layout: Layout, notes: Notes) -> list[int]:
+def _margin_columns(layout: Layout, notes: Notes) -> list[int]:
     """Columns past the last heading that are mostly empty hold a reader's own notes."""
     last = max((c for c, heading in enumerate(layout.headings) if heading), default=None)
     if last is None or not any(layout.headings[c] for c in layout.columns("number")):
@@ -152,7 +204,7 @@ def margin_columns(layout: Layout, notes: Notes) -> list[int]:
     return found
 
 
-def dates_reports(layout: Layout, column: int) -> bool:
+def _dates_reports(layout: Layout, column: int) -> bool:
     """Queries such as 'may' look like dates too, but they tell series apart."""
     return hints.ISSUED(layout.headings[column]) or (
         layout.kinds.get(column) == "date"
@@ -160,16 +212,16 @@ def dates_reports(layout: Layout, column: int) -> bool:
     )
 
 
-def is_label(layout: Layout, column: int, repeats: int) -> bool:
+def _is_label(layout: Layout, column: int, repeats: int) -> bool:
     heading = layout.headings[column]
     if layout.kinds[column] in ("word", "date") or hints.UNFINISHED(heading):
         return True
     if hints.AREA(heading):
         return repeats > 1 or len(layout.labels(column).texts) == 1
-    return repeats > 1 and (hints.TERM(heading) or hints.ISSUED(heading))
+    return repeats > 1 and (hints.TERM(heading) or hints.ISSUED(heading) or hints.DELAY(heading))
 
 
-def calendar_columns(layout: Layout, dates: Dates) -> list[int]:
+def _calendar_columns(layout: Layout, dates: Dates) -> list[int]:
     """Years, weeks and the like that repeat the dates, unlike a query that is called 'week'."""
     days, found = dates.days[:100], []
     years = days.astype("datetime64[Y]")
@@ -196,7 +248,7 @@ def calendar_columns(layout: Layout, dates: Dates) -> list[int]:
     return found
 
 
-def unreadable_columns(
+def _unreadable_columns(
     layout: Layout, columns: np.ndarray, values: np.ndarray
 ) -> tuple[np.ndarray, dict[str, Faults]]:
     """Which columns are mostly text, and the faults of those with some. Text becomes NaN."""
@@ -217,7 +269,7 @@ def unreadable_columns(
     return wordy, faults
 
 
-def idle_columns(
+def _idle_columns(
     layout: Layout,
     columns: np.ndarray,
     values: np.ndarray,

@@ -50,6 +50,10 @@ class Layout:
     def keeping(self, rows: np.ndarray) -> "Layout":
         return replace(self, rows=self.rows[rows])
 
+    def with_only(self, columns: list[int]) -> "Layout":
+        """In which dates are looked for in these columns alone."""
+        return replace(self, kinds={column: self.kinds[column] for column in columns})
+
     def judged_anew(self) -> "Layout":
         """With the kinds that its own rows give, whatever those that were left out held."""
         texts = self.grid.texts(self.rows[:HEAD_ROWS], list(self.kinds))
@@ -101,7 +105,9 @@ def find_layout(grid: Grid) -> Layout:
     by_column = dict(zip(columns, kinds, strict=True))
     headings = _headings(grid, int(rows[header]), rows[neighbours], by_column)
     preamble = "\n".join(" ".join(filter(None, row)) for row in texts[:header])
-    return Layout(grid, headings, int(rows[header]), preamble, grid.rows[header + 1 :], by_column)
+    spans_two = header + 1 in neighbours and any(map(hints.TIME, texts[header + 1]))
+    below = grid.rows[header + 1 + spans_two :]
+    return Layout(grid, headings, int(rows[header]), preamble, below, by_column)
 
 
 def _column_kinds(cells: list[list[Kind]]) -> list[Kind]:
@@ -179,7 +185,8 @@ def _headings(grid: Grid, header: int, neighbours: np.ndarray, kinds: dict[int, 
         names_more = row > header and any(not is_missing(texts[c]) for c in unnamed)
         for column, text in enumerate(texts):
             group = text or group
-            if not headings[column] or (names_more and text):
+            dates_it = row > header and hints.TIME(text) and not hints.TIME(headings[column])
+            if not headings[column] or (names_more and text) or dates_it:
                 headings[column] = text if column or hints.TIME(text) else ""
             elif row < header and counts[headings[column]] > 1:
                 headings[column] = f"{group} {headings[column]}".strip()

@@ -1,13 +1,15 @@
 """Which rows under a header are data: `--where`, and totals, footnotes and broken rows."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
 
 from core.data import headings as hints
 from core.data.notes import Misfit, Notes, Unrelated, counted, listing, quoted, typed
-from core.data.settings import column_of
+from core.data.settings import ReadSettings, column_of
 from core.data.tables.calendars import Dates
 from core.data.tables.layout import Layout, kind_of
 from core.support.errors import InputError
@@ -15,6 +17,26 @@ from core.support.settings import suggestion
 
 MOST_LISTED = 60
 _MOST_UNDATED = 5000
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to read from a file, and the prefix of the options that would change it."""
+
+    settings: ReadSettings
+    prefix: str = "--"
+    loose_where: tuple[str, ...] = ()
+    """Conditions that hold only in a file that has their column."""
+    is_sparse: bool = False
+    """Whether dates that are a few days apart are days with gaps, and no error."""
+
+    def conditions(self, headings: list[str]) -> list[str]:
+        loose = (c for c in self.loose_where if find_name(column_of(c), headings) is not None)
+        return [*self.settings.where, *loose]
+
+    def option(self, name: str) -> str:
+        """Signals have their own `--where`, and share the truth's other options."""
+        return f"--{name}" if self.prefix == "--signal-" and name != "where" else self.prefix + name
 
 
 def find_name(name: str, names: Sequence[str]) -> int | None:
@@ -65,7 +87,13 @@ def where_advice(layout: Layout, option: str, unwanted: np.ndarray | None = None
     choices = []
     for column in layout.columns("word")[::-1]:
         labels, heading = layout.labels(column), layout.headings[column]
-        usual, count = np.bincount(labels.codes).argmax(), len(labels.texts)
+        sizes, count = np.bincount(labels.codes), len(labels.texts)
+        merits = [hints.merit(text) for text in labels.texts[:MOST_LISTED]]
+        usual = (
+            sizes.argmax()
+            if unwanted is not None
+            else np.lexsort((sizes[:MOST_LISTED], merits))[-1]
+        )
         fits = unwanted is None or np.array_equal(labels.codes != usual, unwanted)
         if heading and fits and 1 < count <= min(MOST_LISTED, len(layout.rows) / 2):
             choices.append((hints.AREA(heading), count, f"{heading}={labels.texts[usual]}"))
@@ -101,7 +129,8 @@ def data_rows(layout: Layout, dates: Dates, option: str, notes: Notes) -> np.nda
             notes.warn("dropped", f"Only the table above row {layout.rows[row] + 1} was read.")
             keep[row:] = False
             break
-        is_summary = any(hints.SUMMARY(text) for text in texts if text)
+        is_year = re.fullmatch(r"\D{2,10} \d{4}", written) and dates.frequency == "weekly"
+        is_summary = is_year or any(hints.SUMMARY(text) for text in texts if text)
         # Below a note or a title at the table's foot, other tables may follow.
         is_below = bool(row > last >= 0)
         has_ended = has_ended or (is_below and "number" not in values)

@@ -5,7 +5,6 @@ A table may be transposed, with a column for each date, or folded, with years ag
 
 import datetime as dt
 import re
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from core.data.settings import ReadSettings
 from core.data.tables.date_columns import date_candidates
 from core.data.tables.layout import HEAD_ROWS, Kind, Layout, edge_columns, find_layout
 from core.data.tables.numbers import is_missing
-from core.data.tables.rows import find_name
+from core.data.tables.rows import Request, find_name, matching_rows
 from core.support.errors import InputError
 from core.support.settings import suggestion
 
@@ -29,16 +28,6 @@ _FEWEST_PERIODS = 6
 """Fewer headings that count up may be ages or levels."""
 _WIDEST = 70
 """A year's weeks, with labels and totals."""
-
-
-@dataclass(frozen=True)
-class Request:
-    """What to read from a file, and the prefix of the options that would change it."""
-
-    settings: ReadSettings
-    prefix: str = "--"
-    loose_where: tuple[str, ...] = ()
-    """Conditions that hold only in a file that has their column."""
 
 
 def choose_sheet(sheets: Sheets, request: Request, notes: Notes) -> Layout:
@@ -58,7 +47,7 @@ def choose_sheet(sheets: Sheets, request: Request, notes: Notes) -> Layout:
         if len(names) > 1:
             raise InputError(
                 f"{len(names)} of its sheets hold dated tables. "
-                f"Choose one with {request.prefix}sheet NAME: {listing(names, 100)}."
+                f"Choose one with {request.option('sheet')} NAME: {listing(names, 100)}."
             )
     if not names:
         raise Unrelated("none of its sheets has a column of dates, or of years and weeks.")
@@ -71,7 +60,7 @@ def dated_sheets(sheets: Sheets, settings: ReadSettings) -> list[str]:
     names = []
     for name, grid in sheets.items():
         try:
-            layout = by_date(find_layout(grid()), settings, Notes())
+            layout = by_date(find_layout(grid()), Request(settings.changed(where=())), Notes())
             found = date_candidates(layout)
             if not found or found[0].distinct() < 2 or not layout.columns("number"):
                 continue
@@ -83,7 +72,7 @@ def dated_sheets(sheets: Sheets, settings: ReadSettings) -> list[str]:
     return names
 
 
-def by_date(layout: Layout, settings: ReadSettings, notes: Notes) -> Layout:
+def by_date(layout: Layout, request: Request, notes: Notes) -> Layout:
     """The table with its dates running down the rows, reshaped if need be."""
     sample = layout.keeping(np.arange(min(len(layout.rows), 1000)))
     found = date_candidates(sample)
@@ -91,7 +80,8 @@ def by_date(layout: Layout, settings: ReadSettings, notes: Notes) -> Layout:
     dating = [each for each in found if np.count_nonzero(each.years) > 1]
     if len(dating) > 1 or (dating and not dating[0].are_years()):
         return layout
-    if reshaped := unfolded(layout, settings, notes) or (not dating and transposed(layout, notes)):
+    folded = unfolded(layout, request.settings, notes)
+    if reshaped := folded or (not dating and transposed(layout, request, notes)):
         return reshaped
     if found:
         return layout
@@ -113,8 +103,11 @@ def _why_no_dates(layout: Layout) -> str:
     )
 
 
-def transposed(layout: Layout, notes: Notes) -> Layout | None:
-    """A table whose dates run along a row. The text at the edge of each row names its series."""
+def transposed(layout: Layout, request: Request, notes: Notes) -> Layout | None:
+    """A table whose dates run along a row. The text at the edge of each row names its series.
+
+    `--where` chooses among those rows here, since their labels are no columns afterwards.
+    """
     grid = layout.grid
     head, edges = grid.rows[:HEAD_ROWS], edge_columns(grid.width)
     position = next((i for i, row in enumerate(grid.texts(head, edges)) if _are_dates(row)), None)
@@ -123,7 +116,12 @@ def transposed(layout: Layout, notes: Notes) -> Layout | None:
     header, rows = grid.row(int(head[position])), grid.rows[position:]
     dated = [c for c, found in enumerate(stamps(header)) if found or bare_stamp(header[c])]
     beside = [column for column in edges if not dated[0] <= column <= dated[-1]]
-    names = _row_names([header[column] for column in beside], grid.texts(rows[1:], beside))
+    naming = [c for c in beside if not (hints.COORDINATE(header[c]) or hints.POPULATION(header[c]))]
+    names = _row_names([header[column] for column in naming], grid.texts(rows[1:], naming))
+    labelled = Layout(grid, header, None, "", rows[1:], dict.fromkeys(beside, "word"))
+    conditions = request.conditions(labelled.edge_headings())
+    chosen = matching_rows(labelled, conditions, request.option("where"), notes).rows
+    names, rows = [names[row] for row in rows[1:].searchsorted(chosen)], np.append(rows[0], chosen)
     turned = Grid(Block.of_columns(grid.cells(rows, dated), len(rows)), grid.separator)
     notes.add("layout", "transposed: a column for each date")
     corner = next((text for text in header[: dated[0]] if hints.TIME(text)), "date")
@@ -148,7 +146,7 @@ def _row_names(headings: list[str], labels: list[list[str]]) -> list[str]:
         if len(set(column)) == len(column):
             return list(column)
     varying = [column for column in columns if len(set(column)) > 1] or columns[:1]
-    return [" ".join(column[row] for column in varying) for row in range(len(labels))]
+    return [" ".join(filter(None, (each[row] for each in varying))) for row in range(len(labels))]
 
 
 def unfolded(layout: Layout, settings: ReadSettings, notes: Notes) -> Layout | None:

@@ -24,7 +24,7 @@ from core.data.notes import Notes, counted, listing, quoted
 from core.data.settings import ReadSettings
 from core.data.table import DAY
 from core.data.tables.calendars import DAYS_TO_END, USUAL_PLACE, Dates, usual_weekday
-from core.data.tables.date_columns import Stamps, column_ordinals, part_column
+from core.data.tables.date_columns import Stamps, column_ordinals, part_column, yearless_days
 from core.data.tables.layout import Layout
 from core.data.tables.numbers import is_number
 from core.support.errors import InputError
@@ -44,6 +44,7 @@ def numbered_dates(layout: Layout, found: Stamps, settings: ReadSettings, notes:
         )
         whole = np.zeros(len(days), bool)
         return Dates(found.columns, days, whole, "yearly" if form == "year" else "monthly")
+    years = _week_years(years, numbers, notes)
     is_53 = (years > 0) & (numbers == 53)
     years = np.where(_empty(layout, found, is_53), 0, years)
     dated, joined = years > 0, len(found.columns) == 1
@@ -63,7 +64,57 @@ def numbered_dates(layout: Layout, found: Stamps, settings: ReadSettings, notes:
                 "assumed", f"{fact}, so the weeks around it are counted as the file has them."
             )
     spanning = week_ranges(layout, found.columns[-1]) & ~dated
-    return Dates(found.columns, days, spanning, "weekly", lost=is_53 & np.isnat(days))
+    clashing = _against_days(layout, days, notes)
+    lost = clashing | (is_53 & np.isnat(days))
+    return Dates(found.columns, np.where(clashing, NO_DAY, days), spanning, "weekly", lost=lost)
+
+
+def _week_years(years: np.ndarray, weeks: np.ndarray, notes: Notes) -> np.ndarray:
+    """The year that each week is counted in, where the table gives the calendar year instead.
+
+    The rows around it show that a week 52 or 53 opens January, or that a week 1 closes December.
+    """
+    rows = np.flatnonzero(years)
+    numbered = years[rows] * 100 + weeks[rows]
+    if np.sign(np.diff(numbered)).sum() < 0:
+        rows, numbered = rows[::-1], numbered[::-1]
+    opens = np.diff(numbered, prepend=0) != 0
+    runs, shifts = numbered[opens], np.zeros(opens.sum(), int)
+    before, after, year = np.append(0, runs[:-1]), np.append(runs[1:], 0), runs // 100 * 100
+    shifts -= (runs % 100 >= 52) & (after == year + 1) & ~np.isin(runs - before, (1, 2))
+    is_followed = np.isin(after - year, (101, 102)) | (after == 0)
+    shifts += (runs % 100 == 1) & np.isin(before - year, (52, 53)) & is_followed
+    if not shifts.any():
+        return years
+    notes.add("weeks", "the years are calendar years: weeks at New Year went by the rows around")
+    moved = years.copy()
+    moved[rows] += shifts[np.cumsum(opens) - 1]
+    return moved
+
+
+def _against_days(layout: Layout, ends: np.ndarray, notes: Notes) -> np.ndarray:
+    """The rows whose week contradicts a day with no year, such as 'May 12', that stands beside it.
+
+    A day that is only a little off is let pass, unless another row has the same week.
+    """
+    offsets, years = np.zeros(len(ends)), years_of(ends)
+    words = [column for column in layout.columns("word") if hints.TIME(layout.headings[column])]
+    for column in layout.columns("date") + words:
+        if (found := yearless_days(layout, column)) and not found.swappable.any():
+            near = (calendar_days(years + n, found.firsts, found.seconds) for n in (-1, 0, 1))
+            lags = np.array([(days - ends) / DAY for days in near])
+            lag = np.fmax.reduce(np.where(np.abs(lags) < 183, lags, np.nan))
+            # Each year apart, since in some the weeks of the two systems lie six days off.
+            for year in np.unique(years[~np.isnan(lag)]):
+                own = lag[years == year]
+                off = np.abs(own - np.nanmedian(own))
+                offsets[years == year] = np.fmax(offsets[years == year], off)
+    clashing = (offsets > 3) | ((offsets >= 1) & np.isin(ends, ends[offsets < 1]))
+    if clashing.any():
+        rows = ", ".join(map(str, layout.rows[clashing][:10] + 1))
+        count = counted(int(clashing.sum()), "row")
+        notes.warn("dropped", f"Left out {count} whose dates contradict their weeks: {rows}.")
+    return clashing
 
 
 def week_ranges(layout: Layout, column: int) -> np.ndarray:

@@ -1,0 +1,190 @@
+"""A line list has a row for each case. Only its dates and regions are read, and its rows counted.
+
+Its other columns are about people, so their cells reach no frame, cache or message.
+"""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from core.data import headings as hints
+from core.data.dates.weeks import weekdays
+from core.data.files.grid import Labels
+from core.data.notes import NOTE, Misfit, Notes, Unrelated, counted, listing, quoted
+from core.data.settings import column_of
+from core.data.table import DAY
+from core.data.tables.calendars import Dates, to_periods
+from core.data.tables.date_columns import date_candidates
+from core.data.tables.frame import Frame
+from core.data.tables.layout import Layout
+from core.data.tables.report_dates import Issued
+from core.data.tables.row_dates import read_dates
+from core.data.tables.rows import Request, find_name, matching_rows
+from core.support.errors import InputError
+
+_SAMPLE_ROWS = 2000
+_MOST_MEASUREMENTS = 30
+"""A table with more columns of unexplained numbers holds series."""
+_LONGEST_DELAY = 366 * DAY
+"""A case that is dated this long before its report has a mistyped date."""
+
+
+def line_list_evidence(layout: Layout) -> Literal["certain", "likely", "none"]:
+    """From the headings and the first rows: no column of figures, and dates that repeat unevenly.
+
+    It is only likely if some column of numbers could be the figures under an unknown heading.
+    """
+    headings, sample = layout.headings, replace(layout, rows=layout.rows[:_SAMPLE_ROWS])
+    numbers = [c for c in layout.columns("number") if not _describes_a_case(headings[c])]
+    if len(numbers) > _MOST_MEASUREMENTS or not any(headings):
+        return "none"
+    numbers = [column for column in numbers if sample.labels(column).texts != ["1"]]
+    figures = numbers + layout.columns("blank")
+    figures += [c for c in layout.columns("word") if headings[c].lower() in ("cases", "value")]
+    if any(hints.COUNTED(headings[column]) for column in figures):
+        return "none"
+    if not (found := date_candidates(_date_columns(sample, None)[0])):
+        return "none"
+    counts = np.unique(found[0].numbers()[found[0].years > 0], return_counts=True)[1]
+    sizes = np.unique(counts).tolist()
+    personal = [column for column in layout.kinds if hints.PERSONAL(headings[column])]
+    has_ages = bool({*personal} & {*layout.columns("number")})
+    if len(sizes) < 2:
+        return "certain" if sizes == [1] and has_ages and not numbers else "none"
+    if any(map(hints.IDENTITY, layout.edge_headings())):
+        return "certain"
+    if not numbers:
+        return "certain" if personal or _has_no_key(sample) else "none"
+    return "likely" if len(sizes) > 2 and (has_ages or _has_no_key(sample)) else "none"
+
+
+def counted_cases(
+    layout: Layout, request: Request, dated_by: str | None, by_region: bool, notes: Notes
+) -> Frame:
+    """A row for each region, period and report, with the cases that this report added."""
+    layout = _matching_cases(layout, request, notes)
+    dates, reported, heading = _case_dates(layout, request, dated_by, notes)
+    if not (is_dated := ~np.isnat(dates.days)).any():
+        raise Unrelated("none of its cases has a date. Export it again.")
+    if undated := int((~is_dated).sum()):
+        notes.warn("dropped", f"Left out {counted(undated, 'row')} with no readable date.")
+    layout, days = layout.keeping(is_dated), dates.days[is_dated]
+    reported = None if reported is None else np.fmax(reported[is_dated], days)
+    if not (dates.frequency or _name_longer_periods(np.unique(days))):
+        dates = replace(dates, frequency="daily")
+    # The days up to the last report belong to the series, even if they have no case yet.
+    last = reported.max() if reported is not None and dates.frequency == "daily" else days.max()
+    try:
+        spanned, place = replace(dates, days=np.append(days, last)), request.settings.week_dates
+        periods, ends, frequency = to_periods(spanned, place, "--week-dates", notes, True)
+    except Misfit as error:
+        raise InputError(f"{error} {error.remedy}") from error
+    labels = _areas(layout, by_region)
+    parts = [periods[:-1], *(each.codes for each in labels.values() if len(each.texts) > 1)]
+    if reported is not None:
+        parts.append((reported - reported.min()).astype(np.int64))
+    cells = np.ravel_multi_index(parts, [int(part.max()) + 1 for part in parts])
+    _, rows, counts = np.unique(cells, return_index=True, return_counts=True)
+    dating = listing(layout.heading(column) for column in dates.columns)
+    notes.add(NOTE, f"The file is a line list: its {len(days):,} cases were counted by {dating}.")
+    return Frame(
+        ends=ends,
+        frequency=frequency,
+        periods=periods[rows],
+        names=["cases"],
+        values=counts[:, None].astype(float),
+        labels={name: Labels(each.texts, each.codes[rows]) for name, each in labels.items()},
+        issued=None if reported is None else Issued.on(heading, reported[rows]),
+    )
+
+
+def _describes_a_case(heading: str) -> bool:
+    is_personal = hints.PERSONAL(heading) or hints.IDENTITY(heading) or hints.COORDINATE(heading)
+    return is_personal or hints.INDEX(heading) or _is_place_or_time(heading)
+
+
+def _has_no_key(sample: Layout) -> bool:
+    """Whether only an identifier, or nothing, tells apart the rows that have the same labels."""
+    places = [c for c in sample.columns("number") if _is_place_or_time(sample.headings[c])]
+    rows = sample.grid.texts(sample.rows, sample.columns("word", "date") + places)
+    words = (sample.labels(column) for column in sample.columns("word"))
+    has_identifier = any(len(labels.texts) == len(rows) for labels in words)
+    return has_identifier or len(Counter(map(tuple, rows))) < 0.9 * len(rows)
+
+
+def _is_place_or_time(heading: str) -> bool:
+    kinds = (hints.AREA, hints.ISSUED, hints.YEAR, hints.MONTH, hints.WEEK, hints.DAY, hints.DATE)
+    return any(hint(heading) for hint in kinds) and not hints.COUNTED(heading)
+
+
+def _matching_cases(layout: Layout, request: Request, notes: Notes) -> Layout:
+    """As `matching_rows`, but a value that no row has does not bring a list of those that do."""
+    conditions = request.conditions(layout.edge_headings())
+    try:
+        return matching_rows(layout, conditions, request.option("where"), notes)
+    except Unrelated:
+        if all(hints.AREA(column_of(condition)) for condition in conditions):
+            raise
+        raise Unrelated(f"none of its cases has {listing(conditions)}.") from None
+
+
+def _date_columns(layout: Layout, dated_by: str | None) -> tuple[Layout, int | None]:
+    """The layout with only the columns that date a case, and the column of its report."""
+    headings = layout.headings
+    dates = [
+        column
+        for column, kind in layout.kinds.items()
+        if kind == "date" or (kind != "blank" and hints.DATE(headings[column]))
+    ]
+    dates = [column for column in dates if not hints.BIRTH(headings[column])]
+    dates.sort(key=lambda column: [not hint(headings[column]) for hint in hints.CASE_DATES])
+    if dated_by and hints.folded(dated_by) != "cases":
+        if (chosen := find_name(dated_by, [headings[column] for column in dates])) is None:
+            raise InputError(
+                "its rows are counted, so --truth-column can only choose the date to count them "
+                f"by: {listing(headings[column] for column in dates)}."
+            )
+        dates.insert(0, dates.pop(chosen))
+    report = next((c for c in dates[1:] if hints.NOTIFIED(headings[c])), None)
+    parts = [c for c in layout.kinds if hints.TIME(headings[c]) and not hints.BIRTH(headings[c])]
+    return layout.with_only(dates[:1] or parts), report
+
+
+def _case_dates(
+    layout: Layout, request: Request, dated_by: str | None, notes: Notes
+) -> tuple[Dates, np.ndarray | None, str]:
+    """Each case's date, the day of its report, and the heading of those."""
+    own, column = _date_columns(layout, dated_by)
+    if not (found := date_candidates(own)):
+        raise Unrelated("no column holds the dates of its cases. Add one.")
+    dates = read_dates(own, found, request.settings, notes)
+    if column is None or not (found := date_candidates(other := layout.with_only([column]))):
+        return dates, None, ""
+    reported = read_dates(other, found, request.settings, Notes()).days
+    heading = layout.heading(column)
+    if dates.frequency is None:
+        is_lost = ~np.isnat(reported) & ~(reported - dates.days <= _LONGEST_DELAY)
+        if lost := int(is_lost.sum()):
+            cases = counted(lost, "case")
+            notes.add(NOTE, f"{cases} with no usable date of their own went by {quoted(heading)}.")
+        dates = replace(dates, days=np.where(is_lost, reported, dates.days))
+    return dates, reported, heading
+
+
+def _name_longer_periods(days: np.ndarray) -> bool:
+    """Whether the days are all one weekday, or all first days of months."""
+    return len({*weekdays(days).tolist()}) == 1 or bool((days.astype("M8[M]") == days).all())
+
+
+def _areas(layout: Layout, by_region: bool) -> dict[str, Labels]:
+    """The places that all the cases share and, if `by_region`, the broadest that they do not."""
+    columns = [c for c in layout.columns("word", "number") if hints.AREA(layout.headings[c])]
+    areas = {layout.headings[c]: layout.labels(c).merged(hints.folded) for c in columns}
+    shared = {name: each for name, each in areas.items() if len(each.texts) == 1}
+    varied = [name for name in areas if name not in shared]
+    if not (by_region and varied):
+        return shared
+    name = min(varied, key=lambda name: (len(areas[name].texts), areas[name].texts[0].isdigit()))
+    return shared | {name: areas[name]}
