@@ -21,6 +21,7 @@ from core.data.settings import DataSettings, ReadSettings
 from core.engine import Engine
 from core.export.hubverse.request import open_round, request_of
 from core.export.hubverse.settings import HubSettings
+from core.export.hubverse.targets import chosen_tasks
 from core.export.hubverse.tasks import read_rounds
 from core.nowcast import nowcast
 from core.study.file import open_study, save_study
@@ -138,4 +139,5 @@ def test_a_hubs_tasks(text):
     with files({"t.csv": RATES, "tasks.json": text}) as folder:
         chosen = open_round(read_rounds(folder / "tasks.json"), None, LAST)
         datasets = {"": load_dataset(DataSettings(truth=folder / "t.csv"))}
-        assert request_of(chosen, datasets, HubSettings(location="US"), LAST).periods
+        first, *_ = chosen_tasks(chosen, {"": datasets}, [])[0][""]
+        assert request_of(chosen, first, datasets, HubSettings(location="US")).periods
