@@ -11,7 +11,7 @@ from core.data.series.dataset import load_dataset
 from core.data.series.reader import read_queries, read_truth
 from core.data.settings import DataSettings
 from core.engine import Engine
-from core.export.summary import summary
+from core.export.tables import summary
 from core.support.errors import InputError
 from tests.data.test_series import noise, weekly
 from tests.simulated import arguments, simulate
