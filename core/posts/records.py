@@ -21,7 +21,7 @@ from core.data.notes import about
 from core.posts.blocks import Block, blocks_of, lines_of
 from core.posts.delimited import csv_blocks
 from core.support.errors import InputError
-from core.support.streams import Stream, open_stream
+from core.support.files import Stream, open_stream
 
 Chooser = Callable[[Sequence[str]], Sequence[str]]
 """From a file's column names to those wanted. It raises `InputError` if they are not there."""

@@ -20,8 +20,8 @@ from core.data.limits import MAX_SHEET_CELLS, check_bytes, check_cells
 from core.data.notes import Notes
 from core.data.settings import ReadSettings
 from core.support.errors import InputError
+from core.support.files import ZIP_MAGIC
 from core.support.progress import Monitor
-from core.support.streams import ZIP_MAGIC
 
 _XLSX_CELL = re.compile(rb'<(?:\w+:)?c (?>[^<>]*?\br="([A-Z]{1,9})(\d{1,15})")[^<>]*(?<!/)>')
 _ODS_PART = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)((?: [^<>]*)?)>")

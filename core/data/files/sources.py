@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 from core.data.limits import check_bytes
 from core.data.notes import about
 from core.support.errors import Cancelled, FlutuiError, InputError
-from core.support.streams import ZIP_MAGIC, decompressing
+from core.support.files import ZIP_MAGIC, decompressing
 
 TABLE_SUFFIXES = (
     *(".csv", ".tsv", ".tab", ".txt", ".dat", ".json", ".parquet", ".xlsx", ".xlsm", ".xls"),
