@@ -61,7 +61,7 @@ def _figures(study: DataSettings, inputs: Inputs) -> Figures:
             # With the queries, as the run reads them, so that the cache serves both.
             datasets = load_regions(settings, regions).datasets
         else:
-            datasets = {"": load_dataset(settings.changed(queries=()))}
+            datasets = {"": load_dataset(settings.changed(queries=(), signal=()))}
     except InputError:
         return Figures()
     tables = {name: dataset.figures for name, dataset in datasets.items()}
