@@ -7,7 +7,6 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 SIGNIFICANCE = 0.05
-# A ratio this near 1 shows as 1.00.
 # n periods are cut into n to this power of blocks: long enough to hold a run of like errors.
 _BLOCKS_POWER, _LEAST_BLOCKS = 0.4, 3
 
