@@ -11,15 +11,16 @@ from textual.widgets import Input
 from core.backtest.results import Result
 from core.data.notes import counted
 from core.data.table import PERIOD_NAMES
+from core.export.bulletin.words import capitalised
 from core.export.verdict import interval_remark, standing, tuning_remark
 from core.metrics.scores import score
 from core.metrics.significance import Difference, difference
 from core.support.text import figure
-from flutui.app.state.effect import describe_effect, model_label, sentence_case
+from flutui.app.state.effect import describe_effect, model_label
 from flutui.app.state.jobs import GLIMPSE
 from flutui.app.state.runs import estimates_on
 from flutui.app.tabs import TABS
-from flutui.app.tabs.base import Tab
+from flutui.app.tabs.base import Tab, error_line
 from flutui.app.widgets.keys import actions_at
 from flutui.app.widgets.view import Text, link, plain
 
@@ -56,54 +57,34 @@ class Bar(Text):
                 shown = longer
         return shown
 
-    def key_for(self, identity: str) -> str:
-        """The first key of one of the screen's own actions, if it has any."""
-        bindings = (each for _, each in actions_at(self.screen) if each.id == identity)
-        return next((key for each in bindings for key in self.keys_shown(each).values()), "")
-
 
 class Header(Bar):
     def text(self) -> Content:
-        document, pipeline = self.store.document, self.pipeline
+        store, pipeline, document = self.store, self.pipeline, self.store.document
+        keys = {each.id: self.keys_shown(each).values() for _, each in actions_at(self.screen)}
         tabs = self.GAP.join(
             link(
-                f"{self.key_for(f'{name}_tab')} {entry.title}",
+                f"{next(iter(keys[f'{name}_tab']))} {entry.title}",
                 f"screen.tab({name!r})",
                 "bold reverse $primary" if self.under and self.under.id == name else "",
             )
             for name, entry in TABS.items()
             if entry.key
         )
-        room = max(self.size.width - tabs.cell_length - 1, 0)
+        room = max(self.size.width - tabs.cell_length, 0)
         title = plain(document.title, "$text-warning" if document.simulated else "bold")
         name = Content.assemble(("flutui  ", "bold $primary"), title)
-        parts = [name.truncate(max(room - 2, 0), ellipsis=True) + "*" * document.unsaved]
+        parts = [name.truncate(max(room - 3, 0), ellipsis=True) + "*" * document.unsaved]
+        if day := store.dated_study.as_of:
+            back = store.replay.steps_back
+            when = f"{counted(back, 'report')} back" if back else "as the study says"
+            parts.insert(0, link(f"As of {day}, {when}", "screen.today", "bold reverse $warning"))
         if pipeline.region:
             parts.append(plain(counted(len(pipeline.names), "region"), "dim"))
         elif dataset := pipeline.dataset:
             periods = counted(len(dataset.ends), PERIOD_NAMES[dataset.frequency])
-            parts += [plain(f"{len(dataset.names):,} queries", "dim"), plain(periods, "dim")]
-        return self.fitted(parts, tabs.cell_length + 2).truncate(room + 1, pad=True) + tabs
-
-
-class AsOf(Bar):
-    """Says, on every tab, that what is shown is not today's."""
-
-    def redraw(self) -> None:
-        self.display = bool(self.store.dated_study.as_of)
-        super().redraw()
-
-    def text(self) -> Content:
-        back = self.store.replay.steps_back
-        when = f"{counted(back, 'report')} back" if back else "as the study says"
-        return self.fitted(
-            [
-                plain(f"As of {self.store.dated_study.as_of}, {when}", "bold"),
-                link(f"{self.key_for('earlier_report')} earlier", "screen.report(-1)"),
-                link(f"{self.key_for('later_report')} later", "screen.report(1)"),
-                link(f"{self.key_for('back' if back else 'today')} today", "screen.today"),
-            ]
-        )
+            parts.append(plain(f"{len(dataset.names):,} queries, {periods}", "dim"))
+        return self.fitted(parts, tabs.cell_length + 1).truncate(room, pad=True) + tabs
 
 
 class Notice(Bar):
@@ -120,10 +101,10 @@ class Notice(Bar):
         if store.message:
             return plain(store.message, "$text-secondary")
         if problem:
-            return plain("Error: " + " ".join(problem.split("\n")), "$text-error")
+            return error_line(problem)
         if self.differs("effect", store.before, now := store.now):
             self._effect = describe_effect(store.before, now) if store.before else ""
-        hint = _HINT * (store.shows_hint and is_about_run)
+        hint = _HINT * (store.shows_hint and self.under is not None and self.under.id == "explore")
         caveat = self._caveat() if is_about_run else self.under.notice if self.under else Content()
         lines = [plain(self._effect or hint, "$text-secondary"), caveat]
         # What is wrong with the words just typed matters more than what they did.
@@ -175,7 +156,7 @@ class Scores(Bar):
         if was and was.dataset is result.dataset and store.now.result:
             error = f"{figure(was.metrics.mae)} → {error}"
         tuned = plain(" (tuned)" * bool(tuning_remark(result)), "dim")
-        yield _labelled(f"{sentence_case(model_label(result))}: error", error) + tuned
+        yield _labelled(f"{capitalised(model_label(result))}: error", error) + tuned
         if pinned := store.pin.result:
             rows = result.scored
             truth, own = result.dataset.truth[rows], result.backtest.estimate[rows]

@@ -5,13 +5,14 @@ from typing import ClassVar, cast
 
 from textual.app import ComposeResult
 from textual.containers import Container
+from textual.content import Content
 from textual.screen import Screen
 from textual.widget import Widget
 
-from flutui.app.bars import AsOf, Footer, Header, Notice, Scores
+from flutui.app.bars import Footer, Header, Notice, Scores
 from flutui.app.dialogs import choices, files, guide
 from flutui.app.dialogs.form import Form
-from flutui.app.dialogs.pickers import ask
+from flutui.app.dialogs.pickers import Reader, ask
 from flutui.app.tabs import TABS
 from flutui.app.tabs.base import Tab
 from flutui.app.widgets.keys import action
@@ -29,7 +30,7 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
     BINDINGS: ClassVar = [
         action("n", "new_concept", "New concept", "Start again from a disease's name", "new"),
         action("u,ctrl+z", "undo", "Undo", "Take back the last edit", "undo"),
-        action("U,ctrl+y", "redo", "Redo", "Make an undone edit again"),
+        action("U,ctrl+y", "undo(True)", "Redo", "Make an undone edit again"),
         action("tab", "step(1)", "Next pane", "Move to the next pane", "pane"),
         action("shift+tab", "step(-1)", "Previous pane", "Move to the one before"),
         action("s,ctrl+s", "save", "Save", "Save the study as TOML", "save"),
@@ -44,7 +45,7 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
         action("comma", "settings", "Settings", "Edit every setting of the study"),
         action("!", "warnings", "Warnings", "Read all warnings, notes and test results"),
         action("z", "maximise", "Maximise", "Fill the screen with this pane, or restore it"),
-        action("escape", "back", "Back", "Restore a pane, stop the work, or return to today"),
+        action("escape", "back", "Back", "Restore a pane, return to today, or stop the work"),
         action("ctrl+r", "rerun", "Run again", "Read the files again and refit"),
         *(
             action(entry.key, f"tab({name!r})", f"{entry.title} tab", entry.help)
@@ -71,7 +72,7 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
     def __init__(self) -> None:
         super().__init__()
         self._body, self._footer = Container(id="tabs"), Footer()
-        self._bars = [Header(), AsOf(), Notice(), Scores(), self._footer]
+        self._bars = [Header(), Notice(), Scores(), self._footer]
         self._tabs: dict[str, Tab] = {}
         self._showing = ""
         self._has_had_data = False
@@ -81,9 +82,7 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
         return self._tabs[self._showing]
 
     def compose(self) -> ComposeResult:
-        yield from self._bars[:2]
-        yield self._body
-        yield from self._bars[2:]
+        yield from (self._bars[0], self._body, *self._bars[1:])
 
     async def start(self, offer_recovery: bool) -> None:
         self.store.run()
@@ -134,7 +133,7 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
 
     def action_step(self, step: int) -> None:
         stops, maximised = self.tab.stops(), self.maximized
-        around = self.focused.parent.children if self.focused and self.focused.parent else []
+        around = self.focused.siblings if self.focused else []
         here = next((each for each in (self.focused, *around) if each in stops), stops[-1])
         self.minimize()
         self.tab.focus_on(stops[(stops.index(here) + step) % len(stops)])
@@ -152,10 +151,10 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
         store = self.store
         if self.maximized:
             self.minimize()
-        elif store.jobs.announced:
-            self.pipeline.cancel()
         elif store.replay.day:
             store.return_to_today()
+        elif store.jobs.announced and not (store.shows_hint and self._showing == "explore"):
+            self.pipeline.cancel()
         else:
             store.before, store.shows_hint = None, False
         self.redraw()
@@ -172,11 +171,8 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
             tab.rerun()
         self.store.run(reread=True)
 
-    def action_undo(self) -> None:
-        self.store.undo()
-
-    def action_redo(self) -> None:
-        self.store.redo()
+    def action_undo(self, redo: bool = False) -> None:
+        self.store.undo(redo)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "region" or bool(self.pipeline.region)
@@ -198,6 +194,10 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
     def action_settings(self, start: str = "min_r") -> None:
         ask(self, Form("Settings", self.store.study, start=start), self.store.edit)
 
+    def action_warnings(self) -> None:
+        title = self.pipeline.region_name or "About this run"
+        self.app.push_screen(Reader(title, Content("\n\n").join(self.tab.report())))
+
     action_new_concept = choices.new_concept
     action_suggest_queries = choices.suggest_queries
     action_model = choices.choose_model
@@ -212,4 +212,3 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
     action_copy_command = files.copy_command
     action_help = guide.show_help
     action_palette = guide.show_palette
-    action_warnings = guide.show_warnings

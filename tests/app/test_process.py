@@ -18,7 +18,7 @@ Engine.review = lambda *_: time.sleep(600)
 STUCK_SCREEN = """
 import os, time
 from flutui.app.state.store import Store
-Store.undo = lambda _: os.write(1, b"stuck") and time.sleep(600)
+Store.undo = lambda *_: os.write(1, b"stuck") and time.sleep(600)
 """
 
 

@@ -124,7 +124,7 @@ async def test_one_region_has_one_row_and_the_outlook_is_a_fan_in_both_tabs(tmp_
     study = data.study(tmp_path / "data")
     async with running(study, size=(80, 24)) as app:
         await app.type("1ox", "enter")
-        assert "Error: --horizon" in app.text and app.column("regions", "region") == ["rate"]
+        assert "Error: --horizon" in app.text and app.column("regions", "region") == ["all"]
         await app.type("o2", "enter")
         last = nowcast(app.pipeline.engine, study.changed(horizon=2)).outlook[-1]
         assert app.study.tuned_until is None and f"{figure(last.upper)})" in app.text

@@ -18,7 +18,6 @@ from core.support.errors import InputError
 from core.support.progress import Monitor
 from flutui.app.dialogs.pickers import Picker, Prompt, Reader, ask, choose
 from flutui.app.state.preferences import MARKER_NAMES, THEMES
-from flutui.app.state.store import model_of
 from flutui.app.widgets.sheet import Sheet
 from flutui.app.widgets.view import View, plain
 
@@ -38,12 +37,12 @@ def pick_model(view: View, title: str, current: str, then: Callable[[str], objec
 
 def choose_model(view: View) -> None:
     store = view.store
-    current = model_of(store.explored_study)
+    current = store.explored_study.review_model
 
     def use(name: str) -> None:
         if name != current and store.is_switched:
             store.switch_model()
-        if name != model_of(store.explored_study):
+        if name != store.explored_study.review_model:
             store.edit(store.study.changed(model=name))
 
     pick_model(view, "Model", current, use)

@@ -2,14 +2,19 @@
 
 from textual.content import Content
 
-from core.backtest.results import Result
 from core.export.verdict import verdict
 from core.metrics.scores import Metrics
-from core.support.text import figure
 from flutui.app.dialogs.pickers import Picker, Reader, ask
+from flutui.app.state.store import Store
 from flutui.app.widgets.keys import actions_at
 from flutui.app.widgets.sheet import Sheet
 from flutui.app.widgets.view import View, plain
+from flutui.output import table_text
+
+_SCORES = (
+    "r is the correlation with the truth, MAE the average error, MAPE the percentage error and "
+    "RMSE the root mean squared error. p tests the difference from this run (Diebold-Mariano)."
+)
 
 
 def show_help(view: View) -> None:
@@ -47,30 +52,18 @@ def show_palette(view: View) -> None:
     ask(view, Picker("Commands", Sheet.of(["action", "key"], rows)), run)
 
 
-def show_warnings(view: View) -> None:
-    store = view.store
-    problem = [plain(line, "$text-error") for line in view.pipeline.problem.splitlines()]
-    notes = [*problem, *(plain(f"! {warning}") for warning in store.warnings)]
-    notes = notes or [plain("There are no warnings.")]
-    if result := view.pipeline.result:
-        notes += [*(plain(note, "dim") for note in result.notes), _figures(result)]
-    view.app.push_screen(Reader("About this run", Content("\n\n").join(notes)))
-
-
-def _figures(result: Result) -> Content:
-    """The scores under their usual names, and each baseline's test."""
-
-    def line(label: str, metrics: Metrics, test: str = "") -> Content:
-        scores = metrics.r, metrics.mae, metrics.mape, metrics.rmse
-        return plain(f"{label:<18}{''.join(f'{figure(each):>9}' for each in scores)}{test:>9}")
-
-    heading = "".join(f"{name:>9}" for name in ("r", "MAE", "MAPE", "RMSE", "p"))
-    lines = [plain(verdict(result)), Content()]
-    lines += [plain(" " * 18 + heading, "bold"), line("this run", result.metrics)]
-    for each in result.baselines.values():
-        lines.append(line(each.label, each.metrics, figure(each.difference.p, 2)))
-    key = (
-        "r is the correlation with the truth, MAE the average error, MAPE the percentage error and "
-        "RMSE the root mean squared error. p tests the difference from this run (Diebold-Mariano)."
-    )
-    return Content("\n").join([*lines, Content(), plain(key, "dim")])
+def run_report(store: Store) -> list[Content]:
+    """Every problem, warning and note, then the scores under their usual names."""
+    lines = [plain(line, "$text-error") for line in store.pipeline.problem.splitlines()]
+    lines += [plain(f"! {warning}") for warning in store.warnings]
+    lines = lines or [plain("There are no warnings.")]
+    if result := store.pipeline.result:
+        runs: list[tuple[str, Metrics, float | None]] = [("this run", result.metrics, None)]
+        runs += [
+            (each.label, each.metrics, each.difference.p) for each in result.baselines.values()
+        ]
+        rows = ((name, own.r, own.mae, own.mape, own.rmse, p) for name, own, p in runs)
+        table = table_text("", ["", "r", "MAE", "MAPE", "RMSE", "p"], rows).splitlines()
+        lines += [*(plain(note, "dim") for note in result.notes), plain(verdict(result))]
+        lines += [Content("\n").join(map(plain, table)), plain(_SCORES, "dim")]
+    return lines

@@ -69,19 +69,18 @@ class Document:
     def end_typing(self) -> None:
         self._is_typing = False
 
-    def undo(self) -> bool:
-        return self._travel(self._undo, self._redo)
-
-    def redo(self) -> bool:
-        return self._travel(self._redo, self._undo)
+    def undo(self, redo: bool = False) -> bool:
+        source, target = (self._redo, self._undo) if redo else (self._undo, self._redo)
+        if not source:
+            return False
+        target.append((self.study, self.job_settings))
+        self._become(*source.pop())
+        return True
 
     def save(self, path: Path) -> None:
         save_study(self.study, path, self.job_settings)
-        self.path, self._saved, self._on_disk = (
-            path,
-            (self.study, self.job_settings),
-            _content(path),
-        )
+        self.path, self._on_disk = path, _content(path)
+        self._saved = self.study, self.job_settings
         self.back_up()
 
     def back_up(self) -> None:
@@ -97,13 +96,6 @@ class Document:
 
     def close(self) -> None:
         self._draft.release()
-
-    def _travel(self, source: list[_Settings], target: list[_Settings]) -> bool:
-        if not source:
-            return False
-        target.append((self.study, self.job_settings))
-        self._become(*source.pop())
-        return True
 
     def _become(self, study: Study, jobs: JobSettings, is_typed: bool = False) -> None:
         self.version += not (is_typed and self._is_typing)

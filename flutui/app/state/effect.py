@@ -9,6 +9,7 @@ import numpy as np
 from core.backtest.explain import describe_turnover
 from core.backtest.results import Result
 from core.data.table import PERIOD_NAMES, Dataset
+from core.export.bulletin.words import capitalised
 from core.metrics.significance import difference
 from core.regressors import model_named
 from core.selectors.correlation import correlated
@@ -46,7 +47,7 @@ def describe_effect(before: Moment, after: Moment) -> str:
     """It grows as the results arrive. The past error is that of the model behind this week."""
     if before.study == after.study:
         return ""
-    change = sentence_case(describe_change(before.study, after.study)) + "."
+    change = capitalised(describe_change(before.study, after.study)) + "."
     return " ".join(filter(None, [change, *_outcome(before, after), _turnover(before, after)]))
 
 
@@ -66,10 +67,6 @@ def model_label(result: Result) -> str:
     return kind if name in (DEFAULT_MODEL, NOWCAST_MODEL) else f"{kind} ({name})"
 
 
-def sentence_case(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def _turnover(before: Moment, after: Moment) -> str:
     """Which queries came in and went out, unless the edit itself names them."""
     was, now, study = before.ranked, after.ranked, after.study
@@ -82,7 +79,7 @@ def _turnover(before: Moment, after: Moment) -> str:
         old, new = old & correlated(r, before.min_r), new & correlated(r, after.min_r)
     if (old == new).all():
         return ""
-    return sentence_case(describe_turnover(now.dataset.names, now.ranking.order, old, new))
+    return capitalised(describe_turnover(now.dataset.names, now.ranking.order, old, new))
 
 
 def _outcome(before: Moment, after: Moment) -> Iterator[str]:

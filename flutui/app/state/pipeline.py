@@ -11,18 +11,19 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+import numpy as np
+
 from core.backtest.results import Result
 from core.concepts.ranking import Ranking
 from core.data.series.regions import Regions
 from core.data.settings import DataSettings
-from core.data.table import Dataset
+from core.data.table import DAY, Dataset
 from core.embeddings.space import QuerySpace
 from core.engine import Engine
 from core.study.settings import Study
 from core.study.timing import TimingSettings
 from core.support.progress import Monitor
 from flutui.app.state.jobs import GLIMPSE, Jobs
-from flutui.app.state.replay import earlier_days
 
 if TYPE_CHECKING:
     from core.nowcast import Nowcast
@@ -110,9 +111,7 @@ class Pipeline:
     @property
     def region_name(self) -> str:
         """For a reader, where `region` may be a code."""
-        return (
-            self.dataset.place.name or self.region if self.dataset and self.region else self.region
-        )
+        return self.dataset.place.name if self.dataset and self.region else self.region
 
     @property
     def has_region(self) -> bool:
@@ -156,7 +155,7 @@ class Pipeline:
             self._read()
 
     def cancel(self) -> None:
-        if any(stage in self._jobs.running for stage in _STAGES):
+        if any(stage in self._jobs.running for stage in (*_STAGES, "nowcast")):
             self.problem = "Cancelled. Press ctrl+r to run again, or u to undo."
         self._jobs.cancel("prefetch", *self._jobs.announced)
 
@@ -281,7 +280,15 @@ def _load(engine: Engine, studies: Studies, monitor: Monitor) -> Loaded:
     study, dated = studies.edited, studies.dated
     dataset = engine.archive(dated, monitor).dataset
     today = engine.archive(study.changed(as_of=None), monitor).dataset if dated.as_of else None
-    return Loaded(dataset, today, earlier_days(engine.dataset(study, monitor), study))
+    return Loaded(dataset, today, _earlier_days(engine.dataset(study, monitor), study))
+
+
+def _earlier_days(source: Dataset, study: Study) -> tuple[dt.date, ...]:
+    """The report dates on which less was known than now or, with one report, a day a period."""
+    reports = source.figures.reports
+    days = reports.days if reports else source.ends + study.report_days * DAY
+    now = np.datetime64(study.as_of) if study.as_of else max(days[-1], source.ends[-1])
+    return tuple(days[(days >= source.ends[0]) & (days < now)].tolist())
 
 
 def _rank(engine: Engine, study: Study, monitor: Monitor, by_text: bool = False) -> Ranked | None:

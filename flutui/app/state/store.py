@@ -1,6 +1,8 @@
 """What the user has asked for: the edits, and what is looked at. The pipeline works it out."""
 
-from dataclasses import replace
+import datetime as dt
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,8 +21,28 @@ from flutui.app.state.effect import Moment
 from flutui.app.state.jobs import Jobs
 from flutui.app.state.pipeline import Pipeline, Studies
 from flutui.app.state.preferences import Preferences
-from flutui.app.state.replay import Replay
 from flutui.app.state.runs import Pin, RunLog, worst_rows
+
+
+@dataclass
+class Replay:
+    """Looking back at what would have been said on an earlier day. It is no edit of the study."""
+
+    basis: Hashable = None
+    """The data that is looked back on. Other data has other days."""
+    day: dt.date | None = None
+    """The day looked back to, if any."""
+    days: tuple[dt.date, ...] = ()
+    """Those that can be, oldest first."""
+
+    @property
+    def steps_back(self) -> int:
+        return sum(each >= self.day for each in self.days) if self.day else 0
+
+    def stepped(self, step: int) -> dt.date | None:
+        """The day so many reports later. None is the study's own."""
+        back = min(max(self.steps_back - step, 0), len(self.days))
+        return self.days[-back] if back else None
 
 
 class Store:
@@ -50,7 +72,7 @@ class Store:
     @property
     def dated_study(self) -> Study:
         """The study on the day looked back to. This is what is run, and `study` what is saved."""
-        return self.replay.applied_to(self.study)
+        return self.study.changed(as_of=self.replay.day) if self.replay.day else self.study
 
     @property
     def explored_study(self) -> Study:
@@ -58,13 +80,13 @@ class Store:
         study = self.dated_study
         if not self.is_switched:
             return study
-        uses_truth = model_named(model_of(study)).uses_truth
+        uses_truth = model_named(study.review_model).uses_truth
         return study.changed(model=DEFAULT_MODEL if uses_truth else NOWCAST_MODEL)
 
     @property
     def min_r(self) -> float | Literal["off"]:
         """The correlation threshold in force, or 'off'."""
-        return model_named(model_of(self.explored_study)).threshold(self.study.min_r)
+        return model_named(self.explored_study.review_model).threshold(self.study.min_r)
 
     @property
     def now(self) -> Moment:
@@ -142,19 +164,12 @@ class Store:
             self.document.back_up()
         self.changed()
 
-    def undo(self) -> None:
+    def undo(self, redo: bool = False) -> None:
         before = self.now
-        if self.document.undo():
+        if self.document.undo(redo):
             self._edited(before)
         else:
-            self.say("Nothing to undo.")
-
-    def redo(self) -> None:
-        before = self.now
-        if self.document.redo():
-            self._edited(before)
-        else:
-            self.say("Nothing to redo.")
+            self.say(f"Nothing to {'redo' if redo else 'undo'}.")
 
     def open(self, study: Study, path: Path | None) -> None:
         self.document.open(study, path)
@@ -253,8 +268,3 @@ class Store:
         at_hand = self.now.result if study == self.explored_study else None
         self.pin.toggle(study, label, self.pipeline.engine, at_hand)
         self.changed()
-
-
-def model_of(study: Study) -> str:
-    """The model of the study's backtest."""
-    return study.model or DEFAULT_MODEL

@@ -14,6 +14,7 @@ from textual.widget import Widget
 from core.support.files import write_text
 from core.support.progress import Monitor
 from core.support.text import csv_text
+from flutui.app.dialogs.guide import run_report
 from flutui.app.dialogs.pickers import ask_target
 from flutui.app.state.jobs import WRITING
 from flutui.app.widgets.fields import Field
@@ -36,6 +37,10 @@ class Tab(Container, View):
     def shows_result(self) -> bool:
         """Whether the study's metrics, warnings and problem go below this tab."""
         return True
+
+    def report(self) -> list[Content]:
+        """The paragraphs behind the line of warnings."""
+        return run_report(self.store)
 
     def stops(self) -> list[Widget]:
         """What the Tab key visits."""
@@ -114,8 +119,7 @@ class WorkTab(Tab, Generic[Outcome]):
 
     def status(self, *lines: Paragraph) -> list[Paragraph]:
         """The lines, after any problem."""
-        problem = [plain(f"Error: {' '.join(self.problem.split())}", "$text-error")]
-        return [*problem * bool(self.problem), *lines]
+        return [error_line(self.problem), *lines] if self.problem else list(lines)
 
 
 class TextPane(VerticalScroll, View):
@@ -144,6 +148,10 @@ class TextPane(VerticalScroll, View):
 def labelled(pairs: Sequence[tuple[str, str]]) -> list[tuple[Content, Content]]:
     width = max((len(label) for label, _ in pairs), default=0)
     return [(plain(f"{label:<{width}}  ", "dim"), plain(text)) for label, text in pairs]
+
+
+def error_line(problem: str) -> Content:
+    return plain(f"Error: {' '.join(problem.split())}", "$text-error")
 
 
 def warning_lines(warnings: Iterable[str]) -> list[Content]:
@@ -274,18 +282,17 @@ class MenuPane(TablePane):
 
     def offer(self, rows: Sequence[tuple[str, str, str]]) -> None:
         """Each row is a label, a value and an action."""
-        self._calls = [call for *_, call in rows]
         if self.differs("rows", rows):
-            self.styles.height = len(rows) + _AROUND_ROWS
+            self._rows, self.styles.height = rows, len(rows) + _AROUND_ROWS
             self.show(Sheet.of(["what", "now"], (row[:2] for row in rows)))
 
     @property
-    def call(self) -> str:
-        return "" if self.grid.row is None else self._calls[self.grid.row]
+    def label(self) -> str:
+        return "" if self.grid.row is None else self._rows[self.grid.row][0]
 
     def action_choose(self) -> None:
-        if self.call:
-            getattr(self.query_ancestor(Tab), f"action_{self.call}")()
+        if (row := self.grid.row) is not None:
+            self.app.call_next(self.app.run_action, self._rows[row][2], self.query_ancestor(Tab))
 
 
 class _Search(Field):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from textual.app import ComposeResult
@@ -12,7 +12,8 @@ from textual.content import Content
 
 from core.concepts.concept import PRESETS
 from core.concepts.store import all_concepts, delete_concept, save_concept
-from core.export.chart import ESTIMATE, PINNED, TRUTH, Chart, Line
+from core.data.table import Dataset
+from core.export.chart import TRUTH, Chart, Line
 from core.export.courses import estimated_rows
 from core.export.verdict import tuning_remark
 from core.study.edits import concept_of
@@ -23,7 +24,6 @@ from flutui.app.dialogs.choices import pick_model
 from flutui.app.dialogs.form import Form
 from flutui.app.dialogs.pickers import PathPicker, Picker, Prompt, ask, confirm
 from flutui.app.state.runs import estimates_on
-from flutui.app.state.store import model_of
 from flutui.app.tabs import variations
 from flutui.app.tabs.base import TablePane, TextPane, WorkTab, labelled, warning_lines
 from flutui.app.tabs.variations import Variant, Variants
@@ -70,7 +70,7 @@ class CompareTab(WorkTab[Variants]):
     """Counts the changes to them."""
 
     def compose(self) -> ComposeResult:
-        self._unchosen = CompareSettings(models=(model_of(self.store.study), *_RIVALS))
+        self._unchosen = CompareSettings(models=(self.store.study.review_model, *_RIVALS))
         self._growing, self.variants = [Variants()], Variants()
         self._choices, self.about = Text(id="varied"), TextPane("Run", "about")
         self.table = TablePane("Runs", "runs", self.action_use, self._draw_selected)
@@ -128,45 +128,28 @@ class CompareTab(WorkTab[Variants]):
             store.pin.result,
             self._folds,
         )
-        if self.differs("rows", *shown):
-            if dataset and self.varied == "edits":
-                found = variations.edits(store.runs.all, dataset)
-            self.variants = found
-            self.table.show(self._sheet())
+        if self.differs("rows", *shown) and dataset:
+            is_log = self.varied == "edits"
+            self.variants = variations.edits(store.runs.all, dataset) if is_log else found
+            self.table.show(self._sheet(dataset))
         self._draw_selected()
 
-    def _sheet(self) -> Sheet:
-        rows, grid, pinned = self.variants.rows, self.table.grid, self.store.pin.result
-        results = [self._result_key(row.estimate, place) for place, row in enumerate(rows)]
-        groups = np.array([results.index(each) for each in results], int)
-        grid.arrangement.groups = groups if self._folds else None
-        if not rows:
-            return Sheet()
-        marks = {
-            self._result_key(estimates_on(result, dataset.ends), -1): mark
+    def _sheet(self, dataset: Dataset) -> Sheet:
+        rows, pinned = self.variants.rows, self.store.pin.result
+        keys = [_key(row.estimate, dataset) if row.fits(dataset) else row for row in rows]
+        groups = np.array([keys.index(each) for each in keys], int)
+        self.table.grid.arrangement.groups = groups if self._folds else None
+        marks: dict[Hashable, str] = {
+            _key(estimates_on(result, dataset.ends), dataset): mark
             for result, mark in [(pinned, "pinned"), (self.store.now.result, "in use")]
-            if result and (dataset := self.pipeline.dataset)
+            if result
         }
-        errors = [row.metrics.mae if row.metrics else np.inf for row in rows]
-        cells = [self._cells(row) for row in rows]
-        sheet = Sheet.of(list(cells[0]), (list(each.values()) for each in cells))
-        status = Column("status", [marks.get(each, "") for each in results], marks=_MARKS)
+        cells = [row.all_cells(dataset, pinned) for row in rows]
+        sheet = Sheet.of(list(cells[0]) if cells else [], (list(each.values()) for each in cells))
+        status = Column("status", [marks.get(each, "") for each in keys], marks=_MARKS)
         filled = (each for each in sheet.columns if any(map(each.show, each.values)))
+        errors = [row.metrics.mae if row.metrics else np.inf for row in rows]
         return Sheet([status, *filled], tone=lambda row: "chosen" * (errors[row] == min(errors)))
-
-    def _cells(self, row: Variant) -> dict[str, Any]:
-        scores = vars(row.metrics) if row.metrics else {}
-        cells = {"run": row.name, "mae": scores.get("mae")}
-        if (pinned := self.store.pin.result) and (dataset := self.pipeline.dataset):
-            cells["gain on pinned"] = variations.gain_over(pinned, dataset, row.estimate)
-        return cells | row.cells | {name: scores.get(name) for name in ("r", "mape", "rmse")}
-
-    def _result_key(self, estimate: np.ndarray | None, otherwise: int) -> Hashable:
-        """Equal for runs whose estimates of the official figures are the same."""
-        dataset = self.pipeline.dataset
-        if estimate is None or dataset is None or len(estimate) != len(dataset.ends):
-            return otherwise
-        return np.nan_to_num(estimate[np.isfinite(dataset.truth)]).astype(np.float32).tobytes()
 
     def _draw_selected(self) -> None:
         row, variants, result = self.selected, self.variants, self.pipeline.result
@@ -183,7 +166,6 @@ class CompareTab(WorkTab[Variants]):
         verdict = [plain(variants.verdict, "$text-secondary")] if variants.verdict else []
         self.about.border_title = plain(row.name if row else "Run")
         self.about.show(self.status(*labelled(facts), *verdict, *warnings))
-        self.plot.cursor = None
         if axis := variations.AXES.get(self.varied):
             self.plot.show(
                 variations.error_chart(variants.rows, axis), f"Error by {title_of(axis)}"
@@ -192,21 +174,12 @@ class CompareTab(WorkTab[Variants]):
             self.plot.show(self._estimates_chart(row), "Estimates")
 
     def _estimates_chart(self, row: Variant | None) -> Chart | None:
-        result, pin = self.pipeline.result, self.store.pin
-        if (
-            not (row and result)
-            or row.estimate is None
-            or len(row.estimate) != len(result.dataset.ends)
-        ):
+        result = self.pipeline.result
+        if not (row and result and row.fits(result.dataset)):
             return None
-        rows, dataset = estimated_rows(result), result.dataset
-        lines = [
-            Line("this row", row.estimate[rows], ESTIMATE),
-            Line("truth", dataset.truth[rows], TRUTH),
-        ]
-        if pin.result:
-            lines.append(Line(pin.label, estimates_on(pin.result, dataset.ends[rows]), PINNED))
-        return Chart(dataset.ends[rows], tuple(lines))
+        rows = estimated_rows(result)
+        truth = Line("truth", result.dataset.truth[rows], TRUTH)
+        return Chart(result.dataset.ends[rows], (Line("this row", row.estimate[rows], 1), truth))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("add", "remove"):
@@ -239,23 +212,20 @@ class CompareTab(WorkTab[Variants]):
             ask(self, Form("Comparison settings", settings, start=start), self._use_settings)
 
     def action_add(self) -> None:
-        if isinstance(settings := self.settings, CompareSettings):
-
-            def add(name: str) -> None:
-                self._use_settings(settings.changed(models=(*settings.models, name)))
-
-            pick_model(self, "Add a model", settings.models[0], add)
-        else:
+        if not isinstance(settings := self.settings, CompareSettings):
             self.action_save_concept()
+            return
+        models = settings.models
+        pick_model(self, "Add a model", models[0], lambda new: self._change(models=(*models, new)))
 
     def action_remove(self) -> None:
         row, settings = self.selected, self.settings
         if row and isinstance(settings, CompareSettings):
             rest = tuple(name for name in settings.models if name != row.name)
             if not row.settings:
-                self._use_settings(settings.changed(outside=None))
+                self._change(outside=None)
             elif rest:
-                self._use_settings(settings.changed(models=rest))
+                self._change(models=rest)
         elif row and row.concept and row.concept.name in PRESETS:
             self.tell(f"{row.concept.name} is a preset, and cannot be deleted.")
         elif row and row.concept:
@@ -264,9 +234,8 @@ class CompareTab(WorkTab[Variants]):
 
     def action_outside(self) -> None:
         self.action_vary("models")
-        if settings := self.settings:
-            picker = PathPicker("Estimates made elsewhere", "")
-            ask(self, picker, lambda file: self._use_settings(settings.changed(outside=file)))
+        picker = PathPicker("Estimates made elsewhere", "")
+        ask(self, picker, lambda file: self._change(outside=file))
 
     def action_save_concept(self) -> None:
         words = concept_of(self.store.study)
@@ -290,6 +259,10 @@ class CompareTab(WorkTab[Variants]):
         self._saved_concepts += is_done
         self.store.changed()
 
+    def _change(self, **changes: object) -> None:
+        if self.settings:
+            self._use_settings(self.settings.changed(**changes))
+
     def _use_settings(self, settings: SweepSettings | CompareSettings) -> None:
         if isinstance(settings, SweepSettings):
             self.action_vary(settings.table)
@@ -298,3 +271,8 @@ class CompareTab(WorkTab[Variants]):
         if not settings.chosen():
             self._unchosen = settings
         self.store.edit_job(compare=settings)
+
+
+def _key(estimate: np.ndarray, dataset: Dataset) -> bytes:
+    """Equal for runs whose estimates of the official figures are the same."""
+    return np.nan_to_num(estimate[np.isfinite(dataset.truth)]).astype(np.float32).tobytes()

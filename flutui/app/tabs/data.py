@@ -1,6 +1,5 @@
 """The study's files: open others, choose the truth's series, and see how each was read."""
 
-from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
@@ -25,6 +24,13 @@ from flutui.app.widgets.keys import action
 from flutui.app.widgets.sheet import Sheet
 from flutui.app.widgets.view import plain
 
+_SOURCES = {
+    "queries": "Query series: a file or a folder",
+    "truth": "Official figures",
+    "signal": "A measured series, such as emergency visits",
+    "embeddings": "Word vectors or a model folder",
+}
+_LISTS = ("queries", "signal")
 _SERIES = ("sheet", "truth_column", "where")
 """The settings that pick a part of the truth file."""
 
@@ -36,11 +42,11 @@ class DataTab(Tab):
         action("a", "add", "Add", "Join another file to the queries, or to the signals", "add"),
         action("x", "remove", "Remove", "Do without this row's files", "drop"),
         action("comma", "settings", "Data settings", "Edit how the files are read", "settings"),
-        action("", "queries", "Open queries", "Open a file or folder of query series"),
-        action("", "truth", "Open truth", "Open the file of official figures"),
+        action("", "open('queries')", "Open queries", _SOURCES["queries"]),
+        action("", "open('truth')", "Open truth", _SOURCES["truth"]),
         action("", "series", "Choose series", "Choose the truth's column or region"),
-        action("", "signal", "Open signal", "Open a measured series, such as emergency visits"),
-        action("", "embeddings", "Open vectors", "Use a model folder or a word-vector file"),
+        action("", "open('signal')", "Open signal", _SOURCES["signal"]),
+        action("", "open('embeddings')", "Open vectors", _SOURCES["embeddings"]),
     ]
 
     def compose(self) -> ComposeResult:
@@ -56,7 +62,10 @@ class DataTab(Tab):
         study, dataset = self.store.study, self.pipeline.dataset
         if not self.differs("state", study, dataset, self.pipeline.problem):
             return
-        self.sources.offer(self._sources(study))
+        rows = [(name, _names(getattr(study, name)), f"open({name!r})") for name in _SOURCES]
+        series = ", ".join(filter(None, [study.sheet, study.truth_column, *study.where]))
+        rows.insert(2, ("series", series or "chosen from the file", "series"))
+        self.sources.offer(rows)
         lines: list[Paragraph] = []
         if self.store.document.simulated:
             lines.append(plain("Simulated data: no figure in it is real.", "$text-warning"))
@@ -76,41 +85,23 @@ class DataTab(Tab):
         if dataset:
             self.plot.show(Chart(dataset.ends, (Line(dataset.truth_name, dataset.truth, 0),)))
 
-    def action_queries(self, add: bool = False) -> None:
+    def action_open(self, setting: str, add: bool = False) -> None:
         def use(file: Path) -> None:
-            study = self._own_study()
-            self.store.edit(study.changed(queries=(*study.queries * add, file)))
+            study = self._own_study() if setting == "queries" else self.store.study
+            file = file.absolute() if setting == "embeddings" else file
+            files = (*getattr(study, setting) * add, file) if setting in _LISTS else file
+            self.store.edit(study.changed(**_cleared(setting) | {setting: files}))
 
-        ask(self, PathPicker("Query series: a file or a folder", self._folder(), folders=True), use)
-
-    def action_signal(self, add: bool = False) -> None:
-        def use(file: Path) -> None:
-            self.store.edit(self.store.study.changed(signal=(*self.store.study.signal * add, file)))
-
-        ask(self, PathPicker("A measured series, such as emergency visits", self._folder()), use)
+        # The picker starts where the user's last file was.
+        used = [file for file in self.store.study.files() if not in_sample(file)]
+        folder = f"{used[-1].parent}/".removeprefix("./") if used else ""
+        ask(self, PathPicker(_SOURCES[setting], folder, folders=setting != "truth"), use)
 
     def action_add(self) -> None:
-        (self.action_signal if self.sources.call == "signal" else self.action_queries)(add=True)
+        self.action_open("signal" if self.sources.label == "signal" else "queries", add=True)
 
     def action_remove(self) -> None:
-        names = {"series": _SERIES, "truth": ("truth", *_SERIES), "": ()}
-        defaults = vars(Study())
-        chosen = names.get(self.sources.call, (self.sources.call,))
-        self.store.edit(self.store.study.changed(**{name: defaults[name] for name in chosen}))
-
-    def action_truth(self) -> None:
-        def use(file: Path) -> None:
-            self.store.edit(
-                self.store.study.changed(truth=file, sheet=None, truth_column=None, where=())
-            )
-
-        ask(self, PathPicker("Official rates", self._folder()), use)
-
-    def action_embeddings(self) -> None:
-        def use(file: Path) -> None:
-            self.store.edit(self.store.study.changed(embeddings=file.absolute()))
-
-        ask(self, PathPicker("Word vectors or a model folder", "", folders=True), use)
+        self.store.edit(self.store.study.changed(**_cleared(self.sources.label)))
 
     def action_settings(self) -> None:
         ask(self, Form("Data settings", self.store.study, DataSettings), self.store.edit)
@@ -126,50 +117,33 @@ class DataTab(Tab):
     def _pick_series(self, choices: list[tuple[str, str]]) -> None:
         def use(row: int) -> None:
             study, (setting, value) = self.store.study, choices[row]
-            if setting == "where":
-                column = value.partition("=")[0].casefold()
-                others = (
-                    each for each in study.where if each.partition("=")[0].casefold() != column
-                )
-                self.store.edit(study.changed(where=(*others, value)))
-            else:
-                self.store.edit(study.changed(**{setting: value}))
+            column = value.partition("=")[0].casefold()
+            others = [each for each in study.where if each.partition("=")[0].casefold() != column]
+            chosen = (*others, value) if setting == "where" else value
+            self.store.edit(study.changed(**{setting: chosen}))
 
-        sheet = Sheet.of(
-            ["choice", "sets"], ((value, option_name(name)) for name, value in choices)
-        )
-        ask(self, Picker("The truth's column, or its rows", sheet), use)
-
-    def _sources(self, study: Study) -> list[tuple[str, str, str]]:
-        series = ", ".join(filter(None, [study.sheet, study.truth_column, *study.where]))
-        return [
-            ("queries", _names(study.queries) or "none yet", "queries"),
-            ("truth", _names([study.truth] if study.truth else []) or "none yet", "truth"),
-            ("series", series or "chosen from the file", "series"),
-            ("signals", _names(study.signal) or "none", "signal"),
-            ("vectors", Path(study.embeddings or "the default model").name, "embeddings"),
-        ]
+        rows = ((value, option_name(name)) for name, value in choices)
+        ask(self, Picker("The truth's column or rows", Sheet.of(["choice", "sets"], rows)), use)
 
     def _own_study(self) -> Study:
         """The sample's truth and vectors do not go with other queries."""
         study, sample = self.store.study, sample_study(regional=bool(self.store.study.regions))
         if not self.store.document.simulated:
             return study
-        same = (
-            name
-            for name in ("truth", "embeddings")
-            if getattr(study, name) == getattr(sample, name)
-        )
-        return study.changed(queries=(), regions=(), tuned_until=None, **dict.fromkeys(same))
-
-    def _folder(self) -> str:
-        """Where the user's last file was."""
-        files = [file for file in self.store.study.files() if not in_sample(file)]
-        return f"{files[-1].parent}/".removeprefix("./") if files else ""
+        same = [name for name in _SOURCES if getattr(study, name) == getattr(sample, name)]
+        without = {name: getattr(Study(), name) for name in ("queries", "regions", *same)}
+        return study.changed(tuned_until=None, **without)
 
 
-def _names(files: Iterable[Path]) -> str:
-    return ", ".join(file.name for file in files)
+def _names(files: object) -> str:
+    each = files if isinstance(files, tuple) else [files] * bool(files)
+    return ", ".join(Path(str(file)).name for file in each) or "none chosen"
+
+
+def _cleared(source: str) -> dict[str, object]:
+    """A source's settings at their defaults. What picks a part of the truth goes with it."""
+    names = [source] * (source in _SOURCES) + [*_SERIES] * (source in ("truth", "series"))
+    return {name: getattr(Study(), name) for name in names}
 
 
 def _read_choices(truth: Path, study: Study, monitor: Monitor) -> list[tuple[str, str]]:

@@ -74,48 +74,38 @@ class ImpactTab(WorkTab[Impact]):
         return partial(assess, settings)
 
     def draw(self) -> None:
-        panel = self.settings.panel
+        settings, panel = self.settings, self.settings.panel
         if self.differs("panel", panel):
             self.outcome = None
-            self.plot.show(None)
-            self.controls.show(Sheet())
-        impact = self.outcome
         name = "simulated panel" if panel == _SAMPLE.panel else panel.name if panel else "no panel"
-        name = "the regions' estimates" if self._is_of_study else name
-        settings = self.settings
         dates = f"{settings.start} to {settings.end or 'the end'}" if settings.start else "none yet"
-        treated = ", ".join(settings.treated) or "none yet"
-        self.menu.offer(
-            [
-                ("panel", name, "panel"),
-                ("treated", treated, "treated"),
-                ("dates", dates, "settings"),
-            ]
-        )
+        rows = [
+            ("panel", "the regions' estimates" if self._is_of_study else name, "panel"),
+            ("treated", ", ".join(settings.treated) or "none yet", "treated"),
+            ("dates", dates, "settings"),
+        ]
+        self.menu.offer(rows)
         self.summary.border_title = self.titled("Impact", by_region=False)
-        if impact is None:
-            start = "Choose a panel of rates by area, the treated areas and the dates."
-            self.summary.show(self.status(plain(start)))
+        if not self.differs("outcome", impact := self.outcome, self.problem):
             return
-        verdict = plain(impact.verdict, "bold")
+        if impact is None:
+            self.summary.show(self.status(plain("Choose a panel, the areas and the dates.")))
+            self.controls.show(Sheet())
+            self.plot.show(None)
+            return
         summary, warnings = labelled(impact.summary()), warning_lines(impact.warnings)
-        self.summary.show(self.status(verdict, *summary, *warnings))
-        if self.differs("outcome", impact):
-            self.controls.show(Sheet.of(*impact_tables(impact)["controls"]))
-            series = Line("observed", impact.observed, 0), Line("projected", impact.projected, 1)
-            self.plot.show(Chart(impact.ends, series, marks=(int(impact.affected.argmax()),)))
+        self.summary.show(self.status(plain(impact.verdict, "bold"), *summary, *warnings))
+        self.controls.show(Sheet.of(*impact_tables(impact)["controls"]))
+        series = Line("observed", impact.observed, 0), Line("projected", impact.projected, 1)
+        self.plot.show(Chart(impact.ends, series, marks=(int(impact.affected.argmax()),)))
 
     def action_panel(self) -> None:
-        def open_panel(file: object) -> None:
-            self._use(ImpactSettings().changed(panel=file))
-
-        ask(self, PathPicker("Open a panel of areas", ""), open_panel)
+        picker = PathPicker("Open a panel of areas", "")
+        ask(self, picker, lambda file: self._use(ImpactSettings(panel=file)))
 
     def action_treated(self) -> None:
         def pick(areas: Table) -> None:
-            self._pick_area(
-                areas.names, f"The panel runs from {areas.ends[0]} to {areas.ends[-1]}."
-            )
+            self._pick_area(areas.names, f"It runs from {areas.ends[0]} to {areas.ends[-1]}.")
 
         if self._is_of_study:
             self._pick_area(self.pipeline.names, "The study's regions.")
@@ -132,9 +122,7 @@ class ImpactTab(WorkTab[Impact]):
 
         def toggle(row: int) -> None:
             rest = tuple(name for name in treated if name != names[row])
-            self._use(
-                self.settings.changed(treated=rest if rest != treated else (*rest, names[row]))
-            )
+            self._use(self.settings.changed(treated=rest + (names[row],) * (rest == treated)))
 
         sheet = Sheet.of(["area", ""], ((name, "treated" * (name in treated)) for name in names))
         ask(self, Picker("Add or remove a treated area", sheet, note), toggle)

@@ -263,24 +263,23 @@ class PartsPane(QueryPane):
         return self.query_text or (name if name in signals else None)
 
     def redraw(self) -> None:
-        store, pipeline = self.store, self.pipeline
-        found = pipeline.nowcast if self._follows_cursor else pipeline.outcomes.get(pipeline.region)
-        nowcast = None if isinstance(found, str) else found
-        newest = nowcast.estimates[-1] if nowcast and nowcast.estimates else None
-        result, row = pipeline.result, store.row
-        if (
-            nowcast
-            and newest
-            and not (self._follows_cursor and result and row < result.backtest.estimate.size - 1)
-        ):
-            result, row = nowcast.result, newest.row
-        elif not (result and self._follows_cursor) or (row in result.pending and not nowcast):
+        store, pipeline, result, row = (
+            self.store,
+            self.pipeline,
+            self.pipeline.result,
+            self.store.row,
+        )
+        nowcast = pipeline.nowcast or (None if result else store.now.nowcast(pipeline.region))
+        is_past = self._follows_cursor and result and row + 1 < len(result.dataset.ends)
+        if nowcast and nowcast.estimates and not is_past:
+            result, row = nowcast.result, nowcast.estimates[-1].row
+        elif result and self._follows_cursor and (nowcast or row not in result.pending):
+            nowcast = None
+        else:
             store.jobs.cancel(str(self.id))
             self._remark.display = False
             self.clear("Nothing to estimate." if nowcast else "")
             return
-        else:
-            nowcast = None
         was = store.before.nowcast(pipeline.region) if store.before else None
         if self.differs("rows", result, row, store.pin.result, was):
             work = partial(_breakdown, pipeline.engine, result, row, store.pin.result, nowcast)

@@ -18,6 +18,7 @@ from core.experiments.sweep import SweepRow, sweep
 from core.export.chart import Chart, Line
 from core.export.courses import on_dates
 from core.metrics.scores import Metrics
+from core.metrics.significance import difference
 from core.study.edits import concept_of
 from core.study.experiments import CompareSettings, SweepSettings
 from core.study.settings import Study
@@ -34,6 +35,7 @@ OPTIMISM = (
 )
 AXES = {"similarity": "min_z", "hybrid": "min_r", "gp": "min_r"}
 """The threshold that each of the paper's tables is plotted against."""
+_THRESHOLDS = ("min_r", "min_z", "preselect")
 _MOST_SIMILAR = 10
 
 
@@ -45,13 +47,26 @@ class Variant:
     settings: dict[str, Any] | None
     """`study.changed(**settings)` is its study. None for estimates made elsewhere."""
     metrics: Metrics | None
-    estimate: np.ndarray | None
-    """On the dataset's periods. Like `metrics`, None if it could not be fitted."""
+    """None if it could not be fitted."""
+    estimate: np.ndarray
+    """On the dataset's periods."""
     cells: dict[str, Any]
     """The columns that only this kind of run has."""
     facts: list[tuple[str, str]] = field(default_factory=list)
     """Labelled lines about it."""
     concept: Concept | None = None
+
+    def fits(self, dataset: Dataset) -> bool:
+        """Whether it has estimates, and they are not left over from other data."""
+        return len(self.estimate) == len(dataset.ends)
+
+    def all_cells(self, dataset: Dataset, pinned: Result | None) -> dict[str, Any]:
+        scores, gain = vars(self.metrics) if self.metrics else {}, np.nan
+        if pinned and self.fits(dataset):
+            theirs = estimates_on(pinned, dataset.ends)
+            gain = difference(dataset.truth, theirs, self.estimate).mae_change
+        first = {"run": self.name, "mae": scores.get("mae"), "gain on pinned": gain}
+        return first | self.cells | {name: scores.get(name) for name in ("r", "mape", "rmse")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,31 +132,23 @@ def error_chart(rows: Sequence[Variant], axis: str) -> Chart | None:
         {each[axis] for each in grid},
         key=lambda value: {"off": -np.inf, "auto": np.inf}.get(value, value),
     )
-    others = (name for name in ("min_r", "min_z", "preselect") if name != axis)
+    others = (name for name in _THRESHOLDS if name != axis)
     varied = [name for name in others if len({each.get(name) for each in grid}) > 1]
     errors: dict[str, np.ndarray] = defaultdict(lambda: np.full(len(values), np.nan))
     for row, settings in zip(rows, grid, strict=True):
         if row.metrics:
-            label = ", ".join(f"{title_of(name)} {setting_text(settings[name])}" for name in varied)
-            errors[label][values.index(settings[axis])] = row.metrics.mae
+            errors[_named(settings, varied)][values.index(settings[axis])] = row.metrics.mae
     lines = tuple(Line(label, errors[label], pen) for pen, label in enumerate(errors, 1))
     ticks = tuple(enumerate(map(setting_text, values)))
     return Chart(np.arange(len(values)), lines, ticks=ticks, from_zero=False) if lines else None
 
 
-def gain_over(pinned: Result, dataset: Dataset, estimate: np.ndarray | None) -> float:
-    """How much smaller the average error is than the pinned run's, where both have estimates."""
-    if estimate is None or len(estimate) != len(dataset.ends):
-        return np.nan
-    errors = np.abs(np.stack([estimates_on(pinned, dataset.ends), estimate]) - dataset.truth)
-    gains = errors[0] - errors[1]
-    return float(np.nanmean(gains)) if np.isfinite(gains).any() else np.nan
-
-
 def _thresholds(row: SweepRow) -> Variant:
     cells = {"fitted": round(row.fitted), "selected": round(row.selected), "r_train": row.r_train}
     facts = [("problem", row.problem)] if row.problem else []
-    return Variant(row.label, row.settings, row.metrics, row.estimate, cells, facts)
+    estimate = np.zeros(0) if row.estimate is None else row.estimate
+    name = _named(row.settings, [each for each in _THRESHOLDS if each in row.settings])
+    return Variant(name, row.settings, row.metrics, estimate, cells, facts)
 
 
 def _concept(engine: Engine, study: Study, row: SweepRow, monitor: Monitor) -> Variant:
@@ -150,14 +157,15 @@ def _concept(engine: Engine, study: Study, row: SweepRow, monitor: Monitor) -> V
         # A saved concept is given by its words, so that the study outlives its deletion.
         words = {"concept": None, "positive": concept.positive, "negative": concept.negative}
         settings = settings | words
-    facts = _phrases(concept) + [("problem", row.problem)] * bool(row.problem)
+    variant = _thresholds(row)
+    facts = _phrases(concept) + variant.facts
     with suppress(InputError):
         best = engine.text_ranking(study.changed(**settings), monitor).order[:_MOST_SIMILAR]
         names = engine.dataset(study, monitor).names
         facts.append(("most similar", ", ".join(names[column] for column in best)))
     name = concept.name if concept.topic == concept.name else f"{concept.name} {concept.topic}"
     cells = {"min_r": settings["min_r"], "fitted": round(row.fitted), "% overlap": row.overlap}
-    return Variant(name, settings, row.metrics, row.estimate, cells, facts, concept)
+    return Variant(name, settings, row.metrics, variant.estimate, cells, facts, concept)
 
 
 def _model(entry: Entry, first: Entry, settings: CompareSettings) -> Variant:
@@ -171,13 +179,17 @@ def _model(entry: Entry, first: Entry, settings: CompareSettings) -> Variant:
     facts = [
         (
             each.season,
-            f"error {figure(each.metrics.mae)}, corr. {figure(each.metrics.r)}, peak height "
-            f"{each.peak_height:+.3g}, timing {each.peak_timing:+}",
+            f"error {figure(each.metrics.mae)}, corr. {figure(each.metrics.r)}, "
+            f"peak off by {figure(each.peak_height)} and {each.peak_timing} late",
         )
         for each in entry.seasons
     ]
     model = {"model": entry.name} if entry.name in settings.models else None
     return Variant(entry.name, model, entry.metrics, entry.estimate, cells, facts)
+
+
+def _named(settings: dict[str, Any], names: Iterable[str]) -> str:
+    return ", ".join(f"{title_of(name)} {setting_text(settings[name])}" for name in names)
 
 
 def _phrases(concept: Concept) -> list[tuple[str, str]]:

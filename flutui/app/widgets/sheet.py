@@ -17,7 +17,7 @@ _BAR_WIDTH = 5
 _MEASURED_ROWS = 200
 _TITLES = {
     "min_z": "meaning",
-    "min_r": "min corr.",
+    "min_r": "corr. over",
     "n": "periods",
     "r": "corr.",
     "r_train": "training corr.",
