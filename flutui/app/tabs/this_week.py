@@ -81,7 +81,7 @@ class ThisWeekTab(Tab):
         if self.differs("chart", self.selected, pipeline.today, pipeline.region):
             self._draw_region(self.selected)
         lead_in = link(LEAD_IN * (not self.store.study.queries), "screen.suggest_queries", "bold")
-        self.notice = Content("\n").join(filter(None, [*self._doubts()[:1], lead_in]))
+        self.notice = Content("\n").join(filter(None, [lead_in, *self._doubts()[:1]]))
 
     def report(self) -> list[Content]:
         bulletin, region = self._bulletin, self.selected
