@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from core.concepts.store import all_concepts
+from core.concepts.concept import all_concepts
 from core.engine import Engine
 from core.experiments.sweep import sweep
 from core.study.experiments import SweepSettings

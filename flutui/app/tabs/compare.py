@@ -10,8 +10,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.content import Content
 
-from core.concepts.concept import PRESETS
-from core.concepts.store import all_concepts, delete_concept, save_concept
+from core.concepts.concept import PRESETS, all_concepts, delete_concept, save_concept
 from core.data.table import Dataset
 from core.export.chart import TRUTH, Chart, Line
 from core.export.courses import estimated_rows

@@ -11,9 +11,8 @@ from textual.binding import Binding
 from textual.containers import Vertical
 from textual.content import Content
 
-from core.concepts.concept import Concept
+from core.concepts.concept import Concept, all_concepts
 from core.concepts.ranking import AUTO_RULE, Ranking
-from core.concepts.store import all_concepts
 from core.study.edits import Side, concept_of, steered, with_typed
 from core.study.settings import Study
 from core.support.errors import InputError

@@ -11,8 +11,7 @@ from textual.content import Content
 
 from core.backtest.explain import Fate, fates, weights_of
 from core.backtest.results import Result
-from core.concepts.ranking import Ranking
-from core.concepts.reasons import reasons
+from core.concepts.ranking import Ranking, reasons
 from core.data.table import Dataset
 from core.engine import Engine
 from core.study.edits import Forcing, Side, forced, steered

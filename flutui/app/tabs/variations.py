@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from core.backtest.results import Result
-from core.concepts.concept import PRESETS, Concept
-from core.concepts.store import find_concept
+from core.concepts.concept import PRESETS, Concept, find_concept
 from core.data.table import Dataset
 from core.engine import Engine
 from core.experiments.compare import Entry, compare
