@@ -46,7 +46,7 @@ def write_tables(folder: Path) -> None:
         "searches per ten million",
         ends,
         list(searches.query_groups()),
-        searches.frequencies(ends, illness, rng),
+        searches.national(ends, illness, rng),
     )
     final = epidemic.reported(illness, rng, 1_500_000)
     write_rows(

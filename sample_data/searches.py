@@ -11,6 +11,8 @@ import numpy as np
 from sample_data.epidemic import drift, waves, yearly
 
 SCARE = np.datetime64("2022-10-22")
+TRAPS, PARTING = ("heating", "film"), np.datetime64("2022-09-03")
+"""The groups that follow the rate by chance, and the day on which they stop."""
 _OTHER_OUTBREAK = np.datetime64("2019-01-19")
 
 
@@ -25,6 +27,17 @@ def query_groups() -> dict[str, str]:
     groups = tomllib.loads(Path(__file__).with_name("queries.toml").read_text("utf-8"))
     pairs = ((text, name) for name in groups for each in groups[name] for text in expand(each))
     return dict(sorted(pairs))
+
+
+def national(ends: np.ndarray, illness: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The frequencies of all of `query_groups`. The trap has a generator of its own."""
+    names, groups = np.array([*query_groups().items()]).T
+    is_trap, values = np.isin(groups, TRAPS), np.zeros((len(ends), len(names)))
+    for part, generator in ((~is_trap, rng), (is_trap, np.random.default_rng(0))):
+        values[:, part] = frequencies(ends, illness, generator, groups[part].tolist())
+    # News names the disease, so in a scare people search for its name and not for its signs.
+    named = ["flu" in name.split() or "influenza" in name for name in names]
+    return np.rint(values * (1 + 2 * np.outer(_burst(ends, SCARE, 3), named))).astype(int)
 
 
 def frequencies(
@@ -62,7 +75,10 @@ def _drivers(
     scare = _burst(ends, SCARE, 2.5)
     cold_weather = yearly(ends, 15, 50) * np.exp(0.3 * drift(rng, ends.shape, 0.7))
     colds = yearly(ends, 350, 70) * np.exp(0.15 * drift(rng, ends.shape, 0.8))
+    usual, parted = yearly(ends, 28, 30), ends >= PARTING
     return {
+        "heating": [(np.where(parted, 2 * yearly(ends, 10, 90), usual), 6)],
+        "film": [(np.where(parted, 2 * yearly(ends, 45, 55), (flu + usual) / 2), 4)],
         "flu": [(flu, 2.5), (colds, 0.4), (scare, 0.6)],
         "flu_news": [(flu**2, 1), (scare, 25)],
         "other_outbreak": [(_burst(ends, _OTHER_OUTBREAK, 5), 15), (scare, 0.5)],

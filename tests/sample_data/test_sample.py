@@ -9,9 +9,10 @@ from core.concepts.ranking import rank
 from core.data.series.dataset import load_dataset
 from core.embeddings.space import query_space
 from core.engine import Engine
+from core.study.edits import steered
 from core.study.file import sample_study
 from sample_data.generate import write_tables
-from sample_data.searches import query_groups
+from sample_data.searches import SCARE, query_groups
 
 FOLDER = Path(sample_data.__file__).parent
 
@@ -27,7 +28,7 @@ def test_the_generator_rebuilds_the_shipped_tables(tmp_path):
 def test_the_sample_has_eight_seasons_and_two_weeks_to_nowcast():
     dataset = load_dataset(sample_study())
     assert len(dataset.ends) > 8 * 52
-    assert 1900 < len(dataset.names) < 2100
+    assert 1900 < len(dataset.names) < 2200
     assert np.isnan(dataset.truth[-3:]).tolist() == [False, True, True]
     assert "simulated" in dataset.truth_name
 
@@ -37,6 +38,17 @@ def test_the_samples_newest_figure_is_incomplete_and_nothing_is_warned_of():
     assert np.isfinite(result.archive.reported[result.pending]).tolist() == [True, False, False]
     assert result.archive.first_replayed <= result.scored[0] and len(result.seasons) == 3
     assert not result.warnings
+
+
+def test_the_sample_shows_the_trap_the_scare_and_what_an_edit_can_do():
+    engine, study = Engine(), sample_study()
+    result = engine.review(study)
+    assert result.baselines["correlation_only"].difference.ratio < 0.85
+    assert any(query_groups()[each.query] == "heating" for each in result.seasons[0].filtered[:5])
+    scared = result.dataset.ends[engine.experiment(study).trace().news_effect > 0.2]
+    assert scared[0] == SCARE and len(scared) < 10
+    edited = engine.review(steered(study, "negative", "cabin fever"))
+    assert edited.metrics.mae < 0.9 * result.metrics.mae
 
 
 def test_regions_with_no_file_opens_the_regional_sample(cli):
