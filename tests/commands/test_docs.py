@@ -118,7 +118,8 @@ def test_the_source_files_that_are_named_exist(page):
 
 
 def test_the_options_exist(cli, capsys):
-    jobs = [f"fetch {job}" for job in ("example", "ilinet", "nhsn", "nssp", "wikipedia")]
+    sources = "example", "ilinet", "nhsn", "nssp", "erviss", "url", "wikipedia"
+    jobs = [f"fetch {source}" for source in sources]
     jobs += ["vectors train", "vectors export", "", *COMMANDS]
     for job in jobs:
         with pytest.raises(SystemExit):
