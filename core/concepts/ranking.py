@@ -310,7 +310,3 @@ def _warnings(source: str, missing: Sequence[str], unscored: Sequence[str]) -> l
             "--include keeps a query."
         )
     return warnings
-
-
-def with_movement(ranking: Ranking, space: QuerySpace, tracking: Tracking) -> Ranking:
-    return ranking.with_tracking(tracking)
