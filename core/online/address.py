@@ -12,8 +12,9 @@ from core.data.files.formats import open_sheets
 from core.data.files.sources import contents
 from core.data.notes import Notes, Unrelated, about
 from core.data.series.folders import files_in, title_of
-from core.data.series.sources import Request, read_sources
+from core.data.series.sources import read_sources
 from core.data.settings import ReadSettings
+from core.data.tables.rows import Request
 from core.online.saving import Fetched
 from core.online.settings import AddressSettings
 from core.support.destination import Destination

@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from core.engine import Engine
+from core.study.settings import Study
 from core.support import download
 
 HEADER = "signal,report_time,geo_type,geo_value,fill_method,reference_time,value,age_group\n"
@@ -83,6 +85,8 @@ def reply(*rows):
             "confirmed_admissions_flu_ew&geo_type=hhs",
             "flu admissions hhs4",
         ),
+        ("nssp --region hhs4", "4", "geo_type=hhs&fill_method=fill_ave", "%flu visits hhs4"),
+        ("nssp --region msa:10180", "10180", "geo_type=msa&fill_method=fill_ave", "msa:10180"),
         ("nssp", "us", "pct_ed_visits_influenza&geo_type=nation", "%flu visits us"),
         (
             "nssp --disease rsv --region county:06001",
@@ -97,6 +101,24 @@ def test_each_series_and_kind_of_region(cli, serve, words, code, asked, heading)
     assert cli("fetch", *words.split(), "--base-url", url).code == 0
     assert seen[0].path.endswith(asked)
     assert Path(f"{words.split()[0]}.csv").read_text().endswith(f"{heading}\n2024-01-06,2.5\n")
+
+
+@pytest.mark.parametrize("more", ["--region tx", "--region states", "--region states --history"])
+@pytest.mark.parametrize(
+    ("words", "unit", "subject"),
+    [
+        ("nssp", "percent", "flu visits"),
+        ("nssp --disease covid", "percent", "COVID-19 visits"),
+        ("nhsn --disease rsv", "count", "RSV hospital admissions"),
+        ("ilinet", "percent", "ILI"),
+    ],
+)
+def test_a_file_carries_its_unit_and_subject_under_any_name(cli, serve, words, more, unit, subject):
+    rows = [(28, state, week, 1 + week % 4) for state in ("tx", "ny") for week in (6, 13, 20, 27)]
+    line = f"fetch {words} {more} --out x.csv --base-url {serve(reply(*rows))[0]}"
+    assert cli(*line.split()).code == 0
+    for dataset in Engine().regions(Study(truth="x.csv", regions="all")).datasets.values():
+        assert (dataset.unit, str(dataset.subject)) == (unit, subject)
 
 
 @pytest.mark.parametrize(("region", "warned"), [("states", 2), ("ny", 1), ("ny_minus_nyc", 0)])
