@@ -18,10 +18,13 @@ LAYERS = [
     "selectors",
     "regressors",
     "metrics",
-    "study",
+    "study forecast_table",
     "backtest",
+    "panel",
+    "outlook",
+    "forecast",
     "engine estimators regions",
-    "outlook nowcast experiments impact posts suggest online export",
+    "nowcast review experiments impact posts suggest online export",
 ]
 MODULES = {
     ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): file

@@ -6,15 +6,16 @@ import numpy as np
 
 from core.backtest import diagnostics
 from core.backtest.experiment import Experiment
+from core.backtest.known.signals import signal_delays
 from core.backtest.results import Backtest, Baseline, FilteredQuery, Result, Season, Selection
 from core.backtest.rivals import FittedRival
+from core.data.notes import listing
 from core.metrics import intervals
 from core.metrics.scores import Metrics, score
 from core.metrics.significance import difference
 
 BASELINE_LABELS = {
     "correlation_only": "correlation only",
-    "without_queries": "without queries",
     "naive": "last known value",
     "seasonal": "seasonal average",
 }
@@ -28,6 +29,10 @@ def assess(
 ) -> Result:
     """`rivals` are the baselines that had to be fitted, by name."""
     dataset, scored = experiment.dataset, experiment.schedule.scored
+    if experiment.plan.is_nowcast:
+        pending = experiment.archive.pending
+        actions = tuple(action for action in backtest.guard_actions if action.row in pending)
+        backtest = replace(backtest, guard_actions=actions)
     unfiltered = rivals.get("correlation_only")
     truth, rival_selections = dataset.truth, unfiltered.selections if unfiltered else {}
     last_folds = experiment.schedule.last_folds()
@@ -56,9 +61,27 @@ def assess(
         metrics=measure(truth, backtest, scored),
         seasons=seasons,
         baselines=_baselines(experiment, backtest, rivals),
-        warnings=diagnostics.warnings(experiment, experiment.ranking, backtest),
+        warnings=(
+            *diagnostics.warnings(experiment, experiment.ranking, backtest),
+            *_unused_signals(experiment),
+        ),
         notes=diagnostics.notes(experiment, backtest),
     )
+
+
+def _unused_signals(experiment: Experiment) -> list[str]:
+    """Those that the model cannot read, and those that end too early for today's estimate."""
+    study, archive = experiment.study, experiment.archive
+    given = [
+        each.names[0] for each in archive.dataset.signals if each.names[0] not in study.exclude
+    ]
+    if given and not experiment.model.uses_signals:
+        return [f"{study.model} reads no signals, so {listing(given)} played no part. Use fusion."]
+    ends, frequency = archive.dataset.ends, archive.dataset.frequency
+    recent = signal_delays(archive.signals(None, ends), len(ends) - 1, frequency)
+    if experiment.plan.is_nowcast and (old := [name for name in given if name not in recent]):
+        return [f"The newest estimate is made without {listing(old)}, for want of a recent value."]
+    return []
 
 
 def _baselines(
@@ -69,7 +92,7 @@ def _baselines(
     estimates |= experiment.archive.baselines(np.flatnonzero(np.isfinite(backtest.estimate)))
     return {
         name: Baseline(
-            BASELINE_LABELS[name],
+            BASELINE_LABELS.get(name) or name.replace("_", " ", 1),
             np.where(np.isfinite(backtest.estimate), estimate, np.nan),
             score(truth[scored], estimate[scored]),
             difference(truth[scored], backtest.estimate[scored], estimate[scored]),

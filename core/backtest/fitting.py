@@ -6,11 +6,12 @@ import numpy as np
 
 from core.backtest.folds import Fold
 from core.backtest.known import Known
+from core.backtest.known.signals import signal_delays
 from core.backtest.results import Selection
 from core.data.table import Dataset
 from core.regressors import model_named
 from core.regressors.base import Fit, History, Model
-from core.regressors.baselines import SEASONAL_AVERAGE
+from core.regressors.baselines import SEASONAL_AVERAGE, shifted
 from core.regressors.filling import fill_in
 from core.selectors.guard import GuardAction, shared_training
 from core.study.settings import Study
@@ -33,6 +34,8 @@ class FittedFold:
     known: Known
     history: History
     guard_actions: list[GuardAction]
+    signal_delays: dict[str, int]
+    """How late each signal was on the day of the fit. It is learned from, and read, that late."""
     filled: dict[int, float] = field(default_factory=dict)
     """The periods whose figure in `history` was filled in, each with its multiple of the error."""
 
@@ -41,6 +44,7 @@ class FittedFold:
         if known.values is not self.known.values and self.known.dataset is known.dataset:
             known = known.on_scale_of(self.known, self.fold.training)
         history, actions = _history(known, self.fold, self.model, self.columns, self.study)
+        history = _with_signals(history, known, self.signal_delays)
         return replace(self, known=known, history=history, guard_actions=actions).filled_in()
 
     def filled_in(self) -> "FittedFold":
@@ -136,10 +140,24 @@ def _fit(
         history = replace(history, relevance=relevance[columns])
     if worried is not None:
         history = replace(history, worried=worried[columns])
+    delays = _signal_delays(known, fold, study) if model.uses_signals else {}
+    history = _with_signals(history, known, delays)
     fit = model.fit(known.lesson(history, fold.training), fold.training)
     return FittedFold(
-        fold, model, columns, study, fit, fit.warnings, known, history, actions
+        fold, model, columns, study, fit, fit.warnings, known, history, actions, delays
     ).filled_in()
+
+
+def _signal_delays(known: Known, fold: Fold, study: Study) -> dict[str, int]:
+    """On the day of the fold's first period. Pending periods are all estimated on the same day."""
+    is_pending = np.isnan(known.dataset.truth[fold.rows.start :]).all()
+    wanted = {name: each for name, each in known.signals.items() if name not in study.exclude}
+    return signal_delays(wanted, fold.rows[-1 if is_pending else 0], known.dataset.frequency)
+
+
+def _with_signals(history: History, known: Known, delays: dict[str, int]) -> History:
+    moved = {name: shifted(known.signals[name], delay) for name, delay in delays.items()}
+    return replace(history, signals={name: each[: known.row + 1] for name, each in moved.items()})
 
 
 def _history(

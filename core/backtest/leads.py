@@ -18,6 +18,7 @@ class Leads:
     """For the queries of a backtest's first fit, each period as it was seen on its own day."""
 
     columns: np.ndarray
+    names: tuple[str, ...]
     scale: np.ndarray
     weight: np.ndarray
     """Low for a query that is often zero, since its moves are mostly noise."""
@@ -29,9 +30,8 @@ class Leads:
         training = fitted.fold.training
         raw, queries = _raw(fitted, training), fitted.history.queries[training]
         weight = np.mean(queries > queries.min(axis=0), axis=0) ** 2
-        leads = cls(
-            fitted.columns, raw.std(axis=0) + 1e-3, weight, np.zeros((periods, len(weight)))
-        )
+        scale, values = raw.std(axis=0) + 1e-3, np.zeros((periods, len(weight)), np.float32)
+        leads = cls(fitted.columns, fitted.history.names, scale, weight, values)
         leads.add(fitted, training)
         return leads
 

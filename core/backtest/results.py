@@ -1,7 +1,8 @@
 """What a run gives: plain data that the app, the commands and the report all show."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,11 +10,25 @@ from core.backtest.known import Archive
 from core.backtest.plan import Plan
 from core.concepts.ranking import Ranking
 from core.data.table import Dataset
+from core.forecast_table import ForecastTable
 from core.metrics.intervals import LOWER, UPPER
 from core.metrics.scores import Metrics
 from core.metrics.significance import Difference
+from core.regressors.parts import Parts
 from core.selectors.guard import GuardAction
 from core.study.settings import Study
+
+
+@dataclass(frozen=True)
+class Share:
+    """One query's part in one period's estimate."""
+
+    column: int
+    query: str
+    contribution: float
+    """In the truth's units."""
+    percent: float
+    """Signed, of the sum of all queries' absolute contributions."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,22 +38,50 @@ class Selection:
     columns: np.ndarray
     weights: np.ndarray
 
+    def shares(self, names: Sequence[str]) -> list[Share]:
+        """Where the weights are what each query adds to one estimate: those, largest first."""
+        sizes = np.abs(self.weights)
+        largest = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+        pairs = zip(self.columns[largest].tolist(), self.weights[largest].tolist(), strict=True)
+        total = float(sizes.sum())
+        return [Share(column, names[column], part, 100 * part / total) for column, part in pairs]
+
 
 @dataclass(frozen=True, eq=False)
 class Backtest:
-    """One model's estimates. Arrays have a row per dataset period, NaN where not estimated."""
+    """One region's rows of the forecast table, and what the fits behind them found.
 
-    estimate: np.ndarray
-    quantiles: np.ndarray
-    """(periods, len(intervals.LEVELS))."""
-    p_rise: np.ndarray
-    """The chance that the final figure is above that of the period before."""
+    Its arrays show the table with a row for each of the dataset's periods, NaN where not estimated.
+    """
+
+    table: ForecastTable
+    ends: np.ndarray
     selections: dict[str, Selection]
     """By season name: the last fit made for that season."""
     drivers: dict[int, Selection]
     """For each pending period, what each query adds to its estimate."""
+    parts: Parts | None
+    """Of the newest pending period's estimate."""
+    out_of_sample: np.ndarray | None
+    """The region's own estimate of every period at the usual delay, out of fold before the test."""
     guard_actions: tuple[GuardAction, ...]
     warnings: tuple[str, ...]
+
+    @cached_property
+    def estimate(self) -> np.ndarray:
+        return self._by_period(self.table.estimate)
+
+    @cached_property
+    def quantiles(self) -> np.ndarray:
+        return self._by_period(self.table.quantiles)
+
+    @cached_property
+    def p_rise(self) -> np.ndarray:
+        return self._by_period(self.table.p_rise)
+
+    @cached_property
+    def news_effect(self) -> np.ndarray:
+        return np.nan_to_num(self._by_period(self.table.news_effect))
 
     @property
     def lower(self) -> np.ndarray:
@@ -48,6 +91,19 @@ class Backtest:
     @property
     def upper(self) -> np.ndarray:
         return self.quantiles[:, UPPER]
+
+    @property
+    def has_queries(self) -> bool:
+        return any(len(each.columns) for each in self.selections.values())
+
+    def table_of(self, rows: np.ndarray) -> ForecastTable:
+        """The forecasts of these periods."""
+        return self.table[np.isin(self.table.date, self.ends[rows])]
+
+    def _by_period(self, column: np.ndarray) -> np.ndarray:
+        values = np.full((len(self.ends), *column.shape[1:]), np.nan)
+        values[self.ends.searchsorted(self.table.date)] = column
+        return values
 
 
 @dataclass(frozen=True)
@@ -84,7 +140,7 @@ class Baseline:
     """The run's error against this baseline's."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Result:
     study: Study
     """With the concept's words and the plan spelled out."""
@@ -100,13 +156,17 @@ class Result:
     metrics: Metrics
     seasons: tuple[Season, ...]
     baselines: dict[str, Baseline]
-    """'naive' and 'seasonal', with 'correlation_only' or, in a nowcast, 'without_queries'."""
+    """'naive', 'seasonal', 'correlation_only', and 'without_' each source that it reads."""
     warnings: tuple[str, ...]
     """What the user should act on."""
     notes: tuple[str, ...] = ()
     """What was put right as a matter of routine."""
     latest: "Result | None" = None
     """The nowcast's run, whose estimates stand for the pending periods."""
+
+    def __repr__(self) -> str:
+        tested = f"{self.plan.test_from} to {self.plan.test_to}"
+        return f"<Result of {self.plan.model}, {tested}: MAE {self.metrics.mae:.4g}>"
 
     @property
     def dataset(self) -> Dataset:
@@ -130,9 +190,10 @@ class Result:
             return self
         backtest = replace(
             self.backtest,
-            estimate=joined(self.backtest.estimate, latest.backtest.estimate),
-            quantiles=joined(self.backtest.quantiles, latest.backtest.quantiles),
-            p_rise=joined(self.backtest.p_rise, latest.backtest.p_rise),
+            table=ForecastTable.joined(
+                [self.backtest.table, latest.backtest.table_of(self.pending)]
+            ),
+            parts=latest.backtest.parts,
             drivers=latest.backtest.drivers,
             guard_actions=self.backtest.guard_actions + latest.backtest.guard_actions,
         )
@@ -142,15 +203,3 @@ class Result:
             if name in latest.baselines
         }
         return replace(self, backtest=backtest, baselines=baselines, latest=latest)
-
-
-@dataclass(frozen=True)
-class Share:
-    """One query's part in one period's estimate."""
-
-    column: int
-    query: str
-    contribution: float
-    """In the truth's units."""
-    percent: float
-    """Signed, of the sum of all queries' absolute contributions."""

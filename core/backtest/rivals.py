@@ -1,13 +1,14 @@
-"""What a run needs of a baseline's backtest. A large set's is kept on disk, for later concepts."""
+"""The baselines that must be fitted: the run without its concept, and without each source."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from core.backtest.experiment import Experiment
-from core.backtest.results import Selection
-from core.backtest.trace import Trace
+from core.backtest.results import Backtest, Selection
+from core.selectors.hybrid import Topic
 from core.support.cache import Entry, cached
 
 _LEAST_REMEMBERED = 5000
@@ -19,11 +20,29 @@ class FittedRival(NamedTuple):
     selections: dict[str, Selection]
 
 
-def fitted_rival(experiment: Experiment, key: Hashable, trace: Callable[[], Trace]) -> FittedRival:
-    """`key` is equal for experiments that give the same backtest."""
+def rival_names(experiment: Experiment) -> list[str]:
+    model, dataset = experiment.model, experiment.dataset
+    names = ["correlation_only"] if dataset.names and not experiment.plan.is_nowcast else []
+    if model.uses_truth and len(experiment.columns(-1)):
+        names.append("without_queries")
+    signals = (each.names[0] for each in dataset.signals if model.uses_signals)
+    return names + [f"without_{name}" for name in signals if name not in experiment.study.exclude]
+
+
+def without_source(experiment: Experiment, rival: str) -> Experiment:
+    """An ablation: the same experiment with no queries, or without one signal."""
+    source, study = rival.removeprefix("without_"), experiment.study
+    if source != "queries":
+        return replace(experiment, study=study.changed(exclude=(*study.exclude, source)))
+    nothing = np.zeros(len(experiment.dataset.names), dtype=bool)
+    return experiment.on(Topic(nothing, nothing))
+
+
+def fitted_rival(experiment: Experiment, key: Hashable, run: Callable[[], Backtest]) -> FittedRival:
+    """A large set's is kept on disk for later concepts, by a `key` that identifies its backtest."""
 
     def build() -> Entry:
-        found = trace()
+        found = run()
         arrays = {"estimate": found.estimate}
         for at, each in enumerate(found.selections.values()):
             arrays |= {f"columns{at}": each.columns, f"weights{at}": each.weights}

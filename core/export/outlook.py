@@ -7,8 +7,7 @@ import numpy as np
 
 from core.backtest.assessment import BASELINE_LABELS
 from core.data.dates.written import with_week_starts
-from core.metrics.intervals import LOWER, MEDIAN, UPPER
-from core.outlook.review import Review
+from core.review import Review
 from core.support.text import Rows
 
 _BASELINES = {name: BASELINE_LABELS[name] for name in ("naive", "seasonal")}
@@ -21,10 +20,12 @@ def review_tables(review: Review, by_region: bool) -> dict[str, Rows]:
 def metrics_table(review: Review) -> Rows:
     rows = []
     for horizon in (*review.horizons, None):
-        ours = review.metrics("outlook", horizon)
+        ours = review.metrics(horizon=horizon)
         rivals = [review.metrics(name, horizon).wis for name in _BASELINES]
+        rivals += [each.metrics(horizon=horizon).wis for each in review.without.values()]
         rows.append((str(horizon or "all"), ours.n, ours.mae, ours.coverage, ours.wis, *rivals))
-    return ("horizon", "n", "mae", "coverage", "wis", *(f"{n}_wis" for n in _BASELINES)), rows
+    names = *_BASELINES, *(f"without_{name}" for name in review.without)
+    return ("horizon", "n", "mae", "coverage", "wis", *(f"{name}_wis" for name in names)), rows
 
 
 def review_verdict(review: Review) -> str:
@@ -39,9 +40,12 @@ def review_verdict(review: Review) -> str:
 
 def review_document(review: Review) -> dict[str, Any]:
     def scores(horizon: int | None) -> dict[str, Any]:
+        rivals = {name: review.metrics(name, horizon) for name in _BASELINES}
+        for name, each in review.without.items():
+            rivals[f"without_{name}"] = each.metrics(horizon=horizon)
         return {
-            "metrics": asdict(review.metrics("outlook", horizon)),
-            "baselines": {name: asdict(review.metrics(name, horizon)) for name in _BASELINES},
+            "metrics": asdict(review.metrics(horizon=horizon)),
+            "baselines": {name: asdict(each) for name, each in rivals.items()},
         }
 
     return scores(None) | {
@@ -52,14 +56,10 @@ def review_document(review: Review) -> dict[str, Any]:
 
 
 def _forecasts(review: Review, by_region: bool) -> Rows:
-    header = "region", "date", "horizon", "truth", "estimate", "lower", "upper", *_BASELINES
-    rows = [
-        (
-            *(each.region, each.end.item(), each.horizon, each.truth),
-            *each.quantiles["outlook"][[MEDIAN, LOWER, UPPER]].tolist(),
-            *(float(each.quantiles[name][MEDIAN]) for name in _BASELINES),
-        )[not by_region :]
-        for each in review.forecasts
-    ]
-    ends = np.unique([each.end for each in review.forecasts])
-    return with_week_starts((header[not by_region :], rows), ends)
+    own = review.of()
+    names = "region", "date", "horizon", "estimate", "lower", "upper"
+    columns = {name: getattr(own.table, name) for name in names}
+    columns |= {"truth": own.truth} | {name: review.of(name).table.estimate for name in _BASELINES}
+    header = (*names[:3], "truth", *names[3:], *_BASELINES)[not by_region :]
+    rows = list(zip(*(columns[name].tolist() for name in header), strict=True))
+    return with_week_starts((header, rows), np.unique(own.table.date))

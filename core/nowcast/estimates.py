@@ -2,7 +2,6 @@
 
 import datetime as dt
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,13 +13,16 @@ from core.backtest.results import Result, Share
 from core.data.dates.periods import period_numbers
 from core.data.table import Table
 from core.engine import Engine
-from core.metrics.intervals import LEVELS, LOWER, MEDIAN, UPPER, chance_above
+from core.forecast.outlook import OutlookForecaster, outlook_panel
+from core.forecast.rolling import rolling_origin
+from core.forecast_table import ForecastTable
+from core.metrics.intervals import LEVELS
 from core.nowcast import flags
 from core.nowcast.intensity import Intensity, Thresholds, onset, thresholds
-from core.outlook.ahead import Outlook, look_ahead
 from core.outlook.season import Season
+from core.panel.panel import summed_region
 from core.regions import each_region
-from core.regressors.filling import are_counts
+from core.regressors.parts import Parts
 from core.study.settings import Study
 from core.support.progress import SILENT, Monitor
 
@@ -66,10 +68,12 @@ class Estimate:
         return None if self.onset is None else self.estimate > self.onset
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Nowcast:
     result: Result
     """The short backtest that leads up to the estimates."""
+    table: ForecastTable
+    """Today's rows of the forecast table. `estimates` and `outlook` show the same rows."""
     last_date: dt.date
     last_truth: float
     """With `last_date`, the newest official figure that is taken as it is."""
@@ -83,9 +87,18 @@ class Nowcast:
     season: Season | None = None
     """With a `horizon`: the paths to the season's end, and its peak."""
 
+    def __repr__(self) -> str:
+        shown = (f"{each.date} {each.estimate:.4g}" for each in self.periods[-NEWEST_SHOWN:])
+        return f"<Nowcast: {', '.join(shown) or 'nothing to estimate'}>"
+
     @property
     def periods(self) -> tuple[Estimate, ...]:
         return self.estimates + self.outlook
+
+    @property
+    def parts(self) -> Parts | None:
+        """What each source contributes to the newest estimate; None with nothing to estimate."""
+        return self.result.backtest.parts
 
     @property
     def reporting(self) -> flags.Reporting:
@@ -126,9 +139,8 @@ def nowcast(
     engine: Engine, study: Study, monitor: Monitor = SILENT, today: dt.date | None = None
 ) -> Nowcast:
     """The study's test range plays no part. Input is judged stale against `as_of` or `today`."""
-    (found,) = _with_outlooks(
-        {"": _present(engine, study, monitor, today)}, study, monitor
-    ).values()
+    present = {engine.name(study, monitor): _present(engine, study, monitor, today)}
+    (found,) = _with_outlooks(present, study, None, monitor).values()
     return found
 
 
@@ -138,16 +150,14 @@ def nowcast_regions(
     regional = each_region(
         lambda own, watcher: _present(own, study, watcher, today), engine, study, monitor
     )
-    return replace(regional, found=_with_outlooks(regional.found, study, monitor))
+    total = summed_region(engine.regions(study, monitor))
+    return replace(regional, found=_with_outlooks(regional.found, study, total, monitor))
 
 
 def _present(engine: Engine, study: Study, monitor: Monitor, today: dt.date | None) -> Nowcast:
     result = engine.latest(study, monitor)
-    dataset, figures = result.dataset, result.archive.whole_truth()
-    estimates = tuple(
-        _estimate(result, figures, row, engine.shares(result, row, monitor))
-        for row in result.pending.tolist()
-    )
+    dataset, table = result.dataset, result.backtest.table_of(result.pending)
+    estimates = _estimates(result, table)
     stale = flags.stale_input(result, study.as_of or today or dt.date.today())
     spikes = [
         f"The estimate for {each.date} rests on one spiking query, '{each.spiking_query}'. "
@@ -158,6 +168,7 @@ def _present(engine: Engine, study: Study, monitor: Monitor, today: dt.date | No
     last = np.flatnonzero(np.isfinite(dataset.truth))[-1]
     return Nowcast(
         result=result,
+        table=table,
         last_date=dataset.ends[last].item(),
         last_truth=float(dataset.truth[last]),
         estimates=estimates,
@@ -166,71 +177,60 @@ def _present(engine: Engine, study: Study, monitor: Monitor, today: dt.date | No
     )
 
 
-def _with_outlooks(found: dict[str, Nowcast], study: Study, monitor: Monitor) -> dict[str, Nowcast]:
+def _with_outlooks(
+    found: dict[str, Nowcast], study: Study, total: str | None, monitor: Monitor
+) -> dict[str, Nowcast]:
     if not study.horizon:
         return found
-    outlooks = look_ahead({name: each.result for name, each in found.items()}, study, monitor)
+    archives = {name: each.result.archive for name, each in found.items()}
+    panel = outlook_panel(archives, study, total, monitor)
+    nowcasts = {name: each.result.backtest for name, each in found.items()}
+    forecaster = OutlookForecaster(panel, study, nowcasts)
+    tables = rolling_origin(panel, forecaster, [None], monitor).by_region(panel.names)
+    highs = {name: each.thresholds and each.thresholds.high for name, each in found.items()}
+    seasons, problems = forecaster.seasons(panel.as_of(None), highs), forecaster.start.problems
     return {
         name: replace(
             each,
-            outlook=tuple(_ahead(each.result, outlooks[name])),
-            warnings=each.warnings + outlooks[name].warnings,
+            table=ForecastTable.joined([each.table, tables[name]]),
+            outlook=_estimates(each.result, tables[name]),
+            season=seasons.get(name),
+            warnings=each.warnings
+            + ((problems[name],) if name in problems else forecaster.warnings),
         )
         for name, each in found.items()
     }
 
 
-def _ahead(result: Result, outlook: Outlook) -> Iterator[Estimate]:
-    if not len(outlook.ends):
-        return
-    dataset, figures, before = result.dataset, result.archive.whole_truth(), outlook.start
-    rows = period_numbers(outlook.ends, dataset.ends[0], dataset.frequency).tolist()
-    weighed = result.archive.weighed(outlook.quantiles, outlook.ends)
-    if are_counts(result.archive.reported):
-        weighed = weighed.round()
-    for at, (end, quantiles) in enumerate(zip(outlook.ends, weighed.tolist(), strict=True)):
-        is_moved = quantiles != outlook.quantiles[at].tolist()
-        levels, estimate = thresholds(figures, result.plan.season_start, end), quantiles[MEDIAN]
-        yield Estimate(
-            row=rows[at],
-            date=end.item(),
+def _estimates(result: Result, table: ForecastTable) -> tuple[Estimate, ...]:
+    """Rows of the forecast table, each with what a reader needs beside it."""
+    dataset, archive, found = result.dataset, result.archive, []
+    figures = archive.whole_truth()
+    rows = period_numbers(table.date, dataset.ends[0], dataset.frequency).tolist()
+    for at, row in enumerate(rows):
+        season = figures, result.plan.season_start, table.date[at]
+        estimate, levels = float(table.estimate[at]), thresholds(*season)
+        drivers = result.backtest.drivers.get(row)
+        shares = drivers.shares(dataset.names) if drivers else []
+        reported = float(archive.reported[row]) if drivers else math.nan
+        each = Estimate(
+            row=row,
+            date=table.date[at].item(),
             estimate=estimate,
-            lower=quantiles[LOWER],
-            upper=quantiles[UPPER],
-            quantiles=dict(zip(LEVELS.tolist(), quantiles, strict=True)),
-            reported=None,
-            p_rise=chance_above(weighed[at], before) if is_moved else float(outlook.p_rise[at]),
-            change=estimate - before,
+            lower=float(table.lower[at]),
+            upper=float(table.upper[at]),
+            quantiles=dict(zip(LEVELS.tolist(), table.quantiles[at].tolist(), strict=True)),
+            reported=None if math.isnan(reported) else reported,
+            p_rise=float(table.p_rise[at]),
+            change=estimate - float(table.before[at]),
             intensity=levels.intensity(estimate) if levels else None,
             thresholds=levels,
-            drivers=(),
-            spiking_query=None,
-            horizon=int(outlook.horizons[at]),
-            p_doubt=result.archive.chance_wrong(rows[at]),
-            onset=onset(figures, result.plan.season_start, end),
+            drivers=tuple(shares[:_DRIVERS]),
+            spiking_query=flags.spiking_query(result, row, shares) if shares else None,
+            horizon=int(table.horizon[at]),
+            p_doubt=archive.chance_wrong(row),
+            news_effect=float(table.news_effect[at]),
+            onset=onset(*season),
         )
-        before = estimate
-
-
-def _estimate(result: Result, figures: Table, row: int, shares: list[Share]) -> Estimate:
-    dataset, backtest = result.dataset, result.backtest
-    estimate, reported = float(backtest.estimate[row]), float(result.archive.reported[row])
-    before = (backtest.estimate if row > result.pending[0] else dataset.truth)[row - 1]
-    levels = thresholds(figures, result.plan.season_start, dataset.ends[row])
-    return Estimate(
-        row=row,
-        date=dataset.ends[row].item(),
-        estimate=estimate,
-        lower=float(backtest.lower[row]),
-        upper=float(backtest.upper[row]),
-        quantiles=dict(zip(LEVELS.tolist(), backtest.quantiles[row].tolist(), strict=True)),
-        reported=None if math.isnan(reported) else reported,
-        p_rise=float(backtest.p_rise[row]),
-        change=estimate - float(before),
-        intensity=levels.intensity(estimate) if levels else None,
-        thresholds=levels,
-        drivers=tuple(shares[:_DRIVERS]),
-        spiking_query=flags.spiking_query(result, row, shares),
-        p_doubt=result.archive.chance_wrong(row),
-        onset=onset(figures, result.plan.season_start, dataset.ends[row]),
-    )
+        found.append(each)
+    return tuple(found)

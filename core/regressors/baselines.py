@@ -10,7 +10,7 @@ from core.regressors.base import History, Model
 def last_known(truth: np.ndarray, delay: int) -> np.ndarray:
     """For each period, the newest figure that is at least `delay` periods old."""
     newest = np.maximum.accumulate(np.where(np.isfinite(truth), np.arange(len(truth)), 0))
-    return _shifted(truth[newest], delay)
+    return shifted(truth[newest], delay)
 
 
 def seasonal_average(truth: np.ndarray, per_year: float, delay: int = 1) -> np.ndarray:
@@ -19,14 +19,14 @@ def seasonal_average(truth: np.ndarray, per_year: float, delay: int = 1) -> np.n
     lags = np.round(np.arange(1, len(truth) / per_year + 1) * per_year).astype(int)
     total, count = np.zeros((2, len(truth)))
     for lag in lags[lags >= delay]:
-        total += _shifted(figures, lag, 0)
-        count += _shifted(known, lag, 0)
+        total += shifted(figures, lag, 0)
+        count += shifted(known, lag, 0)
     with np.errstate(invalid="ignore"):
-        overall = _shifted(figures.cumsum() / known.cumsum(), delay)
+        overall = shifted(figures.cumsum() / known.cumsum(), delay)
         return np.where(count > 0, total / count, overall)
 
 
-def _shifted(values: np.ndarray, lag: int, fill: float = np.nan) -> np.ndarray:
+def shifted(values: np.ndarray, lag: int, fill: float = np.nan) -> np.ndarray:
     return np.concatenate([np.full(min(lag, len(values)), fill), values])[: len(values)]
 
 

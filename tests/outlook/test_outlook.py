@@ -3,17 +3,11 @@ import json
 
 import numpy as np
 import pytest
-from sklearn.linear_model import Ridge
 
 from core.engine import Engine
 from core.metrics.intervals import LEVELS
 from core.nowcast import nowcast, nowcast_regions
-from core.outlook import model
-from core.outlook.examples import Examples
-from core.outlook.lending import lent_to
-from core.outlook.panel import Panel
-from core.outlook.review import review
-from core.outlook.signals import Signals
+from core.review import review
 from core.support.errors import InputError
 from tests.nowcast.test_nowcast import waiting
 from tests.outlook.epidemics import LAST, epidemics, written
@@ -29,10 +23,6 @@ def outlooks(study, **settings):
 
 def quantiles(found):
     return np.array([list(each.quantiles.values()) for each in found.outlook])
-
-
-def weekly(values):
-    return Panel(np.datetime64(LAST) + 7 * np.arange(1 - len(values), 1), "weekly", values)
 
 
 def test_the_outlook_follows_the_nowcast_in_the_json_with_the_same_keys(cli, tmp_path):
@@ -51,7 +41,6 @@ def test_the_outlook_follows_the_nowcast_in_the_json_with_the_same_keys(cli, tmp
         assert (each["p_rise"] > 0.5) == (each["change"] > 0)
         assert list(map(float, each["quantiles"])) == LEVELS.tolist()
         assert (np.diff(list(each["quantiles"].values())) >= 0).all()
-    assert any("history is short" in each for each in ahead["warnings"])
 
 
 def test_fresh_searches_carry_into_it(tmp_path):
@@ -96,23 +85,7 @@ def test_seasons_lent_from_the_other_hemisphere_help_a_short_series(tmp_path, le
     )
     alone, helped = (review(Engine(), study.changed(learn_from=each)) for each in (None, panel))
     assert helped.metrics().wis < alone.metrics().wis < alone.metrics("naive").wis
-    assert helped.warnings == () and "history is short" in alone.warnings[0]
-
-
-@pytest.mark.parametrize(("peak", "moved"), [(0.08, 0), (0.0, 0), (0.58, 0.5)])
-def test_a_lent_calendar_is_moved_only_if_its_seasons_plainly_differ(peak, moved):
-    lent = lent_to(weekly(epidemics(110, peak=peak)), weekly(epidemics(420, seed=1)))
-    assert lent.moved == pytest.approx(moved, abs=0.06)
-
-
-def test_the_common_scale_can_be_undone():
-    values = epidemics(60, 2)
-    signals, where = (
-        Signals.of(weekly(values)),
-        (np.array([9, 50]), np.array([0, 1]), np.array([1, 4])),
-    )
-    back = signals.figures(*where, signals.changes(*where)[:, None])
-    assert back[:, 0] == pytest.approx([values[10, 0], values[54, 1]])
+    assert helped.warnings == ()
 
 
 def test_daily_figures_keep_their_weekends(tmp_path):
@@ -166,9 +139,8 @@ def test_the_backtest_repeats_what_the_nowcast_gave_on_the_day(cli, tmp_path):
     study = written(tmp_path, values).changed(horizon=2, test_from=day)
     found = review(Engine(), study)
     (live, _) = outlooks(study, horizon=2, as_of=day + dt.timedelta(2))
-    first = found.forecasts[0]
-    assert first.quantiles["outlook"] == pytest.approx(quantiles(live)[0])
-    assert (first.truth, first.quantiles["naive"][11]) == (values[-7, 0], values[-8, 0])
+    assert found.of().table.quantiles[0] == pytest.approx(quantiles(live)[0])
+    assert (found.truth[0], found.of("naive").table.estimate[0]) == (values[-7, 0], values[-8, 0])
 
     words = ["--batch", "--truth", study.truth, "--regions=all", "--horizon=2", "--test-from", day]
     document = json.loads(cli(*words, "--format=json", "--out", tmp_path / "out").out)["outlook"]
@@ -176,19 +148,3 @@ def test_the_backtest_repeats_what_the_nowcast_gave_on_the_day(cli, tmp_path):
     assert document["metrics"]["wis"] == found.metrics().wis
     assert (tmp_path / "out/outlook.csv").read_text() == cli(*words, "--format=csv").out
     assert "the better baseline" in " ".join(cli(*words).out.split())
-
-
-def test_the_ridge_regression_is_scikit_learns(monkeypatch):
-    rng = np.random.default_rng(0)
-    x, y, weights = rng.normal(size=(60, 5)), rng.normal(size=60), rng.uniform(size=60)
-    folds, weights = [np.arange(60) % 2 == fold for fold in (0, 1)], weights / weights.mean()
-    monkeypatch.setattr(model, "_terms", lambda inputs, knots: inputs)
-    examples = Examples(np.column_stack([np.ones(60), x]), y, weights, folds[1])
-    ours, unseen = model._linear(examples, 0, folds)
-    misses = y - Ridge(model._PENALTY).fit(x, y, weights).predict(x)
-    robust = weights / np.maximum(np.abs(misses), model._SMALL_ERROR)
-    robust /= robust.mean()
-    other = Ridge(model._PENALTY).fit(x[folds[1]], y[folds[1]], robust[folds[1]])
-    assert unseen[0] == pytest.approx(other.predict(x[folds[0]]))
-    theirs = Ridge(model._PENALTY).fit(x, y, robust)
-    assert ours == pytest.approx([theirs.intercept_, *theirs.coef_])

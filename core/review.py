@@ -1,0 +1,104 @@
+"""The outlook's backtest: each round from what was known on its day, scored by horizon."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.backtest.known import Archive
+from core.backtest.plan import backtest_plan
+from core.backtest.results import Backtest
+from core.engine import Engine
+from core.forecast.baselines import WithBaselines
+from core.forecast.outlook import OutlookForecaster, outlook_panel
+from core.forecast.rolling import rolling_origin
+from core.forecast_table import ForecastTable
+from core.metrics.intervals import weighted_interval_score
+from core.metrics.scores import Metrics, score
+from core.panel.panel import Panel, summed_region
+from core.regions import each_region
+from core.study.settings import NOWCAST_MODEL, Study
+from core.support.errors import InputError
+from core.support.progress import SILENT, Monitor
+
+_MOST_ROUNDS = 160
+
+
+@dataclass(frozen=True, eq=False)
+class Review:
+    table: ForecastTable
+    """The outlook's forecasts, and those of 'naive' and 'seasonal' for the same periods."""
+    truth: np.ndarray
+    """Each row's final figure."""
+    warnings: tuple[str, ...]
+    without: Mapping[str, "Review"]
+    """The same backtest without each signal."""
+
+    def of(self, model: str = NOWCAST_MODEL, horizon: int | None = None) -> "Review":
+        """One model's rows, at all horizons unless one is given."""
+        rows = (self.table.model == model) & ((self.table.horizon == horizon) | (horizon is None))
+        return replace(self, table=self.table[rows], truth=self.truth[rows])
+
+    def metrics(self, model: str = NOWCAST_MODEL, horizon: int | None = None) -> Metrics:
+        """Over all the regions."""
+        own = self.of(model, horizon)
+        table, truth = own.table, own.truth
+        inside = (table.lower <= truth) & (truth <= table.upper)
+        wis = weighted_interval_score(truth, table.quantiles)
+        return replace(score(truth, table.estimate), coverage=float(inside.mean()), wis=wis)
+
+    @property
+    def horizons(self) -> list[int]:
+        return np.unique(self.table.horizon).tolist()
+
+
+def review(engine: Engine, study: Study, monitor: Monitor = SILENT) -> Review:
+    """The rounds are the days of the study's test periods."""
+    study = study.changed(model=study.model or NOWCAST_MODEL)
+    datasets = engine.regions(study, monitor).datasets.values()
+    signals = dict.fromkeys(each.names[0] for dataset in datasets for each in dataset.signals)
+    without = {
+        name: _replayed(engine, study.changed(exclude=(*study.exclude, name)), monitor)
+        for name in signals
+        if name not in study.exclude
+    }
+    return replace(_replayed(engine, study, monitor), without=without)
+
+
+def _replayed(engine: Engine, study: Study, monitor: Monitor) -> Review:
+    def prepared(own: Engine, watcher: Monitor) -> tuple[Archive, Backtest | None]:
+        archive = own.archive(study, watcher)
+        has_news = archive.dataset.names or archive.dataset.signals
+        return archive, own.backtest(own.experiment(study, watcher), watcher) if has_news else None
+
+    found = each_region(prepared, engine, study, monitor).found
+    archives = {name: archive for name, (archive, _) in found.items()}
+    panel = outlook_panel(archives, study, summed_region(engine.regions(study, monitor)), monitor)
+    nowcasts = {name: backtest for name, (_, backtest) in found.items() if backtest}
+    outlook = OutlookForecaster(panel, study, nowcasts)
+    forecaster, rounds = WithBaselines(outlook), _rounds(panel, study)
+    table = rolling_origin(panel, forecaster, rounds, monitor, "Replaying the outlook")
+    final = panel.as_of(None).final_figures
+    rows = panel.rows_of(table.date).clip(max=len(final))
+    final = np.vstack([final, np.full(len(panel.names), np.nan)])
+    truth = final[rows, [panel.columns[name] for name in table.region]]
+    if not np.isfinite(truth).any():
+        raise InputError(
+            "The outlook cannot be tested: no test period has a figure before it and one after "
+            "it. Bring a longer series, or change --test-from."
+        )
+    return Review(table[np.isfinite(truth)], truth[np.isfinite(truth)], outlook.warnings, {})
+
+
+def _rounds(panel: Panel, study: Study) -> list[np.datetime64]:
+    """The test periods of any region that have a figure, and one before it on their day."""
+    tested = {}
+    for name, archive in panel.archives.items():
+        plan, ends = backtest_plan(study, archive), archive.dataset.ends
+        has_figure = np.isfinite(archive.dataset.truth) & ~archive.skipped
+        has_figure[: has_figure.argmax() + archive.delay] = False
+        first, last = np.datetime64(plan.test_from), np.datetime64(plan.test_to)
+        tested[name] = has_figure & (ends >= first) & (ends <= last)
+    rounds = panel.ends[panel.dense(tested, fill=0).any(axis=1)]
+    spaced = np.linspace(0, len(rounds) - 1, min(len(rounds), _MOST_ROUNDS))
+    return list(rounds[spaced.round().astype(int)])
