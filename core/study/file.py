@@ -9,6 +9,7 @@ from typing import Any
 
 from core.concepts.concept import PRESETS
 from core.embeddings.settings import NamedInFile
+from core.study.frames import is_in_memory
 from core.study.jobs import JobSettings
 from core.study.settings import Study
 from core.support.errors import InputError
@@ -56,6 +57,8 @@ def study_text(
 
     if path.suffix.lower() != ".toml":
         raise InputError(f"A study's name ends in .toml, and {path.name!r} does not.")
+    if any(map(is_in_memory, study.files())):
+        raise InputError("A study file names its data. Save the DataFrames as files first.")
     if study.concept and study.concept.upper() not in PRESETS:
         # A saved concept exists on this machine only, so the file gets its words.
         concept = study.resolved_concept()

@@ -8,6 +8,7 @@ from typing import Literal, Self
 from core.concepts.settings import ConceptSettings
 from core.data.settings import DataSettings
 from core.regressors import MODELS, Refit
+from core.study.frames import as_paths
 from core.study.timing import TimingSettings
 from core.support.settings import (
     choice,
@@ -91,6 +92,11 @@ class Study(TimingSettings, ConceptSettings, DataSettings):
         "DATE",
         compare=False,
     )
+
+    def __post_init__(self) -> None:
+        for name in ("queries", "truth", "signal", "population", "learn_from"):
+            object.__setattr__(self, name, as_paths(getattr(self, name), name))
+        super().__post_init__()
 
     @property
     def review_model(self) -> str:

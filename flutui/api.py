@@ -1,0 +1,185 @@
+"""The Python interface: DataFrames in and out, with the same figures as the commands."""
+
+import html
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, fields
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from core import Engine, InputError, Study, open_study
+from core.backtest.regional import Regional
+from core.backtest.results import Result
+from core.export import tables
+from core.export.chart import Chart
+from core.export.courses import estimates_chart, recent_chart
+from core.export.nowcast import nowcast_table, track_record
+from core.export.outlook import metrics_table, review_tables, review_verdict
+from core.export.page import escaped, page
+from core.export.regional import regional_warnings, stacked_tables
+from core.export.svg import chart_svg, legend_html
+from core.export.verdict import verdict
+from core.forecast_table import ForecastTable
+from core.nowcast import nowcast_regions
+from core.regions import run_regions
+from core.review import review
+from core.support.settings import suggestion
+from core.support.text import Rows, printable
+
+Data: TypeAlias = str | Path | pd.Series | pd.DataFrame | list[Any] | None
+_SHOWN = ["region", "date", "horizon", "estimate", "lower", "upper"]
+_ROWS_SHOWN = 8
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    """The outcome of `nowcast` or `backtest`. Each table has a `region` column."""
+
+    study: Study
+    estimates: pd.DataFrame
+    """A row for each region and period, with the columns of the command's CSV."""
+    quantiles: pd.DataFrame
+    """The forecast table: a row for each of 23 quantile levels of each estimate."""
+    queries: pd.DataFrame
+    metrics: pd.DataFrame
+    """A row for each region. A nowcast's are those of the periods just before it."""
+    baselines: pd.DataFrame
+    """Each baseline's errors, with those of the run without each of its sources."""
+    summary: str
+    warnings: tuple[str, ...]
+    chart: Chart | None
+    """The first region's."""
+    parts: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """What each source contributes to a nowcast's newest estimate."""
+    outlook_metrics: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """A backtest's errors at each horizon."""
+
+    def __repr__(self) -> str:
+        table = self._newest().to_string(index=False, float_format="{:.4g}".format, max_colwidth=24)
+        return "\n".join([*map(printable, [self._heading(), *table.splitlines()])])
+
+    def _repr_html_(self) -> str:
+        """A page of its own in a frame, so that its styles leave the notebook alone."""
+        body = [f"<p>{escaped(self._heading())}</p>"]
+        if self.chart:
+            body += [chart_svg(self.chart, "The estimates"), legend_html([self.chart], {})]
+        body.append(self._newest().to_html(index=False, float_format="{:.4g}".format, border=0))
+        source = html.escape(page("flutui", body))
+        return f'<iframe sandbox srcdoc="{source}" width="100%" height="700"></iframe>'
+
+    def _heading(self) -> str:
+        counts = f"{len(self.estimates):,} estimates, {len(self.warnings):,} warnings."
+        return f"flutui run: {counts} {self.summary}".strip()
+
+    def _newest(self) -> pd.DataFrame:
+        return self.estimates[_SHOWN].tail(_ROWS_SHOWN)
+
+
+def nowcast(
+    queries: Data | Study = None, truth: Data = None, *, signals: Data = None, **settings: Any
+) -> Run:
+    """Estimate the periods that have no final figure yet, and with `horizon=N` the next N.
+
+    Each input is a path, a Series or a DataFrame, wide or long, or a list of them. `queries` may
+    also be a `Study` or a study file. The keywords are the study's settings.
+    """
+    study = _study(queries, truth, signals, settings)
+    regional = nowcast_regions(_engine(), study)
+    found, first = regional.found, next(iter(regional.found.values()))
+    results = {name: each.result for name, each in found.items()}
+    parts = {name: asdict(each.parts) for name, each in found.items() if each.parts}
+    return Run(
+        study,
+        estimates=_stacked(found, nowcast_table),
+        quantiles=_quantiles({name: each.table for name, each in found.items()}),
+        **_assessments(results),
+        summary=f"{first.hedge} {track_record(first)}".strip() if len(found) == 1 else "",
+        warnings=regional_warnings(regional, lambda each: each.warnings),
+        chart=recent_chart(first),
+        parts=pd.json_normalize([{"region": name} | own for name, own in parts.items()]),
+    )
+
+
+def backtest(
+    queries: Data | Study = None, truth: Data = None, *, signals: Data = None, **settings: Any
+) -> Run:
+    """Test a model on the past, as `flutui --batch` does. The arguments are those of `nowcast`."""
+    study = _study(queries, truth, signals, settings)
+    regional = (
+        run_regions(_engine(), study)
+        if study.queries or not study.horizon
+        else Regional({}, {}, ())
+    )
+    results = regional.found
+    estimates = [_stacked(results, lambda each: tables.estimates_table(each, each.scored))]
+    estimates[0]["horizon"] = 0
+    scored = {name: each.backtest.table_of(each.scored) for name, each in results.items()}
+    summaries = [verdict(each) for each in results.values()] if len(results) == 1 else []
+    warnings = regional_warnings(regional, lambda each: each.warnings)
+    quantiles, outlook_metrics = [_quantiles(scored)], pd.DataFrame()
+    if study.horizon:
+        outlook = review(_engine(), study)
+        estimates.append(_frame(review_tables(outlook, by_region=True)["outlook"]))
+        quantiles.append(outlook.of().table.long())
+        outlook_metrics = _frame(metrics_table(outlook))
+        summaries.append(review_verdict(outlook))
+    return Run(
+        study,
+        estimates=_joined(estimates),
+        quantiles=_joined(quantiles),
+        **_assessments(results),
+        summary=" ".join(summaries),
+        warnings=warnings,
+        chart=next(map(estimates_chart, results.values()), None),
+        outlook_metrics=outlook_metrics,
+    )
+
+
+@cache
+def _engine() -> Engine:
+    """One for all calls, so that a changed setting redoes only what it affects."""
+    return Engine()
+
+
+def _study(queries: Data | Study, truth: Data, signals: Data, settings: dict[str, Any]) -> Study:
+    known = [each.name for each in fields(Study)]
+    for name in (each for each in settings if each not in known):
+        raise InputError(f"There is no setting {name!r}.{suggestion(name, known)}")
+    if isinstance(queries, str | Path) and Path(queries).suffix.lower() == ".toml":
+        queries = open_study(queries)
+    study, queries = (queries, None) if isinstance(queries, Study) else (Study(), queries)
+    data = {"queries": queries, "truth": truth, "signal": signals}
+    return study.changed(
+        **settings | {name: each for name, each in data.items() if each is not None}
+    )
+
+
+def _assessments(results: Mapping[str, Result]) -> dict[str, Any]:
+    metrics = [{"region": name} | asdict(each.metrics) for name, each in results.items()]
+    return {
+        "queries": _stacked(results, tables.queries_table),
+        "metrics": pd.DataFrame(metrics),
+        "baselines": _stacked(results, tables.baselines_table),
+    }
+
+
+def _quantiles(by_region: Mapping[str, ForecastTable]) -> pd.DataFrame:
+    return ForecastTable.joined(list(by_region.values())).long()
+
+
+def _stacked(outcomes: Mapping[str, Any], table_of: Callable[[Any], Rows]) -> pd.DataFrame:
+    by_region = {name: {"": table_of(each)} for name, each in outcomes.items()}
+    return _frame(stacked_tables(by_region, "region")[""]) if outcomes else pd.DataFrame()
+
+
+def _frame(table: Rows) -> pd.DataFrame:
+    header, rows = table
+    frame = pd.DataFrame(list(rows), columns=list(header))
+    days = frame.columns.intersection(["date", "week_start"])
+    return frame.astype(dict.fromkeys(days, "datetime64[s]"))
+
+
+def _joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat([each for each in frames if len(each)] or frames, ignore_index=True)
