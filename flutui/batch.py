@@ -15,8 +15,8 @@ from core.export.folder import as_csv, export_regions, run_folder
 from core.export.outlook import metrics_table, review_document, review_tables, review_verdict
 from core.export.regional import regional_document, regional_tables, regional_warnings
 from core.export.verdict import verdict
-from core.outlook.review import Review, review
 from core.regions import run_regions
+from core.review import Review, review
 from core.study.owner import check_saving, save_safely
 from core.study.settings import Study
 from core.support.progress import Monitor
