@@ -16,7 +16,7 @@ from benchmarks.measuring import reference_data, run_module
 from core import Engine, Study
 from core.metrics.intervals import weighted_interval_score
 from core.nowcast import nowcast_regions
-from core.outlook.review import review
+from core.review import review
 
 TASK = ["reference_date", "location", "horizon"]
 RIVALS = ["FluSight-baseline", "UMass-flusion", "PSI-PROF"]
