@@ -144,6 +144,7 @@ FUSION = Model(
     refit="step",
     uses_truth=True,
     uses_signals=True,
+    weighs_relevance=True,
     fills_in=True,
     learns_between_fits=True,
     learns_from_regions=True,

@@ -141,6 +141,8 @@ class FeatureMaker:
         # Signal over noise would be r / (1 - r²). The cube mutes chance correlations as well.
         r = np.clip(r, 0, _HIGHEST_R)
         pool = r**3 / (1 - r**2) / spread
+        if history.relevance is not None:
+            pool *= np.sqrt(history.relevance)
         self._pool = pool * logs[rows].std() / Standard.of(levels[rows] @ pool).scale
         self.training = self._features(history, rows, levels, levels[rows])
 
