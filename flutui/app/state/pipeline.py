@@ -233,7 +233,6 @@ class Pipeline:
             self.nowcast = None
         self.result, self.stale = result, False
         self._join_nowcast()
-        self._fitted(result)
         self._survey(IDLE_PAUSE if self._is_typed else _PAINT_PAUSE)
         if self.ranked and self.ranked.space is not self._warmed:
             self._warmed = space = self.ranked.space
@@ -247,6 +246,7 @@ class Pipeline:
             self.nowcast = None if isinstance(found, str) else found
         if self.nowcast:
             self.result = self.result.with_latest(self.nowcast.result)
+        self._fitted(self.result)
 
     def _survey(self, pause: float = 0) -> None:
         """Start the next piece of work for all the regions, unless one is under way."""

@@ -29,6 +29,8 @@ class LoggedRun:
     fitted: int
     """How many queries the model was given in the latest season."""
     metrics: Metrics
+    this_week: float
+    """NaN until the nowcast is ready, or with nothing to estimate."""
     ends: np.ndarray
     estimate: np.ndarray
 
@@ -41,7 +43,9 @@ class RunLog:
         self._version: Hashable = None
         self._is_new = False
 
-    def record(self, study: Study, result: Result, version: Hashable, region: str) -> None:
+    def record(
+        self, study: Study, result: Result, version: Hashable, region: str, this_week: float
+    ) -> None:
         """Runs of one `version` of the document are a word being typed: only the last is kept."""
         if version != self._version:
             self._previous = self.current
@@ -56,6 +60,7 @@ class RunLog:
             region,
             len(result.seasons[-1].selection.columns) if result.seasons else 0,
             result.metrics,
+            this_week,
             result.dataset.ends,
             result.backtest.estimate,
         )

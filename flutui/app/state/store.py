@@ -215,7 +215,9 @@ class Store:
             self.replay.days = loaded.days
         if not self.replay.day:
             version = self.document.version, self.is_switched
-            self.runs.record(self.explored_study, result, version, self.pipeline.region)
+            is_ready = self.pipeline.is_nowcast and self.pipeline.nowcast and len(result.pending)
+            this_week = result.backtest.estimate[-1] if is_ready else np.nan
+            self.runs.record(self.explored_study, result, version, self.pipeline.region, this_week)
 
     # What is looked at
 

@@ -1,6 +1,7 @@
 """Runs side by side in one table, with a choice of what varies between them."""
 
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import ClassVar
@@ -118,16 +119,8 @@ class CompareTab(WorkTab[Variants]):
         self._choices.show(plain("What varies: ", "dim") + Content(" ").join(choices))
         self.table.border_title = self.titled(_VARIED[self.varied][1])
         found = self.outcome or self._growing[-1]
-        shown = (
-            self.varied,
-            found,
-            dataset,
-            store.runs.all,
-            store.now.result,
-            store.pin.result,
-            self._folds,
-        )
-        if self.differs("rows", *shown) and dataset:
+        runs = store.runs.all, store.now.result, store.pin.result
+        if self.differs("rows", self.varied, found, dataset, self._folds, *runs) and dataset:
             is_log = self.varied == "edits"
             self.variants = variations.edits(store.runs.all, dataset) if is_log else found
             self.table.show(self._sheet(dataset))
@@ -166,9 +159,8 @@ class CompareTab(WorkTab[Variants]):
         self.about.border_title = plain(row.name if row else "Run")
         self.about.show(self.status(*labelled(facts), *verdict, *warnings))
         if axis := variations.AXES.get(self.varied):
-            self.plot.show(
-                variations.error_chart(variants.rows, axis), f"Error by {title_of(axis)}"
-            )
+            chart = variations.error_chart(variants.rows, axis)
+            self.plot.show(chart, f"Error by {title_of(axis).removesuffix(' over')}")
         else:
             self.plot.show(self._estimates_chart(row), "Estimates")
 
@@ -242,20 +234,22 @@ class CompareTab(WorkTab[Variants]):
         def name_it(name: str) -> None:
             named = replace(words, name=name, topic=name)
             save = partial(self._change_concepts, partial(save_concept, named))
-            if name.casefold() in map(str.casefold, all_concepts().keys() - PRESETS.keys()):
+            if name.casefold() in taken:
                 confirm(self, f"There is a concept named {name}. Replace it?", "replace it", save)
             else:
                 save()
 
-        prompt = Prompt("Save the concept as", ", ".join(words.positive), prompt="a name")
-        ask(self, prompt, lambda name: self._change_concepts(partial(name_it, name), False))
+        taken = set()
+        with suppress(FlutuiError):  # Saving reports a file that cannot be read.
+            taken = {name.casefold() for name in all_concepts() if name not in PRESETS}
+        ask(self, Prompt("Save the concept as", ", ".join(words.positive)), name_it)
 
-    def _change_concepts(self, change: Callable[[], object], is_done: bool = True) -> None:
+    def _change_concepts(self, change: Callable[[], object]) -> None:
         try:
             change()
         except FlutuiError as error:
             self.complain(str(error))
-        self._saved_concepts += is_done
+        self._saved_concepts += 1
         self.store.changed()
 
     def _change(self, **changes: object) -> None:

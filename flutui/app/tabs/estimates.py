@@ -1,6 +1,7 @@
 """The truth and the estimates over time, with a cursor and zoom."""
 
 import datetime as dt
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import cycle, islice
 from typing import ClassVar
@@ -72,16 +73,8 @@ class EstimatesPane(ChartView):
             self.rows = self.rows[:0]
         self.rows = rows = self._window(tested)
         marking = self._skip_from and (self._skip_from, store.row)
-        shown = (
-            result,
-            self.pipeline.nowcast,
-            store.pin.result,
-            self._baseline,
-            rows[0],
-            rows[-1],
-            marking,
-        )
-        if self.differs("chart", *shown):
+        shown = result, pipeline.nowcast, store.pin.result, self._baseline, marking
+        if self.differs("chart", *shown, rows[0], rows[-1]):
             self.cursor = None
             self.show(self._chart(result, rows))
         if self.differs("cursor", store.row, self.size.width, self.chart):
@@ -161,12 +154,8 @@ class EstimatesPane(ChartView):
         return np.arange(first, first + span)
 
     def _chart(self, result: Result, rows: np.ndarray) -> Chart:
-        store, pipeline, backtest, dataset = (
-            self.store,
-            self.pipeline,
-            result.backtest,
-            result.dataset,
-        )
+        store, pipeline = self.store, self.pipeline
+        backtest, dataset = result.backtest, result.dataset
         ends, estimate = dataset.ends[rows], backtest.estimate.copy()
         estimate[result.pending] = np.nan
         series = [(model_label(result), estimate, ESTIMATE), ("truth", dataset.truth, TRUTH)]
@@ -191,39 +180,31 @@ class EstimatesPane(ChartView):
         return replace(chart, lines=tuple(named))
 
     def _readout(self, result: Result, row: int) -> Content:
-        store, backtest, day = self.store, result.backtest, result.dataset.ends[row : row + 1]
-        truth, reported = result.dataset.truth[row], result.archive.reported[row]
-        kind = "truth" if np.isfinite(truth) else "reported"
-        parts = [plain(str(day[0]), "bold $secondary")]
-        if np.isfinite(reported):
-            parts.append(plain(f"{kind} {figure(reported)}", "$foreground"))
-        latest = self.pipeline.nowcast.estimates if self.pipeline.nowcast else ()
-        now = next((each for each in latest if each.row == row), None)
-        if np.isfinite(backtest.estimate[row]):
-            name, style = ("nowcast", "$success") if now else ("estimate", "$primary")
-            interval = f"{figure(backtest.lower[row])} to {figure(backtest.upper[row])}"
-            parts.append(plain(f"{name} {figure(backtest.estimate[row])}", style))
-            parts.append(plain(f"({interval})", style))
-        later = (
-            on_dates(day, self.pipeline.today.ends, self.pipeline.today.truth)[0]
-            if self.pipeline.today
-            else np.nan
-        )
-        if np.isfinite(later) and later != truth:
-            parts.append(plain(f"became {figure(later)}", "$secondary"))
-        if result.archive.skipped[row]:
-            parts.append(plain("skipped", "$text-warning"))
-        if (
-            self.pipeline.nowcast
-            and self.pipeline.nowcast.outlook
-            and row == self.rows[-1] >= len(backtest.estimate) - 1
-        ):
-            parts.append(plain(outlook_words(self.pipeline.nowcast), "$success"))
-        if now and now.intensity:
-            parts.append(plain(f"{now.intensity} intensity"))
-        elif store.season and row in store.season.rows:
-            scores = f"{store.season.name}: average error {figure(store.season.metrics.mae)}"
-            parts.append(plain(scores, "$text-muted"))
+        """As much as there is room for."""
+        parts = [plain(text, style) for text, style in self._facts(result, row)]
         while len(parts) > 1 and sum(len(part) + 2 for part in parts) > self.size.width - 2:
             parts.pop()
         return Content("  ").join(parts)
+
+    def _facts(self, result: Result, row: int) -> Iterator[tuple[str, str]]:
+        """About one period, the most important first, each with its style."""
+        nowcast, today, season = self.pipeline.nowcast, self.pipeline.today, self.store.season
+        backtest, day = result.backtest, result.dataset.ends[row : row + 1]
+        truth, reported = result.dataset.truth[row], result.archive.reported[row]
+        yield str(day[0]), "bold $secondary"
+        if np.isfinite(reported):
+            yield f"{'truth' if np.isfinite(truth) else 'reported'} {figure(reported)}", "$text"
+        if np.isfinite(backtest.estimate[row]):
+            is_nowcast = nowcast and row in result.pending
+            name, style = ("nowcast", "$success") if is_nowcast else ("estimate", "$primary")
+            yield f"{name} {figure(backtest.estimate[row])}", style
+            yield f"({figure(backtest.lower[row])} to {figure(backtest.upper[row])})", style
+        later = on_dates(day, today.ends, today.truth)[0] if today else np.nan
+        if np.isfinite(later) and later != truth:
+            yield f"became {figure(later)}", "$secondary"
+        if result.archive.skipped[row]:
+            yield "skipped", "$text-warning"
+        if nowcast and nowcast.outlook and row + 1 == len(backtest.estimate):
+            yield outlook_words(nowcast), "$success"
+        if season and row in season.rows:
+            yield f"{season.name}: average error {figure(season.metrics.mae)}", "$text-muted"
