@@ -24,7 +24,10 @@ from flutui.app.tabs.base import Tab, error_line
 from flutui.app.widgets.keys import actions_at
 from flutui.app.widgets.view import Text, link, plain
 
-_HINT = "Try it: press c, type -bird flu and watch that scare leave the estimates. Esc hides this."
+_HINT = (
+    "Try it: searches for the film 'Cabin Fever' have slipped in on one word. "
+    "Press c, type -cabin fever, and watch the error fall. Esc hides this."
+)
 _PROGRESS_WIDTH = 8
 _SPINNER = "|/-\\"
 _COLOURS = {"clearly ahead": "$text-success", "clearly behind": "$text-error"}
@@ -61,10 +64,10 @@ class Bar(Text):
 class Header(Bar):
     def text(self) -> Content:
         store, pipeline, document = self.store, self.pipeline, self.store.document
-        keys = {each.id: self.keys_shown(each).values() for _, each in actions_at(self.screen)}
+        actions = {each.id: each for _, each in actions_at(self.screen)}
         tabs = self.GAP.join(
             link(
-                f"{next(iter(keys[f'{name}_tab']))} {entry.title}",
+                f"{next(iter(self.keys_shown(actions[f'{name}_tab']).values()))} {entry.title}",
                 f"screen.tab({name!r})",
                 "bold reverse $primary" if self.under and self.under.id == name else "",
             )
@@ -197,13 +200,15 @@ class Footer(Bar):
         """Each action's footer text and its first key that works here, as shown and as named."""
         active, typing = self.screen.active_bindings, isinstance(self.screen.focused, Input)
         for _, binding in actions_at(self.screen):
+            if not binding.group:
+                continue
             usable = (
                 (shown, key)
                 for key, shown in self.keys_shown(binding).items()
                 if key in active and active[key].binding.id == binding.id
                 if not (typing and len(shown) == 1 and shown.isascii())
             )
-            if binding.group and (first := next(usable, None)):
+            if first := next(usable, None):
                 yield binding.group.description, *first
 
 

@@ -80,7 +80,7 @@ class Jobs:
         self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
         thread.start()
         deliver: Any = partial(self._deliver, lane, job, outcome, done, failed)
-        self._app.run_worker(deliver, lane, description=label)
+        self._app.run_worker(deliver, lane, description=lane)
 
     def cancel(self, *lanes: str) -> None:
         for lane in lanes:

@@ -38,6 +38,8 @@ IDLE_PAUSE = 0.3
 """Seconds without an edit before work of lower priority starts."""
 _PAINT_PAUSE = 0.015
 """A fit holds the interpreter's lock, so what came before it gets this long to be painted."""
+PLOT_PAUSE = 0.05
+"""The same for a new plot."""
 _STAGES = ("read", "rank", "fit")
 
 
@@ -233,7 +235,7 @@ class Pipeline:
             self.nowcast = None
         self.result, self.stale = result, False
         self._join_nowcast()
-        self._survey(IDLE_PAUSE if self._is_typed else _PAINT_PAUSE)
+        self._survey(IDLE_PAUSE if self._is_typed else PLOT_PAUSE)
         if self.ranked and self.ranked.space is not self._warmed:
             self._warmed = space = self.ranked.space
             self._jobs.start("warm", "", lambda _: space.warm(), _ignore, _ignore, IDLE_PAUSE)

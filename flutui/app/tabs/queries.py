@@ -18,6 +18,7 @@ from core.study.edits import Forcing, Side, forced, steered
 from core.support.progress import Monitor
 from core.support.text import figure
 from flutui.app.state.effect import newest_name
+from flutui.app.state.pipeline import PLOT_PAUSE
 from flutui.app.state.runs import by_name, weights_by_name
 from flutui.app.tabs.base import Tab, TablePane
 from flutui.app.tabs.detail import show_detail
@@ -153,11 +154,8 @@ class SimilarPane(QueryPane):
         if not (ranking and self.differs("rows", *shown)):
             return
         dataset = ranked.dataset
-        result = (
-            self.pipeline.result
-            if self.pipeline.result and self.pipeline.result.dataset is dataset
-            else None
-        )
+        result = self.pipeline.result
+        result = result if result and result.dataset is dataset else None
         season = store.season if result else None
         fate = fates(ranking, season.correlations if season else None, store.min_r)
         title = "Queries"
@@ -262,12 +260,8 @@ class PartsPane(QueryPane):
         return self.query_text or (name if name in signals else None)
 
     def redraw(self) -> None:
-        store, pipeline, result, row = (
-            self.store,
-            self.pipeline,
-            self.pipeline.result,
-            self.store.row,
-        )
+        store, pipeline = self.store, self.pipeline
+        result, row = pipeline.result, store.row
         nowcast = pipeline.nowcast or (None if result else store.now.nowcast(pipeline.region))
         is_past = self._follows_cursor and result and row + 1 < len(result.dataset.ends)
         if nowcast and nowcast.estimates and not is_past:
@@ -283,7 +277,7 @@ class PartsPane(QueryPane):
         if self.differs("rows", result, row, store.pin.result, was):
             work = partial(_breakdown, pipeline.engine, result, row, store.pin.result, nowcast)
             done = partial(self._done, _parts_title(result, row, nowcast, was), result.dataset)
-            store.jobs.start(str(self.id), "", work, done, self.complain)
+            store.jobs.start(str(self.id), "", work, done, self.complain, PLOT_PAUSE)
 
     def _done(self, title: str, dataset: Dataset, found: tuple[Sheet, str]) -> None:
         sheet, remark = found

@@ -5,6 +5,7 @@ so a renamed one needs a line in `preferences.RENAMED`.
 """
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 
 from textual.binding import Binding
 from textual.dom import DOMNode
@@ -34,8 +35,12 @@ def actions_at(screen: Screen) -> Iterator[tuple[DOMNode, Binding]]:
 
 def keys_of(binding: Binding, remapped: Mapping[str, str]) -> list[Binding]:
     """A binding for each of an action's keys, after any remapping."""
-    keys = remapped.get(str(binding.id), binding.key)
-    each_key = Binding.make_bindings([Binding(keys, binding.action)])
+    return _each_key(remapped.get(str(binding.id), binding.key))
+
+
+@cache
+def _each_key(keys: str) -> list[Binding]:
+    each_key = Binding.make_bindings([Binding(keys, "")])
     return [each for each in each_key if not each.key.startswith(_NO_KEY)]
 
 
