@@ -29,7 +29,7 @@ from core.support.progress import SILENT, Monitor
 
 FAULTS = {"tenfold": 10, "zero": 0, "halved": 0.5}
 LEAST_HISTORY = 60
-MOST_SURGES, PLANTED_WEEKS, CLEAN_WEEKS = 120, 40, 1000
+MOST_SURGES, PLANTED_WEEKS, CLEAN_WEEKS = 120, 60, 1000
 """For each set, drawn at random."""
 IN_SEASON = 0.7
 """A week is in season if it is above this share of the weeks before it."""
@@ -85,7 +85,12 @@ def real_series(data: Path) -> dict[str, list[Dataset]]:
         ),
         "dengue": read("dengue/cases.parquet", regions="all"),
         "flu admissions": read("flusight/admissions.parquet", regions="all"),
-        "COVID-19 admissions": read("hubs/covid-admissions.parquet", regions="all"),
+        "symptoms +": read(
+            "mixed/symptoms-truth.csv",
+            queries=data / "mixed/symptoms-queries.csv.gz",
+            regions="all",
+        ),
+        "England ILI": read("england/England_ILIrates.csv"),
     }
 
 

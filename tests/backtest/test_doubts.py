@@ -88,7 +88,7 @@ def test_the_next_figure_shows_which_of_two_was_odd():
 def test_the_interval_holds_both_readings_of_a_figure_that_is_left_out(tmp_path):
     data = until(simulate(), RISING)
     right = data.truth[-2]
-    data.truth[-2] /= 2
+    data.truth[-2] *= 0.6
     doubted, _ = found(data, tmp_path).estimates
     assert 0.5 < doubted.p_doubt < 0.95
     assert doubted.lower <= doubted.reported < right < doubted.upper

@@ -25,7 +25,9 @@ NEGLIGIBLE = 0.05
 """A reading of a figure with less than this chance is not mentioned, and widens no interval."""
 # The priors. For a wrong figure: how often it happens, and the mean and the standard deviation of
 # its log over the right one's. It is short, has a slipped decimal point, or is anything at all.
-_ERRORS = np.array([(0.012, -0.8, 0.4), (0.001, 2.3, 0.3), (0.001, -2.3, 0.3), (0.0005, 0, 3)])
+_ERRORS = np.array([(0.03, -0.7, 0.3), (0.001, 2.3, 0.3), (0.001, -2.3, 0.3), (0.0005, 0, 3)])
+# At its lowest levels, a series is short only this share as often as at its highest.
+_QUIET_SHARE = 0.1
 # A false zero, and the start of a stop, are as likely as any one value would be at this density.
 _FALSE_ZERO, _STOP = 0.01, 0.002
 _FREEZES = 0.0002
@@ -41,7 +43,7 @@ _RELIABLE, _CONFIRMING = 0.5, 0.25
 # A rise that follows one of this many logs is a second high figure.
 _LEAP = np.log(2)
 _MEMORY, _HABIT = 312, 26
-_OFFSET = 0.08
+_OFFSET = 0.15
 # When the newest count is short by a given log, the older ones are by about these shares of it.
 _SHORTFALLS = np.array([1, 0.33, 0.17, 0.1])
 _MOST_SHORTFALL, _SHORTFALL_SPREAD = 1.4, 0.6
@@ -109,9 +111,13 @@ def after_surge(level: float, distances: np.ndarray) -> np.ndarray:
     return level * _LASTING**periods * np.exp(_SURGE_SPREADS * np.sqrt(periods))
 
 
-def _error_density(log_ratios: np.ndarray) -> np.ndarray:
-    """That a figure is wrong, and by these logs: a mixture of normal distributions."""
-    shares, means, spreads = _ERRORS.T[:, :, None]
+def _error_density(log_ratios: np.ndarray, rank: float) -> np.ndarray:
+    """That a figure is wrong, and by these logs: a mixture of normal distributions.
+
+    `rank` is the share of figures below the present level. Reports fall short when they are busy.
+    """
+    shares, means, spreads = _ERRORS.T[:, :, None].copy()
+    shares[0] *= max(rank**2, _QUIET_SHARE)
     normal = np.exp(-(((log_ratios - means) / spreads) ** 2) / 2) / (spreads * np.sqrt(2 * np.pi))
     return (shares * normal).sum(axis=0)
 
@@ -259,7 +265,8 @@ class Judge:
         elif figures[first] == 0:
             if_wrong *= _FALSE_ZERO
         else:
-            if_wrong *= _error_density(logs[first] - values)
+            rank = float(np.mean(logs[self._training(places)] < logs[first - 1]))
+            if_wrong *= _error_density(logs[first] - values, rank)
         expected = np.average(values, weights=if_wrong + 1e-300)
         return float(if_wrong.sum() / if_right), float(expected)
 
