@@ -92,7 +92,7 @@ def doubt_sentence(archive: Archive) -> str:
         return f"The figure for {last}, {shown}, looks {doubt.fault}, so it was not taken as final."
     if doubt.reported > doubt.expected:
         return f"The figure for {last}, {shown}, is a sudden rise, and in doubt until the next one."
-    return f"The figure for {last}, {shown}, may be wrong or incomplete, so it is too soon to tell."
+    return f"The figure for {last}, {shown}, may be wrong or incomplete."
 
 
 def _doubted(archive: Archive) -> list[str]:
