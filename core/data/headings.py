@@ -75,15 +75,17 @@ DELAY = Hint("(report(ing)?)?(delay|lag)(in)?(days?|weeks?)?")
 DELAY_UNIT = Hint("d|w|days?|weeks?")
 UNFINISHED = Hint("(is)?(partial|incomplete)(data)?[xy\\d]*")
 TERM = Hint("(search)?(term|query|keyword|phrase|ngram|word|topic|article|page|title)s?(name)?")
-_NAMING = r"\d?(name|code|id|value|fips|abbr|abbreviation)?"
+_NAMING = r"\d?((name|code|id|value|fips|abbr|abbreviation)\d*)?"
 COUNTRY = Hint(f"(country(region)?|nation){_NAMING}")
-LOCALITY = Hint(f"(county|city|district|municipality|municipio|borough|dma|subregion2){_NAMING}")
+LOCALITY = Hint(
+    f"(county|city|district|municipality|municipio|borough|lga|dma|subregion2){_NAMING}"
+)
 AREA = Hint(
     "(sub|hhs|health)?(region|state|area|location|geo|geography|jurisdiction|province(state)?|place"
     f"|fips|estado|uf|provincia|bundesland|prefecture|ou|org(anisation)?unit){_NAMING}"
     f"|{COUNTRY.pattern}|{LOCALITY.pattern}"
 )
-ALIAS = Hint(r".*(name|nome?|nombre|code|codigo|abbr[a-z]*|iso\d?)")
+ALIAS = Hint(r".*(name|nome?|nombre|code|codigo|abbr[a-z]*|iso)\d*")
 FIPS = Hint(".*fips.*|location")
 """Where two digits are a US state. The CDC's hubs call their column 'location'."""
 LEVEL = Hint("(geo[a-z]*|region|area|location|admin)(type|level|resolution)|level")
@@ -102,7 +104,7 @@ MEASURE = Hint(
 """A heading that says what was counted of a query, but not which query."""
 DENOMINATOR = Hint("totalpatients|numpatients|denominator")
 SUMMARY = Hint(f"(grand|sub)?(total|sum|mean|average|median|all|gesamt).*|{TOTAL.pattern}")
-COORDINATE = Hint("lat(itude)?|long?(itude)?|lng")
+COORDINATE = Hint("lat|long?|lng|.*(latitude|longitude)")
 
 HEADLINE_RATES = (
     Hint("(percent)?weightedili|wili"),
@@ -121,7 +123,7 @@ REFERENCE = Hint(
 
 # The columns of a line list.
 IDENTITY = Hint(
-    "(case|patient|person|record)(id|ref)|(patient|first|last|full|sur|given|family)name|dob|mrn"
+    "(case|patient|person)(id|ref)|(patient|first|last|full|sur|given|family)name|dob|mrn"
     "|dateofbirth|birthdate|nhs(no|number)"
 )
 PERSONAL = Hint(
@@ -144,7 +146,9 @@ CASE_DATES = (
 )
 """The date to count a case by, closest to its illness first."""
 
-NEW = Hint("(new|daily|weekly|monthly|inciden|nuevos|novos|neue).*")
+NEW = Hint(
+    "(new(cases|deaths|adm|conf|hosp|pos|inf)|daily|weekly|monthly|inciden).*|.*(nuevos|novos).*"
+)
 CUMULATIVE = Hint(".*(cumul|kumul|acumul|todate|ytd|runningtotal).*|cum[a-z]+|.*cum")
 _LEFTOVER = Hint("|unknown.*|other.*|missing|na|unassigned|unspecified|not(stated|known|specified)")
 

@@ -10,14 +10,10 @@ from core.backtest.known import Archive
 from core.backtest.regional import Regional
 from core.data import headings
 from core.data.dates.periods import covering_ends
-from core.data.notes import Notes, about
-from core.data.series.folders import files_in
 from core.data.series.join import joined, moved
-from core.data.series.labels import key_labels, split_by
-from core.data.series.queries import query_table
 from core.data.series.reader import read_truth
-from core.data.series.sources import query_request, read_sources
-from core.data.table import Dataset
+from core.data.series.regions import load_regions
+from core.data.table import Dataset, Table
 from core.engine import Engine
 from core.regions import each_region
 from core.study.settings import Study
@@ -38,25 +34,16 @@ def own_datasets(
 
 
 def stacked_datasets(study: Study, until: dt.date | None, monitor: Monitor) -> dict[str, Dataset]:
-    """Of one table with a column of regions, each with the same national truth and periods.
-
-    The engine's regions are those of the truth, so it cannot read these.
-    """
+    """Of queries by region, each with the same national truth and periods."""
     if not (study.queries and study.truth):
         raise InputError("Name the queries, and the rates with --truth.")
     truth = read_truth(study.truth, study, monitor)
-    request = query_request(_with_every_area(study).changed(where=()))
-    source, *others = read_sources(files_in(study.queries), request, Notes(), monitor)
-    with about(source.name):
-        keys = key_labels(source.frame)
-        column = next(filter(headings.AREA, keys), None)
-        if others or column is None:
-            raise InputError(
-                "with one national truth, the queries must be one table with a column of regions, "
-                "as from 'flutui count --region-column'. If each region has rates, add --regions."
-            )
-        frames = dict(split_by(source.frame, keys[column]))
-        tables = {name: query_table(frames[name], Notes()) for name in sorted(frames)}
+    alone = _with_every_area(study).changed(truth=None, where=(), signal=(), population=None)
+    found = load_regions(alone, monitor=monitor).datasets
+    tables = {
+        name: Table(each.ends, each.frequency, each.names, each.values[:, :])
+        for name, each in sorted(found.items())
+    }
     ends = covering_ends(list(tables.values()), truth)
     if np.isnan(moved(truth, ends, truth.frequency).values).all():
         raise InputError(

@@ -1,4 +1,4 @@
-"""The settings for reading posts, counting their n-grams, and modelling regions."""
+"""The settings for reading posts, counting n-grams, training vectors and modelling regions."""
 
 import datetime as dt
 from dataclasses import dataclass, fields
@@ -127,3 +127,17 @@ class RegionSettings(TimingSettings, ConceptSettings, DataSettings):
         """The same data, concept and filters. The model is for each job to choose."""
         shared = {each.name for each in fields(Study)} - {"model"}
         return Study(**{name: value for name, value in self.chosen().items() if name in shared})
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainSettings(PostSettings):
+    """The defaults are the paper's."""
+
+    dimensions: int = setting(512, whole(2), "the length of a vector (512)", "N")
+    min_count: int | None = setting(
+        None, whole(1), "drop words seen fewer than N times (default: to suit the corpus)", "N"
+    )
+    window: int | None = setting(
+        None, whole(1), "the words of context on each side (default: the whole post)", "N"
+    )
+    epochs: int = setting(5, whole(1), "the passes over the corpus (5)", "N")

@@ -1,6 +1,5 @@
 """Times as posts spell them, on the clock of the zone that periods are counted in."""
 
-import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
@@ -11,11 +10,7 @@ import pyarrow as pa
 from core.data.dates.periods import calendar_days, period_ends, period_numbers
 from core.data.dates.stamps import (
     DAY_FORMS,
-    LONGEST_DATE,
-    Stamp,
-    counted_seconds,
-    spaced_out,
-    split_clock,
+    split_time,
     stamp,
     stamps,
 )
@@ -26,8 +21,6 @@ from core.support.errors import InputError
 FREQUENCIES: dict[str, Frequency] = {"day": "daily", "week": "weekly", "month": "monthly"}
 _WEEK_ENDS = {"mmwr": np.datetime64("1970-01-03"), "iso": np.datetime64("1970-01-04")}
 _EARLIEST, _LATEST = np.datetime64("1980-01-01"), np.datetime64("2100-01-01")
-_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+(?:[eE]\+?[0-9]+)?)?")
-_UNIX_FROM = 1e8
 _Times = tuple[np.ndarray, np.ndarray, np.ndarray]
 """The times, whether each is in UTC, and whether it has a time of day in an unknown zone."""
 
@@ -81,34 +74,21 @@ def _all_iso(cells: pa.Array) -> _Times | None:
 
 
 def _read(texts: Sequence[str | None], settings: CountSettings) -> _Times:
-    written, *clocks = zip(*(_split(text or "") for text in (*texts, "")), strict=True)
+    written, *clocks = zip(*(split_time(text or "") for text in (*texts, "")), strict=True)
     seconds, ahead = np.array(clocks, float)[:, :-1]
     # Many times share a day, so each day is read once.
     places, days = pd.factorize(np.array(written, object))
-    parts = [_day_parts(each, settings.date_order) for each in stamps(days.tolist())]
+    order = settings.date_order
+    parts = [
+        each.day(order == "dmy" if order else each.first > 12)
+        if each and each.form in DAY_FORMS
+        else (0, 0, 0)
+        for each in stamps(days.tolist())
+    ]
     midnights = calendar_days(*np.array(parts).T)[places[:-1]]
     times = midnights + (np.nan_to_num(seconds) - np.nan_to_num(ahead)).astype("timedelta64[s]")
     zoned = ~np.isnan(ahead)
     return times, zoned, ~zoned & ~np.isnan(seconds) & (midnights >= _EARLIEST)
-
-
-def _split(text: str) -> tuple[str, int | None, int | None]:
-    """As `split_clock`. A number that counts time gives its seconds from a day in 1970."""
-    text = text.strip()[:LONGEST_DATE]
-    if not _NUMBER.fullmatch(text):
-        return split_clock(text)
-    if spaced := spaced_out(text):
-        return split_clock(spaced)
-    number = float(text)
-    return "1970-01-01", counted_seconds(number), 0 if number >= _UNIX_FROM else None
-
-
-def _day_parts(found: Stamp | None, order: str | None) -> tuple[int, int, int]:
-    if found is None or found.form not in DAY_FORMS:
-        return 0, 0, 0
-    is_day_first = found.form == "either" and (order == "dmy" if order else found.first > 12)
-    month, day = (found.second, found.first) if is_day_first else (found.first, found.second)
-    return found.year, month, day
 
 
 def _moved(times: np.ndarray, source: str, target: str) -> np.ndarray:

@@ -11,9 +11,8 @@ from pathlib import Path
 from gensim.models import Word2Vec
 from gensim.models.callbacks import CallbackAny2Vec
 
-from core.posts.columns import needed_column
-from core.posts.records import open_records, post_files
-from core.posts.training_settings import TrainSettings
+from core.posts.records import needed_column, open_records, post_files
+from core.posts.settings import TrainSettings
 from core.posts.words import post_words
 from core.support.errors import InputError
 from core.support.files import atomic_writer

@@ -15,10 +15,8 @@ import numpy as np
 from core.data.files.delimited import decoded
 from core.data.files.sources import contents
 from core.data.notes import about, listing
-from core.posts.chunks import Chunk
-from core.posts.corpus import Corpus
-from core.posts.lexicon import Lexicon
-from core.posts.mining import frequent_terms, holding
+from core.posts.corpus import Chunk, Corpus
+from core.posts.ngrams import Lexicon, frequent_terms, holding
 from core.posts.settings import CountSettings
 from core.posts.words import Term, post_words, term_of
 from core.support.errors import InputError

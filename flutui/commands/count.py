@@ -40,9 +40,8 @@ def add_arguments(parser: Parser) -> None:
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
     from core.export.folder import output_file
-    from core.posts.counting import count_posts
+    from core.posts.counting import count_posts, csv_lines, write_counts
     from core.posts.vocabulary import keyword_file
-    from core.posts.writing import csv_lines, write_counts
     from core.support.owner import Owner
 
     settings, out = settings_from(arguments, CountSettings), arguments.out

@@ -22,7 +22,7 @@ def add_arguments(parser: Parser) -> None:
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
     from core.data.dates.written import with_week_starts
-    from core.data.series.inspection import grouped_facts, inspect, summaries
+    from core.data.series.reader import grouped_facts, inspect, summaries
 
     is_study = study_path(arguments) is not None
     settings = study_from(arguments) if is_study else settings_from(arguments, DataSettings)

@@ -45,8 +45,9 @@ def test_totals_that_restart_dip_or_are_corrected(truth):
     totals[20], totals[70:104] = 0, totals[70:104] - new[70] - 3
     new[[0, 20, 21, 70]] = np.nan
     np.testing.assert_array_equal(truth(csv(date=ENDS, cum_cases=totals)).values[:, 0], new)
+    np.testing.assert_array_equal(truth(csv(date=ENDS, cases=totals)).values[:, 0], new)
     with pytest.raises(InputError, match="--figures cumulative"):
-        truth(csv(date=ENDS, cases=totals))
+        truth(csv(date=ENDS, rate=totals / 7))
 
 
 def test_an_outbreak_is_never_taken_for_a_total(truth):

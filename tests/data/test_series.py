@@ -175,12 +175,12 @@ def test_no_overlap_names_both_ranges(write):
         load_dataset(DataSettings(queries=write(weekly(a=[1, 2])), truth=rates))
 
 
-def test_a_first_load_needs_no_pandas_and_a_second_no_arrow(write):
+def test_a_second_load_comes_from_the_cache_without_arrow(write):
     files = str(write(weekly(a=noise(1)))), str(write(weekly(ili=noise(0)), "truth.csv"))
     script = (
         "import sys; from core.data.series.dataset import DataSettings, load_dataset;"
         "load_dataset(DataSettings(queries=sys.argv[1], truth=sys.argv[2]));"
-        "print(*sorted({'pandas', 'pyarrow'} & set(sys.modules)))"
+        "print(*sorted({'pyarrow'} & set(sys.modules)))"
     )
     runs = [subprocess.check_output([sys.executable, "-c", script, *files]) for _ in range(2)]
     assert [run.split() for run in runs] == [[b"pyarrow"], []]

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from nltk.stem import PorterStemmer
 from sklearn.feature_extraction.text import CountVectorizer
 
-from core.posts import corpus, spill
+from core.posts import corpus
 from core.posts.words import post_words
 from core.support.errors import InputError
 
@@ -21,8 +21,8 @@ def totals(counts):
 def small_memory(monkeypatch):
     """Many chunks, and sums that have to be split on disk."""
     monkeypatch.setattr(corpus, "BATCH_ROWS", 7)
-    monkeypatch.setattr(spill, "MOST_PAIRS_HELD", 40)
-    monkeypatch.setattr(spill, "_SPLIT_BITS", 2)
+    monkeypatch.setattr(corpus, "MOST_PAIRS_HELD", 40)
+    monkeypatch.setattr(corpus, "_SPLIT_BITS", 2)
 
 
 @pytest.mark.parametrize(
@@ -141,8 +141,8 @@ def test_bad_settings_name_the_way_out(count, chosen, message):
 def test_groups_on_disk_stay_small_and_keep_their_order(tmp_path, small_memory):
     keys = np.random.default_rng(0).integers(300, size=1000)
     with (tmp_path / "pairs").open("w+b") as file:
-        spill.write_pairs(file, keys, np.arange(1000))
-        groups = list(spill.pair_groups(file))
+        corpus.write_pairs(file, keys, np.arange(1000))
+        groups = list(corpus.pair_groups(file))
     assert max(map(len, groups)) <= 40
     assert sum(len(set(group["key"])) for group in groups) == len(set(keys))
     assert all((np.diff(group["value"]) > 0).all() for group in groups)

@@ -4,7 +4,7 @@ from unittest.mock import patch
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from core.posts import delimited
+from core.posts import blocks
 
 HEADER, PLACES = ["time", "text", "region"], [1, 0]
 CELLS = [
@@ -26,9 +26,9 @@ ROWS = st.lists(st.sampled_from(CELLS), min_size=3, max_size=3) | st.sampled_fro
 
 
 def read(text):
-    blocks = list(delimited.csv_blocks("", io.StringIO(text), ",", HEADER, PLACES))
-    rows = [tuple(row.values()) for block in blocks for row in block.table.to_pylist()]
-    return rows, sum(block.broken for block in blocks)
+    found = list(blocks.csv_blocks("", io.StringIO(text), ",", HEADER, PLACES))
+    rows = [tuple(row.values()) for block in found for row in block.table.to_pylist()]
+    return rows, sum(block.broken for block in found)
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)
@@ -36,8 +36,8 @@ def read(text):
 @example([["1", '"two\nlines"', ""], ["2", "NA", "x"], ["3", '"a, ""b"""', "y"]])
 def test_arrow_reads_a_block_as_the_careful_reader_would(rows):
     text = "\n".join(map(",".join, rows))
-    with patch.object(delimited, "_if_sound", return_value=None):
+    with patch.object(blocks, "_if_sound", return_value=None):
         careful = read(text)
     assert read(text) == careful
-    with patch.object(delimited, "BLOCK_CHARACTERS", 1):
+    with patch.object(blocks, "BLOCK_CHARACTERS", 1):
         assert read(text) == careful

@@ -28,6 +28,7 @@ _CLOCK = re.compile(
     rf"(?: ?({'|'.join(_ZONE_HOURS)})\b)?"
     r"(?: ?([-+])(\d\d?)(?::?(\d\d))?\b)?"
 )
+_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+(?:[eE]\+?[0-9]+)?)?")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)((?:\d\d){0,3})")
 _WHOLE_DAY = re.compile(r"\d{4}|\d\D+\d+\D+\d")
 
@@ -41,6 +42,12 @@ class Stamp(NamedTuple):
     second: int = 1
     opens_range: bool = False
     """A range such as '6-12 January 2019' is read as its first day."""
+
+    def day(self, is_day_first: bool) -> tuple[int, int, int]:
+        """The year, month and day, where the spelling leaves their order open."""
+        if is_day_first and self.form == "either":
+            return self.year, self.second, self.first
+        return self.year, self.first, self.second
 
 
 _YEAR, _FIRST, _SECOND = r"(?P<year>\d{4})", r"(?P<first>\d\d?)", r"(?P<second>\d\d?)"
@@ -102,12 +109,8 @@ def bare_stamp(text: str) -> Stamp | None:
         return Stamp("year", number)
     if FIRST_YEAR <= number // 100 <= LAST_YEAR and 1 <= number % 100 <= 53:
         return Stamp("numbered", *divmod(number, 100))
-    if spaced := spaced_out(str(number)):
-        return stamp(spaced)
-    if (seconds := counted_seconds(number)) is None:
-        return None
-    day = dt.date(1970, 1, 1) + dt.timedelta(seconds=seconds)
-    return Stamp("day", day.year, day.month, day.day) if day.year <= LAST_YEAR else None
+    found = stamp(split_time(str(number))[0])
+    return found if found and found.year <= LAST_YEAR else None
 
 
 def whole_number(text: str) -> int | None:
@@ -235,23 +238,30 @@ def split_clock(text: str) -> tuple[str, int | None, int | None]:
     if rest and not _WHOLE_DAY.search(day):
         day = f"{day} {rest.strip(' ,·-')}".strip()
     if len(day) == 8:
-        day = spaced_out(day) or day
+        day = _spaced_out(day) or day
     return day, hours * 3600 + int(minute or 0) * 60 + int(second or 0), ahead
 
 
-def spaced_out(text: str) -> str | None:
+def split_time(text: str) -> tuple[str, int | None, int | None]:
+    """As `split_clock`, and also of a number: 2024013118, a spreadsheet's days, or Unix time."""
+    if not _NUMBER.fullmatch(text := text.strip()[:LONGEST_DATE]):
+        return split_clock(text)
+    if spaced := _spaced_out(text):
+        return split_clock(spaced)
+    number = float(text)
+    if is_unix := 1e8 <= number < 1e19:
+        while number > 1e11:  # It may count milliseconds, or smaller parts.
+            number /= 1000
+    elif 20_000 <= number < 70_000:
+        number = round((number - _SPREADSHEET_1970) * DAY_SECONDS)
+    else:
+        return "", None, None
+    days, seconds = divmod(int(number), DAY_SECONDS)
+    return str(dt.date(1970, 1, 1) + dt.timedelta(days)), seconds, 0 if is_unix else None
+
+
+def _spaced_out(text: str) -> str | None:
     """A date that is figures alone, such as 20240131 or 2024013118, with the usual marks."""
     if match := _COMPACT.fullmatch(text):
         return "-".join(match.group(1, 2, 3)) + (f"t{match[4]}" if match[4] else "")
     return None
-
-
-def counted_seconds(number: float) -> int | None:
-    """Seconds since 1970, from a spreadsheet's count of days or from Unix time in any unit."""
-    if 20_000 <= number < 70_000:
-        return round((number - _SPREADSHEET_1970) * DAY_SECONDS)
-    if not 1e8 <= number < 1e19:
-        return None
-    while number > 1e11:
-        number /= 1000
-    return int(number)

@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 import charset_normalizer
+import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from core.data.files.grid import Block, Grid, one_string, to_numpy
+from core.data.files.grid import Block, Grid
 from core.support.errors import InputError
 from core.support.progress import Monitor
 from core.support.threads import map_threads
@@ -107,8 +109,8 @@ def _ended(run: list[str]) -> str:
 
 
 def _split(lines: str, separator: str) -> Block:
-    rows = pc.split_pattern(pc.split_pattern(one_string(lines), "\n").values, separator)
-    return Block(rows.values, to_numpy(rows.offsets)[:-1])
+    rows = pc.split_pattern(pc.split_pattern(pa.array([lines]), "\n").values, separator)
+    return Block(rows.values, np.asarray(rows.offsets)[:-1])
 
 
 def _parsed(lines: str, separator: str) -> Block:

@@ -14,7 +14,7 @@ import orjson
 import pyarrow as pa
 
 from core.data.files.delimited import SEPARATORS, encoding_of, text_grid
-from core.data.files.grid import BLOCK_CELLS, Block, Grid, one_string
+from core.data.files.grid import BLOCK_CELLS, Block, Grid
 from core.data.files.sources import undamaged, unpacked_size
 from core.data.limits import MAX_SHEET_CELLS, check_bytes, check_cells
 from core.data.notes import Notes
@@ -115,7 +115,7 @@ def parquet_sheets(data: bytes) -> Sheets:
             batch.validate(full=True)
             plain = (each for each in batch.columns if not pa.types.is_nested(each.type))
             cells = pa.concat_arrays([column.cast(pa.string()) for column in plain])
-            blocks += Block.of_columns(cells.fill_null(one_string("")[0]), len(names))
+            blocks += Block.of_columns(cells.fill_null(""), len(names))
     pa.default_memory_pool().release_unused()
     grid = Grid(blocks)
     return {"": lambda: grid}
@@ -131,7 +131,7 @@ def json_sheets(data: bytes) -> Sheets:
         raise InputError("the JSON holds no list of records. Save the table as CSV.")
     keys = list(dict.fromkeys(key for row in rows for key in row))
     check_cells(len(rows), len(keys), len(data))
-    cells = [keys, *([row.get(key) for key in keys] for row in rows)]
+    cells: list[list[Any]] = [keys, *([row.get(key) for key in keys] for row in rows)]
     grid = Grid.of_rows([list(map(cell_text, row)) for row in cells])
     return {"": lambda: grid}
 
@@ -160,7 +160,7 @@ def _with_names(record: dict[str, Any], document: dict[str, Any]) -> dict[str, A
 
 def _flattened(record: dict[str, Any]) -> list[dict[str, Any]]:
     """One row; or, if the record holds a list of records, a row for each of those."""
-    own, inner = {}, None
+    own, inner = dict[str, Any](), None
     for key, value in record.items():
         if isinstance(value, dict):
             own |= {name: each for name, each in value.items() if name not in record}

@@ -1,8 +1,4 @@
-"""The cells of a table as text, whatever its format, held in Arrow arrays a block of rows each.
-
-Arrow's own converters to and from Python import pandas, which takes as long as reading a large
-file. The few helpers here hand buffers across instead.
-"""
+"""The cells of a table as text, whatever its format, held in Arrow arrays a block of rows each."""
 
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
@@ -21,24 +17,6 @@ _LONG_RUN = 500
 """This many cells that follow each other are quicker to copy in one piece."""
 _UNSEEN = dict.fromkeys(map(ord, "\ufeff\u200e\u200f\u061c\u202a\u202b\u202c"))
 """Marks of byte order and of writing direction."""
-
-
-def take(cells: pa.Array, positions: np.ndarray) -> pa.Array:
-    flat = np.ascontiguousarray(positions, np.int64).ravel()
-    return cells.take(pa.Array.from_buffers(pa.int64(), flat.size, [None, pa.py_buffer(flat)]))
-
-
-def to_numpy(array: pa.Array) -> np.ndarray:
-    """A view of numbers or booleans that have no nulls."""
-    if array.type == pa.bool_():
-        return to_numpy(array.cast(pa.uint8())).view(bool)
-    return np.from_dlpack(array) if len(array) else np.empty(0, np.uint8)
-
-
-def one_string(text: str) -> pa.Array:
-    data = text.encode(errors="replace")
-    offsets = pa.py_buffer(np.array([0, len(data)], np.int32))
-    return pa.Array.from_buffers(pa.string(), 1, [None, offsets, pa.py_buffer(data)])
 
 
 def tidy(text: str) -> str:
@@ -78,10 +56,8 @@ class Block:
 
     @classmethod
     def of_rows(cls, rows: Sequence[Sequence[str]]) -> Self:
-        """The cells must hold no NUL."""
-        joined = "\0".join(chain(chain.from_iterable(rows), [""]))
-        bounds = np.cumsum([0, *map(len, rows)])
-        return cls(pc.split_pattern(one_string(joined), "\0").values, bounds)
+        cells = pa.array([*chain.from_iterable(rows), ""], pa.string())
+        return cls(cells, np.cumsum([0, *map(len, rows)]))
 
     @classmethod
     def of_columns(cls, columns: pa.Array, count: int) -> list[Self]:
@@ -90,9 +66,9 @@ class Block:
         blocks = []
         for first in range(0, height, step):
             rows = np.arange(first, min(first + step, height))
-            cells = take(columns, rows[:, None] + np.arange(count) * height)
+            cells = columns.take((rows[:, None] + np.arange(count) * height).ravel())
             bounds = np.arange(len(rows) + 1, dtype=np.int32) * count
-            blocks.append(cls(pa.concat_arrays([cells, one_string("")]), bounds))
+            blocks.append(cls(pa.concat_arrays([cells, pa.array([""])]), bounds))
         return blocks
 
     def pick(self, rows: np.ndarray, columns: np.ndarray) -> pa.Array:
@@ -102,7 +78,7 @@ class Block:
                 return pa.concat_arrays([self.cells.slice(at, len(columns)) for at in starts])
         positions = self.bounds[rows, None] + columns
         positions[positions >= self.bounds[rows + 1, None]] = len(self.cells) - 1
-        return take(self.cells, positions)
+        return self.cells.take(positions.ravel())
 
     def filled(self) -> np.ndarray:
         """Whether each row holds any text."""
@@ -135,7 +111,7 @@ class Grid:
             yield self.blocks[index].pick(inside, wanted)
 
     def cells(self, rows: np.ndarray, columns: Sequence[int] | np.ndarray) -> pa.Array:
-        return pa.concat_arrays([one_string("")[:0], *self.parts(rows, columns)])
+        return pa.concat_arrays([pa.array([], pa.string()), *self.parts(rows, columns)])
 
     def texts(self, rows: np.ndarray, columns: Sequence[int] | np.ndarray) -> list[list[str]]:
         flat, width = list(map(tidy, self.cells(rows, columns).to_pylist())), len(columns)
@@ -147,7 +123,7 @@ class Grid:
     def labels(self, rows: np.ndarray, column: int, without: str = "") -> Labels:
         """`without` is a pattern to remove from each cell, which may leave far fewer texts."""
         # A block at a time, so that the column's text is never held a second time.
-        parts = chain([one_string("")[:0]], self.parts(rows, [column]))
+        parts = chain([pa.array([], pa.string())], self.parts(rows, [column]))
         cut = (pc.replace_substring_regex(part, without, "") if without else part for part in parts)
         encoded = pa.concat_arrays([part.dictionary_encode() for part in cut])
-        return Labels(list(map(tidy, encoded.dictionary.to_pylist())), to_numpy(encoded.indices))
+        return Labels(list(map(tidy, encoded.dictionary.to_pylist())), np.asarray(encoded.indices))

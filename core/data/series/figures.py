@@ -6,6 +6,7 @@ none. Each is detected where the file shows it. Where it could be either, the us
 
 import calendar
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -20,7 +21,7 @@ from core.data.reports import Reports
 from core.data.series.downloads import named_day
 from core.data.series.folders import File
 from core.data.series.join import with_notes
-from core.data.series.labels import combined, key_labels, with_rows
+from core.data.series.labels import combined, key_labels, with_columns, with_rows
 from core.data.series.rates import chosen_column
 from core.data.series.sources import Source, read_sources
 from core.data.settings import DataSettings
@@ -41,10 +42,10 @@ _ABSENT_SHARE, _FEWEST_GAPS, _SMALL_COUNT = 0.1, 3, 5
 """Absent periods may be zeros if there are this many, and counts this small lie next to them."""
 _SUSPECT_MOVES, _CERTAIN_MOVES = 15, 30
 """No outbreak rises this many times with no fall: seldom the first, and never the second."""
-_CORRECTED_SHARE, _RESTARTED_SHARE = 0.03, 0.1
-"""A running total falls in this share of its moves: a little, and to start a new year."""
+_FALLING_SHARE = 0.1
+"""A running total may be corrected in this share of its moves, and start again in as many."""
 _EARLY_SHARE = 0.2
-_DELAY = re.compile(r"(\D*?)[>+≥]?(\d{1,3})\+? ?(\D*)")
+_DELAY = re.compile(r"(\D*?)([>≥]?)(\d{1,3})\+? ?(\D*)")
 
 
 @dataclass(frozen=True)
@@ -141,13 +142,17 @@ class Meaning:
         moves, restarts = np.count_nonzero(steps), int((steps < -before / 2).sum())
         corrections = int((steps < 0).sum()) - restarts
         if is_named:
-            return corrections + restarts <= moves / 4
-        if corrections > _CORRECTED_SHARE * moves or restarts > _RESTARTED_SHARE * moves:
-            return False
+            return bool(corrections + restarts <= moves / 4)
         longest = max(np.count_nonzero(np.diff(each)) for each in series)
+        # The longer a series, the more falls it may have and still be no outbreak's rise.
+        if (
+            corrections > min(longest / 1000, _FALLING_SHARE) * moves
+            or restarts > _FALLING_SHARE * moves
+        ):
+            return False
         if longest < _SUSPECT_MOVES or (before < 0).any() or _is_straight(steps):
             return False
-        if longest >= _CERTAIN_MOVES and _are_counts(steps) and not restarts:
+        if longest >= _CERTAIN_MOVES and _are_counts(steps):
             return True
         if self.may_ask:
             raise InputError(
@@ -212,7 +217,7 @@ def _by_report(frame: Frame, column: str | None, notes: Notes) -> Frame:
     made = days <= days[values != 0].max(initial=frame.ends[-1])
     notes.add(NOTE, f"The columns {listing(headings, 2)} were read as a reporting triangle.")
     return replace(
-        with_rows(frame, rows[made]),
+        with_rows(with_columns(frame, []), rows[made]),
         names=[column or name],
         values=values[made, None],
         issued=Issued.on("the delays", days[made]),
@@ -225,16 +230,17 @@ def _triangle(frame: Frame, period: np.timedelta64) -> tuple[list[int], str, np.
     They are headed by delays that count up, or by the reports' own dates.
     """
     ends, names = frame.ends[frame.periods][:, None], frame.names[:1000]
-    parts = {c: found for c, name in enumerate(names) if (found := _DELAY.fullmatch(name))}
-    columns, delays = list(parts), [int(found[2]) for found in parts.values()]
-    if len(columns) > 1 and len({found.group(1, 3) for found in parts.values()}) == 1:
-        stem, unit = parts[columns[0]].group(1, 3)
-        delays[-1] += delays[-1] == delays[-2]  # The last may be '>4', after '4'.
-        if delays[0] <= 1 and (np.diff(delays) == 1).all():
-            says_delay = hints.DELAY(stem) or hints.DELAY_UNIT(unit)
-            if says_delay or _is_staircase(frame, columns, 1):
-                name = stem.strip(" _-") if len(stem) > 2 and not hints.DELAY(stem) else "value"
-                return columns, name, ends + np.array(delays) * _delay_unit(unit, period)
+    families = defaultdict[tuple[str, str], dict[int, int]](dict)
+    for column, found in enumerate(map(_DELAY.fullmatch, names)):
+        if found:
+            families[found[1], found[4]][column] = int(found[3]) + (found[2] == ">")
+    for (stem, unit), family in families.items():
+        columns, delays = list(family), np.array([*family.values()])
+        counts_up = len(delays) > 1 and delays[0] <= 1 and (np.diff(delays) == 1).all()
+        says_delay = hints.DELAY(stem) or (hints.DELAY_UNIT(unit) and delays[0] == 0)
+        if counts_up and (says_delay or _is_staircase(frame, columns, 1)):
+            name = stem.strip(" _-") if len(stem) > 2 and not hints.DELAY(stem) else "value"
+            return columns, name, ends + delays * _delay_unit(unit, period)
     dated = np.array([day_readings(name, ends.max(), frame.frequency)[0] for name in names])
     if len(names) > 2 and (np.diff(dated) > 0 * DAY).all():
         columns = list(range(len(names)))

@@ -20,10 +20,6 @@ DATE_IN_NAME = re.compile(
     r"|\d\d?[-.]\d\d?[-.](?:19|20)\d\d)(?:[-T_](?:\d{6}|\d{4})(?![-_.]\d\d\b))?(?!\d)"
 )
 """2025-01-31, 20250131, 2025-W05, 202505 or 31.01.2025, with any time of day after it."""
-NO_QUERIES = (
-    "Give one or more query files, the official rates with --truth FILE, or both. With no queries "
-    "yet, start from 'flutui suggest', or run 'flutui nowcast' on the rates alone."
-)
 _DEEPEST = 2
 """A folder for each date inside one for each region, or the other way round."""
 
@@ -71,8 +67,6 @@ def truth_files(settings: DataSettings, by_region: bool = False) -> list[File]:
 
 def input_files(settings: DataSettings, by_region: bool = False) -> list[File]:
     """All that a study reads."""
-    if not (settings.queries or settings.truth):
-        raise InputError(NO_QUERIES)
     others = [*settings.signal, *filter(None, [settings.population])]
     main = query_files(settings, by_region) + truth_files(settings, by_region)
     return main + [file for path in others for file in files_in([path], by_region=True)]

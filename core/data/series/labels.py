@@ -28,6 +28,7 @@ def key_labels(frame: Frame) -> dict[str, Labels]:
             hints.TERM(name) or hints.AREA(name),
             not keys[name].texts[0].isdigit(),
             -len(keys[name].texts),
+            name.lower().endswith("name"),
             sum(map(len, keys[name].texts)),
         ),
     )

@@ -46,6 +46,10 @@ def filled_columns(frame: Frame) -> list[str]:
 
 def chosen_column(frame: Frame, wanted: str | None, option: str, notes: Notes) -> str:
     """The heading of the `wanted` column, or else of the one that is plainly the series."""
+    # A column for each of many regions is chosen without a look at all the others.
+    is_exact = frame.names.count(wanted or "") == 1
+    if wanted and is_exact and not np.isnan(frame.values[:, frame.names.index(wanted)]).all():
+        return wanted
     filled = filled_columns(frame)
     if not filled:
         raise InputError("all its values are missing. Choose other rows or another file.")

@@ -1,9 +1,13 @@
-"""Reading query, truth and panel files, one or many, into tables."""
+"""Reading query, truth and panel files, one or many, and saying how they were read."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
+
+import numpy as np
 
 from core.data.files.formats import open_sheets
 from core.data.files.sources import contents
@@ -11,7 +15,7 @@ from core.data.notes import NOTE, Notes, about, listing
 from core.data.series.copies import without_truth
 from core.data.series.downloads import Download, downloads_of
 from core.data.series.figures import Meaning
-from core.data.series.folders import NO_QUERIES, File, files_in, query_files
+from core.data.series.folders import File, files_in, query_files
 from core.data.series.join import joined, with_notes, without_figures
 from core.data.series.labels import key_labels
 from core.data.series.merge import merge_queries, merge_rates, of_one_place
@@ -22,7 +26,7 @@ from core.data.series.rates import filled_columns, panel_table
 from core.data.series.signals import Signals
 from core.data.series.sources import query_request, read_source, read_sources
 from core.data.settings import DataSettings, ReadSettings
-from core.data.table import Dataset, Table
+from core.data.table import Dataset, Reading, Table
 from core.data.tables.frame import Frame
 from core.data.tables.rows import Request
 from core.data.tables.shapes import dated_sheets
@@ -67,19 +71,23 @@ def read_both(
     if settings.truth:
         truth = truth_download(settings, [each.table.readings[0] for each in downloads], monitor)
     downloads = queries_for(truth, downloads, notes)
-    return merged_queries(downloads, notes) if downloads else None, truth and truth.table
+    return merged_queries(downloads, notes) if downloads else None, truth.table if truth else None
 
 
 def dataset_from(
-    queries: Table | None, truth: Table | None, settings: DataSettings, monitor: Monitor
+    queries: Table | None,
+    truth: Table | None,
+    settings: DataSettings,
+    monitor: Monitor,
+    kind: type = np.float32,
 ) -> Dataset:
     """The two joined, with the study's signals."""
     if truth:
-        dataset = joined(queries, truth)
+        dataset = joined(queries, truth, kind)
     elif queries:
         dataset = without_figures(queries)
     else:
-        raise InputError(NO_QUERIES)
+        raise InputError("Name query files, or a truth file with --truth FILE.")
     region = dataset.place.name
     return Signals(settings, {region: dataset.place}, monitor).added_to(dataset, region)
 
@@ -135,3 +143,67 @@ def _query_downloads(
 ) -> list[Download]:
     sources = read_sources(files, query_request(settings), notes, monitor)
     return downloads_of(map(finished, sources), "queries", query_table)
+
+
+def inspect(settings: DataSettings, monitor: Monitor = SILENT) -> Table:
+    """The queries or the truth as read. Given both, the truth and then the queries, joined."""
+    queries, truth = read_both(settings, monitor)
+    queries = queries and with_notes(queries, _idle_series(queries))
+    both = dataset_from(queries, truth, settings, monitor, np.float64)
+    if len(given := list(filter(None, (queries, truth)))) == 1:
+        return replace(given[0], readings=both.readings)
+    values = np.column_stack([both.truth, both.values[:, :]])
+    return Table(both.ends, both.frequency, (both.truth_name, *both.names), values, both.readings)
+
+
+def grouped_facts(readings: Sequence[Reading]) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    """Titled lists of facts. What several files of one role have in common is said once."""
+    for role, group in groupby(readings, lambda reading: reading.role):
+        first, *others = files = list(group)
+        common = [fact for fact in first.facts if all(fact in each.facts for each in others)]
+        if common:
+            yield f"{f'Each of {len(files)} files' if others else first.file} ({role})", common
+        alike = defaultdict(list)
+        for each in files:
+            own = tuple(fact for fact in each.facts if fact not in common)
+            alike[own].append(Path(each.file).name)
+        yield from ((listing(names, 3), list(own)) for own, names in alike.items() if own)
+        if files[-1].overall:
+            yield f"The {len(files)} files together ({role})", list(files[-1].overall)
+
+
+def summaries(table: Table) -> list[dict[str, object]]:
+    """Each series' span, gaps and range."""
+    known = ~np.isnan(table.values)
+    counts, zeros = known.sum(axis=0), (table.values == 0).sum(axis=0)
+    firsts, lasts = table.ends[known.argmax(axis=0)], table.ends[::-1][known[::-1].argmax(axis=0)]
+    lowest, highest = np.fmin.reduce(table.values), np.fmax.reduce(table.values)
+    return [
+        {
+            "name": name,
+            "first": str(firsts[column]) if counts[column] else None,
+            "last": str(lasts[column]) if counts[column] else None,
+            "missing": len(known) - int(counts[column]),
+            "zeros": int(zeros[column]),
+            "min": float(lowest[column]),
+            "max": float(highest[column]),
+        }
+        for column, name in enumerate(table.names)
+    ]
+
+
+def _idle_series(table: Table) -> Notes:
+    """These stay in the table: to drop them would let later values decide about earlier fits."""
+    notes, groups = Notes(), defaultdict(list)
+    lowest, highest = np.fmin.reduce(table.values), np.fmax.reduce(table.values)
+    for column in np.flatnonzero(highest > lowest):
+        groups[hash(table.values[:, column].tobytes())].append(column)
+    for label, columns in (
+        ("empty", np.flatnonzero(np.isnan(highest)).tolist()),
+        ("constant", np.flatnonzero(highest == lowest).tolist()),
+        ("duplicate", [column for group in groups.values() for column in group[1:]]),
+    ):
+        if columns:
+            names = listing((table.names[column] for column in columns), 5)
+            notes.add(label, f"{len(columns):,} of the series, kept: {names}")
+    return notes

@@ -239,7 +239,8 @@ class RegionalQueries:
                 regions.add(self._places.find(place))
         if self._total and regions == {self._total}:
             self._national += found
-        found = [each for each in found if each.place != POOLED or self._places.find(POOLED)]
+        if self._truths and not self._places.find(POOLED):
+            found = [each for each in found if each.place != POOLED]
         regional = ((each, self._places.find(each.place)) for each in found)
         return [each for each, region in regional if region is None or region in self.own]
 

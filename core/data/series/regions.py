@@ -2,14 +2,12 @@
 
 import datetime as dt
 from collections.abc import Sequence
-from dataclasses import asdict
 from functools import lru_cache
 from statistics import multimode
 
 import numpy as np
 
-from core.data.series.folders import fingerprints, input_files
-from core.data.series.stored import dataset_of, entry_of, packed, unpacked
+from core.data.series.dataset import cache_key, dataset_of, entry_of, packed, unpacked
 from core.data.settings import DataSettings
 from core.data.table import Regions
 from core.support.cache import Entry, cached
@@ -30,8 +28,6 @@ def load_regions(
     settings: DataSettings, regions: Sequence[str] = ("all",), monitor: Monitor = SILENT
 ) -> Regions:
     """These regions in any spelling, or all. Either the queries or the truth may be absent."""
-    files = input_files(settings, by_region=True)
-    key = [asdict(settings.part(DataSettings)), list(regions), fingerprints(files)]
 
     def build() -> Entry:
         from core.data.series.regional import read_regions
@@ -41,7 +37,7 @@ def load_regions(
         about = [found.problems, found.warnings, found.total, found.adds_up]
         return Entry(entry.arrays, [entry.facts, list(found.datasets), *about])
 
-    entry = cached("regions", key, build)
+    entry = cached("regions", [*cache_key(settings, by_region=True), list(regions)], build)
     facts, names, problems, warnings, *total = entry.facts
     datasets = map(dataset_of, unpacked(Entry(entry.arrays, facts)))
     return Regions(dict(zip(names, datasets, strict=True)), problems, tuple(warnings), *total)

@@ -25,10 +25,12 @@ from core.data.tables.rows import Request, find_name, matching_rows
 from core.support.errors import InputError
 
 _SAMPLE_ROWS = 2000
+_FIGURES = ("cases", "count", "value")
 _MOST_MEASUREMENTS = 30
 """A table with more columns of unexplained numbers holds series."""
-_LONGEST_DELAY = 366 * DAY
-"""A case that is dated this long before its report has a mistyped date."""
+_FURTHEST_YEARS = 40
+_DELAYS = range(-14, 367)
+"""The days from a case's date to its report. With any other, its date is mistyped."""
 
 
 def line_list_evidence(layout: Layout) -> Literal["certain", "likely", "none"]:
@@ -41,8 +43,9 @@ def line_list_evidence(layout: Layout) -> Literal["certain", "likely", "none"]:
     if len(numbers) > _MOST_MEASUREMENTS or not any(headings):
         return "none"
     numbers = [column for column in numbers if sample.labels(column).texts != ["1"]]
-    figures = numbers + layout.columns("blank")
-    figures += [c for c in layout.columns("word") if headings[c].lower() in ("cases", "value")]
+    names_people = any(map(hints.IDENTITY, layout.edge_headings()))
+    figures = [] if names_people else numbers + layout.columns("blank")
+    figures += [c for c in numbers + layout.columns("word") if headings[c].lower() in _FIGURES]
     if any(hints.COUNTED(headings[column]) for column in figures):
         return "none"
     if not (found := date_candidates(_date_columns(sample, None)[0])):
@@ -53,7 +56,7 @@ def line_list_evidence(layout: Layout) -> Literal["certain", "likely", "none"]:
     has_ages = bool({*personal} & {*layout.columns("number")})
     if len(sizes) < 2:
         return "certain" if sizes == [1] and has_ages and not numbers else "none"
-    if any(map(hints.IDENTITY, layout.edge_headings())):
+    if names_people:
         return "certain"
     if not numbers:
         return "certain" if personal or _has_no_key(sample) else "none"
@@ -102,7 +105,8 @@ def counted_cases(
 
 def _describes_a_case(heading: str) -> bool:
     is_personal = hints.PERSONAL(heading) or hints.IDENTITY(heading) or hints.COORDINATE(heading)
-    return is_personal or hints.INDEX(heading) or _is_place_or_time(heading)
+    is_code = hints.ALIAS(heading) or hints.INDEX(heading) or heading[-3:].lower() in ("_id", " id")
+    return is_personal or is_code or _is_place_or_time(heading)
 
 
 def _has_no_key(sample: Layout) -> bool:
@@ -157,20 +161,27 @@ def _case_dates(
 ) -> tuple[Dates, np.ndarray | None, str]:
     """Each case's date, the day of its report, and the heading of those."""
     own, column = _date_columns(layout, dated_by)
-    if not (found := date_candidates(own)):
+    if (dates := _read(own, request, notes)) is None:
         raise Unrelated("no column holds the dates of its cases. Add one.")
-    dates = read_dates(own, found, request.settings, notes)
-    if column is None or not (found := date_candidates(other := layout.with_only([column]))):
+    if column is None or not (reports := _read(layout.with_only([column]), request, Notes())):
         return dates, None, ""
-    reported = read_dates(other, found, request.settings, Notes()).days
-    heading = layout.heading(column)
+    reported, heading = reports.days, layout.heading(column)
     if dates.frequency is None:
-        is_lost = ~np.isnat(reported) & ~(reported - dates.days <= _LONGEST_DELAY)
+        is_lost = ~np.isnat(reported) & ~np.isin((reported - dates.days) / DAY, _DELAYS)
         if lost := int(is_lost.sum()):
             cases = counted(lost, "case")
             notes.add(NOTE, f"{cases} with no usable date of their own went by {quoted(heading)}.")
         dates = replace(dates, days=np.where(is_lost, reported, dates.days))
     return dates, reported, heading
+
+
+def _read(layout: Layout, request: Request, notes: Notes) -> Dates | None:
+    """Among so many rows, a mistyped year costs its own case and stops nothing."""
+    if not (found := date_candidates(layout)):
+        return None
+    years = found[0].years
+    is_near = np.abs(years - np.median(years[years > 0])) < _FURTHEST_YEARS
+    return read_dates(layout, [replace(found[0], years=years * is_near)], request.settings, notes)
 
 
 def _name_longer_periods(days: np.ndarray) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from core.data.files.grid import Grid, take, tidy, to_numpy
+from core.data.files.grid import Grid, tidy
 from core.data.notes import Notes, listing, quoted
 from core.support.errors import InputError
 from core.support.progress import Monitor
@@ -95,17 +95,17 @@ def _block_numbers(mark: str, cells: pa.Array) -> tuple[np.ndarray, dict[str, fl
     """Arrow converts the plain cells, and `number` each distinct one of the rest, given too."""
     if mark == "." and pc.min(pc.binary_length(cells)).as_py():
         with suppress(pa.ArrowInvalid):
-            return to_numpy(cells.cast(pa.float64())), {}
+            return np.asarray(cells.cast(pa.float64())), {}
     values = np.full(len(cells), np.nan)
-    filled = np.flatnonzero(to_numpy(pc.binary_length(cells)))
-    cells = pc.ascii_trim_whitespace(take(cells, filled))
+    filled = np.flatnonzero(np.asarray(pc.binary_length(cells)))
+    cells = pc.ascii_trim_whitespace(cells.take(filled))
     is_plain = pc.match_substring_regex(cells, rf"^-?\d+([{mark}]\d+)?([eE][-+]?\d+)?$")
     plain = cells.filter(is_plain)
     plain = plain if mark == "." else pc.replace_substring(plain, mark, ".")
-    values[filled[to_numpy(is_plain)]] = to_numpy(plain.cast(pa.float64()))
+    values[filled[np.asarray(is_plain)]] = np.asarray(plain.cast(pa.float64()))
     rest = cells.filter(pc.invert(is_plain)).dictionary_encode()
     parsed = {text: number(text, mark) for text in rest.dictionary.to_pylist()}
-    values[filled[~to_numpy(is_plain)]] = np.array([*parsed.values()])[to_numpy(rest.indices)]
+    values[filled[~np.asarray(is_plain)]] = np.array([*parsed.values()])[np.asarray(rest.indices)]
     return values, parsed
 
 

@@ -1,15 +1,14 @@
 """The day on which values were reported, from a column of their table."""
 
 import calendar
-import datetime as dt
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from core.data import headings as hints
-from core.data.dates.periods import NO_DAY, period_ends
-from core.data.dates.stamps import bare_stamp, stamp
+from core.data.dates.periods import NO_DAY, calendar_days, period_ends
+from core.data.dates.stamps import DAY_FORMS, bare_stamp, stamp
 from core.data.dates.weeks import week_ends, weekdays
 from core.data.files.grid import Labels
 from core.data.table import DAY, Frequency
@@ -73,18 +72,11 @@ def day_readings(text: str, end: np.datetime64, frequency: Frequency) -> list[np
     found = stamp(text) or bare_stamp(text)
     if found is None:
         return [NO_DAY] * 2
-    form, year, first, second = found[:4]
+    form, year, first = found[:3]
     if form == "week" or (form == "numbered" and frequency in ("daily", "weekly")):
         system = "mmwr" if weekdays(np.array([end]))[0] == calendar.SATURDAY else "iso"
         return [week_ends(np.array([year]), np.array([first]), system)[0] + _ISSUE_LAG] * 2
-    day = _day(year, first, second)
-    if form in ("day", "either"):
-        return [day, _day(year, second, first) if form == "either" else day]
-    return [period_ends(np.array([0]), day, "yearly" if form == "year" else "monthly")[0]] * 2
-
-
-def _day(year: int, month: int, day: int) -> np.datetime64:
-    try:
-        return np.datetime64(dt.date(year, month, day))
-    except ValueError:
-        return NO_DAY
+    days = calendar_days(*np.array([found.day(False), found.day(True)]).T)
+    if form in DAY_FORMS:
+        return list(days)
+    return [period_ends(np.array([0]), days[0], "yearly" if form == "year" else "monthly")[0]] * 2

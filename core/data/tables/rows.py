@@ -88,12 +88,8 @@ def where_advice(layout: Layout, option: str, unwanted: np.ndarray | None = None
     for column in layout.columns("word")[::-1]:
         labels, heading = layout.labels(column), layout.headings[column]
         sizes, count = np.bincount(labels.codes), len(labels.texts)
-        merits = [hints.merit(text) for text in labels.texts[:MOST_LISTED]]
-        usual = (
-            sizes.argmax()
-            if unwanted is not None
-            else np.lexsort((sizes[:MOST_LISTED], merits))[-1]
-        )
+        common = np.argsort(-sizes, kind="stable")[: MOST_LISTED if unwanted is None else 1]
+        usual = max(common, key=lambda code: hints.merit(labels.texts[code]))
         fits = unwanted is None or np.array_equal(labels.codes != usual, unwanted)
         if heading and fits and 1 < count <= min(MOST_LISTED, len(layout.rows) / 2):
             choices.append((hints.AREA(heading), count, f"{heading}={labels.texts[usual]}"))
