@@ -43,6 +43,7 @@ def result_document(result: Result) -> dict[str, Any]:
         ],
         "estimates": records(estimates_table(result, result.scored)),
         "unscored": records(estimates_table(result, unscored_rows(result))),
+        **parts_document(result),
         "guard": records(guard_table(result)),
         "warnings": result.warnings,
         "notes": result.notes,
@@ -60,6 +61,11 @@ def heading_document(result: Result) -> dict[str, Any]:
         "subject": str(dataset.subject) or None,
         "unit": dataset.unit,
     }
+
+
+def parts_document(result: Result) -> dict[str, Any]:
+    parts = result.backtest.parts
+    return {"parts": parts and asdict(parts), "sources": parts and parts.agreement}
 
 
 def queries_document(result: Result, most: int | None = None) -> list[dict[str, Any]]:

@@ -7,10 +7,17 @@ from core.data.dates.written import with_week_starts
 from core.data.notes import counted
 from core.data.table import PERIOD_NAMES
 from core.export.courses import likely_peak
-from core.export.documents import baselines_document, heading_document, queries_document, records
+from core.export.documents import (
+    baselines_document,
+    heading_document,
+    parts_document,
+    queries_document,
+    records,
+)
 from core.export.verdict import verdict
 from core.nowcast import Nowcast
 from core.outlook.season import Season
+from core.regressors.parts import Parts
 from core.support.text import Rows, figure
 
 # An error above this share of the one without queries is no gain worth the name.
@@ -28,6 +35,7 @@ _AFTER_TRUTH = (
     "horizon",
     "p_doubt",
     "in_season",
+    "news_effect",
 )
 
 
@@ -49,7 +57,14 @@ def track_record(nowcast: Nowcast) -> str:
 
 def nowcast_tables(nowcast: Nowcast) -> dict[str, Rows]:
     tables = {"nowcast": nowcast_table(nowcast), "drivers": drivers_table(nowcast)}
+    tables |= {"parts": parts_table(nowcast.parts)} if nowcast.parts else {}
     return tables | ({"season": _season_table(nowcast.season)} if nowcast.season else {})
+
+
+def parts_table(parts: Parts) -> Rows:
+    """What each source adds to the newest estimate."""
+    own = {"last figure": parts.last_figure, "trend": parts.trend, "calendar": parts.calendar}
+    return ("part", "adds"), [*own.items(), ("searches", parts.queries), *parts.signals.items()]
 
 
 def nowcast_table(nowcast: Nowcast) -> Rows:
@@ -88,6 +103,7 @@ def nowcast_document(nowcast: Nowcast) -> dict[str, Any]:
             | {"drivers": drivers[record["date"]]}
             for record, each in zip(records(nowcast_table(nowcast)), nowcast.periods, strict=True)
         ],
+        **parts_document(nowcast.result),
         "season": nowcast.season and _season_document(nowcast.season),
         "queries": queries_document(nowcast.result, _MOST_QUERIES),
         "metrics": asdict(nowcast.result.metrics) if nowcast.estimates else None,

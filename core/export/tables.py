@@ -76,6 +76,7 @@ def estimates_table(result: Result, rows: np.ndarray) -> Rows:
             "lower": backtest.lower,
             "upper": backtest.upper,
             **{name: baseline.estimate for name, baseline in result.baselines.items()},
+            "news_effect": backtest.news_effect,
         },
         rows,
     )

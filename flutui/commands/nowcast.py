@@ -164,7 +164,7 @@ def _write(
 
 def _text(region: "Standing") -> str:
     from core.data.table import PERIOD_NAMES
-    from core.export.nowcast import track_record
+    from core.export.nowcast import parts_table, track_record
     from core.nowcast.estimates import NEWEST_SHOWN
 
     nowcast = region.nowcast
@@ -198,6 +198,12 @@ def _text(region: "Standing") -> str:
         levels = f"Moderate begins at {moderate}, high at {high} and very high at {very_high}."
         start = f"The season begins at {figure(newest.onset)}. " * (newest.onset is not None)
         parts.append(paragraph(start + levels))
+    if nowcast.parts:
+        header, rows = parts_table(nowcast.parts)
+        table = table_text(
+            f"Parts of the estimate for {newest.date}", header, (r for r in rows if r[1])
+        )
+        parts.append(table + paragraph(f"{nowcast.parts.agreement} {region.news_text}"))
     if drivers := [(each.query, each.contribution) for each in newest.drivers[:_DRIVERS_SHOWN]]:
         parts.append(table_text(f"Queries behind {newest.date}", ["query", "adds"], drivers))
     rivals = [(each.label, each.metrics.mae) for each in result.baselines.values()]

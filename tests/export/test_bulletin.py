@@ -169,8 +169,10 @@ def test_the_peak_is_told_with_its_ranges_and_drawn(told, regional):
         f"({first.day} {first:%b} to {last.day} {last:%b}), at about 1,500"
     )
     assert 'class="pen9 peak"' in bulletin_html(bulletin).partition("<figure")[2]
-    over = told({"Utah": (1, 0.5)}, season=replace(season, p_peaked=0.9, is_fixed_window=True))
-    assert re.match("There is no single yearly season.* has probably passed", over.summary[-1])
+    over = told({"Utah": (1, 0.5)}, season=replace(season, p_peaked=0.9))
+    assert over.summary[-1].startswith("The peak has probably passed (a chance of 90%)")
+    fixed = told({"Utah": (1, 0.5)}, season=replace(season, p_peaked=0.9, is_fixed_window=True))
+    assert "no single yearly season" in fixed.summary[-1] and "peak" not in fixed.summary[-1]
 
 
 def test_thousands_of_regions_are_all_listed_and_the_highest_drawn(told):
@@ -265,6 +267,20 @@ def test_where_reporting_has_stopped_nothing_is_claimed(tmp_path):
     bulletin = made(written(tmp_path, values).changed(regions=()), np.datetime64(LAST))[1]
     assert (bulletin.lead.level, bulletin.lead.direction) == (None, None)
     assert "cannot be told" in bulletin.headline and "stopped" in bulletin.headline
+
+
+def test_a_signal_has_its_part_and_is_no_web_search(cli, tmp_path):
+    values, out = epidemics(120), tmp_path / "out"
+    visits = written(tmp_path, values / 77, file="visits.csv").truth
+    truth = written(tmp_path, values[:-1], last=LAST - dt.timedelta(7)).truth
+    done = cli("nowcast", "--truth", truth, "--signal", visits, "--out", out, "--format", "json")
+    document, said = json.loads(done.out), " ".join((out / "bulletin.txt").read_text().split())
+    ((name, added),) = document["parts"].pop("signals").items()
+    total = added + sum(document["parts"].values())
+    assert added > 0 and total == pytest.approx(document["estimates"][-1]["estimate"])
+    assert f"from earlier ones and {name}." in said and f"% without {name}." in said
+    assert document["sources"] in said and "web search" not in said
+    assert (out / "parts.csv").read_text().splitlines()[-1] == f"{name},{added}"
 
 
 def test_a_typo_is_among_the_doubts(tmp_path):

@@ -393,6 +393,33 @@ def test_trends_peaks_and_samples_follow_from_the_paths(submit, tmp_path):
     assert values(size)[1:4] == [100, 500, 900]
 
 
+def test_all_writes_every_target_that_a_study_can_fill(tmp_path):
+    (tmp_path / "tasks.json").write_text(json.dumps(whole_hub()))
+    (tmp_path / "people.csv").write_text("location,population\nTexas,3000000\nCA,4000000\n")
+    settings = HubSettings(hub=tmp_path / "tasks.json", target="all")
+
+    def submit(weeks):
+        study = written(tmp_path, epidemics(weeks, regions=2), names=["06", "48"])
+        studies = Studies.of(Engine(), study.changed(population=tmp_path / "people.csv"))
+        made = submission(studies, settings, today=LAST + dt.timedelta(4))
+        return made, {(row[1], row[5]) for row in made.table[1]}
+
+    by_horizon = {
+        ("wk inc flu hosp", "quantile"),
+        ("wk inc flu hosp", "sample"),
+        ("wk flu hosp rate change", "pmf"),
+    }
+    made, kinds = submit(160)
+    assert kinds - by_horizon == {
+        ("peak inc flu hosp", "quantile"),
+        ("peak week inc flu hosp", "pmf"),
+    }
+    assert kinds > by_horizon and made.warnings == ()
+    assert len({row[6] for row in made.table[1] if row[5] == "sample"}) == 2 * 4
+    made, kinds = submit(40)
+    assert kinds == by_horizon and "no single yearly season" in made.warnings[0]
+
+
 def test_a_target_that_cannot_be_written_says_why(submit):
     hub = whole_hub()
     with pytest.raises(InputError, match="--population FILE"):

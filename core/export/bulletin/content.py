@@ -253,11 +253,14 @@ def _title(total: Standing | None, regions: Sequence[Standing], scope: Scope) ->
 
 def _key(regions: Sequence[Standing]) -> Iterator[str]:
     if is_estimated := any(each.estimate for each in regions):
-        uses_queries = any(each.estimate and each.estimate.drivers for each in regions)
+        sources = {"earlier ones": True, "web searches": False}
+        for parts in filter(None, (each.nowcast.parts for each in regions)):
+            sources["web searches"] |= bool(parts.queries)
+            sources |= dict.fromkeys(parts.signals, True)
         yield (
-            "Official figures come late or incomplete, so the newest are estimated from earlier "
-            f"ones{' and from web searches' if uses_queries else ''}. The final figure should be "
-            "in the likely range 9 times in 10."
+            "Official figures come late or incomplete, so the newest are estimated from "
+            f"{joined([name for name, is_used in sources.items() if is_used])}. The final figure "
+            "should be in the likely range 9 times in 10."
         )
     if any(each.level for each in regions):
         yield "The level sets a figure against the peaks of past seasons in the same place."

@@ -132,17 +132,25 @@ def _estimates_accuracy(regions: Sequence[Standing], scope: Scope) -> Iterator[s
     period, several = regions[0].period, len(results) > 1
     span = round(median(each.metrics.n for each in results.values()))
     yield f"The same method was tried on the last {counted(span, period)} that have a final figure."
-    errors = [
-        np.array([each.metrics.mae, each.baselines["naive"].metrics.mae]) / size
-        for each in results.values()
-        if (size := np.abs(each.dataset.truth[each.scored]).mean())
-    ]
-    if errors:
-        ours, naive = np.median(errors, axis=0)
+    errors = defaultdict(list)
+    for each in results.values():
+        if size := np.abs(each.dataset.truth[each.scored]).mean():
+            errors[""].append(each.metrics.mae / size)
+            for name, baseline in each.baselines.items():
+                errors[name].append(baseline.metrics.mae / size)
+    typical = {name: f"{median(own):.0%}" for name, own in errors.items()}
+    if typical:
         yield (
-            f"{'In a typical region it' if several else 'It'} was off by {ours:.0%} of the average "
-            f"figure. Repeating the last complete figure would have been off by {naive:.0%}."
+            f"{'In a typical region it' if several else 'It'} was off by {typical['']} of the "
+            "average figure. Repeating the last complete figure would have been off by "
+            f"{typical['naive']}."
         )
+    if without := [
+        f"{error} {name.replace('_', ' ', 1).replace('without queries', 'without the searches')}"
+        for name, error in typical.items()
+        if name.startswith("without_")
+    ]:
+        yield f"Its error would have been {joined(without)}."
     worse = [
         name for name, each in results.items() if each.baselines["naive"].difference.ratio >= 1
     ]

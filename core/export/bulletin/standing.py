@@ -25,6 +25,7 @@ LEVEL_NAMES = "unknown", "quiet", "low", "moderate", *HIGH
 PROBABLE, _CLEAR = 0.7, 0.95
 # A smaller change is none to a reader, however sure it is.
 _LEAST_CHANGE = 0.03
+_LEAST_NEWS = 0.02
 # No claim rests on an estimate that is this many years, and periods, from the last official figure.
 _FURTHEST, _FURTHEST_PERIODS = 0.25, 3
 
@@ -127,7 +128,8 @@ class Standing:
 
     @cached_property
     def checks(self) -> tuple[Check, ...]:
-        return _checks(self.nowcast, self.others_date)
+        news = [Check("news", self.news_text)] * bool(self.news_text)
+        return *_checks(self.nowcast, self.others_date), *news
 
     @cached_property
     def is_current(self) -> bool:
@@ -225,6 +227,13 @@ class Standing:
         period, span = period_name(last.date, self.frequency), unit.between(last.lower, last.upper)
         return f"The outlook for {period} is {unit.about(last.estimate)} ({span})."
 
+    @property
+    def news_text(self) -> str:
+        if not self.estimate or self.estimate.news_effect < _LEAST_NEWS:
+            return ""
+        share = f"{self.estimate.news_effect:.0%}"
+        return f"News seems to be prompting searches, so {share} was taken off the estimate."
+
     @cached_property
     def peak(self) -> Peak | None:
         season = self.nowcast.season
@@ -233,10 +242,12 @@ class Standing:
     @property
     def peak_text(self) -> str:
         """When the peak is likely, such as '1 Feb' or 'passed (21 Dec)'."""
-        if not (self.peak and self.nowcast.season):
+        if not (self.peak and (season := self.nowcast.season)):
             return ""
         day = short_name(self.peak.dates[1], self.frequency)
-        return f"passed ({day})" if self.nowcast.season.p_peaked >= PROBABLE else day
+        if season.is_fixed_window:
+            return f"{day}, up to {short_name(season.ends[-1].item(), self.frequency)}"
+        return f"passed ({day})" if season.p_peaked >= PROBABLE else day
 
     @property
     def season_text(self) -> str:
@@ -246,19 +257,22 @@ class Standing:
         first, _, last = (short_name(day, self.frequency) for day in self.peak.dates)
         lower, size, upper = self.peak.sizes
         when, about = period_name(self.peak.dates[1], self.frequency), self.unit.about(size)
+        expected = (
+            f"is expected around {when} ({first} to {last}), at about {about} "
+            f"({self.unit.between(lower, upper)})"
+        )
         passed = chance_text(season.p_peaked)
-        if season.p_peaked >= PROBABLE:
-            said = f"The peak has probably passed (a chance of {passed}): {about}, for {when}."
-        else:
+        if season.is_fixed_window:
             said = (
-                f"The peak is expected around {when} ({first} to {last}), at about {about} "
-                f"({self.unit.between(lower, upper)}). The chance that it has passed is {passed}."
+                "The figures show no single yearly season, so this looks only as far as "
+                f"{day_name(season.ends[-1].item())}. Until then the highest figure {expected}."
             )
+        elif season.p_peaked >= PROBABLE:
+            return f"The peak has probably passed (a chance of {passed}): {about}, for {when}."
+        else:
+            said = f"The peak {expected}. The chance that it has passed is {passed}."
         if season.p_high is not None and self.level_of(lower) not in HIGH:
             said += f" The chance that it reaches a high level is {chance_text(season.p_high)}."
-        if season.is_fixed_window:
-            until = day_name(season.ends[-1].item())
-            return f"There is no single yearly season, so this looks only as far as {until}. {said}"
         return said
 
     def before(self, periods: int) -> float:

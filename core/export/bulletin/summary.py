@@ -126,10 +126,16 @@ def _value(region: Standing) -> Iterator[str]:
     yield f"The estimate{where} {what}, with a likely range of {region.range_text}."
     if estimate.reported is not None:
         yield f"The figure reported so far, {region.unit.exact(estimate.reported)}, is not final."
+    if (parts := region.nowcast.parts) and (parts.queries or parts.signals):
+        yield parts.agreement
 
 
 def _peaks(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
-    chances = {each.label: season.p_peaked for each in regions if (season := each.nowcast.season)}
+    chances = {
+        each.label: season.p_peaked
+        for each in regions
+        if (season := each.nowcast.season) and not season.is_fixed_window
+    }
     groups = {
         "has probably passed": [name for name, each in chances.items() if each >= PROBABLE],
         "is probably still to come": [

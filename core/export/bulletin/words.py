@@ -37,7 +37,8 @@ class Measure:
     def of(cls, dataset: Dataset) -> Self:
         heading = dataset.truth_name
         is_nameless = heading.casefold() in NAMELESS or heading in dataset.place.aliases
-        name = str(dataset.subject) or ("" if is_nameless else heading)
+        # A disease alone says less than the heading that named it.
+        name = str(dataset.subject) if dataset.subject.measure or is_nameless else heading
         return cls(name, dataset.unit, dataset.place.population)
 
     @property

@@ -11,6 +11,7 @@ from core.data.notes import listing, quoted
 from core.export.hubverse.request import Request, period_of
 from core.export.hubverse.tasks import TRENDS, Choices, Output, Task
 from core.nowcast import Nowcast
+from core.outlook.season import Season
 from core.support.errors import InputError
 
 Row = dict[str, str | int | float]
@@ -44,8 +45,13 @@ def filled(
                 values += ((horizon, *each) for each in _quantile_outputs(task, quantiles, scale))
             if sample_ids:
                 values += _samples(request, nowcast, horizons, scale, sample_ids)
-        elif task.kind and nowcast.season:
-            values += _FROM_SEASON[task.kind](request, nowcast, scale)
+        elif task.kind == "trend":
+            values += _trend(request, nowcast, scale)
+        elif (season := nowcast.season) and not season.is_fixed_window:
+            if task.kind == "peak week":
+                values += _peak_week(task, nowcast, season)
+            else:
+                values += ((None, *e) for e in _quantile_outputs(task, season.peak_size, scale))
         shared: Row = {"location": request.locations[region], **request.constants}
         for ahead, kind, name, value in values:
             row = shared | {"output_type": kind, "output_type_id": name, "value": value}
@@ -53,6 +59,18 @@ def filled(
                 row |= {"horizon": ahead, "target_end_date": str(request.periods[ahead])}
             rows.append(row)
     return rows
+
+
+def why_empty(request: Request, found: Mapping[str, Nowcast]) -> str:
+    """Why `filled` has given no rows."""
+    target, days = quoted(request.task.target), request.periods.values()
+    if not days and any(each.season for each in found.values()):
+        return f"{target} is a season's peak, and the truth shows no single yearly season."
+    span = f" from {min(days)} to {max(days)}" if days else ""
+    return (
+        f"Round {request.round.name} asks for {target}{span}, and none of that is estimated. "
+        "Check --horizon, or replay a past round with --as-of."
+    )
 
 
 def samples_obstacle(request: Request, found: Mapping[str, Nowcast]) -> str:
@@ -143,24 +161,14 @@ def _trend(request: Request, nowcast: Nowcast, scale: float) -> Iterator[_Value]
             yield horizon, "pmf", name, chance
 
 
-def _peak_week(request: Request, nowcast: Nowcast, scale: float) -> Iterator[_Value]:
+def _peak_week(task: Task, nowcast: Nowcast, season: Season) -> Iterator[_Value]:
     """A peak before or after the hub's weeks counts for the first or the last of them."""
-    assert nowcast.season
-    days, chances = request.task.peak_dates, nowcast.season.peak_week
+    days, chances = task.peak_dates, season.peak_week
     listed = [_row(nowcast, day) for day in days]
     places = np.searchsorted(listed, [_row(nowcast, day) for day in chances]).clip(0, len(days) - 1)
     weights = np.bincount(places, list(chances.values()), minlength=len(days))
     for day, chance in zip(days, _chances(weights), strict=True):
         yield None, "pmf", str(day), chance
-
-
-def _peak_size(request: Request, nowcast: Nowcast, scale: float) -> Iterator[_Value]:
-    assert nowcast.season
-    for output in _quantile_outputs(request.task, nowcast.season.peak_size, scale):
-        yield None, *output
-
-
-_FROM_SEASON = {"trend": _trend, "peak week": _peak_week, "peak size": _peak_size}
 
 
 def _chances(weights: np.ndarray) -> list[float]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from core import __version__
-from core.data.notes import counted, quoted
+from core.data.notes import counted
 from core.engine import Engine
 from core.export.hubverse import request as requests
 from core.export.hubverse import rows
@@ -93,9 +93,9 @@ def submission(
             parts.append((request, filled))
             warnings += [*request.warnings, *_unreached(request, filled)]
         elif studies.are_several or _wants_all(settings):
-            warnings += studies.named({title: _nothing_estimated(request)})
+            warnings += studies.named({title: rows.why_empty(request, found)})
         else:
-            raise InputError(_nothing_estimated(request))
+            raise InputError(rows.why_empty(request, found))
     if not parts:
         reasons = *warnings, *studies.named(studies.failures)
         raise InputError("\n".join(["There is nothing to write for the hub.", *reasons]))
@@ -197,15 +197,6 @@ def _model_id(settings: HubSettings, study: Study) -> str:
 
 def _horizons(filled: list[Row]) -> list[int]:
     return sorted({int(row["horizon"]) for row in filled if "horizon" in row})
-
-
-def _nothing_estimated(request: Request) -> str:
-    days = request.periods.values()
-    span = f" from {min(days)} to {max(days)}" if days else ""
-    return (
-        f"Round {request.round.name} asks for {quoted(request.task.target)}{span}, and none of "
-        "that is estimated. Check --horizon, or replay a past round with --as-of."
-    )
 
 
 def _unreached(request: Request, filled: list[Row]) -> Iterator[str]:
