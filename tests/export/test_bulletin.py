@@ -271,7 +271,8 @@ def test_where_reporting_has_stopped_nothing_is_claimed(tmp_path):
 
 def test_a_signal_has_its_part_and_is_no_web_search(cli, tmp_path):
     values, out = epidemics(120), tmp_path / "out"
-    visits = written(tmp_path, values / 77, file="visits.csv").truth
+    noise = np.random.default_rng(1).lognormal(0, 0.08, values.shape)
+    visits = written(tmp_path, values * noise / 77, file="visits.csv").truth
     truth = written(tmp_path, values[:-1], last=LAST - dt.timedelta(7)).truth
     done = cli("nowcast", "--truth", truth, "--signal", visits, "--out", out, "--format", "json")
     document, said = json.loads(done.out), " ".join((out / "bulletin.txt").read_text().split())
