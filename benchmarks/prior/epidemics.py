@@ -18,8 +18,9 @@ def simulated(random: Generator, weeks: int, regions: int) -> np.ndarray:
     winter = epidemic.mean(axis=1, keepdims=True) ** 0.25
     rate = epidemic + background * (1 + random.uniform(0, 2) * winter)
     for columns in (1, regions):
-        for memory in (random.uniform(1, 5), random.uniform(10, 80)):
-            rate *= np.exp(log_uniform(random, 0.02, 0.25) * _drift(random, weeks, columns, memory))
+        for memory, most in [(random.uniform(1, 5), 0.15), (random.uniform(10, 80), 0.35)]:
+            size = log_uniform(random, most / 12, most)
+            rate *= np.exp(size * _drift(random, weeks, columns, memory))
     return _reported(random, rate)
 
 
@@ -59,7 +60,7 @@ def _waves(random: Generator, weeks: int, regions: int) -> np.ndarray:
     delays = random.normal(0, random.uniform(0, 3), regions)
     delays = delays + random.normal(0, random.uniform(0.3, 2.5), shape)
     since = np.arange(weeks)[:, None] - middles[:, None, None] - delays
-    rise = log_uniform(random, 0.13, 0.6) * random.lognormal(0, 0.2, (len(middles), 1, 1))
+    rise = log_uniform(random, 0.11, 0.55) * random.lognormal(0, 0.2, (len(middles), 1, 1))
     rise = rise * random.lognormal(0, 0.12, shape)
     fall = rise * random.lognormal(-0.3, 0.25) * random.lognormal(0, 0.15, shape)
     sharpness = log_uniform(random, 0.5, 2.5)
@@ -106,7 +107,7 @@ def _reported(random: Generator, rate: np.ndarray) -> np.ndarray:
     errors *= random.random(rate.shape) < log_uniform(random, 0.0005, 0.02)
     noise = log_uniform(random, 0.01, 0.2) * random.lognormal(0, 0.4, regions)
     noise = noise * random.standard_t(6, rate.shape)
-    noise += log_uniform(random, 0.005, 0.06) * random.normal(size=(weeks, 1))
+    noise += log_uniform(random, 0.004, 0.05) * random.normal(size=(weeks, 1))
     logs = holidays[week_of_year] + shifts.cumsum(axis=0) + errors + noise
     return counted(random, rate * np.exp(logs))
 

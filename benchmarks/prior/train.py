@@ -18,18 +18,18 @@ from numpy.random import Generator
 
 from benchmarks.measuring import reference_data
 from benchmarks.prior.epidemics import WEEKS_PER_YEAR, counted, log_uniform, simulated
-from core.metrics.intervals import LEVELS, MEDIAN
-from core.outlook.corrections import Examples
+from core.metrics.intervals import LEVELS, LOWER, MEDIAN, UPPER
+from core.outlook.corrections import MOST_EXAMPLES
 from core.outlook.observations import Observations, interpolated
-from core.outlook.pooled import MOST_EXAMPLES, SEASONS_PENALTY, without_background
 from core.outlook.predictors import Predictors
 from core.outlook.prior import OUTPUT_UNIT, WEIGHTS, Prior, ordered
+from core.outlook.sources import Source
 from core.support.threads import one_thread
 
 PANELS, TASKS_PER_PANEL = 5000, 200
-REAL_SHARE, MONTHLY_SHARE, SHORT_SHARE = 0.15, 0.1, 0.25
-HIDDEN, EPOCHS, BATCH = (128, 128), 8, 512
-LEARNING_RATE, WEIGHT_DECAY = 3e-3, 0.05
+REAL_SHARE, MONTHLY_SHARE, SHORT_SHARE = 0.25, 0.1, 0.25
+HIDDEN, EPOCHS, BATCH = (128, 128), 5, 512
+LEARNING_RATE, WEIGHT_DECAY = 3e-3, 0.3
 
 
 def flu_like_illness(data: Path) -> list[Observations]:
@@ -72,6 +72,8 @@ def panels(random: Generator, real: list[Observations]) -> Iterator[Predictors]:
         else:
             values = simulated(random, max(weeks, 110), regions)
             years = np.arange(len(values)) / WEEKS_PER_YEAR
+        if regions > 3 and random.random() < 0.5:
+            values[:, 0] = values[:, 1:].sum(axis=1)
         first = random.integers(max(len(values) - weeks, 0) + 1)
         values, years = values[first : first + weeks], years[first : first + weeks]
         if is_monthly:
@@ -99,8 +101,11 @@ def examples(random: Generator, real: list[Observations]) -> tuple[np.ndarray, n
 def gradients(prior: Prior, inputs: np.ndarray, changes: np.ndarray) -> list[np.ndarray]:
     """Of the pinball loss, summed over the levels and averaged over the rows, for each layer."""
     *activations, outputs = prior.activations(inputs)
-    is_above = ordered(outputs) > changes[:, None] / OUTPUT_UNIT
-    by_quantile = (is_above - LEVELS.astype(outputs.dtype)) / len(changes)
+    quantiles = ordered(outputs)
+    is_above = quantiles > changes[:, None] / OUTPUT_UNIT
+    # Each loss is relative to its interval, or noisy series would drown out the smooth ones.
+    widths = quantiles[:, [UPPER]] - quantiles[:, [LOWER]]
+    by_quantile = (is_above - LEVELS.astype(outputs.dtype)) / (len(changes) * widths)
     # A gap moves every quantile that lies beyond it from the median.
     up_to = by_quantile.cumsum(axis=1)
     beyond = np.where(LEVELS < 0.5, -up_to, up_to[:, -1:] - up_to + by_quantile)
@@ -139,9 +144,8 @@ def trained(random: Generator, inputs: np.ndarray, changes: np.ndarray) -> Prior
 
 def with_flu(prior: Prior, states: Observations) -> Prior:
     """With the correction that the states' seasons teach, which knows the calendar of US flu."""
-    seasons = Examples.of(prior, without_background(states), 5 * MOST_EXAMPLES)
-    coefficients = seasons.ridge(seasons.guesses.terms(), SEASONS_PENALTY, np.zeros(0))
-    return replace(prior, flu=coefficients[-1])
+    source = Source.foreign(prior, states, np.zeros(0), 5 * MOST_EXAMPLES)
+    return replace(prior, flu=source.coefficients[-1])
 
 
 def main() -> None:

@@ -18,6 +18,8 @@ from core.outlook.prior import Prior
 
 LEARNED_STEPS = np.array([1, 2, 3, 4])
 """The distances that corrections are learned at. They never depend on the horizon asked for."""
+MOST_EXAMPLES = 12_000
+"""From each source. More were no more accurate: the regions of one week tell much the same."""
 MOST_STALE = 3
 """Periods. A signal whose newest value is older says nothing of the present."""
 _REGIONS_WORTH = 0.3
@@ -27,8 +29,10 @@ _HARMONICS, _KNOTS = 3, 52
 """The calendar has a smooth part, and one for each week, as holidays turn an epidemic sharply."""
 _HARMONIC_SCALE, _KNOT_SCALE, _DISTANCE_SCALE = 0.1, 0.3, 0.6
 """What each group of terms is multiplied by. The larger, the less the penalty holds it back."""
-_STACKING_PENALTY = 3.0
-"""The precision of the prior belief in each source's weight."""
+_NOISE_SCALE, _MOST_NOISE = 5, 0.3
+"""The noisier a series, the less its last changes say, up to this noise."""
+_OUTLYING = 1.5
+"""Huber's threshold, in the errors that the prior expects."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,11 +64,13 @@ class Guesses:
         start, height = self.years + shift, level - self.predictors.MIDDLE_LEVEL
         angles = 2 * np.pi * np.outer(start, np.arange(1, _HARMONICS + 1))
         harmonics = _HARMONIC_SCALE * np.hstack([np.sin(angles), np.cos(angles)])
-        plain = np.column_stack([self.distances, self.median, harmonics])
+        plain = np.column_stack([self.distances, np.full(len(start), _HARMONIC_SCALE), harmonics])
+        noise = np.minimum(self.predictors.context["noise"][tasks.origins], _MOST_NOISE)[:, None]
         end = start + tasks.steps / self.predictors.per_year
         weekly = (_linear_splines(end) - _linear_splines(start)) / tasks.reach[:, None]
-        by_level = np.hstack([plain, plain * height])
-        return np.hstack([_by_distance(by_level, tasks), _KNOT_SCALE * level * weekly])
+        near = np.hstack([plain, plain * height, self.distances * _NOISE_SCALE * noise])
+        rest = _DISTANCE_SCALE * np.abs(self.distances), _KNOT_SCALE * level * weekly
+        return np.hstack([_by_distance(near, tasks), *rest])
 
     def signal_terms(self, prior: Prior, signal: Predictors, lead: int) -> np.ndarray:
         """How a signal disagrees with the target, in this region and over all of them.
@@ -118,6 +124,7 @@ class Examples:
         tasks, stands_for = predictors.sample(LEARNED_STEPS, count, np.random.default_rng(0))
         guesses, regions = Guesses.of(prior, predictors, tasks), predictors.known.sum(axis=1)
         evidence = stands_for * regions[tasks.rows] ** (_REGIONS_WORTH - 1.0) / len(LEARNED_STEPS)
+        evidence *= predictors.level[tasks.origins]
         return cls(guesses, predictors.changes(tasks) - guesses.median, evidence)
 
     @property
@@ -127,8 +134,8 @@ class Examples:
 
     @property
     def weights(self) -> np.ndarray:
-        """Large errors count by their size and not its square, which aims at the median."""
-        return self.evidence / np.maximum(np.abs(self.errors), 0.55 * self.scale)
+        """Huber's: large errors count by their size and not its square."""
+        return self.evidence / np.maximum(np.abs(self.errors), _OUTLYING * self.scale)
 
     @property
     def fold_edges(self) -> np.ndarray:
@@ -136,10 +143,12 @@ class Examples:
         years = self.guesses.years
         return np.quantile(years, np.arange(1, _FOLDS) / _FOLDS) if len(years) else years
 
-    def ridge(self, terms: np.ndarray, penalty: float, edges: np.ndarray) -> np.ndarray:
+    def ridge(
+        self, terms: np.ndarray, wanted: np.ndarray, penalty: float, edges: np.ndarray
+    ) -> np.ndarray:
         """Rows of coefficients: those fitted without each fold in turn, and then on them all."""
         folds = np.searchsorted(edges, self.guesses.years)
-        table = np.column_stack([terms, self.errors]) * np.sqrt(self.weights)[:, None]
+        table = np.column_stack([terms, wanted]) * np.sqrt(self.weights)[:, None]
         parts = (table[folds == fold] for fold in range(len(edges) + 2))
         products = np.array([part.T @ part for part in parts])
         rest = products.sum(axis=0) - products
@@ -151,12 +160,14 @@ class Examples:
         folds = np.searchsorted(self.fold_edges, self.guesses.years)
         return (terms @ coefficients.T)[np.arange(len(folds)), folds]
 
-    def stacked(self, corrections: np.ndarray, expected: Sequence[float]) -> np.ndarray:
+    def stacked(
+        self, corrections: np.ndarray, expected: Sequence[float], precision: float
+    ) -> np.ndarray:
         """A weight for each column of corrections, by non-negative least squares (Breiman 1996).
 
         With little evidence they stay near the `expected` ones. They sum to 1 at most.
         """
-        roots, pull = np.sqrt(self.weights / self.scale), np.sqrt(_STACKING_PENALTY)
+        roots, pull = np.sqrt(self.weights), np.sqrt(precision)
         design = np.vstack([corrections * roots[:, None], pull * np.eye(len(expected))])
         weights = nnls(design, np.append(self.errors * roots, pull * np.array(expected)))[0]
         return weights / max(weights.sum(), 1)

@@ -1,7 +1,8 @@
 """What a forecast is made from, as dense arrays, and running summaries down their rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 from scipy.linalg import solve_banded
@@ -39,6 +40,19 @@ class Observations:
     def floor(self) -> np.ndarray:
         """The least that each region's target can be: zero, unless it has been below that."""
         return np.fmin.reduce(self.target, initial=0)
+
+    def above_floor(self) -> Self:
+        """With each standardised series raised until it is nowhere below zero."""
+        signals = {
+            name: values - np.fmin.reduce(values, initial=0)
+            for name, values in self.signals.items()
+        }
+        return replace(self, target=self.target - self.floor, signals=signals)
+
+
+def are_mostly_whole(values: np.ndarray) -> bool:
+    """Whether they are counts. The newest may be estimates, which are not whole."""
+    return bool(2 * np.sum(values % 1 == 0) > np.isfinite(values).sum())
 
 
 def last_known_rows(known: np.ndarray) -> np.ndarray:

@@ -5,34 +5,32 @@ seasons, from US flu, from a related series and from each signal move its median
 that are left set its spread.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtri
 
-from core.data.dates.periods import covering_ends, on_periods
-from core.data.table import DAY, Table
+from core.data.table import DAY
 from core.metrics.intervals import LEVELS, LOWER, MEDIAN, UPPER, chance_above
-from core.outlook.corrections import LEARNED_STEPS, MOST_STALE, Examples, Guesses
-from core.outlook.observations import Observations, last_known_rows, ratio
+from core.outlook.corrections import LEARNED_STEPS, MOST_EXAMPLES, MOST_STALE, Examples, Guesses
+from core.outlook.observations import Observations, are_mostly_whole, last_known_rows, ratio
 from core.outlook.predictors import Predictors, Tasks, scaled
 from core.outlook.prior import built_in
+from core.outlook.sources import HEMISPHERES, sources
 from core.outlook.weekdays import WEEK, Weekdays, in_weeks
 
-MOST_EXAMPLES = 12_000
-"""From each source. More were no more accurate: the regions of one week tell much the same."""
-SEASONS_PENALTY, _SIGNAL_PENALTY = 0.5, 0.075
-_SEASONS_WEIGHT, _SIGNAL_WEIGHT = 0.3, 0.7
-"""What a source of past seasons, and a signal's news, count for before any evidence."""
-_OTHER_HEMISPHERE = 0.5
-"""In years. Another series' seasons are also tried with its calendar moved by this much."""
-_BACKGROUND_QUANTILE, _BACKGROUND_SHARE = 0.1, 0.9
+_SEASONS_PRECISION = 6.0
+"""How firmly a source's expected weight is held. One season says little of the next."""
+_SIGNAL_PENALTY, _SIGNAL_WEIGHT, _SIGNAL_PRECISION = 0.03, 0.7, 0.1
+"""For a signal's news: the ridge penalty, the expected weight, and how firmly that is held."""
 _SPREADS, _SPREAD_DOUBT = np.linspace(-0.7, 1, 18), 0.2
 """In logs: the factors that the prior's spread may need, and their prior standard deviation."""
 _SPREAD_EVIDENCE = 10
+_CHANGE_GROWTH = 0.3
+"""A period's change is as unsure as the first's, times this power of its distance."""
 _CARRIED = 1.2
 """An error in the newest value is carried into every later period, and grows as a trend."""
 
@@ -50,6 +48,8 @@ class Predictions(NamedTuple):
 class PooledModel:
     coefficients: Mapping[float, np.ndarray]
     """For `Guesses.terms`, by the shift of its calendar: the weighted sum of all the sources'."""
+    replaced: float
+    """The share of the prior's median that direct forecasts take the place of."""
     signals: Mapping[str, tuple[int, np.ndarray]]
     """Each one's lead in periods, and its coefficients for `Guesses.signal_terms`."""
     spread: float
@@ -62,37 +62,43 @@ class PooledModel:
         cls, observed: Observations, related: Observations | None = None, nowcast: int = 0
     ) -> Self:
         """From final figures. `predict` will see the target run `nowcast` periods further."""
+        observed, prior = observed.above_floor(), built_in()
         if observed.frequency == "daily":
-            observed = in_weeks(_above_floor(observed), int(observed.newest.max()))
+            observed = in_weeks(observed, int(observed.newest.max()))
             nowcast = round(nowcast / WEEK)
         target, signals = _predictors(observed)
-        own = Examples.of(built_in(), target, MOST_EXAMPLES)
-        terms = {shift: own.guesses.terms(shift) for shift in (0, _OTHER_HEMISPHERE)}
+        own = Examples.of(prior, target, MOST_EXAMPLES)
+        terms = {shift: own.guesses.terms(shift) for shift in HEMISPHERES}
 
-        sources = _sources(observed, own, terms[0], signals, related)
+        found = sources(prior, observed, own, terms[0], signals, related)
         corrections = np.column_stack(
-            [own.out_of_fold(terms[shift], each) for (_, shift), each in sources.items()]
+            [
+                own.out_of_fold(terms[each.shift], each.coefficients)
+                - each.is_direct * own.guesses.median
+                for each in found
+            ]
         )
-        shares = own.stacked(corrections, [_SEASONS_WEIGHT * (not shift) for _, shift in sources])
+        shares = own.stacked(corrections, [each.expected for each in found], _SEASONS_PRECISION)
         own = replace(own, errors=own.errors - corrections @ shares)
         coefficients = {shift: np.zeros(each.shape[1]) for shift, each in terms.items()}
-        weights = dict.fromkeys((name for name, _ in sources), 0.0)
-        for ((name, shift), each), share in zip(sources.items(), shares.tolist(), strict=True):
-            coefficients[shift] += share * each[-1]
-            weights[name] += share
+        weights, replaced = defaultdict[str, float](float), 0.0
+        for each, share in zip(found, shares.tolist(), strict=True):
+            coefficients[each.shift] += share * each.coefficients[-1]
+            weights[each.name] += share
+            replaced += share * each.is_direct
 
         fitted, corrections = {}, np.zeros((len(own.errors), len(signals)))
         for column, (name, signal) in enumerate(signals.items()):
             lead = _lead(signal, target, nowcast)
-            news = own.guesses.signal_terms(built_in(), signal, lead)
-            rows = own.ridge(news, _SIGNAL_PENALTY, own.fold_edges)
+            news = own.guesses.signal_terms(prior, signal, lead)
+            rows = own.ridge(news, own.errors, _SIGNAL_PENALTY, own.fold_edges)
             fitted[name], corrections[:, column] = (lead, rows[-1]), own.out_of_fold(news, rows)
         if signals:
-            shares = own.stacked(corrections, [_SIGNAL_WEIGHT] * len(signals))
+            shares = own.stacked(corrections, [_SIGNAL_WEIGHT] * len(signals), _SIGNAL_PRECISION)
             own = replace(own, errors=own.errors - corrections @ shares)
             for (name, (lead, each)), share in zip(fitted.items(), shares.tolist(), strict=True):
                 fitted[name], weights[name] = (lead, share * each), share
-        return cls(coefficients, fitted, _spread(own), weights)
+        return cls(coefficients, replaced, fitted, _spread(own), dict(weights))
 
     def predict(
         self, observed: Observations, steps: int, newest_bounds: np.ndarray | None = None
@@ -103,11 +109,13 @@ class PooledModel:
         medians = np.column_stack(
             [observed.target[observed.newest, regions], quantiles[..., MEDIAN]]
         )
-        # Each change is as unsure as the first, in proportion to its level.
-        floor = observed.floor[:, None]
-        first = quantiles[:, :1] - quantiles[:, :1, [MEDIAN]]
-        growth = ratio(medians[:, 1:] - floor, medians[:, [1]] - floor).clip(0.2, 5) ** 0.75
+        floor, first = observed.floor[:, None], quantiles[:, :1] - quantiles[:, :1, [MEDIAN]]
+        by_level = ratio(medians[:, 1:] - floor, medians[:, [1]] - floor).clip(0.2, 5) ** 0.75
+        weeks = np.arange(1, steps + 1) / (WEEK if observed.frequency == "daily" else 1)
+        growth = by_level * np.maximum(weeks, 1) ** _CHANGE_GROWTH
         changes = np.diff(medians)[..., None] + first * growth[..., None]
+        # A count rises only by a whole case.
+        changes -= 0.5 * are_mostly_whole(observed.target)
         p_rise = [chance_above(each, 0) for each in changes.reshape(-1, len(LEVELS))]
         return Predictions(quantiles, np.reshape(p_rise, changes.shape[:2]))
 
@@ -120,7 +128,7 @@ class PooledModel:
         if newest_bounds is not None:
             doubt = np.nan_to_num(newest_bounds - newest[:, None])
         forecast = self._by_day if observed.frequency == "daily" else self._by_period
-        return forecast(_above_floor(observed), steps, doubt) + observed.floor[:, None, None]
+        return forecast(observed.above_floor(), steps, doubt) + observed.floor[:, None, None]
 
     def _by_period(self, observed: Observations, steps: int, doubt: np.ndarray) -> np.ndarray:
         target, signals = _predictors(observed)
@@ -132,6 +140,7 @@ class PooledModel:
         learned = tasks.where(tasks.steps <= LEARNED_STEPS[-1])
         near = Guesses.of(built_in(), target, learned)
         correction = sum(near.terms(shift) @ each for shift, each in self.coefficients.items())
+        correction -= self.replaced * near.median
         for name, (lead, each) in self.signals.items():
             if name in signals:
                 correction += near.signal_terms(built_in(), signals[name], lead) @ each
@@ -164,77 +173,14 @@ class PooledModel:
         return np.maximum(median + offsets, 0) * shares
 
 
-def without_background(observed: Observations) -> Predictors:
-    """A syndrome has a background that confirmed cases lack. Its seasons serve both without it."""
-    year = pd.DataFrame(observed.target).rolling(max(round(observed.per_year), 2), min_periods=1)
-    background = _BACKGROUND_SHARE * year.quantile(_BACKGROUND_QUANTILE).to_numpy()
-    values = np.maximum(observed.target - background, 0)
-    return Predictors.of(values, observed.years, observed.per_year)
-
-
-def _above_floor(observed: Observations) -> Observations:
-    """A standardised series is raised until it is nowhere below zero."""
-    signals = {
-        name: values - replace(observed, target=values).floor
-        for name, values in observed.signals.items()
-    }
-    return replace(observed, target=observed.target - observed.floor, signals=signals)
-
-
 def _predictors(observed: Observations) -> tuple[Predictors, dict[str, Predictors]]:
     """Those of the target, and of each signal that has any value."""
-    observed = _above_floor(observed)
     signals = {
         name: Predictors.of(values, observed.years, observed.per_year)
         for name, values in observed.signals.items()
         if np.isfinite(values).any()
     }
     return Predictors.of(observed.target, observed.years, observed.per_year), signals
-
-
-def _sources(
-    observed: Observations,
-    own: Examples,
-    terms: np.ndarray,
-    signals: Mapping[str, Predictors],
-    related: Observations | None,
-) -> dict[tuple[str, float], np.ndarray]:
-    """Each source's rows of `Examples.ridge`, by its name and the shift of its calendar.
-
-    All leave out the same spans of time, since a signal would give away the target's own waves.
-    """
-
-    def learned_from(predictors: Predictors) -> np.ndarray:
-        examples = Examples.of(built_in(), predictors, MOST_EXAMPLES)
-        return examples.ridge(examples.guesses.terms(), SEASONS_PENALTY, own.fold_edges)
-
-    found = {("own seasons", 0.0): own.ridge(terms, SEASONS_PENALTY, own.fold_edges)}
-    found |= {(f"seasons of {name}", 0.0): learned_from(each) for name, each in signals.items()}
-    foreign = {}
-    if observed.frequency == "weekly":
-        foreign["US flu"] = np.tile(built_in().flu, (len(own.fold_edges) + 2, 1))
-    if related and (related := _on_periods_of(observed, related)):
-        foreign["related series"] = learned_from(without_background(related))
-    for name, rows in foreign.items():
-        found |= {(name, 0.0): rows, (name, _OTHER_HEMISPHERE): rows}
-    return found
-
-
-def _on_periods_of(observed: Observations, related: Observations) -> Observations | None:
-    """The related series up to our newest period: later ones would give away what came next."""
-    values = _above_floor(related).target
-    table = Table(related.ends, related.frequency, ("",) * values.shape[1], values)
-    ends = covering_ends([table], replace(table, ends=observed.ends, frequency=observed.frequency))
-    if related.per_year >= observed.per_year:
-        values = on_periods(table, ends, observed.frequency)
-    else:
-        wanted = replace(observed, ends=ends).years
-        values = np.column_stack([np.interp(wanted, related.years, each) for each in values.T])
-    newest = observed.ends[observed.newest.max()]
-    is_past = ends <= min(newest, related.ends[related.ends <= newest].max(initial=ends[0]) + 6)
-    if not np.isfinite(values[is_past]).any():
-        return None
-    return Observations(ends[is_past], observed.frequency, values[is_past])
 
 
 def _lead(signal: Predictors, target: Predictors, nowcast: int) -> int:

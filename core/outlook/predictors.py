@@ -11,7 +11,14 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from core.outlook.observations import fading_mean, fading_sum, interpolated, lagged, ratio
+from core.outlook.observations import (
+    are_mostly_whole,
+    fading_mean,
+    fading_sum,
+    interpolated,
+    lagged,
+    ratio,
+)
 
 _ROOT = 4
 _OFFSET = 0.02
@@ -25,6 +32,8 @@ _RECENT_YEARS, _SEASON_HALF_LIFE = 0.45, 0.2
 _NOISE_HALF_LIFE, _HABIT_HALF_LIFE = 8, 40
 """In periods: the memory for a series' noise, and for how it moves with other series."""
 _LEAST_NOISE = 0.01
+_SIZES = "noise", "usual noise", "all: noise", "usual pace", "count noise"
+"""These are also read as logs, since the spread of a forecast is in proportion to them."""
 _PAST_YEARS = 6
 _GROWTH = 0.6
 """Changes grow about as this power of the distance. They are divided by it, to be alike."""
@@ -84,12 +93,19 @@ class Predictors:
         bend = np.abs(movement["change 2"] - 2 * movement["change 1"])
         steadiness = known / (fading_mean(bend, has_bend, _HABIT_HALF_LIFE) + _LEAST_NOISE)
         precision = ratio(steadiness, steadiness.sum(axis=1, keepdims=True))
-        movement |= {f"all: {name}": _mean(each, precision) for name, each in movement.items()}
+        # The panel's level would identify single past weeks, so only its changes count.
+        for lag in _LAGS:
+            movement[f"all: change {lag}"] = _mean(movement[f"change {lag}"], precision)
         context = _context(movement, known, has_bend, precision, per_year)
         # The Poisson noise of a count is known even from one figure.
-        are_counts = np.mean(values[known] % 1 == 0) > 0.5 if known.any() else False
+        are_counts = are_mostly_whole(values)
         context["count noise"] = are_counts * (scaled(figures + np.sqrt(figures + 1), peak) - level)
         return cls(years, per_year, known, figures, peak, level, precision, movement, context)
+
+    @property
+    def history(self) -> float:
+        """How many years have figures."""
+        return float(self.known.any(axis=1).sum() / self.per_year)
 
     def mean(self, values: np.ndarray) -> np.ndarray:
         """Over the regions that have a figure in each row."""
@@ -145,7 +161,8 @@ class Predictors:
 
     def circumstances(self, tasks: Tasks) -> np.ndarray:
         """A row for each task: its context, its distance, and whether periods exceed a week."""
-        context = (each[tasks.origins] for each in self.context.values())
+        context = [each[tasks.origins] for each in self.context.values()]
+        context += [np.log(self.context[name][tasks.origins] + 0.003) for name in _SIZES]
         is_coarse = np.full(len(tasks.rows), self.per_year < 26)
         return np.column_stack([*context, np.log(tasks.steps), 1 / tasks.steps, is_coarse])
 
