@@ -5,7 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from core.data.series.inspection import inspect
+from core.data.series.reader import inspect
 from core.online.saving import Fetched
 from core.online.settings import ExampleSettings
 from core.study.file import study_text

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from core.posts.training_settings import TrainSettings
+from core.posts.settings import TrainSettings
 from core.study.settings import Study
 from core.support.errors import InputError
 from core.support.progress import Monitor

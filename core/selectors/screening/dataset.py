@@ -9,8 +9,8 @@ import numpy as np
 
 from core.data.files.sources import undamaged
 from core.data.notes import NOTE, Notes, Unrelated, about
+from core.data.series.dataset import dataset_of, entry_of
 from core.data.series.folders import File, fingerprints, input_files, query_files, truth_files
-from core.data.series.stored import dataset_of, entry_of
 from core.data.settings import DataSettings
 from core.data.table import Dataset
 from core.selectors.screening.values import ChunkedValues
