@@ -39,6 +39,7 @@ _YEARS_SHOWN = 0.5
 _FEWEST_SHOWN, _MOST_SHOWN = 18, 60
 # A season's chart shows this many earlier ones, and at least this share of a year before today.
 _PAST_SEASONS, _LEAD_IN = 5, 0.25
+_PEAK_ROOM = 1.75
 
 
 class Peak(NamedTuple):
@@ -111,11 +112,15 @@ def season_chart(nowcast: Nowcast, today: Dataset | None = None) -> Chart:
     final = Line("final", on_dates(dates(steps), dataset.ends, dataset.truth), TRUTH)
     chart = Chart(dates(steps), (final,), ticks=_months(dates(steps)), levels=_levels(nowcast))
     chart = with_newest(chart, result.archive, nowcast, today)
+    # One pandemic among the past seasons must not flatten this one, and nor must a wide range.
+    top = max(chart.y_limits[1], statistics.median_low([np.nanmax(e.values) for e in past] or [0]))
     if season:
-        chart = _with_peak(chart, likely_peak(season))
-    # One pandemic among the past seasons must not flatten this one.
-    usual_peak = statistics.median_low([np.nanmax(line.values) for line in past] or [0])
-    return replace(chart, lines=(*chart.lines, *past), top=max(chart.y_limits[1], usual_peak))
+        peak = likely_peak(season)
+        chart, top = (
+            _with_peak(chart, peak),
+            max(top, min(peak.sizes[2], _PEAK_ROOM * peak.sizes[1])),
+        )
+    return replace(chart, lines=(*chart.lines, *past), top=top)
 
 
 def likely_peak(season: Season) -> Peak:

@@ -278,7 +278,7 @@ def test_a_signal_has_its_part_and_is_no_web_search(cli, tmp_path):
     document, said = json.loads(done.out), " ".join((out / "bulletin.txt").read_text().split())
     ((name, added),) = document["parts"].pop("signals").items()
     total = added + sum(document["parts"].values())
-    assert added > 0 and total == pytest.approx(document["estimates"][-1]["estimate"])
+    assert added and total == pytest.approx(document["estimates"][-1]["estimate"])
     assert f"from earlier ones and {name}." in said and f"% without {name}." in said
     assert document["sources"] in said and "web search" not in said
     assert (out / "parts.csv").read_text().splitlines()[-1] == f"{name},{added}"

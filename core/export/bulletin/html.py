@@ -154,8 +154,12 @@ def _cells(region: Standing) -> dict[str, str]:
         cells["Outlook"] = f"{unit.about(last.estimate)} by {day}{_small(f'likely {span}')}"
     if peak := region.peak:
         lower, size, upper = peak.sizes
-        height = f"{unit.about(size)}, likely {unit.between(lower, upper)}"
-        cells["Peak"] = region.peak_text + _small(height)
+        first, _, last_day = (short_name(day, region.frequency) for day in peak.dates)
+        likely = (
+            f"likely {unit.between(lower, upper)}",
+            f"{first} to {last_day}" * (first != last_day),
+        )
+        cells["Peak"] = f"{unit.about(size)}, {region.peak_text}{''.join(map(_small, likely))}"
     return cells
 
 

@@ -245,9 +245,8 @@ class Standing:
         if not (self.peak and (season := self.nowcast.season)):
             return ""
         day = short_name(self.peak.dates[1], self.frequency)
-        if season.is_fixed_window:
-            return f"{day}, up to {short_name(season.ends[-1].item(), self.frequency)}"
-        return f"passed ({day})" if season.p_peaked >= PROBABLE else day
+        has_passed = season.p_peaked >= PROBABLE and not season.is_fixed_window
+        return f"passed ({day})" if has_passed else day
 
     @property
     def season_text(self) -> str:

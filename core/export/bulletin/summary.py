@@ -113,7 +113,8 @@ def _amount(region: Standing) -> str:
     if rate := unit.rate(region.value):
         return f"{text} {unit.name or 'in all'} ({rate} per 100,000 people)"
     if unit.caption:
-        return f"{text} {unit.name}" if unit.is_count else f"{text} ({unit.caption})"
+        what = unit.name if unit.unit == "percent" else unit.caption
+        return f"{text} {what}" if unit.is_count else text + f" ({what})" * bool(what)
     return text
 
 
