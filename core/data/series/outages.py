@@ -87,19 +87,22 @@ def _false_falls(values: np.ndarray, judges: int) -> tuple[np.ndarray, np.ndarra
     recent = np.take_along_axis(past, known_last[:, -_STEADY:], axis=1)
     judged = (recent > 0).all(axis=1)
     rows, columns, past, recent = (each[judged] for each in (rows, columns, past, recent))
-    now, level = values[rows, columns], recent[:, -1]
+    # A fall from a spike is measured from what came before it.
+    now, level = values[rows, columns], np.minimum(recent[:, -1], 1.5 * recent[:, -2])
 
     # Small counts come out a few units lower by chance, and rounded values and rates do likewise.
     unit = np.maximum(_resolution(past), (recent % 1 == 0).all(axis=1))
     noise = np.sqrt(np.mean(np.diff(np.log(recent)) ** 2, axis=1))
     # Some sources write every value under a threshold as zero, and it may be just out of sight.
     lowest = np.where(past > 0, past, np.inf).min(axis=1)
-    is_censored = (past == 0).any(axis=1) | _many(sparse, steady + sparse)[rows]
-    is_censored |= (now == 0) & ((lowest < _SMALL * unit) | (noise > _NOISY))
-    at_most = np.maximum(now + 2 * unit, 2 * lowest * is_censored)
+    is_small = (now == 0) & ((lowest < _SMALL * unit) | (noise > _NOISY))
+    is_censored = is_small | _many(sparse, steady + sparse)[rows]
+    # No fall counts as deeper than tenfold, so a series that jumps about is always believed.
+    at_most = np.max([now + 2 * unit, 2 * lowest * is_censored, level / 10], axis=0)
     limit = np.maximum(np.log(_FALL), _STEPS * noise)
-    # The end of a peak is a fall to a usual value.
-    alone = (fault_chance(np.log(np.maximum(level / at_most, 1)), limit) > 0.5) & (now < lowest)
+    # The end of a peak is a fall to a usual value, and so is a zero that follows others.
+    is_lowest = now < np.nanmin(past, axis=1)
+    alone = is_lowest & (fault_chance(np.log(np.maximum(level / at_most, 1)), limit) > 0.5)
 
     fell = _FALL * (now + unit) < recent[:, -3:].min(axis=1)
     together = _many(np.bincount(rows[fell & (columns < judges)], minlength=len(values)), steady)
