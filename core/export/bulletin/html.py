@@ -159,7 +159,7 @@ def _cells(region: Standing) -> dict[str, str]:
             f"likely {unit.between(lower, upper)}",
             f"{first} to {last_day}" * (first != last_day),
         )
-        cells["Peak"] = f"{unit.about(size)}, {region.peak_text}{''.join(map(_small, likely))}"
+        cells["Peak"] = f"{region.peak_text}: {unit.about(size)}{''.join(map(_small, likely))}"
     return cells
 
 
