@@ -82,7 +82,8 @@ LOCALITY = Hint(
 )
 AREA = Hint(
     "(sub|hhs|health)?(region|state|area|location|geo|geography|jurisdiction|province(state)?|place"
-    f"|fips|estado|uf|provincia|bundesland|prefecture|ou|org(anisation)?unit){_NAMING}"
+    "|fips|estado|uf|provincia|bundesland|prefecture|departamento|departement|ou"
+    f"|org(anisation)?unit){_NAMING}"
     f"|{COUNTRY.pattern}|{LOCALITY.pattern}"
 )
 ALIAS = Hint(r".*(name|nome?|nombre|code|codigo|abbr[a-z]*|iso)\d*")

@@ -128,6 +128,13 @@ def test_a_line_list_by_region_as_known_each_day(write):
     assert np.isnan(then[len(expected) :]).all() and found.datasets["North"].unit == "count"
 
 
+def test_a_line_list_is_summed_to_the_weeks_of_the_queries(write):
+    queries = write(csv(date=ENDS[1:12], flu=epidemic(3)[1:12]), "q.csv")
+    dataset = load_dataset(DataSettings(queries=queries, truth=write(csv(cases()))))
+    weekly = cases().resample("W-SAT", on="onset_date").size()
+    assert (dataset.unit, dataset.truth.tolist()) == ("count", weekly[ENDS[1:12]].tolist())
+
+
 def test_a_line_list_keeps_nothing_personal(write, queries):
     listed = cases()
     listed.loc[:4, "onset_date"] = listed.loc[:1, "report_date"] = pd.NaT

@@ -79,6 +79,8 @@ class Meaning:
             )
         if self.figures == "cases" or evidence == "certain":
             frame = counted_cases(layout, request, self.column, self.by_region, notes)
+            if self.by_region and self.may_ask and not frame.labels:
+                raise InputError("no column is plainly its cases' region. Head that one 'region'.")
             frame = _summed(replace(frame, names=[self.column or "cases"]), [0])
             return frame if self.absent == "missing" else _with_zeros(frame, [0], Notes())
         frame = read_frame(layout, request, notes, monitor)

@@ -6,10 +6,16 @@ from typing import TypeVar
 
 import numpy as np
 
-from core.data.dates.periods import covering_ends, middle_days, on_periods, period_numbers
-from core.data.notes import NOTE, Notes, counted
+from core.data.dates.periods import (
+    covering_ends,
+    middle_days,
+    on_periods,
+    period_ends,
+    period_numbers,
+)
+from core.data.notes import LINE_LIST, NOTE, Notes, counted
 from core.data.reports import Reports
-from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Dataset, Frequency, Table
+from core.data.table import DAY, PERIOD_NAMES, PERIODS_PER_YEAR, Dataset, Frequency, Table
 from core.support.errors import InputError
 
 TableT = TypeVar("TableT", bound=Table | Dataset)
@@ -21,12 +27,7 @@ def joined(queries: Table | None, truth: Table, kind: type = np.float32) -> Data
     if queries is None:
         queries = Table(_filled(truth), truth.frequency, (), np.empty((len(_filled(truth)), 0)))
     elif PERIODS_PER_YEAR[queries.frequency] < PERIODS_PER_YEAR[truth.frequency]:
-        like = queries
-        notes.add(
-            NOTE,
-            f"The queries are {queries.frequency}, so the {truth.frequency} truth was averaged "
-            f"by {PERIOD_NAMES[like.frequency]}.",
-        )
+        like, truth = queries, _for_longer_periods(truth, queries, notes)
     period = PERIOD_NAMES[like.frequency]
     if queries.frequency != like.frequency:
         notes.add("joined", f"the {queries.frequency} queries were averaged by {period}")
@@ -44,8 +45,6 @@ def joined(queries: Table | None, truth: Table, kind: type = np.float32) -> Data
             )
         notes.add("joined", f"{counted(int(shared.sum()), period)} with both queries and a truth")
     figures = moved(truth, covering_ends([queries, truth], like), like.frequency)
-    # The mean of daily counts is no count of the week.
-    unit = "unknown" if like is not truth and truth.unit == "count" else truth.unit
     return Dataset(
         ends=placed.ends,
         frequency=like.frequency,
@@ -55,8 +54,8 @@ def joined(queries: Table | None, truth: Table, kind: type = np.float32) -> Data
         reports=placed.reports,
         truth=rates.values[:, 0],
         truth_name=truth.names[0],
-        figures=replace(figures, readings=(), unit=unit),
-        unit=unit,
+        figures=replace(figures, readings=()),
+        unit=truth.unit,
         subject=truth.subject,
         place=truth.place,
     )
@@ -81,6 +80,23 @@ def with_notes(table: TableT, notes: Notes) -> TableT:
     else:
         last = replace(last, facts=(*last.facts, *notes.facts))
     return replace(table, readings=(*earlier, last))
+
+
+def _for_longer_periods(truth: Table, like: Table, notes: Notes) -> Table:
+    """To be averaged over the periods of `like`: a line list's days are scaled to give sums."""
+    is_summed = truth.frequency == "daily" and any(LINE_LIST in r.facts for r in truth.readings)
+    notes.add(
+        NOTE,
+        f"The queries are {like.frequency}, so the {truth.frequency} truth was "
+        f"{'summed' if is_summed else 'averaged'} by {PERIOD_NAMES[like.frequency]}.",
+    )
+    if not is_summed:  # A mean of counts is no count of the longer period.
+        return replace(truth, unit="unknown") if truth.unit == "count" else truth
+    homes = period_numbers(truth.ends, like.ends[0], like.frequency)
+    days = np.diff(period_ends(homes[:, None] - [1, 0], like.ends[0], like.frequency)) / DAY
+    reports = truth.reports
+    reports = reports and replace(reports, values=reports.values * days[reports.rows, 0])
+    return replace(truth, values=truth.values * days, reports=reports)
 
 
 def _filled(table: Table) -> np.ndarray:

@@ -12,7 +12,7 @@ import numpy as np
 from core.data import headings as hints
 from core.data.dates.weeks import weekdays
 from core.data.files.grid import Labels
-from core.data.notes import NOTE, Misfit, Notes, Unrelated, counted, listing, quoted
+from core.data.notes import LINE_LIST, NOTE, Misfit, Notes, Unrelated, counted, listing, quoted
 from core.data.settings import column_of
 from core.data.table import DAY
 from core.data.tables.calendars import Dates, to_periods
@@ -91,7 +91,8 @@ def counted_cases(
     cells = np.ravel_multi_index(parts, [int(part.max()) + 1 for part in parts])
     _, rows, counts = np.unique(cells, return_index=True, return_counts=True)
     dating = listing(layout.heading(column) for column in dates.columns)
-    notes.add(NOTE, f"The file is a line list: its {len(days):,} cases were counted by {dating}.")
+    notes.add(*LINE_LIST)
+    notes.add(NOTE, f"The line list's {len(days):,} cases were counted by {dating}.")
     return Frame(
         ends=ends,
         frequency=frequency,
