@@ -237,7 +237,7 @@ def _triangle(frame: Frame, period: np.timedelta64) -> tuple[list[int], str, np.
         if found:
             families[found[1], found[4]][column] = int(found[3]) + (found[2] == ">")
     for (stem, unit), family in families.items():
-        columns, delays = list(family), np.array([*family.values()])
+        columns, delays = sorted(family, key=family.__getitem__), np.sort([*family.values()])
         counts_up = len(delays) > 1 and delays[0] <= 1 and (np.diff(delays) == 1).all()
         says_delay = hints.DELAY(stem) or (hints.DELAY_UNIT(unit) and delays[0] == 0)
         if counts_up and (says_delay or _is_staircase(frame, columns, 1)):

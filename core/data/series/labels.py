@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from core.data import headings as hints
+from core.data.dates.months import has_letters
 from core.data.files.grid import Labels
 from core.data.limits import check_cells
 from core.data.notes import Notes, counted, listing, typed
@@ -26,7 +27,7 @@ def key_labels(frame: Frame) -> dict[str, Labels]:
         keys,
         key=lambda name: (
             hints.TERM(name) or hints.AREA(name),
-            not keys[name].texts[0].isdigit(),
+            has_letters(keys[name].texts[0]),
             -len(keys[name].texts),
             name.lower().endswith("name"),
             sum(map(len, keys[name].texts)),

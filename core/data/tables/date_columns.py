@@ -162,10 +162,10 @@ def _is_regular(layout: Layout, column: int) -> bool:
     """Whether bare numbers step as dates do, which counts and rates do not."""
     sample = layout.sample(column)
     found = [each for text in sample if (each := bare_stamp(text))]
+    if hints.TIME(layout.headings[column]):
+        return len(found) * 2 > len(sample)
     if len(found) < 0.7 * len(sample) or not found:
         return False
-    if hints.TIME(layout.headings[column]):
-        return True
     steps = Counter(np.diff(sorted({whole_number(text) or 0 for text in sample})).tolist())
     regular = sum(steps[step] for step in (1, 7, 28, 30, 31, 100, 700, 86_400, 604_800))
     return regular >= max(2, 0.7 * steps.total())
