@@ -29,7 +29,7 @@ from core.data.table import DAY, PERIOD_NAMES, PERIODS_PER_YEAR, Table
 from core.data.tables.calendars import assumed_weeks
 from core.data.tables.frame import Frame, read_frame
 from core.data.tables.layout import Layout
-from core.data.tables.line_lists import counted_cases, line_list_evidence
+from core.data.tables.line_lists import counted_cases, line_list_evidence, matching_cases
 from core.data.tables.report_dates import Issued, day_readings
 from core.data.tables.rows import Request, find_name
 from core.support.errors import InputError
@@ -72,6 +72,8 @@ class Meaning:
 
     def frame(self, layout: Layout, request: Request, notes: Notes, monitor: Monitor) -> Frame:
         evidence = "none" if self.figures else line_list_evidence(layout)
+        if evidence == "likely":  # The rows that were chosen may be one series after all.
+            evidence = line_list_evidence(matching_cases(layout, request, Notes()))
         if evidence == "likely" and self.may_ask:
             raise InputError(
                 "it looks like a line list, with a row for each case. Count its rows with "

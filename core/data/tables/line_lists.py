@@ -67,7 +67,7 @@ def counted_cases(
     layout: Layout, request: Request, dated_by: str | None, by_region: bool, notes: Notes
 ) -> Frame:
     """A row for each region, period and report, with the cases that this report added."""
-    layout = _matching_cases(layout, request, notes)
+    layout = matching_cases(layout, request, notes)
     dates, reported, heading = _case_dates(layout, request, dated_by, notes)
     if not (is_dated := ~np.isnat(dates.days)).any():
         raise Unrelated("none of its cases has a date. Export it again.")
@@ -124,7 +124,7 @@ def _is_place_or_time(heading: str) -> bool:
     return any(hint(heading) for hint in kinds) and not hints.COUNTED(heading)
 
 
-def _matching_cases(layout: Layout, request: Request, notes: Notes) -> Layout:
+def matching_cases(layout: Layout, request: Request, notes: Notes) -> Layout:
     """As `matching_rows`, but a value that no row has does not bring a list of those that do."""
     conditions = request.conditions(layout.edge_headings())
     try:
