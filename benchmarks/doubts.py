@@ -25,7 +25,6 @@ from core.export.bulletin import bulletin_of
 from core.nowcast import Nowcast, nowcast
 from core.regressors.filling import are_counts
 from core.study.timing import TimingSettings
-from core.support.progress import SILENT, Monitor
 
 FAULTS = {"tenfold": 10, "zero": 0, "halved": 0.5}
 LEAST_HISTORY = 60
@@ -33,17 +32,6 @@ MOST_SURGES, PLANTED_WEEKS, CLEAN_WEEKS = 120, 60, 1000
 """For each set, drawn at random."""
 IN_SEASON = 0.7
 """A week is in season if it is above this share of the weeks before it."""
-
-
-class Given(Engine):
-    """Runs on a dataset that is in memory."""
-
-    def __init__(self, dataset: Dataset) -> None:
-        super().__init__(processes=False)
-        self._given = dataset
-
-    def dataset(self, study: Study, monitor: Monitor = SILENT) -> Dataset:
-        return self._given
 
 
 @dataclass(frozen=True)
@@ -65,8 +53,14 @@ class Week:
 
     def nowcast(self, factor: float = 1, horizon: int = 0) -> Nowcast:
         dataset = self.dataset(factor)
-        study = Study().changed(horizon=horizon, positive="flu, fever, dengue")
-        return nowcast(Given(dataset), study, today=dataset.ends[-1].item())
+        table = pd.DataFrame(dataset.values, pd.Index(dataset.ends, name="week ending"))
+        study = Study().changed(
+            queries=table.set_axis(list(dataset.names), axis=1) if dataset.names else (),
+            truth=pd.Series(dataset.truth, table.index, name="figure").dropna(),
+            horizon=horizon,
+            positive="flu, fever, dengue",
+        )
+        return nowcast(Engine(), study, today=dataset.ends[-1].item())
 
 
 def real_series(data: Path) -> dict[str, list[Dataset]]:
