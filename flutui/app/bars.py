@@ -1,5 +1,6 @@
 """The lines around every tab: the header, the notice, the scores and the keys."""
 
+import re
 import time
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -138,7 +139,8 @@ class Scores(Bar):
         status = self._progress() + stale
         # A nowcast with nothing to estimate tests one period, which is no score.
         if result and (len(result.pending) or result.dataset.names):
-            first, second = self.fitted(self._headline(result)), self.fitted(self._rest(result))
+            first = self._with_verdict(self.fitted(self._headline(result)), result)
+            second = self.fitted(self._rest(result))
         else:
             first, second = self.under.record if self.under else Content(), Content()
         first = first.truncate(max(self.size.width - len(status), 0), pad=True) + status
@@ -167,10 +169,15 @@ class Scores(Bar):
             yield _rival(
                 f"{store.pin.label}:", score(truth, other).mae, difference(truth, own, other)
             )
-        verdict = standing(result)
-        colour = next((each for at, each in _COLOURS.items() if verdict.lower().startswith(at)), "")
-        is_wide = self.screen.has_class("-wide")
-        yield link(verdict if is_wide else verdict.partition(":")[0], "screen.warnings", colour)
+
+    def _with_verdict(self, start: Content, result: Result) -> Content:
+        """Where the run stands against its strongest baseline, as fully as there is room for."""
+        full = standing(result)
+        colour = next((each for at, each in _COLOURS.items() if full.lower().startswith(at)), "")
+        forms = full, full.partition(":")[0], re.split(r" (?:of |from |with )?'", full)[0]
+        room = self.size.width - start.cell_length - len(self.GAP)
+        verdict = next((each for each in forms if len(each) <= room), "")
+        return start + self.GAP + link(verdict, "screen.warnings", colour)
 
     def _rest(self, result: Result) -> Iterator[Content]:
         metrics = result.metrics

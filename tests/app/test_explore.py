@@ -1,6 +1,7 @@
 """What-if edits on the main tab."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -228,7 +229,7 @@ async def test_the_plots_right_edge_is_the_nowcast(tmp_path):
         assert chart.lines[0].values[-2:].tolist() == [each.estimate for each in expected]
         assert chart.band[1][-1] == expected[-1].upper
         assert f"nowcast {figure(expected[-1].estimate)}  ({figure(expected[-1].lower)}" in app.text
-        assert app.column("parts")[0] == expected[-1].drivers[0].query
+        assert app.column("parts", "source")[5] == expected[-1].drivers[0].query
 
 
 async def test_keys_that_arrive_in_one_burst_go_where_they_were_meant(opened):
@@ -243,7 +244,7 @@ async def test_a_small_screen_says_where_the_run_stands_and_shows_no_symbol(open
     async with opened(size=(80, 24)) as app:
         for key in ["2", "tab", "3"]:
             await app.press(key)
-            assert standing(app.pipeline.result).partition(":")[0] in app.text
+            assert standing(app.pipeline.result)[:12] in app.text
             assert not re.search(r"[μσ]|\b(S|z|MAE|guard)\b|\bp[=<]", app.text)
 
 
@@ -297,6 +298,27 @@ async def test_an_edit_gives_this_weeks_estimate_and_its_error_before_and_after(
         assert "Dropped" not in app.text
 
 
+async def test_this_weeks_parts_sum_to_it_and_one_key_drops_a_signal(pending):
+    data = simulate(years=4.42)
+    rows = (f"{end},{3 * rate:.3f}" for end, rate in zip(data.ends, data.truth, strict=True))
+    Path("visits.csv").write_text("\n".join(["week ending,visits", *rows]))
+    async with running(pending) as app:
+        await app.press("4", "down", "down", "down", "enter")
+        await app.answer("visits.csv")
+        await app.press("2")
+        names, parts = app.column("parts", "source")[:5], app.column("parts", "part")[:5]
+        assert names == ["last figure", "trend", "calendar", "searches", "visits"]
+        assert np.isclose(sum(parts), app.pipeline.nowcast.estimates[-1].estimate)
+        with_signal = app.pipeline.nowcast.result.metrics.mae
+        await app.press("tab", "tab", "tab", "x")
+        assert "Only a query or a signal" in app.text
+        await app.press("down", "down", "down", "down", "x")
+        assert app.study.exclude == ("visits",) and "Dropped 'visits'" in app.text
+        assert app.pipeline.nowcast.result.metrics.mae > with_signal
+        await app.press("x")
+        assert app.pipeline.nowcast.result.metrics.mae == with_signal
+
+
 async def test_one_key_switches_between_the_two_models_and_is_no_edit(pending):
     async with running(pending) as app:
         this_week = app.pipeline.nowcast.estimates[-1].estimate
@@ -316,8 +338,13 @@ async def test_enter_from_this_week_lands_on_this_week(pending):
         assert "─ This week: " in app.text
 
 
-async def test_the_samples_hint_can_be_dismissed():
+async def test_the_samples_hint_can_be_dismissed_and_its_edit_lowers_the_error():
     async with running(sample_study(), size=(80, 24)) as app:
-        assert "Try it" in app.text
+        typed = re.search(r"Press c, type (.*?), and", app.prose)[1]
         await app.press("escape")
         assert "Try it" not in app.text
+        before = app.pipeline.result.metrics.mae
+        app.burst(["c", *typed, "enter"])
+        await app.until(lambda: app.study.negative and app.study.negative[-1] == typed[1:])
+        await app.settle()
+        assert app.pipeline.result.metrics.mae < 0.9 * before

@@ -39,9 +39,9 @@ async def test_every_region_is_listed_as_the_command_gives_it_and_a_bad_one_is_f
         assert app.column("regions", "region") == ["Utah", "Ohio", "Texas", "Iowa"]
         await app.type("/oh", "enter")
         ohio = expected.found["Ohio"].estimates[-1]
-        assert set(app.column("week-parts")) >= {each.query for each in ohio.drivers}
+        assert set(app.column("week-parts", "source")) >= {each.query for each in ohio.drivers}
         now, ahead, *_ = (line.values for line in app.pane("course").chart.lines)
-        assert (now[-2], ahead[-1]) == (ohio.estimate, expected.found["Ohio"].outlook[0].estimate)
+        assert ohio.estimate in now and expected.found["Ohio"].outlook[0].estimate in ahead
         await app.press("enter")
         assert app.pipeline.result.metrics == Engine().region("Ohio").review(regional).metrics
         assert "╭─ Ohio " in app.text and not app.store.document.unsaved
@@ -131,9 +131,12 @@ async def test_one_region_has_one_row_and_the_outlook_is_a_fan_in_both_tabs(tmp_
         for key, pane in [("1", "course"), ("2", "estimates")]:
             await app.press(key)
             chart = app.pane(pane).chart
-            assert chart.x[-1] == last.date and "▸" in app.pane(pane).drawing.glyphs
-            assert (chart.band[0][-1], chart.band[1][-1]) == (last.lower, last.upper)
-            assert chart.inner_band[1][-1] == last.quantiles[0.75]
+            at = chart.x.tolist().index(last.date)
+            assert "▸" in app.pane(pane).drawing.glyphs
+            assert (chart.band[0][at], chart.band[1][at]) == (last.lower, last.upper)
+            assert chart.inner_band[1][at] == last.quantiles[0.75]
+        await app.press("1")
+        assert app.pane("this_week").selected.season_text in app.prose and "The peak" in app.text
 
 
 async def test_a_truth_alone_shows_its_nowcast_beside_the_way_to_queries(tmp_path):

@@ -116,13 +116,9 @@ def estimates_on(result: Result, ends: np.ndarray) -> np.ndarray:
     return on_dates(ends, result.dataset.ends, result.backtest.estimate)
 
 
-def by_name(amounts: dict[str, float], dataset: Dataset) -> np.ndarray:
-    """An amount for each of the dataset's queries; NaN for one that has none."""
-    return np.array([amounts.get(name, np.nan) for name in dataset.names])
-
-
 def weights_by_name(pinned: Result, season_name: str, dataset: Dataset) -> np.ndarray:
     """The pinned run's weights in the season of this name, for the queries of `dataset`."""
     fits = (each.selection for each in pinned.seasons if each.name == season_name)
     pairs = (pair for fit in fits for pair in zip(fit.columns, fit.weights, strict=True))
-    return by_name({pinned.dataset.names[column]: weight for column, weight in pairs}, dataset)
+    weights = {pinned.dataset.names[column]: weight for column, weight in pairs}
+    return np.array([weights.get(name, np.nan) for name in dataset.names])

@@ -188,7 +188,8 @@ class Store:
         is_next, self._version = self.document.version != self._version, self.document.version
         if is_next and (before.outcomes or not self.before):
             self.before = before
-        if self.before and not has_same_truth(self.before.study, self.study):
+        is_outlook = before.study.changed(horizon=self.study.horizon) == self.study
+        if is_outlook or (self.before and not has_same_truth(self.before.study, self.study)):
             self.before = None
         self.is_switched &= before.study.model == self.study.model
         self.shows_hint = False

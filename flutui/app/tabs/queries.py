@@ -1,5 +1,6 @@
 """The tables of queries, and what can be done from any of their rows."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -19,7 +20,7 @@ from core.support.progress import Monitor
 from core.support.text import figure
 from flutui.app.state.effect import newest_name
 from flutui.app.state.pipeline import PLOT_PAUSE
-from flutui.app.state.runs import by_name, weights_by_name
+from flutui.app.state.runs import weights_by_name
 from flutui.app.tabs.base import Tab, TablePane
 from flutui.app.tabs.detail import show_detail
 from flutui.app.widgets.keys import action
@@ -33,6 +34,9 @@ _NOT_FITTED = len(Fate)
 """A query that passes both filters, but that the model does not take."""
 _MARKS = dict(zip((fate.label for fate in Fate), "•+!~~ ?-×", strict=True)) | {"not fitted": "○"}
 _LABELS = np.array(list(_MARKS), object)
+_LEAST_NEWS = 0.02
+"""A smaller news effect is not worth a word."""
+_NO_PART = "No query has a part in it."
 _NO_QUERIES = "No queries yet: see the Data tab."
 
 
@@ -131,6 +135,9 @@ class SimilarPane(QueryPane):
             if self.screen.has_class("-narrow")
             else Content()
         )
+
+    def on_resize(self) -> None:
+        self.moved()
 
     def action_filtered(self) -> None:
         self.query_ancestor(Tab).focus_on(self.screen.query_one("#filtered Grid"))
@@ -242,7 +249,8 @@ class PartsPane(QueryPane):
     What one period's estimate is made of. For this week, the parts sum to the estimate. A query's
     figure is its pull: how much lower the estimate would be had it stayed at its usual level.
     Dropping a query refits the model, and those like it take its place, so the estimate moves by
-    less. Under a large error, a line says whether a few queries are behind it or all of them."""
+    less. The line below says whether the sources agree or, for a large error, whether a few queries
+    are behind it or all of them."""
 
     def __init__(self, id: str, follows_cursor: bool = False) -> None:
         super().__init__("Parts", id)
@@ -275,6 +283,7 @@ class PartsPane(QueryPane):
             return
         was = store.before.nowcast(pipeline.region) if store.before else None
         if self.differs("rows", result, row, store.pin.result, was):
+            self._remark.set_class(bool(nowcast), "brief")
             work = partial(_breakdown, pipeline.engine, result, row, store.pin.result, nowcast)
             done = partial(self._done, _parts_title(result, row, nowcast, was), result.dataset)
             store.jobs.start(str(self.id), "", work, done, self.complain, PLOT_PAUSE)
@@ -304,18 +313,39 @@ def _breakdown(
     monitor: Monitor,
 ) -> tuple[Sheet, str]:
     """One period's estimate as rows, and a sentence on it. The newest has a `nowcast`."""
-    shares = engine.shares(result, row, monitor)
+    shares, sources = engine.shares(result, row, monitor), _sources(nowcast) if nowcast else []
+    sources += [("each query's pull:", np.nan)] * bool(sources and shares)
+    rows = [*sources, *((each.query, each.contribution) for each in shares)]
+    amounts = np.array([amount for _, amount in rows], float)
     columns = [
-        Column("query", [each.query for each in shares]),
-        Column("pull", np.array([each.contribution for each in shares], float), "+"),
+        Column("source" if sources else "query", [name for name, _ in rows]),
+        Column("part" if sources else "pull", amounts, "+", digits=4 if sources else 3),
     ]
-    ids = np.array([each.column for each in shares], int)
     if pinned:
         same_day = np.flatnonzero(pinned.dataset.ends == result.dataset.ends[row]).tolist()
         theirs = (each for at in same_day for each in engine.shares(pinned, at, monitor))
-        pulls = by_name({each.query: each.contribution for each in theirs}, result.dataset)
-        columns.append(Column("pinned", np.nan_to_num(pulls[ids]), "+"))
-    percents = np.array([each.percent for each in shares], float)
-    columns.append(Column("share", percents, ".0f", "%", optional=True))
-    sheet = Sheet(columns, ids=ids, empty="No query has a part in it.")
-    return sheet, engine.blame(result, row, monitor)
+        pulls = {each.query: each.contribution for each in theirs}
+        own = [np.nan] * len(sources) + [pulls.get(each.query, 0) for each in shares]
+        columns.append(Column("pinned", np.array(own, float), "+"))
+    # A source is no query, so its id is no column of the dataset.
+    ids = np.array([*range(-len(sources), 0), *(each.column for each in shares)], int)
+    sheet = Sheet(columns, None, lambda at: "muted" * math.isnan(amounts[at]), ids, _NO_PART)
+    news = result.backtest.news_effect[row]
+    remarks = [
+        f"News effect: {news:.0%} is taken off for a scare." * bool(news >= _LEAST_NEWS),
+        nowcast.parts.agreement
+        if nowcast and nowcast.parts
+        else engine.blame(result, row, monitor),
+    ]
+    return sheet, " ".join(filter(None, remarks))
+
+
+def _sources(nowcast: "Nowcast") -> list[tuple[str, float]]:
+    """A dropped signal keeps its row, so that it can be taken back."""
+    if not (parts := nowcast.parts):
+        return []
+    dataset = nowcast.result.dataset
+    own = {"last figure": parts.last_figure, "trend": parts.trend, "calendar": parts.calendar}
+    own |= {"searches": parts.queries} if dataset.names else {}
+    signals = (each.names[0] for each in dataset.signals)
+    return [*own.items(), *((name, parts.signals.get(name, np.nan)) for name in signals)]

@@ -156,7 +156,8 @@ def _sheet(rows: Mapping[str, Row], order: Sequence[int], is_stale: bool) -> She
     cells, columns = [_cells(row) if row else {} for row in standings], []
     for title in max(cells, key=len, default={}):
         texts, keys = zip(*(each.get(title, ("", np.nan)) for each in cells), strict=True)
-        spare, right = title.startswith(("last", "out", "peak")), title not in ("level", "rising?")
+        spare = title.startswith(("last", "outlook", "peak"))
+        right = title not in ("level", "rising?", "peak")
         columns.append(Column(title, texts, keys=np.array(keys), optional=spare, right=right))
     names = [
         (row and row.label) or name or "all" for name, row in zip(rows, standings, strict=True)

@@ -15,16 +15,8 @@ from flutui.app.widgets.view import View, plain
 from flutui.plots import AXIS, MARK, NO_INK, Drawing, draw, legend_key, symbol_for
 
 PENS = (
-    "foreground",
-    "primary",
-    "warning",
-    "accent",
-    "success",
-    "error",
-    "secondary",
-    "success",
-    "foreground",
-    "error",
+    *("foreground", "primary", "warning", "accent", "success", "error", "secondary", "success"),
+    *("accent", "warning"),
 )
 _LEAST_WITH_LEGEND_ROW = 10
 _TINT = 0.14
@@ -71,7 +63,7 @@ class ChartView(View, can_focus=True):
         title = plain(self._title)
         while keys and title.cell_length + cell_len(keys[0][0]) + 2 <= self.size.width - 4:
             key, pen = keys.pop(0)
-            ink = "dim" if pen in (MARK, PAST) else f"${PENS[pen % len(PENS)]}"
+            ink = "dim" if pen == MARK else f"${PENS[pen % len(PENS)]}{' dim' * (pen == PAST)}"
             title += plain("  " * bool(title) + key, f"not bold {ink}")
         self.border_title = title
         self._more_keys = keys if self.size.height >= _LEAST_WITH_LEGEND_ROW else []

@@ -55,7 +55,7 @@ class Grid(ScrollView, can_focus=True):
 
     def show(self, sheet: Sheet, follow: bool = True) -> None:
         """The cursor follows its row, unless it is at the top, where the best rows arrive."""
-        held = self.row_id if follow and self.place else -1
+        held = self.row_id if follow and self.place else None
         line = self.place - self.scroll_offset.y
         self.sheet = sheet
         self.rows, self.folded = self.arrangement.rows(sheet)

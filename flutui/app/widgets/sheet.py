@@ -37,8 +37,9 @@ class Column:
     values: Sequence[Any] | np.ndarray
     """An array of numbers, or anything else as text."""
     form: str = ""
-    """A format for numbers; by default, three digits of the largest. '+' adds sign and colour."""
+    """A format for numbers; by default, `digits` of the largest. '+' adds sign and colour."""
     unit: str = ""
+    digits: int = 3
     marks: dict[str, str] | None = None
     """One character to show for each value. Such a column has no title on screen."""
     optional: bool = False
@@ -72,7 +73,7 @@ class Column:
         largest = max(map(abs, self._extremes))
         if np.asarray(self.values).dtype.kind != "f" or not largest:
             return self.form + ",.0f"
-        places = 2 - int(np.floor(np.log10(largest)))
+        places = self.digits - 1 - int(np.floor(np.log10(largest)))
         return self.form + (f",.{max(places, 0)}f" if -7 < places < 7 else ".1e")
 
     @cached_property
