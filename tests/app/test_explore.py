@@ -300,7 +300,8 @@ async def test_an_edit_gives_this_weeks_estimate_and_its_error_before_and_after(
 
 async def test_this_weeks_parts_sum_to_it_and_one_key_drops_a_signal(pending):
     data = simulate(years=4.42)
-    rows = (f"{end},{3 * rate:.3f}" for end, rate in zip(data.ends, data.truth, strict=True))
+    visits = data.truth * np.random.default_rng(1).normal(3, 0.09, len(data.ends))
+    rows = (f"{end},{each:.3f}" for end, each in zip(data.ends, visits, strict=True))
     Path("visits.csv").write_text("\n".join(["week ending,visits", *rows]))
     async with running(pending) as app:
         await app.press("4", "down", "down", "down", "enter")

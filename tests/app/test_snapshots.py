@@ -88,7 +88,12 @@ class FixedEngine:
             archive=archive,
             ranking=ranking,
             rankings=dict.fromkeys(["2012/13", "2013/14"], ranking),
-            backtest=Record(estimate=estimate, lower=0.7 * estimate, upper=1.4 * estimate),
+            backtest=Record(
+                estimate=estimate,
+                lower=0.7 * estimate,
+                upper=1.4 * estimate,
+                news_effect=0 * estimate,
+            ),
             scored=WEEKS,
             pending=WEEKS[:0],
             metrics=METRICS,

@@ -18,10 +18,12 @@ from tests.simulated import simulate
 
 @pytest.fixture
 def regional(tmp_path):
-    """Texas, Ohio and Utah, and Iowa with too few figures."""
+    """Texas, Ohio and Utah, and Iowa with no queries and too few figures."""
     data = dict(list(regional_data().items())[:4])
-    data["Iowa"].truth[:-8] = np.nan
-    return regional_study(data, tmp_path / "data", model="ridge")
+    data["Iowa"].truth[:-2] = np.nan
+    study = regional_study(data, tmp_path / "data", model="ridge")
+    (tmp_path / "data/searches/Iowa.csv").unlink()
+    return study
 
 
 async def test_every_region_is_listed_as_the_command_gives_it_and_a_bad_one_is_flagged(regional):
@@ -30,7 +32,7 @@ async def test_every_region_is_listed_as_the_command_gives_it_and_a_bad_one_is_f
     async with running(regional) as app:
         names = app.column("regions", "region")
         estimates = dict(zip(names, app.column("regions", "estimate"), strict=True))
-        assert estimates == {"Iowa": ""} | {
+        assert estimates == {"Iowa": "no estimate"} | {
             name: figure(each.estimates[-1].estimate) for name, each in expected.found.items()
         }
         await app.press("G")
@@ -61,7 +63,7 @@ async def test_stepping_through_regions_fits_nothing_and_an_edit_starts_on_scree
             seen[app.pipeline.region] = app.pipeline.result
             if app.pipeline.region == "Iowa":
                 assert "Error:" in app.text and ": error" not in app.text
-                assert not app.column("similar", "status") or not app.store.season
+                assert not app.pane("similar").grid.sheet
         assert [name for name, result in seen.items() if result is None] == ["Iowa"]
         assert set(fitted) <= {app.pipeline.whole.region("Iowa")}
         fitted.clear()
@@ -136,7 +138,7 @@ async def test_one_region_has_one_row_and_the_outlook_is_a_fan_in_both_tabs(tmp_
             assert (chart.band[0][at], chart.band[1][at]) == (last.lower, last.upper)
             assert chart.inner_band[1][at] == last.quantiles[0.75]
         await app.press("1")
-        assert app.pane("this_week").selected.season_text in app.prose and "The peak" in app.text
+        assert app.pane("this_week").selected.season_text in app.prose and "▲" in app.text
 
 
 async def test_a_truth_alone_shows_its_nowcast_beside_the_way_to_queries(tmp_path):

@@ -153,7 +153,7 @@ class ThisWeekTab(Tab):
 
 def _sheet(rows: Mapping[str, Row], order: Sequence[int], is_stale: bool) -> Sheet:
     standings = [row if isinstance(row, Standing) else None for row in rows.values()]
-    cells, columns = [_cells(row) if row else {} for row in standings], []
+    cells, columns = [_cells(row) for row in rows.values()], []
     for title in max(cells, key=len, default={}):
         texts, keys = zip(*(each.get(title, ("", np.nan)) for each in cells), strict=True)
         spare = title.startswith(("last", "outlook", "peak"))
@@ -176,11 +176,13 @@ def _sheet(rows: Mapping[str, Row], order: Sequence[int], is_stale: bool) -> She
 def _checks(row: Row) -> str:
     if isinstance(row, Standing):
         return ", ".join(check.label for check in row.checks[:2]) + ", …" * (len(row.checks) > 2)
-    return "no estimate" if row else ""
+    return "cannot be used" if row else ""
 
 
-def _cells(row: Standing) -> dict[str, tuple[str, float]]:
+def _cells(row: Row) -> dict[str, tuple[str, float]]:
     """Each column's text, and the number that it is sorted by."""
+    if not isinstance(row, Standing):
+        return {"estimate": ("no estimate" if row else "", np.nan)}
     reports, estimate = row.nowcast.result.archive.reported, row.estimate
     chance = f" {chance_text(row.chance_of_rise):>3}" if estimate and row.direction else ""
     growth = row.value / (row.before(_RECENT - 1) or np.nan)
