@@ -8,6 +8,9 @@ import numpy as np
 
 from core.regressors import Refit
 
+MIN_TRAINING = 24
+"""The periods that a fit needs, unless its model says otherwise."""
+
 
 @dataclass(frozen=True, eq=False)
 class History:
@@ -94,6 +97,7 @@ class Model:
     min_r: float | Literal["off"] = 0.3
     refit: Refit = "season"
     window_years: float | None = None
+    least_training: int = MIN_TRAINING
     most_queries: int | None = None
     """Of more candidates than this, a fit gets those forced in and the most correlated."""
     uses_queries: bool = True
