@@ -98,7 +98,8 @@ def _rounds(panel: Panel, study: Study) -> list[np.datetime64]:
         has_figure = np.isfinite(archive.dataset.truth) & ~archive.skipped
         has_figure[: has_figure.argmax() + archive.delay] = False
         first, last = np.datetime64(plan.test_from), np.datetime64(plan.test_to)
-        tested[name] = has_figure & (ends >= first) & (ends <= last)
+        rows = np.flatnonzero(has_figure & (ends >= first) & (ends <= last)).tolist()
+        tested[name] = np.isin(range(len(ends)), [r for r in rows if not archive.lacks_history(r)])
     rounds = panel.ends[panel.dense(tested, fill=0).any(axis=1)]
     spaced = np.linspace(0, len(rounds) - 1, min(len(rounds), _MOST_ROUNDS))
     return list(rounds[spaced.round().astype(int)])

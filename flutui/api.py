@@ -107,11 +107,7 @@ def backtest(
 ) -> Run:
     """Test a model on the past, as `flutui --batch` does. The arguments are those of `nowcast`."""
     study = _study(queries, truth, signals, settings)
-    regional = (
-        run_regions(_engine(), study)
-        if study.queries or not study.horizon
-        else Regional({}, {}, ())
-    )
+    regional = Regional({}, {}, ()) if study.tests_only_outlook else run_regions(_engine(), study)
     results = regional.found
     estimates = [_stacked(results, lambda each: tables.estimates_table(each, each.scored))]
     estimates[0]["horizon"] = 0

@@ -93,7 +93,7 @@ def test_a_pending_week_has_one_figure_however_it_is_asked_for(study):
 
 
 def test_a_region_with_bad_stale_or_no_data_stops_no_other(data, tmp_path, cli):
-    data["Ohio"].truth[10:] = np.nan
+    data["Ohio"].truth[1:] = np.nan
     data["Utah"].truth[-9:] = np.nan
     data["Iowa"].truth[:-1] = 0
     study = regional_study(data, tmp_path, as_of=(data["Ohio"].ends[-1] + 2).item())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.backtest.known import MIN_TRAINING, Archive
+from core.backtest.known import Archive
 from core.backtest.plan import Plan
 from core.data.dates.seasons import season_name, season_years
 from core.data.table import PERIOD_NAMES, Dataset
@@ -65,13 +65,17 @@ def schedule(plan: Plan, archive: Archive) -> Schedule:
     for row in np.flatnonzero(wanted).tolist():
         name, known = season_name(years[row], plan.season_start), archive.on(row)
         usable = known.rows[-plan.window :] if isinstance(plan.window, int) else known.rows
-        if len(usable) < MIN_TRAINING:
+        if len(usable) < model.least_training:
+            # A nowcast can do without some of the periods that only calibrate its intervals.
+            if plan.is_nowcast and not folds and row < scored[-1]:
+                scored = scored[scored > row]
+                continue
             raise InputError(_too_little_history(plan, dataset, len(usable), row))
         # A later report may stand in where the estimate only calibrates a nowcast's intervals.
         if not plan.is_nowcast and archive.lacks_history(row):
             raise InputError(
-                f"Too little history: the report of {ends[row]} had under {MIN_TRAINING} figures "
-                "to fit on. Set a later --test-from."
+                f"Too little history: the report of {ends[row]} lacked most of the figures before "
+                "it. Set a later --test-from."
             )
         # A model that reads past figures needs a fit of its own for each distance from the last.
         is_pending = row in archive.pending
@@ -95,10 +99,11 @@ def schedule(plan: Plan, archive: Archive) -> Schedule:
 
 def _too_little_history(plan: Plan, dataset: Dataset, count: int, row: int) -> str:
     periods = PERIOD_NAMES[dataset.frequency] + "s"
-    if isinstance(plan.window, int) and plan.window < MIN_TRAINING:
-        return f"--window {plan.window} is too short: a fit needs {MIN_TRAINING} {periods}."
+    least = model_named(plan.model).least_training
+    if isinstance(plan.window, int) and plan.window < least:
+        return f"--window {plan.window} is too short: a fit needs {least} {periods}."
     return (
         f"Too little history: {count} {periods} before {dataset.ends[row]} have both queries and "
-        f"a known truth, and a fit needs {MIN_TRAINING}. Bring a longer series, or set a later "
+        f"a known truth, and a fit needs {least}. Bring a longer series, or set a later "
         "--test-from."
     )

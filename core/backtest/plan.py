@@ -6,12 +6,13 @@ from typing import Literal
 
 import numpy as np
 
-from core.backtest.known import MIN_TRAINING, Archive
+from core.backtest.known import Archive
 from core.data.dates.seasons import off_season, season_years
+from core.data.notes import counted
 from core.data.settings import asks_for_all
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Dataset
 from core.regressors import Refit, model_named
-from core.regressors.base import Model
+from core.regressors.base import MIN_TRAINING, Model
 from core.study.settings import NOWCAST_MODEL, Study
 from core.support.errors import InputError
 
@@ -77,16 +78,20 @@ def nowcast_plan(study: Study, archive: Archive) -> Plan:
     dataset = archive.dataset
     known = np.flatnonzero(np.isfinite(dataset.truth))
     learned = known[~archive.skipped[known]]
-    testable = known[np.searchsorted(learned, known - study.truth_delay, "right") >= MIN_TRAINING]
+    least = model_named(study.model or NOWCAST_MODEL).least_training
+    # Of a short history, the later half is checked.
+    enough = np.clip((len(learned) - study.truth_delay) // 2, least, MIN_TRAINING)
+    testable = known[np.searchsorted(learned, known - study.truth_delay, "right") >= enough]
     if not len(testable):
         outside = " outside --skip" * (len(learned) < len(known))
+        periods = counted(len(learned), PERIOD_NAMES[dataset.frequency])
         doubt, doubted = archive.doubt, ""
         if doubt and not doubt.is_believed:
             doubted = f" The figure for {archive.figure_at(doubt.row)[0]} looks wrong."
         raise InputError(
-            f"Too little history: {len(learned)} {PERIOD_NAMES[dataset.frequency]}s{outside} have "
-            "both queries and an official figure, and a nowcast needs "
-            f"{MIN_TRAINING + study.truth_delay}.{doubted} Bring a longer series."
+            f"Too little history: {periods}{outside} with "
+            f"{'both queries and ' * bool(dataset.names)}an official figure, and a nowcast needs "
+            f"{least + study.truth_delay}.{doubted} Bring a longer series."
         )
     # The season start, and a season's fit, are those of the default backtest.
     study = study.changed(model=study.model or NOWCAST_MODEL, test_from=None, test_to=None)

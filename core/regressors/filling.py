@@ -23,6 +23,8 @@ _CARRIED = 0.65
 # A model's recent errors count most.
 _ERROR_HALF_LIFE = 26
 _REWEIGHTINGS = 3
+# In logs: the error expected of a model that has made none yet, and how many errors that is worth.
+_PRIOR_ERROR, _PRIOR_WEIGHT = 0.15, 0.5
 # Late revisions take months to show. Until then they may be this share of the largest bias, which
 # halves once there are this many reports.
 _UNSEEN, _SEASONED = 0.25, 12
@@ -83,7 +85,10 @@ def fill_in(
 
     sizes = np.abs(logs(history.truth[training]) - logs(fit.held_out))
     recency = 0.5 ** ((training[-1] - training) / _ERROR_HALF_LIFE)
-    error = MEAN_TO_SIGMA * np.average(np.nan_to_num(sizes), weights=recency) + 1e-6
+    weights = np.append(recency * np.isfinite(sizes), _PRIOR_WEIGHT)
+    error = MEAN_TO_SIGMA * np.average(
+        np.append(np.nan_to_num(sizes), _PRIOR_ERROR), weights=weights
+    )
     # Noise in a figure is a surprise, and so is the model's carrying it into the next period.
     effect = np.eye(len(rows)) - _CARRIED * (rows[:, None] - rows == 1)
     alike, spread = _NEIGHBOUR_CORRELATION ** np.abs(rows[:, None] - rows), usual

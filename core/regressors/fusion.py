@@ -21,6 +21,8 @@ _SINGLE_QUERY_INPUTS = 100
 # The effect that is expected of each group at first, beside that of the truth's own moves. The
 # evidence then adjusts them, so they matter only in short series.
 _POOL, _BY_LEVEL, _ALL_SINGLES, _SEASON, _CLOSURES = 0.5, 0.4, 1.4, 0.5, 7.0
+# With this many figures to learn from, an estimate makes half of the move that the fit implies.
+_HALF_TRUSTED = 12
 
 
 class Fusion:
@@ -47,10 +49,12 @@ class Fusion:
         blocks = self._blocks(features)
         groups = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
         self._ridge = fit_grouped_ridge(np.hstack(blocks), groups, logs - features.guess, weights)
-        errors = self._ridge.held_out_errors
+        self._trust = 1 / (1 + (_HALF_TRUSTED / len(rows)) ** 2)
+        errors = logs - self._shrunk(logs - self._ridge.held_out_errors, features.last)
         # Undoing a log gives the median. Half the variance more gives the mean.
-        self._lift = np.average(errors**2, weights=importance) / 2
+        self._lift = self._trust * np.average(errors**2, weights=importance) / 2
         self.held_out = self._maker.rates(logs - errors + self._lift)
+        self.held_out[Past(history, rows).newest_rows < 0] = np.nan
 
     @property
     def weights(self) -> np.ndarray:
@@ -78,13 +82,10 @@ class Fusion:
             return replace(parts, queries=estimate - parts.total)
         features = self._maker.read(history, rows, history.queries[rows])
         blocks = self._blocks(features)
-        terms = (np.hstack(blocks)[0] - self._ridge.x_mean) * self._ridge.coefficients
-        calendar = terms[sum(block.shape[1] for block in blocks[: len(self._standards)]) :].sum()
-        undated = float(
-            self._maker.rates(
-                features.guess + self._ridge(np.hstack(blocks)) - calendar + self._lift
-            )[0]
-        )
+        x, dated = np.hstack(blocks), -sum(each.shape[1] for each in blocks[len(self._standards) :])
+        x[:, dated:] = self._ridge.x_mean[dated:]
+        logs = self._shrunk(features.guess + self._ridge(x), features.last)
+        undated = float(self._maker.rates(logs + self._lift)[0])
         last = float(history.truth[Past(history, rows).newest_rows[0]])
         return Parts(last, undated - last, estimate - undated)
 
@@ -104,7 +105,11 @@ class Fusion:
             weights = row_weights(history, news, self._rows[-1])
             is_known = news[:, None] <= np.maximum(rows, history.today or 0) - history.delay
             logs[len(news) :] += self._ridge.shifts(x, errors, weights, is_known)
-        return self._maker.rates(logs[len(news) :] + self._lift)
+        return self._maker.rates(self._shrunk(logs, features.last)[len(news) :] + self._lift)
+
+    def _shrunk(self, logs: np.ndarray, last: np.ndarray) -> np.ndarray:
+        """A short history's estimates stay nearer to the last figure."""
+        return last + self._trust * (logs - last)
 
     def _measured(self, features: Features) -> list[np.ndarray]:
         return [
@@ -119,7 +124,7 @@ class Fusion:
         pairs = zip(self._standards, self._measured(features), strict=True)
         truth, pool, by_level, singles = (standard(block) for standard, block in pairs)
         return [
-            truth,
+            softened(truth),
             _POOL * softened(pool),
             _BY_LEVEL * softened(by_level),
             _ALL_SINGLES * self._favour * softened(singles),
@@ -144,6 +149,7 @@ FUSION = Model(
     refit="step",
     uses_truth=True,
     uses_signals=True,
+    least_training=1,
     weighs_relevance=True,
     fills_in=True,
     learns_between_fits=True,

@@ -21,8 +21,7 @@ _YEARLY_RATE = 0.1
 # In training means: what is added to the truth before its log, and where a query half saturates.
 _TRUTH_OFFSET = 0.2
 _QUERY_KNEE = 1.8
-# The first guess gives up this share of the last figure's lead, and takes this share of the pool's.
-_REVERSION = 0.6
+# The first guess gives up this share of the last figure's lead for the pool's, if there is a pool.
 _FOLLOWING = 0.6
 # A week's bump is a little wider than half a week, so that a holiday may move by some days.
 _BUMP_DAYS = 4.5
@@ -176,7 +175,7 @@ class FeatureMaker:
             closures = np.hstack([closures, weekdays[rows] - past.last(weekdays)])
         return Features(
             last=last,
-            guess=last - _REVERSION * lead + _FOLLOWING * pool_lead,
+            guess=last + _FOLLOWING * (pool_lead - lead) * self._pool.any(),
             truth=np.column_stack([step, lead, last, last - past.yearly(logs)]),
             pool=np.column_stack([pool_step, pool_lead, pool, pool - pool_yearly]),
             by_level=np.column_stack([step, lead, pool_step, pool_lead]) * pool[:, None],

@@ -103,6 +103,11 @@ class Study(TimingSettings, ConceptSettings, DataSettings):
         """The model of its backtest. Only the nowcast's model can read signals."""
         return self.model or (NOWCAST_MODEL if self.signal else DEFAULT_MODEL)
 
+    @property
+    def tests_only_outlook(self) -> bool:
+        """With no queries or signals, an outlook is all that its backtest has to test."""
+        return bool(self.horizon) and not (self.queries or self.signal)
+
     def absolute(self, folder: Path = Path()) -> Self:
         study = super().absolute(folder)
         # `embeddings` is a path when it looks like one or is there; otherwise it is a model's name.

@@ -65,10 +65,19 @@ def test_every_model_can_nowcast_monthly_counts(tmp_path, model):
 
 
 def test_the_shortest_history_works_and_a_shorter_one_is_explained(tmp_path):
-    (found,) = run(waiting(1, stop=26), tmp_path / "short").estimates
+    (found,) = run(waiting(1, stop=26), tmp_path / "short", model="ar").estimates
     assert found.lower < found.upper and found.intensity is None
     with pytest.raises(InputError, match=r"24 weeks .* needs 25"):
-        run(waiting(1, stop=25), tmp_path / "shorter")
+        run(waiting(1, stop=25), tmp_path / "shorter", model="ar")
+
+
+@pytest.mark.parametrize("figures", [2, 3, 8, 23, 24, 25])
+def test_fusion_and_its_outlook_start_from_two_figures(tmp_path, figures):
+    data = waiting(1, stop=figures + 1)
+    study = data.study(tmp_path, horizon=2).changed(queries=())
+    found = nowcast(Engine(), study)
+    assert [each.horizon for each in found.periods] == [1, 2]
+    assert found.outlook[0].lower < simulate().truth[figures] < found.outlook[0].upper
 
 
 def test_the_first_weeks_after_a_summer_with_no_figures(tmp_path):

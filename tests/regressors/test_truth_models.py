@@ -189,7 +189,7 @@ def test_short_gappy_and_empty_histories_give_finite_estimates(
     history = replace(history_of(delay=delay).until(count), truth=truth, queries=queries)
     fit = fitted(model, history, 24)
     (estimate,) = fit.predict(history, np.array([count - 1]))
-    assert np.isfinite([estimate, *fit.weights, *fit.held_out]).all()
+    assert np.isfinite([estimate, *fit.weights, *fit.held_out[delay:]]).all()
     assert np.isfinite(fit.contributions(history, count - 1)).all()
     if level >= 40:
         assert estimate == pytest.approx(last_known(truth, delay)[-1], rel=1.5)

@@ -15,14 +15,13 @@ from core.backtest.known.weekdays import scheduled_zeros, weeks_shared_out
 from core.data.dates.periods import period_numbers
 from core.data.reports import Reports
 from core.data.table import DAY, PERIODS_PER_YEAR, Columns, Dataset, Table
+from core.regressors.base import MIN_TRAINING
 from core.regressors.baselines import last_known, seasonal_average
 from core.regressors.filling import Revisions
 from core.selectors.background import background_columns
 from core.study.timing import TimingSettings
 from core.support.memo import Memo
 
-MIN_TRAINING = 24
-"""The fewest figures that a fit can learn from."""
 # A backtest passes over its reports several times, and would otherwise learn from each again.
 _KEPT_REPORTS = 256
 
@@ -120,7 +119,8 @@ class Archive:
             truth[max(row - self.delay + 1, 0) :] = np.nan
             # A report can hold an early count of the very period that is being estimated.
             stop = row + 1 if self.delay == 1 else row - self.delay + 1
-            is_replayed = row >= self.first_replayed and not self.lacks_history(row)
+            is_own_report = index == _index(self._source.figures.reports, day)
+            is_replayed = row >= self.first_replayed and is_own_report
             revisions = revisions.within(stop) if revisions and is_replayed else None
         last = len(truth) - 1 if is_today else row
         values, signals = self._values(day), self._signals.on(day, self.dataset.ends)
@@ -131,20 +131,22 @@ class Archive:
         return self._signals.on(None if row is None else self._days[row], ends)
 
     def lacks_history(self, row: int) -> bool:
-        """Whether the report of this period's day had too few figures for a fit."""
-        return not self._has_history(row, _index(self._source.figures.reports, self._days[row]))
-
-    def _has_history(self, row: int, index: int) -> bool:
-        stop = max(row - self.delay + 1, 0)
-        usable = np.isfinite(self._report(index).believed[self._own]) & ~self.skipped
-        return np.count_nonzero(usable[:stop]) >= MIN_TRAINING
+        """Whether a later report has to stand in for that of this period's day."""
+        return self._report_for(row) != _index(self._source.figures.reports, self._days[row])
 
     def _report_for(self, row: int) -> int:
-        """That of the period's day or, if a fit needs more history, the first that has it."""
+        """That of the period's day or, if most history came later, the first report that has it."""
         index = _index(self._source.figures.reports, self._days[row])
-        if index == self._newest or not self._has_history(row, self._newest):
+        if index == self._newest:
             return index
-        return next(at for at in range(index, self._newest + 1) if self._has_history(row, at))
+        before = slice(max(row - self.delay + 1, 0))
+
+        def figures_in(report: int) -> int:
+            believed = self._report(report).believed[self._own]
+            return int(np.count_nonzero(np.isfinite(believed[before]) & ~self.skipped[before]))
+
+        needed = min(figures_in(self._newest) / 2, MIN_TRAINING)
+        return next(at for at in range(index, self._newest + 1) if figures_in(at) >= needed)
 
     def views(self, rows: range, reads_truth: bool) -> Iterator[tuple[range, Known]]:
         """The periods in runs, each with one view that holds nothing too new for any of them.
@@ -257,12 +259,13 @@ class Archive:
         """A report, with what earlier reports say of its newest figures, and any doubt."""
         figures, is_newest = self._source.figures, index == self._newest
         believed, day, revisions = figures.values[:, 0].astype(float), None, None
-        trusted = np.isin(np.arange(len(believed)), self._trusted_rows())
+        trusted_rows = self._trusted_rows()
+        trusted = np.isin(np.arange(len(believed)), trusted_rows)
         if figures.reports and self._triangle:
             day = figures.reports.days[index]
             believed = figures.reports.table(day, figures.values.shape)[:, 0].astype(float)
             revisions = self._triangle.revisions(index, believed)
-            revisions = revisions and revisions.among(~trusted[revisions.rows])
+            revisions = revisions and revisions.among(~np.isin(revisions.rows, trusted_rows))
         closed = None
         if figures.frequency == "daily":
             believed = weeks_shared_out(believed)
@@ -288,7 +291,7 @@ class Archive:
             revisions = replace(revisions, rows=revisions.rows - self._first)
             revisions = revisions.within(len(self._source.ends))
         own = believed[self._own]
-        if revisions and len(revisions.incomplete) < np.isfinite(own).sum():
+        if revisions and 2 * len(revisions.incomplete) < np.isfinite(own).sum():
             own[revisions.incomplete] = np.nan
         if doubt:
             doubt = replace(

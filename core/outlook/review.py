@@ -1,5 +1,0 @@
-"""See `core.review`."""
-
-from core.review import Review, review
-
-__all__ = ["Review", "review"]
