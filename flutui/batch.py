@@ -36,8 +36,7 @@ def run_batch(engine: Engine, study: Study, arguments: Namespace, monitor: Monit
         run_folder(study, arguments.out, replace, origin)
     if arguments.save:
         check_saving(study, arguments.save, replace, origin)
-    # An outlook needs no queries, and is then all there is to test.
-    regional = run_regions(engine, study, monitor) if study.queries or not study.horizon else None
+    regional = None if study.tests_only_outlook else run_regions(engine, study, monitor)
     outlook = review(engine, study, monitor) if study.horizon else None
     if regional:
         print_warnings(regional_warnings(regional, lambda result: result.warnings))
