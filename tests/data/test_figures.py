@@ -85,6 +85,15 @@ def test_every_shape_of_triangle_gives_the_same_reports(truth, shape, summed):
     )
 
 
+def test_reports_that_may_add_or_replace_are_asked_about(truth):
+    first = pd.DataFrame({"date": ENDS, "as_of": ENDS, "cases": epidemic(0)})
+    second = first.assign(as_of=ENDS + WEEK, cases=(first.cases * 0.7).round())
+    with pytest.raises(InputError, match="--figures increments"):
+        truth(text := csv(pd.concat([first, second])))
+    summed = truth(text, figures="increments").values[:, 0]
+    np.testing.assert_array_equal(summed, first.cases + second.cases)
+
+
 def test_columns_of_ages_are_no_triangle(truth):
     ages = {f"age_{n}": epidemic(n) for n in range(4)}
     read = truth(csv(date=ENDS, **ages), truth_column="age_1")

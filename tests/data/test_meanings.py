@@ -125,6 +125,49 @@ def test_queries_with_no_figures(write):
     }
 
 
+def test_empty_figures_are_none_but_a_faulty_one_is_a_problem(write):
+    queries = write(stacked("state", "cough", Texas=epidemic(5), Ohio=epidemic(6)), "q.csv")
+    truth = write(csv(date=ENDS, TX=np.nan, OH=["1.2.3", *COUNTS[1:]], UT=epidemic(2)))
+    found = load_regions(DataSettings(queries=queries, truth=truth))
+    assert (found.datasets["TX"].has_figures, list(found.problems)) == (False, ["OH"])
+
+
+def test_a_subfolder_that_is_not_read_is_named(write, tmp_path):
+    (tmp_path / "q/more").mkdir(parents=True)
+    write(csv(date=ENDS, flu=COUNTS), "q/a.csv")
+    write(csv(date=ENDS, cough=SHARES), "q/more/b.csv")
+    assert "date: 'more'" in str(load_dataset(DataSettings(queries=tmp_path / "q")).readings)
+
+
+@pytest.mark.parametrize("names", [("TX", "OH"), ("north", "south")])
+def test_with_no_truth_files_name_the_regions(write, names):
+    files = [write(csv(date=ENDS, flu=epidemic(n)), f"q_{at}.csv") for n, at in enumerate(names)]
+    assert tuple(load_regions(DataSettings(queries=files)).datasets) == names
+    with pytest.raises(InputError, match="No query file names a region"):
+        load_regions(DataSettings(queries=write(csv(date=ENDS, flu=COUNTS), "searches.csv")))
+
+
+def test_a_column_of_levels_is_asked_about(write):
+    levels = {"us": "nation", "tx": "state", "ny": "state", "1": "hhs", "2": "hhs"}
+    rows = (
+        pd.DataFrame({"date": ENDS, "geo_type": level, "geo_value": at, "value": SHARES})
+        for at, level in levels.items()
+    )
+    settings = DataSettings(truth=write(csv(pd.concat(rows))))
+    with pytest.raises(InputError, match="--where geo_type=state or --where geo_type=hhs"):
+        load_regions(settings)
+    assert load_regions(settings.changed(where="geo_type!=hhs")).total == "us"
+
+
+def test_a_signal_with_a_column_for_each_region(write):
+    signal = write(csv(date=ENDS, Texas=SHARES, Ohio=SHARES + 1, Utah=SHARES + 2), "visits.csv")
+    truth = write(csv(date=ENDS, TX=COUNTS, OH=epidemic(2)))
+    (alone,) = load_dataset(DataSettings(truth=truth, truth_column="OH", signal=signal)).signals
+    (among,) = load_regions(DataSettings(truth=truth, signal=signal)).datasets["OH"].signals
+    assert alone.names == among.names == ("visits",)
+    np.testing.assert_allclose([alone.values[:, 0], among.values[:, 0]], [SHARES + 1] * 2)
+
+
 def test_signals_go_to_their_regions(write):
     truth = write(stacked(**{"48": COUNTS, "39": epidemic(2)}))
     days = pd.date_range("2021-06-01", periods=40, freq="3D")

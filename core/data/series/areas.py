@@ -40,6 +40,12 @@ class Part:
     spellings: tuple[str, ...]
     """The region's key, and then its other names and codes."""
 
+    @property
+    def is_empty(self) -> bool:
+        frame = self.source.frame
+        is_read = self.column in frame.names and self.column not in frame.faults
+        return is_read and bool(np.isnan(frame.values[:, frame.names.index(self.column)]).all())
+
 
 def truth_parts(sources: list[Source], column: str | None, pooled: bool) -> dict[str, list[Part]]:
     """By region, in the order of the files. Spellings that differ only in case are one region.

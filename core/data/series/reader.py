@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
@@ -68,6 +69,10 @@ def read_both(
     """The queries and the truth, of which they hold no copy. Either may be absent."""
     notes, files, truth = Notes(), query_files(settings), None
     downloads = _query_downloads(files, settings, notes, monitor) if files else []
+    with suppress(InputError):  # A subfolder that cannot be opened was not going to be read.
+        unread = {file.path for file in query_files(settings, True)} - {each.path for each in files}
+        if folders := listing(sorted({path.parent.name for path in unread}), 3):
+            notes.add(NOTE, f"Not read, as subfolders that are not named after a date: {folders}.")
     if settings.truth:
         truth = truth_download(settings, [each.table.readings[0] for each in downloads], monitor)
     downloads = queries_for(truth, downloads, notes)

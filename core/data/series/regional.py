@@ -58,22 +58,30 @@ def read_regions(settings: DataSettings, regions: Sequence[str], monitor: Monito
     spellings = {region: (region,) for region in queries.own} | spellings
     places = places_of(spellings, {region: own[-1].source.frame for region, own in parts.items()})
     places = with_populations({region: places[region] for region in queries.own}, settings, notes)
-    truths, problems = _truths(parts, list(places), sources, settings, monitor)
+    searched = {region for region, own in queries.own.items() if own}
+    problems = {
+        region: _unknown(region, list(parts), settings)
+        for region in places
+        if region not in parts and region not in searched
+    }
+    # A region whose rows are all empty is like one with no rows, if it has queries.
+    reporting = {
+        region: parts[region]
+        for region in places
+        if region in parts and not (region in searched and all(p.is_empty for p in parts[region]))
+    }
+    columns = list(dict.fromkeys(part.column for own in parts.values() for part in own))
+    truths, unreadable = _truths(reporting, columns, sources, settings, monitor)
+    problems |= unreadable | queries.problems
     like = next((truth.table for truth in truths.values()), None)
     signals, datasets = Signals(settings, places, monitor), {}
-    problems |= queries.problems
-    for done, (region, place) in enumerate(places.items()):
+    for done, region in enumerate(each for each in places if each not in problems):
         monitor.step("Joining regions", done / len(places))
-        if region not in parts and region not in problems and not queries.own[region]:
-            problems[region] = _unknown(region, list(parts), settings)
-        if region not in problems or (region not in queries.problems and queries.own[region]):
-            try:
-                dataset = _dataset(truths.get(region), queries.take(region), like)
-                datasets[region] = signals.added_to(replace(dataset, place=place), region)
-            except InputError as error:
-                problems[region] = str(error)
-    for region in datasets.keys() & problems.keys():
-        notes.warn("regions", f"{region} has no usable figures: {problems.pop(region)}")
+        try:
+            dataset = _dataset(truths.get(region), queries.take(region), like)
+            datasets[region] = signals.added_to(replace(dataset, place=places[region]), region)
+        except InputError as error:
+            problems[region] = str(error)
     if not datasets:
         region, problem = next(iter(problems.items()))
         raise InputError(f"No region can be estimated. {region}: {problem}")
@@ -109,15 +117,18 @@ def _unknown(region: str, known: list[str], settings: DataSettings) -> str:
 
 def _truths(
     parts: dict[str, list[Part]],
-    wanted: list[str],
+    columns: list[str],
     sources: list[Source],
     settings: DataSettings,
     monitor: Monitor,
 ) -> tuple[dict[str, Download], dict[str, str]]:
-    """The figures of the wanted regions, and why any of them cannot be read."""
+    """The figures of these regions, and why any of them cannot be read.
+
+    The last source and the `columns` of all regions, wanted or not, say what they measure.
+    """
     truths, problems = {}, {}
-    for done, region in enumerate(each for each in wanted if each in parts):
-        monitor.step("Reading regions", done / len(wanted))
+    for done, region in enumerate(parts):
+        monitor.step("Reading regions", done / len(parts))
         try:
             downloads = [part_download(part, "truth") for part in parts[region]]
             truths[region] = merged_figures(downloads, Notes())
@@ -125,7 +136,6 @@ def _truths(
             problems[region] = str(error)
     if not truths:
         return truths, problems
-    columns = list(dict.fromkeys(part.column for own in parts.values() for part in own))
     unit, subject = described(sources[-1], columns, settings.unit)
     has_own_units, tables = any(map(hints.UNIT, sources[-1].frame.labels)), []
     for region, each in truths.items():
