@@ -32,7 +32,7 @@ _HINT = (
 _PROGRESS_WIDTH = 8
 _SPINNER = "|/-\\"
 _COLOURS = {"clearly ahead": "$text-success", "clearly behind": "$text-error"}
-_FOR_WIDE_FOOTERS = ("steer", "why", "search", "season", "as of", "baseline", "skip")
+_FOR_WIDE_FOOTERS = ("steer", "cursor", "why", "search", "season", "as of", "baseline", "skip")
 """These give way to the rest, which are enough for a first hour."""
 
 
@@ -108,8 +108,10 @@ class Notice(Bar):
             return error_line(problem)
         if self.differs("effect", store.before, now := store.now):
             self._effect = describe_effect(store.before, now) if store.before else ""
-        hint = _HINT * (store.shows_hint and self.under is not None and self.under.id == "explore")
-        caveat = self._caveat() if is_about_run else self.under.notice if self.under else Content()
+        own = self.under.notice if self.under else Content()
+        is_first_look = store.shows_hint and self.under and self.under.id == "explore" and not own
+        hint = _HINT if is_first_look else ""
+        caveat = self._caveat() if is_about_run and not own else own
         lines = [plain(self._effect or hint, "$text-secondary"), caveat]
         # What is wrong with the words just typed matters more than what they did.
         has_unknown_word = ranked and any(

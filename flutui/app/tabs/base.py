@@ -32,7 +32,7 @@ _NARROWEST = 20
 class Tab(Container, View):
     last_focused: Widget | None = None
     notice = record = Content()
-    """What a tab that does not show the study's result puts in the lines below it."""
+    """What the tab puts in the lines below it, in place of the warnings and the scores."""
 
     def shows_result(self) -> bool:
         """Whether the study's metrics, warnings and problem go below this tab."""

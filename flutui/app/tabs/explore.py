@@ -16,6 +16,7 @@ from flutui.app.tabs.estimates import EstimatesPane
 from flutui.app.tabs.queries import FilteredPane, PartsPane, SimilarPane
 from flutui.app.widgets.keys import action
 from flutui.app.widgets.sheet import Sheet
+from flutui.app.widgets.view import plain
 
 
 class ExploreTab(Tab):
@@ -48,6 +49,9 @@ class ExploreTab(Tab):
         self.plot, self.parts = EstimatesPane(), PartsPane("parts", follows_cursor=True)
         yield Horizontal(self.concept, self.similar, self.filtered, id="top")
         yield Horizontal(self.plot, self.parts, classes="beside")
+
+    def redraw(self) -> None:
+        self.notice = plain(self.parts.past_remark, "$text-warning")
 
     def stops(self) -> list[Widget]:
         tables = self.similar.grid, self.filtered.grid

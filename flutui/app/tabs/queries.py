@@ -249,12 +249,14 @@ class PartsPane(QueryPane):
     What one period's estimate is made of. For this week, the parts sum to the estimate. A query's
     figure is its pull: how much lower the estimate would be had it stayed at its usual level.
     Dropping a query refits the model, and those like it take its place, so the estimate moves by
-    less. The line below says whether the sources agree or, for a large error, whether a few queries
-    are behind it or all of them."""
+    less. A line says whether the sources agree or, for a large error, whether a few queries are
+    behind it or all of them."""
 
     def __init__(self, id: str, follows_cursor: bool = False) -> None:
         super().__init__("Parts", id)
         self._follows_cursor, self._remark = follows_cursor, Text(classes="remark")
+        self.past_remark = ""
+        """On an earlier period. It is too long for the pane, so the tab shows it."""
 
     def compose(self) -> ComposeResult:
         yield from super().compose()
@@ -278,19 +280,19 @@ class PartsPane(QueryPane):
             nowcast = None
         else:
             store.jobs.cancel(str(self.id))
-            self._remark.display = False
+            self.past_remark, self._remark.display = "", False
             self.clear("Nothing to estimate." if nowcast else "")
             return
         was = store.before.nowcast(pipeline.region) if store.before else None
         if self.differs("rows", result, row, store.pin.result, was):
-            self._remark.set_class(bool(nowcast), "brief")
             work = partial(_breakdown, pipeline.engine, result, row, store.pin.result, nowcast)
-            done = partial(self._done, _parts_title(result, row, nowcast, was), result.dataset)
+            title = _parts_title(result, row, nowcast, was)
+            done = partial(self._done, title, result.dataset, bool(is_past))
             store.jobs.start(str(self.id), "", work, done, self.complain, PLOT_PAUSE)
 
-    def _done(self, title: str, dataset: Dataset, found: tuple[Sheet, str]) -> None:
+    def _done(self, title: str, dataset: Dataset, is_past: bool, found: tuple[Sheet, str]) -> None:
         sheet, remark = found
-        self._remark.display = bool(remark)
+        self.past_remark, self._remark.display = remark * is_past, bool(remark) and not is_past
         self._remark.show(plain(remark))
         self.present(title, dataset, sheet)
 
