@@ -12,20 +12,18 @@ import numpy as np
 from scipy.optimize import nnls
 
 from core.metrics.intervals import LOWER, MEDIAN, UPPER
-from core.outlook.observations import fading_sum, lagged, last_known_rows, ratio
-from core.outlook.predictors import Predictors, Tasks, scaled
+from core.outlook.observations import harmonics
+from core.outlook.predictors import Predictors, Tasks
 from core.outlook.prior import Prior
 
 LEARNED_STEPS = np.array([1, 2, 3, 4])
 """The distances that corrections are learned at. They never depend on the horizon asked for."""
 MOST_EXAMPLES = 12_000
 """From each source. More were no more accurate: the regions of one week tell much the same."""
-MOST_STALE = 3
-"""Periods. A signal whose newest value is older says nothing of the present."""
 _REGIONS_WORTH = 0.3
 """Regions move together, so a period with n of them is only n to this power times the evidence."""
 _FOLDS = 4
-_HARMONICS, _KNOTS = 3, 52
+_KNOTS = 52
 """The calendar has a smooth part, and one for each week, as holidays turn an epidemic sharply."""
 _HARMONIC_SCALE, _KNOT_SCALE, _DISTANCE_SCALE = 0.1, 0.3, 0.6
 """What each group of terms is multiplied by. The larger, the less the penalty holds it back."""
@@ -62,50 +60,14 @@ class Guesses:
         """What a correction reads, with the calendar moved on by `shift` years."""
         tasks, level = self.tasks, self.predictors.level[self.tasks.origins][:, None]
         start, height = self.years + shift, level - self.predictors.MIDDLE_LEVEL
-        angles = 2 * np.pi * np.outer(start, np.arange(1, _HARMONICS + 1))
-        harmonics = _HARMONIC_SCALE * np.hstack([np.sin(angles), np.cos(angles)])
-        plain = np.column_stack([self.distances, np.full(len(start), _HARMONIC_SCALE), harmonics])
+        smooth = _HARMONIC_SCALE * np.column_stack([np.ones(len(start)), harmonics(start)])
+        plain = np.hstack([self.distances, smooth])
         noise = np.minimum(self.predictors.context["noise"][tasks.origins], _MOST_NOISE)[:, None]
         end = start + tasks.steps / self.predictors.per_year
         weekly = (_linear_splines(end) - _linear_splines(start)) / tasks.reach[:, None]
         near = np.hstack([plain, plain * height, self.distances * _NOISE_SCALE * noise])
         rest = _DISTANCE_SCALE * np.abs(self.distances), _KNOT_SCALE * level * weekly
-        return np.hstack([_by_distance(near, tasks), *rest])
-
-    def signal_terms(self, prior: Prior, signal: Predictors, lead: int) -> np.ndarray:
-        """How a signal disagrees with the target, in this region and over all of them.
-
-        The signal is read as if it ran `lead` periods past each origin, as it does today.
-        """
-        own, tasks = self.predictors, self.tasks
-        shared, gaps = own.known & signal.known, []
-        for half_life in (2, 8):
-            exchange = ratio(
-                *(fading_sum(each.figures * shared, half_life) for each in (own, signal))
-            )
-            level = scaled(signal.figures * exchange, own.peak)
-            gaps.append(level - own.level)
-        for lag in (1, 2, 4):
-            change = level - scaled(lagged(signal.figures, lag) * exchange, own.peak)
-            gaps.append(change - own.movement[f"change {lag}"])
-
-        def at_newest(values: np.ndarray, known: np.ndarray) -> np.ndarray:
-            rows = last_known_rows(known)[np.maximum(tasks.rows + min(lead, 0), 0), tasks.regions]
-            return values[rows, tasks.regions] * (rows >= np.maximum(tasks.rows - MOST_STALE, 0))
-
-        anywhere = np.broadcast_to(shared.any(axis=1, keepdims=True), shared.shape)
-        columns = [at_newest(gap, shared) for gap in gaps]
-        columns += [at_newest(own.mean(gap * shared), anywhere) for gap in gaps]
-
-        # The prior's forecast of the signal brings in its earlier seasons and its later periods.
-        newest = np.minimum(tasks.rows + np.minimum(max(lead, 0), tasks.steps), len(shared) - 1)
-        rest = Tasks(newest, tasks.regions, np.maximum(tasks.rows + tasks.steps - newest, 1))
-        onward = Guesses.of(prior, signal, rest).median * (newest < tasks.rows + tasks.steps)
-        later = signal.figures_after(rest, onward[:, None])[:, 0] * exchange[tasks.origins]
-        change = scaled(later, own.peak[tasks.origins]) - level[tasks.origins]
-        is_read = shared[tasks.origins] & signal.known[rest.origins]
-        columns.append((change - self.median * tasks.reach) * is_read)
-        return _by_distance(np.column_stack(columns) / tasks.reach[:, None], tasks)
+        return np.hstack([by_distance(near, tasks), *rest])
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,7 +135,7 @@ class Examples:
         return weights / max(weights.sum(), 1)
 
 
-def _by_distance(terms: np.ndarray, tasks: Tasks) -> np.ndarray:
+def by_distance(terms: np.ndarray, tasks: Tasks) -> np.ndarray:
     """The terms, and their products with the distance, so that each horizon has its own weights."""
     distance = np.log2(tasks.steps) - np.log2(LEARNED_STEPS).mean()
     return np.hstack([terms, terms * _DISTANCE_SCALE * distance[:, None]])

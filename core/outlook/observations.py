@@ -85,6 +85,12 @@ def fading_mean(values: np.ndarray, known: np.ndarray, half_life: float) -> np.n
     return ratio(fading_sum(values * known, half_life), fading_sum(known, half_life))
 
 
+def harmonics(years: np.ndarray) -> np.ndarray:
+    """Columns of sines and cosines, with one, two and three cycles a year."""
+    angles = 2 * np.pi * np.outer(years, [1, 2, 3])
+    return np.hstack([np.sin(angles), np.cos(angles)])
+
+
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     """Zero where there is nothing to divide by."""
     return top / np.where(bottom > 0, bottom, np.inf)

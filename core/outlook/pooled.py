@@ -15,19 +15,21 @@ from scipy.special import ndtri
 
 from core.data.table import DAY
 from core.metrics.intervals import LEVELS, LOWER, MEDIAN, UPPER, chance_above
-from core.outlook.corrections import LEARNED_STEPS, MOST_EXAMPLES, MOST_STALE, Examples, Guesses
-from core.outlook.observations import Observations, are_mostly_whole, last_known_rows, ratio
+from core.outlook.corrections import LEARNED_STEPS, MOST_EXAMPLES, Examples, Guesses
+from core.outlook.observations import Observations, are_mostly_whole, ratio
 from core.outlook.predictors import Predictors, Tasks, scaled
 from core.outlook.prior import built_in
+from core.outlook.signal_fit import SignalFit, relevance
 from core.outlook.sources import HEMISPHERES, sources
 from core.outlook.weekdays import WEEK, Weekdays, in_weeks
 
-_SEASONS_PRECISION = 6.0
+_SEASONS_PRECISION = 5.0
 """How firmly a source's expected weight is held. One season says little of the next."""
-_SIGNAL_PENALTY, _SIGNAL_WEIGHT, _SIGNAL_PRECISION = 0.03, 0.7, 0.1
-"""For a signal's news: the ridge penalty, the expected weight, and how firmly that is held."""
-_SPREADS, _SPREAD_DOUBT = np.linspace(-0.7, 1, 18), 0.2
-"""In logs: the factors that the prior's spread may need, and their prior standard deviation."""
+_SIGNAL_WEIGHT, _SIGNAL_PRECISION = 0.7, 0.1
+"""What a signal's news is expected to count for, and how firmly that is held."""
+_SPREADS, _USUAL_SPREAD, _SPREAD_DOUBT = np.linspace(-0.7, 1, 18), 0.15, 0.15
+"""In logs: the factors that the prior's spread may need, and their mean and standard deviation
+before any evidence. Real series surprise it more than simulated ones do."""
 _SPREAD_EVIDENCE = 10
 _CHANGE_GROWTH = 0.3
 """A period's change is as unsure as the first's, times this power of its distance."""
@@ -50,8 +52,7 @@ class PooledModel:
     """For `Guesses.terms`, by the shift of its calendar: the weighted sum of all the sources'."""
     replaced: float
     """The share of the prior's median that direct forecasts take the place of."""
-    signals: Mapping[str, tuple[int, np.ndarray]]
-    """Each one's lead in periods, and its coefficients for `Guesses.signal_terms`."""
+    signals: Mapping[str, SignalFit]
     spread: float
     """What the prior's spread is multiplied by."""
     weights: Mapping[str, float]
@@ -70,6 +71,7 @@ class PooledModel:
         own = Examples.of(prior, target, MOST_EXAMPLES)
         terms = {shift: own.guesses.terms(shift) for shift in HEMISPHERES}
 
+        chances = {name: relevance(each, own) for name, each in signals.items()}
         found = sources(prior, observed, own, terms[0], signals, related)
         corrections = np.column_stack(
             [
@@ -87,17 +89,17 @@ class PooledModel:
             weights[each.name] += share
             replaced += share * each.is_direct
 
-        fitted, corrections = {}, np.zeros((len(own.errors), len(signals)))
-        for column, (name, signal) in enumerate(signals.items()):
-            lead = _lead(signal, target, nowcast)
-            news = own.guesses.signal_terms(prior, signal, lead)
-            rows = own.ridge(news, own.errors, _SIGNAL_PENALTY, own.fold_edges)
-            fitted[name], corrections[:, column] = (lead, rows[-1]), own.out_of_fold(news, rows)
+        fitted = {}
         if signals:
-            shares = own.stacked(corrections, [_SIGNAL_WEIGHT] * len(signals), _SIGNAL_PRECISION)
+            fits, columns = zip(
+                *(SignalFit.of(prior, own, each, nowcast) for each in signals.values()), strict=True
+            )
+            relevant = np.array(list(chances.values()))
+            corrections = np.column_stack(columns) * relevant
+            shares = own.stacked(corrections, [_SIGNAL_WEIGHT] * len(fits), _SIGNAL_PRECISION)
             own = replace(own, errors=own.errors - corrections @ shares)
-            for (name, (lead, each)), share in zip(fitted.items(), shares.tolist(), strict=True):
-                fitted[name], weights[name] = (lead, share * each), share
+            fitted = dict(zip(signals, fits, strict=True))
+            weights |= zip(signals, (shares * relevant).tolist(), strict=True)
         return cls(coefficients, replaced, fitted, _spread(own), dict(weights))
 
     def predict(
@@ -141,9 +143,9 @@ class PooledModel:
         near = Guesses.of(built_in(), target, learned)
         correction = sum(near.terms(shift) @ each for shift, each in self.coefficients.items())
         correction -= self.replaced * near.median
-        for name, (lead, each) in self.signals.items():
-            if name in signals:
-                correction += near.signal_terms(built_in(), signals[name], lead) @ each
+        for name in filter(signals.__contains__, self.signals):
+            news = self.signals[name].correction(built_in(), near, signals[name])
+            correction += self.weights[name] * news
         moved = (correction * learned.reach).reshape(len(doubt), -1)
         moved = moved[regions, np.minimum(ahead, moved.shape[1] - 1)] / tasks.reach
 
@@ -183,13 +185,6 @@ def _predictors(observed: Observations) -> tuple[Predictors, dict[str, Predictor
     return Predictors.of(observed.target, observed.years, observed.per_year), signals
 
 
-def _lead(signal: Predictors, target: Predictors, nowcast: int) -> int:
-    """How many periods past the forecasts' origin the signal runs, in most regions that have it."""
-    theirs, ours = (last_known_rows(each.known)[-1] for each in (signal, target))
-    lead = np.median((theirs - ours - nowcast)[theirs >= 0])
-    return int(np.clip(lead, -MOST_STALE, LEARNED_STEPS[-1]))
-
-
 def _spread(examples: Examples) -> float:
     """The factor on the prior's spread: a Gibbs posterior's mean, under the pinball loss."""
     guesses = examples.guesses
@@ -198,5 +193,8 @@ def _spread(examples: Examples) -> float:
     for log in _SPREADS:
         misses = errors - np.exp(log) * offsets
         losses.append(examples.evidence @ (misses * (LEVELS - (misses < 0))).mean(axis=1))
-    belief = -_SPREAD_EVIDENCE * np.array(losses) - 0.5 * (_SPREADS / _SPREAD_DOUBT) ** 2
+    belief = (
+        -_SPREAD_EVIDENCE * np.array(losses)
+        - 0.5 * ((_SPREADS - _USUAL_SPREAD) / _SPREAD_DOUBT) ** 2
+    )
     return float(np.exp(np.average(_SPREADS, weights=np.exp(belief - belief.max()))))

@@ -11,7 +11,7 @@ from scipy.special import ndtri
 from core.data.dates.periods import period_ends
 from core.data.dates.seasons import off_season, season_years
 from core.metrics.intervals import LEVELS, UPPER
-from core.outlook.observations import Observations, interpolated
+from core.outlook.observations import Observations, harmonics, interpolated
 from core.outlook.pooled import PooledModel
 from core.outlook.predictors import typical_figures
 
@@ -20,6 +20,8 @@ _FIXED_WINDOW = 0.25
 """In years: how far ahead a series with no single season is followed."""
 _LEAST_YEARS, _LEAST_YEARLY_SHARE = 1.5, 0.25
 """A yearly cycle is believed when it spans this long and explains this share of the variance."""
+_MOST_SECOND_PEAK = 0.25
+"""As a share of the usual year's range: a second peak that stands out more is another season."""
 _MEMORY_WEEKS, _MEMORY_GROWTH = 12.0, 0.35
 """Errors k weeks apart correlate as exp(-k / the first) * (their horizons' ratio) ** the second."""
 
@@ -118,7 +120,7 @@ def _window(observed: Observations, calendar: np.ndarray, start: str | None) -> 
     typical = np.where(
         known.any(axis=1), typical_figures(np.nan_to_num(values), known)[:, 0], np.nan
     )
-    if not _has_yearly_season(typical**0.25, observed):
+    if not (start or _has_yearly_season(typical**0.25, observed)):
         return range(
             newest, newest + 1 + int(np.ceil(_FIXED_WINDOW * int(observed.per_year)))
         ), True
@@ -128,7 +130,7 @@ def _window(observed: Observations, calendar: np.ndarray, start: str | None) -> 
 
 
 def _has_yearly_season(levels: np.ndarray, observed: Observations) -> bool:
-    """By harmonic regression: one wave a year must explain much, and leave no second peak."""
+    """By harmonic regression: the usual year must explain much, and have no second peak."""
     known = np.isfinite(levels)
     years, levels = observed.years[known], levels[known]
     if observed.frequency == "yearly" or np.ptp(years) < _LEAST_YEARS:
@@ -136,10 +138,13 @@ def _has_yearly_season(levels: np.ndarray, observed: Observations) -> bool:
     # A series that is reported only in its season shows that it has one.
     if len(np.unique(np.floor(years * 12) % 12)) <= 9:
         return True
-    levels = levels - np.polyval(np.polyfit(years, levels, 1), years)
-    once, twice = (np.abs(np.mean(levels * np.exp(2j * np.pi * n * years))) ** 2 for n in (1, 2))
-    # A second harmonic makes a second peak from half the first one's amplitude.
-    return bool(once > 4 * twice and 2 * once > _LEAST_YEARLY_SHARE * levels.var())
+    trend = np.column_stack([np.ones(len(years)), years - years.mean()])
+    fitted = np.linalg.lstsq(np.hstack([harmonics(years), trend]), levels)[0][:-2]
+    curve = harmonics(np.linspace(0, 1, 53)) @ fitted
+    # A curve with one peak travels its range twice. Any more is the prominence of other peaks.
+    others = np.abs(np.diff(curve)).sum() / 2 - np.ptp(curve)
+    is_strong = curve.var() > _LEAST_YEARLY_SHARE * levels.var()
+    return bool(is_strong and others < _MOST_SECOND_PEAK * np.ptp(curve))
 
 
 def _normal_scores(steps: int, per_year: float) -> np.ndarray:

@@ -13,9 +13,10 @@ from core.outlook.corrections import MOST_EXAMPLES, Examples
 from core.outlook.observations import Observations
 from core.outlook.predictors import Predictors, typical_figures
 from core.outlook.prior import Prior
+from core.outlook.signal_fit import relevance
 
 _PENALTY = 1.0
-_OWN_WEIGHT, _HALF_WEIGHT_YEARS = 0.7, 2.5
+_OWN_WEIGHT, _HALF_WEIGHT_YEARS = 0.7, 1.5
 """Before any evidence: the weight of a long series' own seasons, and the length that gets half."""
 _FOREIGN_WEIGHT = 0.8
 """The same, for another disease's seasons, if the two share their quiet time of year."""
@@ -80,9 +81,8 @@ def sources(
     for name, signal in signals.items():
         if signal.history > target.history:
             examples = Examples.of(prior, signal, MOST_EXAMPLES)
-            found.append(
-                Source.own(f"seasons of {name}", examples, examples.guesses.terms(), edges)
-            )
+            source = Source.own(f"seasons of {name}", examples, examples.guesses.terms(), edges)
+            found.append(replace(source, expected=source.expected * relevance(signal, own)))
     if observed.frequency == "weekly":
         flu = Source("US flu", np.tile(prior.flu, (len(edges) + 2, 1)), is_direct=True)
         found += flu.in_each_hemisphere(target, _FLU_TROUGH)
