@@ -6,6 +6,7 @@ from functools import cache, partial
 from operator import call
 from typing import Any
 
+from core import few_figures
 from core.backtest import diagnostics
 from core.backtest.assessment import assess
 from core.backtest.blame import blame
@@ -26,6 +27,7 @@ from core.data.settings import DataSettings
 from core.data.table import Dataset, Regions, Table
 from core.embeddings.head_start import head_start
 from core.embeddings.space import QuerySpace, query_space
+from core.few_figures import Indexed
 from core.forecast.nowcaster import backtests_of
 from core.panel.panel import Panel, peer_figures, summed_region
 from core.regressors import model_named
@@ -74,7 +76,7 @@ class Engine:
         self._archives, self._experiments = Memo[Archive](8), Memo[Experiment](8)
         self._traces, self._backtests = Memo[Trace](128), Memo[Backtest](128)
         self._fits = Memo[dict[range, FittedFold]](8)
-        self._preparer = Preparer()
+        self._indices, self._preparer = Memo[Indexed](8), Preparer()
 
     def __reduce__(self) -> tuple[Callable[..., "Engine"], tuple[str | None]]:
         """Sent to a cluster, an engine becomes the worker's own, which all its tasks share."""
@@ -164,6 +166,7 @@ class Engine:
 
     def review(self, study: Study, monitor: Monitor = SILENT) -> Result:
         """The first half of `run`: the test seasons alone."""
+        study = few_figures.with_short_history_model(study, self.archive(study, monitor))
         return self._result(Request(study), monitor)
 
     def latest(self, study: Study, monitor: Monitor = SILENT) -> Result:
@@ -172,12 +175,22 @@ class Engine:
 
     def experiment(self, study: Study, monitor: Monitor = SILENT) -> Experiment:
         """The study set against its data, ready to be fitted."""
+        if not self.dataset(study, monitor).has_figures:
+            raise InputError("This needs official figures to compare with. Give them with --truth.")
         return self._requested(Request(study), monitor)
 
     def backtest(
         self, experiment: Experiment, monitor: Monitor = SILENT, label: str = "Fitting"
     ) -> Backtest:
-        """The experiment's rows of the forecast table, made with the other regions if need be."""
+        """The experiment's rows of the forecast table. A short history's lean on the index."""
+        backtest = self._fitted_backtest(experiment, monitor, label)
+        if indexed := self._index_behind(experiment, monitor):
+            key = backtest, indexed
+            return self._backtests(key, partial(few_figures.handed_over, *key))
+        return backtest
+
+    def _fitted_backtest(self, experiment: Experiment, monitor: Monitor, label: str) -> Backtest:
+        """Made with the other regions if need be."""
         request, name = experiment.request, self.name(experiment.study, monitor)
         if request and request.study.regions:
             regions = self.regions(request.study, monitor)
@@ -199,7 +212,7 @@ class Engine:
     def shares(self, result: Result, row: int, monitor: Monitor = SILENT) -> list[Share]:
         """Each query's part in the estimate of one period, largest first."""
         if not (found := result.backtest.drivers.get(row)):
-            if not (fitted := self._fit_behind(result, row, monitor)):
+            if not (result.is_checked and (fitted := self._fit_behind(result, row, monitor))):
                 return []
             found = fitted.contributions(row)
         return found.shares(result.dataset.names)
@@ -237,10 +250,39 @@ class Engine:
     def _space_if_any(self, study: Study, monitor: Monitor) -> QuerySpace | None:
         return self.space(study, monitor) if self.dataset(study, monitor).names else None
 
+    def _indexed(self, study: Study, monitor: Monitor) -> Indexed:
+        key = self.archive(study, monitor), self.text_ranking(study, monitor)
+        return self._indices(key, lambda: Indexed(*key, self.space(study, monitor)))
+
+    def _index_behind(self, experiment: Experiment, monitor: Monitor) -> Indexed | None:
+        """Regions that must add up to a total do without: each index has a scale of its own."""
+        request = experiment.request
+        if not request or request.rival or not few_figures.leans_on_index(experiment):
+            return None
+        indexed = self._indexed(request.study, monitor)
+        is_summed = summed_region(self.regions(request.study, monitor))
+        return indexed if indexed.exists and not is_summed else None
+
+    def _unchecked(self, request: Request, monitor: Monitor) -> Result:
+        study, name = request.study, self.name(request.study, monitor)
+        others = (
+            self.region(each) for each in self.regions(study, monitor).datasets if each != name
+        )
+        lenders = [
+            each._indexed(study, monitor.quiet())
+            for each in others
+            if few_figures.can_lend(each.archive(study, monitor))
+        ]
+        own = self._indexed(study, monitor)
+        return few_figures.unchecked_result(study, name, own, lenders, request.is_nowcast)
+
     def _result(self, request: Request, monitor: Monitor) -> Result:
+        if few_figures.lacks_figures(self.archive(request.study, monitor)):
+            return self._unchecked(request, monitor)
         experiment = self._requested(request, monitor)
         space = self._space_if_any(request.study, monitor)
         diagnostics.require_queries(experiment, experiment.ranking)
+        indexed = self._index_behind(experiment, monitor)
         names = rival_names(experiment)
         jobs: list[Callable[[], Any]] = [partial(self.backtest, experiment, monitor)]
         for name in names:
@@ -250,7 +292,8 @@ class Engine:
         with one_thread():
             backtest, *rivals = map_threads(call, jobs, experiment.threads)
         embeddings = (space.name, space.revision) if space else ("", "")
-        return assess(experiment, embeddings, backtest, dict(zip(names, rivals, strict=True)))
+        result = assess(experiment, embeddings, backtest, dict(zip(names, rivals, strict=True)))
+        return few_figures.with_index(result, indexed) if indexed else result
 
     def _all_backtests(
         self, own: Experiment, request: Request, monitor: Monitor, label: str
@@ -260,6 +303,8 @@ class Engine:
 
         def fit(name: str) -> tuple[Experiment, Trace | None]:
             engine = self.region(name)
+            if few_figures.lacks_figures(engine.archive(request.study, inner)):
+                raise InputError("It has too few figures to fit on.")
             experiment = engine._requested(request, inner)
             if experiment.dataset.frequency != own.dataset.frequency:
                 raise InputError("Its periods are of another kind.")

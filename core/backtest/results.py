@@ -9,14 +9,18 @@ import numpy as np
 from core.backtest.known import Archive
 from core.backtest.plan import Plan
 from core.concepts.ranking import Ranking
+from core.data.notes import counted
 from core.data.table import Dataset
 from core.forecast_table import ForecastTable
+from core.index.search_index import SearchIndex
 from core.metrics.intervals import LOWER, UPPER
 from core.metrics.scores import Metrics
 from core.metrics.significance import Difference
 from core.regressors.parts import Parts
 from core.selectors.guard import GuardAction
 from core.study.settings import Study
+
+_UNCHECKED_PENDING = 4
 
 
 @dataclass(frozen=True)
@@ -163,10 +167,15 @@ class Result:
     """What was put right as a matter of routine."""
     latest: "Result | None" = None
     """The nowcast's run, whose estimates stand for the pending periods."""
+    index: SearchIndex | None = None
+    """Where official figures are few or missing: the search index that the estimates rest on."""
+    lenders: int = 0
+    """In a region with no figures: how many others lent their scale to its index."""
 
     def __repr__(self) -> str:
         tested = f"{self.plan.test_from} to {self.plan.test_to}"
-        return f"<Result of {self.plan.model}, {tested}: MAE {self.metrics.mae:.4g}>"
+        error = f"MAE {self.metrics.mae:.4g}" if self.is_checked else "unchecked"
+        return f"<Result of {self.plan.model}, {tested}: {error}>"
 
     @property
     def dataset(self) -> Dataset:
@@ -179,8 +188,33 @@ class Result:
 
     @property
     def pending(self) -> np.ndarray:
-        """The periods after the last official figure."""
-        return self.archive.pending
+        """The periods after the last official figure or, with none, the newest few."""
+        pending = self.archive.pending
+        return pending if self.is_checked else pending[-_UNCHECKED_PENDING:]
+
+    @property
+    def is_checked(self) -> bool:
+        """Whether it has official figures to be scored against."""
+        return self.dataset.has_figures
+
+    @property
+    def borrowed(self) -> bool:
+        return self.lenders > 0
+
+    @property
+    def unit(self) -> str:
+        return self.dataset.unit if self.is_checked or self.borrowed else "index"
+
+    @property
+    def unchecked(self) -> str:
+        """What to say where errors would stand; empty if there are errors to show."""
+        if self.is_checked or not self.index:
+            return ""
+        what = "this search index against official figures. It is not a rate: 100 is a usual peak"
+        if self.borrowed:
+            lenders = counted(self.lenders, "other region")
+            what = f"these estimates, whose scale is borrowed from {lenders}"
+        return f"Nothing has checked {what}. {self.index.agreement_sentence}"
 
     def with_latest(self, latest: "Result") -> "Result":
         def joined(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
@@ -188,6 +222,8 @@ class Result:
 
         if not len(self.pending):
             return self
+        if not self.is_checked:
+            return replace(self, latest=latest)
         backtest = replace(
             self.backtest,
             table=ForecastTable.joined(

@@ -62,6 +62,8 @@ class Estimate:
     """The share that was taken off the estimate for a media scare."""
     onset: float | None = None
     """The rate above which a season has begun. None with too few earlier seasons."""
+    unusual: bool | None = None
+    """Whether the search index is unusually high for the time of year. None with no index."""
 
     @property
     def in_season(self) -> bool | None:
@@ -74,9 +76,9 @@ class Nowcast:
     """The short backtest that leads up to the estimates."""
     table: ForecastTable
     """Today's rows of the forecast table. `estimates` and `outlook` show the same rows."""
-    last_date: dt.date
+    last_date: dt.date | None
     last_truth: float
-    """With `last_date`, the newest official figure that is taken as it is."""
+    """With `last_date`, the newest official figure that is taken as it is; NaN if none."""
     estimates: tuple[Estimate, ...]
     """Oldest first. Empty when the official figures are up to date."""
     stale: tuple[str, ...]
@@ -165,11 +167,11 @@ def _present(engine: Engine, study: Study, monitor: Monitor, today: dt.date | No
         for each in estimates[-NEWEST_SHOWN:]
         if each.spiking_query
     ][-1:]
-    last = np.flatnonzero(np.isfinite(dataset.truth))[-1]
+    last = np.flatnonzero(np.isfinite(dataset.truth)).max(initial=0)
     return Nowcast(
         result=result,
         table=table,
-        last_date=dataset.ends[last].item(),
+        last_date=dataset.ends[last].item() if result.is_checked else None,
         last_truth=float(dataset.truth[last]),
         estimates=estimates,
         stale=stale,
@@ -180,8 +182,9 @@ def _present(engine: Engine, study: Study, monitor: Monitor, today: dt.date | No
 def _with_outlooks(
     found: dict[str, Nowcast], study: Study, total: str | None, monitor: Monitor
 ) -> dict[str, Nowcast]:
-    if not study.horizon:
-        return found
+    everyone, found = found, {name: each for name, each in found.items() if each.result.is_checked}
+    if not (study.horizon and found):
+        return everyone
     archives = {name: each.result.archive for name, each in found.items()}
     panel = outlook_panel(archives, study, total, monitor)
     nowcasts = {name: each.result.backtest for name, each in found.items()}
@@ -189,7 +192,7 @@ def _with_outlooks(
     tables = rolling_origin(panel, forecaster, [None], monitor).by_region(panel.names)
     highs = {name: each.thresholds and each.thresholds.high for name, each in found.items()}
     seasons, problems = forecaster.seasons(panel.as_of(None), highs), forecaster.start.problems
-    return {
+    return everyone | {
         name: replace(
             each,
             table=ForecastTable.joined([each.table, tables[name]]),
@@ -231,6 +234,7 @@ def _estimates(result: Result, table: ForecastTable) -> tuple[Estimate, ...]:
             p_doubt=archive.chance_wrong(row),
             news_effect=float(table.news_effect[at]),
             onset=onset(*season),
+            unusual=bool(result.index.unusual[row]) if result.index and drivers else None,
         )
         found.append(each)
     return tuple(found)

@@ -1,0 +1,1 @@
+"""An answer with few official figures or none, as pure functions of arrays."""
