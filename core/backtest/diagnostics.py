@@ -10,6 +10,7 @@ from core.data.dates.periods import period_numbers
 from core.data.notes import NOTE, counted
 from core.data.series.dataset import NO_QUERIES
 from core.data.series.outages import OUTAGES
+from core.data.table import Dataset
 from core.selectors.guard import guard_notes
 from core.support.errors import InputError
 from core.support.text import figure
@@ -53,26 +54,33 @@ def warnings(experiment: Experiment, ranking: Ranking, backtest: Backtest) -> tu
     return *input_warnings(experiment, ranking), *backtest.warnings
 
 
-def notes(experiment: Experiment, backtest: Backtest) -> tuple[str, ...]:
-    read = dict.fromkeys(
+def file_notes(dataset: Dataset) -> dict[str, None]:
+    return dict.fromkeys(
         fact
-        for reading in experiment.dataset.readings
+        for reading in dataset.readings
         for label, fact in (*reading.facts, *reading.overall)
         if label in (OUTAGES, NOTE) and fact not in reading.warnings
     )
+
+
+def file_warnings(dataset: Dataset) -> dict[str, None]:
+    return dict.fromkeys(warning for reading in dataset.readings for warning in reading.warnings)
+
+
+def notes(experiment: Experiment, backtest: Backtest) -> tuple[str, ...]:
+    read = file_notes(experiment.dataset)
     figures = *_typos(experiment.archive), *_weekly_reports(experiment.archive)
     own = *_optimism(experiment), *figures, *experiment.ranking.notes
     return *own, *read, *guard_notes(backtest.guard_actions, experiment.dataset)
 
 
 def input_warnings(experiment: Experiment, ranking: Ranking) -> tuple[str, ...]:
-    readings = experiment.dataset.readings
     return (
         *_unused_trust(experiment.archive),
         *_doubted(experiment.archive),
         *_misfit(experiment, ranking),
         *ranking.warnings,
-        *dict.fromkeys(warning for reading in readings for warning in reading.warnings),
+        *file_warnings(experiment.dataset),
     )
 
 

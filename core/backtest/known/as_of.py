@@ -28,9 +28,9 @@ def as_reported_on(dataset: Dataset, day: np.datetime64, delay: int) -> Dataset:
         rates = rates[:ended]
         rate_reports = rate_reports and rate_reports.keeping(rate_reports.rows < ended)
     truth = rates[np.searchsorted(figures.ends, dataset.ends[0]) :, 0][:stop]
-    if np.isnan(truth).all():
+    if not len(truth):
         raise InputError(
-            f"By --as-of {day} no period had both queries and an official figure. The data run "
+            f"By --as-of {day} no period had ended. The data run "
             f"from {dataset.ends[0]} to {dataset.ends[-1]}."
         )
     values, reports = dataset.values, None
