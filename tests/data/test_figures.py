@@ -159,6 +159,15 @@ def test_a_line_list_keeps_nothing_personal(write, queries):
         queries(csv(listed))
 
 
+def test_thousands_of_rows_for_one_date(truth):
+    dates, numbers = np.repeat(ENDS[:3], [2500, 2400, 2300]), np.arange(7200)
+    listed = truth(csv(date=dates, age=numbers % 90))
+    assert listed.values[:, 0].tolist() == [2500, 2400, 2300]
+    towns = [f"Town {number}" for count in (2500, 2400, 2300) for number in range(count)]
+    with pytest.raises(InputError, match="several series"):
+        truth(csv(date=dates, gemeente=towns, aantal=numbers))
+
+
 def test_a_line_list_with_unknown_numbers_is_asked_about(truth):
     text = csv(cases()[["onset_date", "temperature"]])
     with pytest.raises(InputError, match="--figures cases"):

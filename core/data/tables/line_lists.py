@@ -34,11 +34,14 @@ _DELAYS = range(-14, 367)
 
 
 def line_list_evidence(layout: Layout) -> Literal["certain", "likely", "none"]:
-    """From the headings and the first rows: no column of figures, and dates that repeat unevenly.
+    """A line list has no column of figures, and its dates repeat unevenly.
 
     It is only likely if some column of numbers could be the figures under an unknown heading.
     """
-    headings, sample = layout.headings, replace(layout, rows=layout.rows[:_SAMPLE_ROWS])
+    # The first rows may all have one date, so rows from the whole table join them.
+    spread = layout.rows[:: len(layout.rows) // _SAMPLE_ROWS + 1]
+    sample = replace(layout, rows=np.union1d(layout.rows[:_SAMPLE_ROWS], spread))
+    headings = layout.headings
     numbers = [c for c in layout.columns("number") if not _describes_a_case(headings[c])]
     if len(numbers) > _MOST_MEASUREMENTS or not any(headings):
         return "none"
@@ -48,7 +51,7 @@ def line_list_evidence(layout: Layout) -> Literal["certain", "likely", "none"]:
     figures += [c for c in numbers + layout.columns("word") if headings[c].lower() in _FIGURES]
     if any(hints.COUNTED(headings[column]) for column in figures):
         return "none"
-    if not (found := date_candidates(_date_columns(sample, None)[0])):
+    if not (found := date_candidates(_date_columns(layout, None)[0])):
         return "none"
     counts = np.unique(found[0].numbers()[found[0].years > 0], return_counts=True)[1]
     sizes = np.unique(counts).tolist()
