@@ -17,7 +17,7 @@ from core.export.verdict import interval_remark, standing, tuning_remark
 from core.metrics.scores import score
 from core.metrics.significance import Difference, difference
 from core.support.text import figure
-from flutui.app.state.effect import describe_effect, model_label
+from flutui.app.state.effect import describe_effect, model_label, unchecked_line
 from flutui.app.state.jobs import GLIMPSE
 from flutui.app.state.runs import estimates_on
 from flutui.app.tabs import TABS
@@ -139,8 +139,10 @@ class Scores(Bar):
         result = self.pipeline.result if self.under and self.under.shows_result() else None
         stale = plain(" stale" if result and self.pipeline.stale else "", "bold $text-warning")
         status = self._progress() + stale
+        if result and not result.is_checked:
+            first, second = link(unchecked_line(result), "screen.warnings", "bold"), Content()
         # A nowcast with nothing to estimate tests one period, which is no score.
-        if result and (len(result.pending) or result.dataset.names):
+        elif result and (len(result.pending) or result.dataset.names):
             first = self._with_verdict(self.fitted(self._headline(result)), result)
             second = self.fitted(self._rest(result))
         else:

@@ -99,6 +99,10 @@ class FixedEngine:
             metrics=METRICS,
             seasons=seasons,
             notes=(),
+            plan=Record(model="kernel-ridge"),
+            is_checked=True,
+            index=None,
+            unit="percent",
             baselines={"correlation_only": rival},
             warnings=("Left out of the concept, with no vector: 'gp'.",),
         )

@@ -57,13 +57,20 @@ def run_report(store: Store) -> list[Content]:
     lines = [plain(line, "$text-error") for line in store.pipeline.problem.splitlines()]
     lines += [plain(f"! {warning}") for warning in store.warnings]
     lines = lines or [plain("There are no warnings.")]
-    if result := store.pipeline.result:
+    result = store.pipeline.result
+    lines += [plain(note, "dim") for note in result.notes] if result else []
+    if result and not result.is_checked:
+        lines.append(plain(result.unchecked))
+    elif result:
         runs: list[tuple[str, Metrics, float | None]] = [("this run", result.metrics, None)]
         runs += [
             (each.label, each.metrics, each.difference.p) for each in result.baselines.values()
         ]
         rows = ((name, own.r, own.mae, own.mape, own.rmse, p) for name, own, p in runs)
         table = table_text("", ["", "r", "MAE", "MAPE", "RMSE", "p"], rows).splitlines()
-        lines += [*(plain(note, "dim") for note in result.notes), plain(verdict(result))]
-        lines += [Content("\n").join(map(plain, table)), plain(_SCORES, "dim")]
+        lines += [
+            plain(verdict(result)),
+            Content("\n").join(map(plain, table)),
+            plain(_SCORES, "dim"),
+        ]
     return lines

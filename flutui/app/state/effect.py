@@ -58,6 +58,8 @@ def newest_name(dataset: Dataset) -> str:
 
 def model_label(result: Result) -> str:
     """What the model is to an analyst. Only one that was chosen is also named."""
+    if not result.is_checked:
+        return "on a borrowed scale" if result.borrowed else "search index"
     name = str(result.study.model)
     model = model_named(name)
     if not (model.uses_queries and result.dataset.names):
@@ -65,6 +67,12 @@ def model_label(result: Result) -> str:
     else:
         kind = "with recent figures" if model.uses_truth else "from searches alone"
     return kind if name in (DEFAULT_MODEL, NOWCAST_MODEL) else f"{kind} ({name})"
+
+
+def unchecked_line(result: Result) -> str:
+    """What stands in place of the errors, in one line."""
+    agreement = f" Agreement of the queries: {result.index.agreement:.2f}." if result.index else ""
+    return f"Nothing has checked this {'estimate' if result.borrowed else 'index'}.{agreement}"
 
 
 def _turnover(before: Moment, after: Moment) -> str:
@@ -120,6 +128,9 @@ def _queries_behind(nowcast: "Nowcast") -> set[str]:
 
 
 def _errors(old: Result, new: Result) -> str:
+    if not (old.is_checked and new.is_checked):
+        agreements = (each.index.agreement for each in (old, new) if each.index)
+        return f"Agreement of the queries {' → '.join(f'{each:.2f}' for each in agreements)}."
     rows = new.scored
     earlier = estimates_on(old, new.dataset.ends[rows])
     test = difference(new.dataset.truth[rows], new.backtest.estimate[rows], earlier)

@@ -231,7 +231,7 @@ class Pipeline:
 
     def _show(self, result: Result) -> None:
         # An earlier nowcast of the same data stays until the next, so the plot does not flicker.
-        if not (self.result and self.result.dataset is result.dataset):
+        if not (self.result and same_data(self.result.dataset, result.dataset)):
             self.nowcast = None
         self.result, self.stale = result, False
         self._join_nowcast()
@@ -276,6 +276,11 @@ class Pipeline:
         elif due:
             prefetch = partial(_prefetch, self._engine_of(due[0]), self._studies)
             self._jobs.start("prefetch", "", prefetch, keep, lambda _: keep(None), pause)
+
+
+def same_data(one: Dataset, other: Dataset) -> bool:
+    """An index has a dataset of its own, without figures, on the same queries."""
+    return one is other or (one.values is other.values and not one.has_figures)
 
 
 def _load(engine: Engine, studies: Studies, monitor: Monitor) -> Loaded:

@@ -29,6 +29,8 @@ class LoggedRun:
     fitted: int
     """How many queries the model was given in the latest season."""
     metrics: Metrics
+    agreement: float
+    """Of the queries, where there are no figures to score against; otherwise NaN."""
     this_week: float
     """NaN until the nowcast is ready, or with nothing to estimate."""
     ends: np.ndarray
@@ -56,10 +58,11 @@ class RunLog:
             len(self.all) + 1,
             study,
             describe_change(self._previous.study, study) if self._previous else "start",
-            str(result.study.model),
+            result.plan.model,
             region,
             len(result.seasons[-1].selection.columns) if result.seasons else 0,
             result.metrics,
+            result.index.agreement if result.index and not result.is_checked else np.nan,
             this_week,
             result.dataset.ends,
             result.backtest.estimate,

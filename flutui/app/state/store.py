@@ -86,6 +86,8 @@ class Store:
     @property
     def min_r(self) -> float | Literal["off"]:
         """The correlation threshold in force, or 'off'."""
+        if self.pipeline.result and not self.pipeline.result.is_checked:
+            return "off"
         return model_named(self.explored_study.review_model).threshold(self.study.min_r)
 
     @property
@@ -102,8 +104,9 @@ class Store:
 
     @property
     def season(self) -> Season | None:
+        """With nothing to score, the latest."""
         seasons = self.pipeline.result.seasons if self.pipeline.result else ()
-        begun = [each for each in seasons if each.rows[0] <= self.row]
+        begun = [each for each in seasons if not len(each.rows) or each.rows[0] <= self.row]
         return begun[-1] if begun else next(iter(seasons), None)
 
     @property
@@ -223,6 +226,9 @@ class Store:
     # What is looked at
 
     def switch_model(self) -> None:
+        if self.pipeline.result and not self.pipeline.result.is_checked:
+            self.say("With no official figures, there is only the search index.")
+            return
         self.is_switched, self.before = not self.is_switched, None
         self.run()
 
@@ -251,7 +257,7 @@ class Store:
 
     def step_season(self, step: int) -> None:
         """Go to another season, at its largest error."""
-        if (result := self.pipeline.result) and self.season:
+        if (result := self.pipeline.result) and self.season and result.is_checked:
             seasons = result.seasons
             season = seasons[(seasons.index(self.season) + step) % len(seasons)]
             self.move_to(worst_rows(result, season.rows)[0])

@@ -141,7 +141,9 @@ class CompareTab(WorkTab[Variants]):
         status = Column("status", [marks.get(each, "") for each in keys], marks=_MARKS)
         filled = (each for each in sheet.columns if any(map(each.show, each.values)))
         errors = [row.metrics.mae if row.metrics else np.inf for row in rows]
-        return Sheet([status, *filled], tone=lambda row: "chosen" * (errors[row] == min(errors)))
+        return Sheet(
+            [status, *filled], tone=lambda row: "chosen" * (errors[row] == min(errors) < np.inf)
+        )
 
     def _draw_selected(self) -> None:
         row, variants, result = self.selected, self.variants, self.pipeline.result
@@ -267,5 +269,6 @@ class CompareTab(WorkTab[Variants]):
 
 
 def _key(estimate: np.ndarray, dataset: Dataset) -> bytes:
-    """Equal for runs whose estimates of the official figures are the same."""
-    return np.nan_to_num(estimate[np.isfinite(dataset.truth)]).astype(np.float32).tobytes()
+    """Equal for runs with the same estimates. Those with no figure yet arrive later."""
+    compared = estimate[np.isfinite(dataset.truth)] if dataset.has_figures else estimate
+    return np.nan_to_num(compared).astype(np.float32).tobytes()

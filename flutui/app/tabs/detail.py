@@ -11,6 +11,7 @@ from core.embeddings.space import QuerySpace
 from core.export.chart import Chart, Line
 from core.support.text import figure
 from flutui.app.dialogs.pickers import Reader
+from flutui.app.state.effect import model_label
 from flutui.app.state.runs import weights_by_name
 from flutui.app.widgets.chart_view import ChartView
 from flutui.app.widgets.view import View, plain
@@ -34,13 +35,15 @@ def show_detail(view: View, result: Result, season: Season, space: QuerySpace, c
 
 
 def _series(result: Result, column: int) -> Chart:
-    """The query on the truth's scale: with its mean and its spread."""
-    truth, values = result.dataset.truth, result.dataset.values[:, column].astype(float)
+    """The query with the mean and the spread of the truth or, with none, of the estimates."""
+    name = "truth" if result.is_checked else model_label(result)
+    truth = result.dataset.truth if result.is_checked else result.backtest.estimate
+    values = result.dataset.values[:, column].astype(float)
     both = np.isfinite(truth) & np.isfinite(values)
     if both.any():
         scale = truth[both].std() / (values[both].std() or 1)
         values = (values - values[both].mean()) * scale + truth[both].mean()
-    return Chart(result.dataset.ends, (Line("query, rescaled", values, 1), Line("truth", truth, 0)))
+    return Chart(result.dataset.ends, (Line("query, rescaled", values, 1), Line(name, truth, 0)))
 
 
 def _similarities(result: Result, space: QuerySpace, column: int) -> Content:

@@ -12,7 +12,7 @@ from textual.binding import Binding
 from textual.content import Content
 
 from core.backtest.results import Result
-from core.export.chart import BASELINE, ESTIMATE, NOWCAST, PINNED, TRUTH, Chart, Line
+from core.export.chart import BASELINE, ESTIMATE, INCOMPLETE, NOWCAST, PINNED, TRUTH, Chart, Line
 from core.export.courses import estimated_rows, on_dates, outlook_words, season_marks, with_newest
 from core.study.skips import skipping, unskipping
 from core.support.text import figure
@@ -124,7 +124,7 @@ class EstimatesPane(ChartView):
         self.redraw()
 
     def action_worst(self) -> None:
-        if result := self.pipeline.result:
+        if (result := self.pipeline.result) and len(result.scored):
             rows = worst_rows(result, result.scored)
             again = 0 <= self._last_worst < len(rows) and rows[self._last_worst] == self.store.row
             self._last_worst = (self._last_worst + 1) % len(rows) if again else 0
@@ -157,8 +157,12 @@ class EstimatesPane(ChartView):
         store, pipeline = self.store, self.pipeline
         backtest, dataset = result.backtest, result.dataset
         ends, estimate = dataset.ends[rows], backtest.estimate.copy()
-        estimate[result.pending] = np.nan
-        series = [(model_label(result), estimate, ESTIMATE), ("truth", dataset.truth, TRUTH)]
+        series = [(model_label(result), estimate, ESTIMATE)]
+        if result.is_checked:
+            estimate[result.pending] = np.nan
+            series.append(("truth", dataset.truth, TRUTH))
+        elif result.index and not result.borrowed:
+            series.append(("usual for the time of year", result.index.usual, BASELINE))
         if pinned := store.pin.result:
             series.append((store.pin.label, estimates_on(pinned, dataset.ends), PINNED))
         baselines = cycle([*result.baselines.values(), None])
@@ -166,6 +170,9 @@ class EstimatesPane(ChartView):
             series.append((baseline.label, baseline.estimate, BASELINE))
         lines = tuple(Line(label, values[rows], pen) for label, values, pen in series)
         band, skipped = (backtest.lower[rows], backtest.upper[rows]), result.archive.skipped[rows]
+        if result.index and not result.is_checked and result.index.unusual[rows].any():
+            unusual = np.where(result.index.unusual, estimate, np.nan)[rows]
+            lines += (Line("unusually high", unusual, INCOMPLETE, "peak"),)
         if self._skip_from:
             first, last = np.sort([np.datetime64(self._skip_from), dataset.ends[store.row]])
             skipped |= (first <= ends) & (ends <= last)
@@ -197,11 +204,14 @@ class EstimatesPane(ChartView):
         if np.isfinite(backtest.estimate[row]):
             is_nowcast = nowcast and row in result.pending
             name, style = ("nowcast", "$success") if is_nowcast else ("estimate", "$primary")
+            name = "index" if result.unit == "index" else name
             yield f"{name} {figure(backtest.estimate[row])}", style
             yield f"({figure(backtest.lower[row])} to {figure(backtest.upper[row])})", style
         later = on_dates(day, today.ends, today.truth)[0] if today else np.nan
         if np.isfinite(later) and later != truth:
             yield f"became {figure(later)}", "$secondary"
+        if result.index and not result.is_checked and result.index.unusual[row]:
+            yield "unusually high", "$text-error"
         if result.archive.skipped[row]:
             yield "skipped", "$text-warning"
         if nowcast and nowcast.outlook and row + 1 == len(backtest.estimate):

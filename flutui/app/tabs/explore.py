@@ -10,6 +10,7 @@ from textual.widget import Widget
 from core.concepts.suggestions import suggest_words
 from core.study.edits import Side, nudged, steered
 from flutui.app.dialogs.pickers import Picker, ask
+from flutui.app.state.pipeline import same_data
 from flutui.app.tabs.base import Tab
 from flutui.app.tabs.concept import ConceptPane
 from flutui.app.tabs.estimates import EstimatesPane
@@ -97,7 +98,7 @@ class ExploreTab(Tab):
 
     def action_suggest(self) -> None:
         store, ranked, result = self.store, self.pipeline.ranked, self.pipeline.result
-        if not (ranked and result and result.dataset is ranked.dataset):
+        if not (ranked and result and same_data(result.dataset, ranked.dataset)):
             self.tell("Words are suggested once there is a result.")
             return
         # The first season's correlations have seen none of the test periods.

@@ -19,7 +19,7 @@ from core.study.edits import Forcing, Side, forced, steered
 from core.support.progress import Monitor
 from core.support.text import figure
 from flutui.app.state.effect import newest_name
-from flutui.app.state.pipeline import PLOT_PAUSE
+from flutui.app.state.pipeline import PLOT_PAUSE, same_data
 from flutui.app.state.runs import weights_by_name
 from flutui.app.tabs.base import Tab, TablePane
 from flutui.app.tabs.detail import show_detail
@@ -119,11 +119,11 @@ class QueryPane(TablePane):
 class SimilarPane(QueryPane):
     HELP = """Similar queries
     Every query, closest in meaning first (the paper's score S), with how much it counts before the
-    model is fitted, its correlation with the truth in training (r), its weight in the season shown,
-    and how it moves with the truth beyond the season. Marks: • fitted, + rescued by how it moves, !
-    forced in, ○ passes but the model does not take it, ~ on topic but uncorrelated or nearly empty,
-    - ruled out by a negative word, × forced out, ? no vector. A weight of · is zero. Pressing a key
-    again takes its edit back."""
+    model is fitted, its correlation with the truth in training or, with none, how it agrees with
+    the index, its weight in the season shown, and how it moves with the truth beyond the season.
+    Marks: • fitted, + rescued by how it moves, ! forced in, ○ passes but the model does not take
+    it, ~ on topic but uncorrelated or nearly empty, - ruled out by a negative word, × forced out, ?
+    no vector. A weight of · is zero. Pressing a key again takes its edit back."""
     _follow = True
 
     def __init__(self) -> None:
@@ -162,7 +162,7 @@ class SimilarPane(QueryPane):
             return
         dataset = ranked.dataset
         result = self.pipeline.result
-        result = result if result and result.dataset is dataset else None
+        result = result if result and same_data(result.dataset, dataset) else None
         season = store.season if result else None
         fate = fates(ranking, season.correlations if season else None, store.min_r)
         title = "Queries"
@@ -187,7 +187,7 @@ class SimilarPane(QueryPane):
             ]
         else:
             columns += [
-                Column("corr.", season.correlations, ".2f"),
+                Column("corr." if result.is_checked else "agrees", season.correlations, ".2f"),
                 counts,
                 Column("weight", weights_of(result, season), "+", optional=True),
             ]
@@ -226,8 +226,8 @@ class FilteredPane(QueryPane):
 
     def redraw(self) -> None:
         result, season, pinned = self.pipeline.result, self.store.season, self.store.pin.result
-        if not (result and season and result.dataset.names):
-            self.clear()
+        if not (result and season and result.dataset.names and result.is_checked):
+            self.clear("This needs official figures." if result and not result.is_checked else "")
         elif self.differs("rows", season, pinned):
             rows = season.filtered
             ids = np.array([each.column for each in rows], int)

@@ -19,7 +19,7 @@ from core.nowcast.intensity import Intensity
 from core.support.text import figure
 from flutui.app.dialogs.choices import LEAD_IN
 from flutui.app.dialogs.files import export_bulletin
-from flutui.app.state.effect import model_label
+from flutui.app.state.effect import model_label, unchecked_line
 from flutui.app.tabs.base import Tab, TablePane, error_line, warning_lines
 from flutui.app.tabs.queries import PartsPane
 from flutui.app.widgets.chart_view import ChartView
@@ -219,11 +219,12 @@ def _readout(region: Standing, today: Dataset | None) -> str:
 
 
 def _record(region: Standing) -> str:
-    if not region.estimate:
-        return ""
-    metrics, naive = region.nowcast.result.metrics, region.nowcast.result.baselines["naive"]
+    result = region.nowcast.result
+    if not (region.estimate and result.is_checked):
+        return "" if result.is_checked else unchecked_line(result)
+    metrics, naive = result.metrics, result.baselines["naive"]
     return (
-        f"{capitalised(model_label(region.nowcast.result))}: error {figure(metrics.mae)} "
+        f"{capitalised(model_label(result))}: error {figure(metrics.mae)} "
         f"({naive.label}: {figure(naive.metrics.mae)}). "
         f"Interval held {metrics.coverage:.0%}."
     )

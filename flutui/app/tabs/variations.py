@@ -83,7 +83,12 @@ def edits(runs: Iterable[LoggedRun], dataset: Dataset) -> Variants:
             {name: value for name, value in vars(run.study).items() if name != "tuned_until"},
             run.metrics,
             on_dates(dataset.ends, run.ends, run.estimate),
-            {"newest estimate": run.this_week, "region": run.region, "fitted": run.fitted},
+            {
+                "newest": run.this_week,
+                "agreement": run.agreement,
+                "region": run.region,
+                "fitted": run.fitted,
+            },
             [
                 *_phrases(concept_of(run.study)),
                 ("settings", f"{run.model}, meaning {run.study.min_z}, corr. {run.study.min_r}"),
