@@ -207,10 +207,11 @@ def test_only_survivors_are_read_again_and_all_is_cached_by_content(frame, study
 
 
 def test_movement_needs_no_pass_of_its_own_and_equals_that_in_memory(
-    frame, study_of, chunked, monkeypatch
+    frame, simulated, study_of, chunked, monkeypatch
 ):
     monkeypatch.setattr("core.concepts.tracking.MOST_QUERIES", 50)
-    study = study_of(by_query(frame.assign(zzz=frame["flu"] + frame["cough"])), min_z="auto")
+    follower = simulated.truth * np.random.default_rng(2).lognormal(0, 0.1, len(frame))
+    study = study_of(by_query(frame.assign(zzz=follower)), min_z="auto")
     whole = Engine().run(study)
     chunked()
     screened, labels = passes(study)
