@@ -18,11 +18,11 @@ LAYERS = [
     "selectors",
     "regressors",
     "metrics",
-    "study forecast_table",
+    "study forecast_table index",
     "backtest",
     "panel",
     "outlook",
-    "forecast",
+    "forecast few_figures",
     "engine estimators regions",
     "nowcast review experiments impact posts suggest online export",
 ]

@@ -181,7 +181,7 @@ class Archive:
     def chance_wrong(self, row: int) -> float:
         """Of this period's reported figure or, if it has none, of the newest one before it."""
         reported = self._source.figures.values[: self._first + row + 1, 0]
-        newest = np.flatnonzero(np.isfinite(reported))[-1] - self._first
+        newest = np.flatnonzero(np.isfinite(reported)).max(initial=0) - self._first
         return self.doubt.chance if self.doubt and newest in self.doubt.rows else 0.0
 
     def weighed(self, quantiles: np.ndarray, ends: np.ndarray) -> np.ndarray:
