@@ -18,6 +18,7 @@ class Process:
     seconds: float
     peak_mb: float
     stdout: str
+    cpu_seconds: float
 
 
 def reference_data() -> Path:
@@ -50,9 +51,8 @@ def run_module(words: Sequence[object], environment: Mapping[str, str] | None = 
         err.seek(0)
         if status:
             sys.exit(f"{' '.join(command)} failed:\n{err.read()}")
-        return Process(
-            seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 1024), out.read()
-        )
+        peak_mb = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 1024)
+        return Process(seconds, peak_mb, out.read(), usage.ru_utime + usage.ru_stime)
 
 
 def median_run(runs: Sequence[Process]) -> Process:

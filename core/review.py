@@ -78,7 +78,7 @@ def _replayed(engine: Engine, study: Study, monitor: Monitor) -> Review:
     outlook = OutlookForecaster(panel, study, nowcasts)
     forecaster, rounds = WithBaselines(outlook), _rounds(panel, study)
     table = rolling_origin(panel, forecaster, rounds, monitor, "Replaying the outlook")
-    final = panel.as_of(None).final_figures
+    final = panel.as_of(None).final_figures()
     rows = panel.rows_of(table.date).clip(max=len(final))
     final = np.vstack([final, np.full(len(panel.names), np.nan)])
     truth = final[rows, [panel.columns[name] for name in table.region]]

@@ -51,7 +51,8 @@ class Nowcaster:
     def fit(self, snapshot: Snapshot) -> None:
         if self._pooling:
             due, spans = self._due[snapshot.origin].items(), self._panel.spans
-            self._pooling.fit(snapshot, max(spans[name].start + rows[-1] for name, rows in due))
+            wanted = np.concatenate([spans[name].start + rows for name, rows in due])
+            self._pooling.fit(snapshot, range(wanted.min(), wanted.max() + 1))
 
     def predict(self, snapshot: Snapshot) -> ForecastTable:
         due, total = self._due[snapshot.origin], self._panel.total
@@ -71,13 +72,13 @@ class Nowcaster:
             estimates, later = self._estimates[name], rows[rows >= usual[-1]]
             row = self._panel.spans[name].start + usual[-1]
             moved = pooling.corrected(self._panel.columns[name], row, estimates[later])
-            estimates[later] = np.minimum(moved, snapshot.regions[name].ceiling)
+            estimates[later] = np.minimum(moved, snapshot.region(name).ceiling)
 
     def _table(self, snapshot: Snapshot, name: str, rows: np.ndarray) -> ForecastTable:
         trace, archive, known = (
             self._traces[name],
             self._panel.archives[name],
-            snapshot.regions[name],
+            snapshot.region(name),
         )
         estimates, ends = self._estimates[name], archive.dataset.ends
         quantiles = np.full((len(rows), len(intervals.LEVELS)), np.nan)

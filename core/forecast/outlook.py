@@ -79,7 +79,7 @@ class OutlookForecaster:
             learned, p_rise = found.quantiles[at, : len(steps)], found.p_rise[at, : len(steps)]
             quantiles = archive.weighed(learned, ends) if snapshot.origin is None else learned
             is_moved = (quantiles != learned).any(axis=1)
-            quantiles = np.minimum(quantiles, snapshot.regions[name].ceiling)
+            quantiles = np.minimum(quantiles, snapshot.region(name).ceiling)
             # A lower bound of 0.2 cases would leave out the zeros that it means to hold.
             if are_counts(archive.reported[: snapshot.rows[name] + 1]):
                 quantiles = quantiles.round()
@@ -107,7 +107,7 @@ class OutlookForecaster:
             Standing(
                 int(nowcasts),
                 highs[name],
-                snapshot.regions[name].ceiling,
+                snapshot.region(name).ceiling,
                 are_counts(self._panel.archives[name].reported),
             )
             for name, nowcasts in zip(start.names, start.nowcasts, strict=True)
@@ -225,7 +225,7 @@ def _nowcast_rows(snapshot: Snapshot, name: str) -> np.ndarray:
     if snapshot.origin is None:
         return archive.pending
     is_due = snapshot.panel.spans[name].start + row == snapshot.row
-    signalled = any(np.isfinite(each[row]) for each in snapshot.regions[name].signals.values())
+    signalled = any(np.isfinite(each[row]) for each in snapshot.region(name).signals.values())
     return np.array([row] * (is_due and bool(archive.dataset.names or signalled)), int)
 
 

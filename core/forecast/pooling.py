@@ -57,25 +57,27 @@ class Pooling:
         self._is_pending = panel.dense(pending, fill=0) > 0
         self._recent = _moving_average(self._before)
         self._leads = _shared_leads(panel, traces)
-        self._rows = slice(0, 0)
-        self._inputs: np.ndarray = np.zeros(0)
-        self._coefficients: np.ndarray | None = None
+        self._wanted, self._corrections = range(0), np.zeros((0, len(panel.names)))
 
-    def fit(self, snapshot: Snapshot, newest: int) -> None:
-        """Learn from the errors known on this day, for estimates up to row `newest`."""
-        self._rows = rows = slice(max(newest - _MEMORY, 0), newest + 1)
-        estimate = self._estimate[rows]
+    def fit(self, snapshot: Snapshot, wanted: range) -> None:
+        """Learn from the errors known on this day, and correct these rows of the calendar."""
+        self._wanted, self._corrections = wanted, np.zeros((len(wanted), len(self._firsts)))
+        # Until a region's first fit is made, its out-of-fold estimates do not exist.
+        members = np.flatnonzero(self._firsts <= snapshot.row)
+        rows = slice(max(min(wanted.stop - 1 - _MEMORY, wanted.start), 0), wanted.stop)
+        if len(members) < 2:
+            return
+        estimate = self._estimate[rows, members]
         if snapshot.origin is not None:
             # Today's estimates rest on today's reports, so no earlier day may see them.
-            estimate = np.where(self._is_pending[rows], np.nan, estimate)
-        errors = self._logs(snapshot.final_figures[rows]) - estimate
-        # Until a region's first fit is made, its out-of-fold estimates do not exist.
-        is_known = np.isfinite(errors) & (self._firsts <= snapshot.row)
+            estimate = np.where(self._is_pending[rows, members], np.nan, estimate)
+        figures = snapshot.final_figures(snapshot.panel.names[at] for at in members)
+        errors = _LOG(figures[rows, members] / self._units[members]) - estimate
+        is_known = np.isfinite(errors)
         ages = np.arange(len(errors))[::-1, None]
-        weights = is_known * 0.5 ** (ages / _HALF_LIFE) / self._multiple[rows] ** 2
+        weights = is_known * 0.5 ** (ages / _HALF_LIFE) / self._multiple[rows, members] ** 2
         errors, is_active = np.where(is_known, errors, 0), is_known.any(axis=0)
         if is_active.sum() < 2:
-            self._coefficients = None
             return
         noise = np.sqrt((weights * errors**2).sum(axis=0) / (weights.sum(axis=0) + 1e-12)) + 1e-6
         typical = np.median(noise[is_active])
@@ -83,30 +85,33 @@ class Pooling:
         weights *= np.exp(np.nan_to_num(estimate)) / (1 + _LOG.offset)
         weights *= (typical / np.maximum(noise, typical / 2)) ** 2
         weights /= np.maximum(np.abs(errors) / (_OUTLYING * noise), 1)
-        self._inputs = self._moves(estimate, is_active / noise)
+        moves = self._moves(estimate, (rows, members), is_active / noise)
 
         sample = np.flatnonzero(is_active)[:: -(-is_active.sum() // _MOST_TRAINED)]
-        periods = weights[:, sample].any(axis=1)
-        cells = np.ix_(periods, sample)
-        roots, leads = np.sqrt(weights[cells]), self._leads[rows][cells]
-        x = np.dstack([self._inputs[cells], leads]) * roots[:, :, None]
-        y, count = errors[cells] * roots, self._inputs.shape[2]
-        query_penalty = _QUERY_PENALTY * _design_effect(x[:, :, count:], y) ** 2
-        penalties = np.repeat([_PENALTY * typical**2, query_penalty], [count, leads.shape[2]])
-        x = x.reshape(-1, len(penalties))
-        self._coefficients = np.linalg.solve(x.T @ x + np.diag(penalties), y.ravel() @ x)
+        roots = np.sqrt(weights[:, sample, None]).astype(np.float32)
+        own, leads = moves[:, sample] * roots, self._leads[rows, members[sample]] * roots
+        y = (errors[:, sample, None] * roots).astype(np.float32)
+        query_penalty = _QUERY_PENALTY * _design_effect(leads, y) ** 2
+        penalties = np.repeat(
+            [_PENALTY * typical**2, query_penalty], [own.shape[2], leads.shape[2]]
+        )
+        x = np.dstack([own, leads]).reshape(y.size, -1)
+        coefficients = np.linalg.solve(x.T @ x + np.diag(penalties), y.ravel() @ x)
+        inputs = moves[-len(wanted) :], self._leads[wanted.start : wanted.stop, members]
+        self._corrections[:, members] = np.dstack(inputs) @ coefficients
 
     def corrected(self, region: int, row: int, estimates: np.ndarray) -> np.ndarray:
         """Estimates moved by this region's correction for that row of the calendar."""
-        if self._coefficients is None or np.isinf(self._firsts[region]):
+        if not (correction := self._corrections[row - self._wanted.start, region]):
             return estimates
-        x = np.append(self._inputs[row - self._rows.start, region], self._leads[row, region])
         unit = self._units[region]
-        moved = _LOG.undo(_LOG(estimates / unit) + x @ self._coefficients) * unit
+        moved = _LOG.undo(_LOG(estimates / unit) + correction) * unit
         # A correction that is learned at peaks must not swamp a small figure.
         return np.clip(moved, estimates / 2, estimates * 2)
 
-    def _moves(self, estimate: np.ndarray, trust: np.ndarray) -> np.ndarray:
+    def _moves(
+        self, estimate: np.ndarray, cells: tuple[slice, np.ndarray], trust: np.ndarray
+    ) -> np.ndarray:
         """(periods, regions, inputs). `trust` is each region's weight in a mean of the others."""
 
         def others(values: np.ndarray) -> np.ndarray:
@@ -117,10 +122,10 @@ class Pooling:
         def earlier(values: np.ndarray) -> np.ndarray:
             return np.vstack([np.full(len(trust), np.nan), values[:-1]])
 
-        before = self._before[self._rows]
+        before = self._before[cells]
         last_error = before - earlier(estimate)
         moves = [
-            estimate - self._recent[self._rows],
+            estimate - self._recent[cells],
             others(estimate - before),
             last_error,
             earlier(last_error),
@@ -128,7 +133,7 @@ class Pooling:
             _LEVEL * (estimate - _LOG(np.ones(1))),
             others(estimate) - estimate,
         ]
-        return np.nan_to_num(np.stack(moves, axis=-1))
+        return np.nan_to_num(np.stack(moves, axis=-1, dtype=np.float32))
 
     def _logs(self, values: np.ndarray) -> np.ndarray:
         return _LOG(values / self._units)
@@ -137,8 +142,8 @@ class Pooling:
 def _design_effect(x: np.ndarray, y: np.ndarray) -> float:
     """How many times over the regions repeat each other's evidence, as they do when all have the
     same national queries: the ratio of the variance clustered by period to the plain one."""
-    scores = x * y[:, :, None]
-    return max(float((scores.sum(axis=1) ** 2).sum() / ((scores**2).sum() + 1e-12)), 1.0)
+    scores = x * y
+    return max(float((scores.sum(axis=1) ** 2).sum() / (np.vdot(scores, scores) + 1e-12)), 1.0)
 
 
 def _moving_average(values: np.ndarray) -> np.ndarray:

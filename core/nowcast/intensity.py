@@ -35,6 +35,8 @@ _OUTLYING_SPREADS = 2.5
 _MILDEST, _HARDEST = 0.5, 3.0
 # However much the others differ, a season under this share of the middle one is left out.
 _NEAR_ZERO = 0.1
+# Every period and every output asks for the same few seasons of each region.
+_KEPT = 10_000
 
 
 class Thresholds(NamedTuple):
@@ -52,25 +54,35 @@ def thresholds(figures: Table, season_start: str, end: np.datetime64) -> Thresho
 
     `figures` has one column, with NaN for each period that may not be learned from.
     """
-    epidemics = _epidemics(figures, season_start, end)
-    peaks = _highest([each.during for each in epidemics], figures.frequency)
-    logs = np.log(peaks[peaks > 0])
-    if len(logs) < _LEAST_SEASONS:
-        return None
-    scores = np.array([NormalDist().inv_cdf(share) for share in _PERCENTILES])
-    # However much the seasons differ, a rate above all their peaks is high.
-    spread = min(logs.std(ddof=1), (logs.max() - logs.mean()) / scores[1])
-    return Thresholds(*np.exp(logs.mean() + scores * spread).tolist())
+    return _limits(figures, season_start, _season_year(end, season_start))[0]
 
 
 def onset(figures: Table, season_start: str, end: np.datetime64) -> float | None:
     """The epidemic threshold: a season has begun above it. The arguments are `thresholds`'s."""
-    epidemics = _epidemics(figures, season_start, end)
+    return _limits(figures, season_start, _season_year(end, season_start))[1]
+
+
+@lru_cache(maxsize=_KEPT)
+def _season_year(end: np.datetime64, season_start: str) -> int:
+    return int(season_years(np.array([end]), season_start)[0])
+
+
+@lru_cache(maxsize=_KEPT)
+def _limits(figures: Table, season_start: str, year: int) -> tuple[Thresholds | None, float | None]:
+    epidemics = _earlier_epidemics(figures, season_start, year)
+    peaks = _highest([each.during for each in epidemics], figures.frequency)
+    logs = np.log(peaks[peaks > 0])
+    if len(logs) < _LEAST_SEASONS:
+        return None, None
+    scores = np.array([NormalDist().inv_cdf(share) for share in _PERCENTILES])
+    # However much the seasons differ, a rate above all their peaks is high.
+    spread = min(logs.std(ddof=1), (logs.max() - logs.mean()) / scores[1])
+    levels = Thresholds(*np.exp(logs.mean() + scores * spread).tolist())
     quiet = _highest([each.before for each in epidemics], figures.frequency)
-    if len(quiet) < _LEAST_SEASONS or not (levels := thresholds(figures, season_start, end)):
-        return None
+    if len(quiet) < _LEAST_SEASONS:
+        return levels, None
     limit = quiet.mean() + NormalDist().inv_cdf(_ONSET_PERCENTILE) * quiet.std(ddof=1)
-    return min(float(limit), levels.moderate)
+    return levels, min(float(limit), levels.moderate)
 
 
 class _Epidemic(NamedTuple):
@@ -80,8 +92,6 @@ class _Epidemic(NamedTuple):
     during: np.ndarray
 
 
-# Every period of a nowcast asks for the same few seasons.
-@lru_cache(maxsize=4)
 def _earlier_epidemics(figures: Table, season_start: str, year: int) -> list[_Epidemic]:
     rates, per_year = figures.values[:, 0], PERIODS_PER_YEAR[figures.frequency]
     years, known = season_years(figures.ends, season_start), np.isfinite(rates)
@@ -89,11 +99,6 @@ def _earlier_epidemics(figures: Table, season_start: str, year: int) -> list[_Ep
     seasons = [each for each in seasons if len(each) >= _LEAST_SEASON * per_year and each.max() > 0]
     seasons = _ordinary(seasons[-_MOST_SEASONS:], max(1, round(_HEIGHT * per_year)))
     return [_epidemic(each, per_year) for each in seasons] if len(seasons) >= _LEAST_SEASONS else []
-
-
-def _epidemics(figures: Table, season_start: str, end: np.datetime64) -> list[_Epidemic]:
-    year = int(season_years(np.array([end]), season_start)[0])
-    return _earlier_epidemics(figures, season_start, year)
 
 
 def _epidemic(season: np.ndarray, per_year: float) -> _Epidemic:

@@ -1,9 +1,9 @@
 """The `Panel`: every region's series on one calendar. A forecaster sees it only as a `Snapshot`."""
 
 import datetime as dt
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from heapq import nlargest
 
@@ -89,6 +89,7 @@ class Snapshot:
 
     panel: Panel
     origin: np.datetime64 | None
+    _regions: dict[str, Known] = field(default_factory=dict)
 
     @cached_property
     def row(self) -> int:
@@ -109,20 +110,24 @@ class Snapshot:
                 found[name] = last
         return found
 
-    @cached_property
-    def regions(self) -> dict[str, Known]:
-        """Each region's figures, queries and signals."""
-        return {name: self.panel.archives[name].on(row) for name, row in self.rows.items()}
+    def region(self, name: str) -> Known:
+        """One region's figures, queries and signals."""
+        if name not in self._regions:
+            self._regions[name] = self.panel.archives[name].on(self.rows[name])
+        return self._regions[name]
 
-    @cached_property
-    def final_figures(self) -> np.ndarray:
-        """Those that are complete, believed and not skipped: what errors are measured against."""
-        if self.origin is None:
-            archives = self.panel.archives.items()
-            figures = {name: np.where(a.skipped, np.nan, a.dataset.truth) for name, a in archives}
-        else:
-            figures = {name: known.only(known.rows) for name, known in self.regions.items()}
-        return self.panel.dense(figures)
+    def final_figures(self, names: Iterable[str] | None = None) -> np.ndarray:
+        """Those that are complete, believed and not skipped: what errors are measured against.
+
+        With `names`, only those regions' columns are filled.
+        """
+
+        def final(name: str) -> np.ndarray:
+            archive = self.panel.archives[name]
+            truth = archive.dataset.truth if self.origin is None else self.region(name).truth
+            return np.where(archive.skipped, np.nan, truth)
+
+        return self.panel.dense({name: final(name) for name in names or self.rows})
 
     @cached_property
     def _latest(self) -> tuple[np.ndarray, np.ndarray]:
@@ -165,7 +170,7 @@ class Snapshot:
         `estimates` may run past the calendar. A part that has none counts with its newest value.
         """
         figures = np.full(estimates.shape, np.nan)
-        figures[: len(self.panel.ends)] = self.final_figures[: len(figures)]
+        figures[: len(self.panel.ends)] = self.final_figures()[: len(figures)]
         values = np.where(np.isnan(estimates), figures, estimates)
         is_total = np.array([name == self.panel.total for name in self.panel.names])
         parts = values[:, ~is_total]

@@ -91,6 +91,8 @@ class Fusion:
 
     def _with_each(self, history: History, row: int, values: np.ndarray) -> np.ndarray:
         """The estimates of one period with one query at a time set to its entry in `values`."""
+        if not len(values):
+            return values
         queries = np.where(np.eye(len(values), dtype=bool), values, history.queries[row])
         return self._estimate(history, np.full(len(values), row), queries)
 

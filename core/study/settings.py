@@ -3,7 +3,7 @@
 import datetime as dt
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from core.concepts.settings import ConceptSettings
 from core.data.settings import DataSettings
@@ -25,6 +25,7 @@ from core.support.settings import (
 
 DEFAULT_MODEL = "kernel-ridge"
 NOWCAST_MODEL = "fusion"
+_TABLES = "queries", "truth", "signal", "population", "learn_from"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,10 +94,8 @@ class Study(TimingSettings, ConceptSettings, DataSettings):
         compare=False,
     )
 
-    def __post_init__(self) -> None:
-        for name in ("queries", "truth", "signal", "population", "learn_from"):
-            object.__setattr__(self, name, as_paths(getattr(self, name), name))
-        super().__post_init__()
+    def _parsed(self, name: str, value: Any) -> Any:
+        return super()._parsed(name, as_paths(value, name) if name in _TABLES else value)
 
     @property
     def review_model(self) -> str:

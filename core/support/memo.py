@@ -4,10 +4,11 @@ import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from operator import attrgetter
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from cachetools import LRUCache, cached
+from cachetools import LRUCache, cachedmethod
 
 from core.support.cache import file_stamp
 
@@ -22,13 +23,15 @@ class Memo(Generic[Value]):
     def __init__(self, size: int, items: Iterable[tuple[Hashable, Value]] = ()) -> None:
         self._kept, self._lock = LRUCache[Hashable, Value](size), threading.Condition()
         self._kept.update(items)
-        remembering = cached(self._kept, lambda key, build: key, condition=self._lock)
-        self._get = remembering(lambda key, build: build())
 
     def __call__(self, key: Hashable, build: Callable[[], Value]) -> Value:
         """The value for a key. `build` is called only if it must be."""
         value: Value = self._get(key, build)
         return value
+
+    @cachedmethod(attrgetter("_kept"), lambda self, key, build: key, condition=attrgetter("_lock"))
+    def _get(self, key: Hashable, build: Callable[[], Value]) -> Value:
+        return build()
 
     def items(self) -> list[tuple[Hashable, Value]]:
         with self._lock:

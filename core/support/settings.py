@@ -9,7 +9,7 @@ import difflib
 import math
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -43,24 +43,32 @@ class Settings:
     """Frozen, hashable settings whose values are parsed and checked on construction."""
 
     def __post_init__(self) -> None:
-        for declared in fields(self):
-            value = getattr(self, declared.name)
-            if value is None and declared.default is None:
-                continue
-            try:
-                object.__setattr__(self, declared.name, declared.metadata["parse"](value))
-            except InputError:
-                raise
-            except (ValueError, TypeError) as error:
-                shown = value if isinstance(value, str) else str(value)
-                raise InputError(f"{option_name(declared.name)} {shown!r}: {error}.") from error
+        vars(self).update({name: self._parsed(name, value) for name, value in vars(self).items()})
+
+    def _parsed(self, name: str, value: Any) -> Any:
+        declared = self.__dataclass_fields__[name]
+        if value is None and declared.default is None:
+            return None
+        try:
+            return declared.metadata["parse"](value)
+        except InputError:
+            raise
+        except (ValueError, TypeError) as error:
+            raise InputError(f"{option_name(name)} {str(value)!r}: {error}.") from error
 
     def changed(self, **changes: Any) -> Self:
-        return replace(self, **changes)
+        """Only the changes are parsed, since a study of many regions makes many copies."""
+        if unknown := changes.keys() - vars(self).keys():
+            raise TypeError(f"{type(self).__name__} has no setting {min(unknown)!r}")
+        copy = self.part(type(self))
+        vars(copy).update({name: self._parsed(name, value) for name, value in changes.items()})
+        return copy
 
     def part(self, kind: type[SettingsT]) -> SettingsT:
         """Only the settings that the base class `kind` declares."""
-        return kind(**{each.name: getattr(self, each.name) for each in fields(kind)})
+        part, values = object.__new__(kind), vars(self)
+        vars(part).update({name: values[name] for name in kind.__dataclass_fields__})
+        return part
 
     def without(self, kind: "type[Settings]") -> Self:
         """With the settings that the base class `kind` declares at their defaults."""

@@ -45,6 +45,8 @@ def without_accents(text: str) -> str:
 
 def text_width(text: str) -> int:
     """In a terminal's columns: accents take none, and East Asian characters two."""
+    if text.isascii():
+        return len(text)
     spacing = (each for each in text if unicodedata.category(each) not in ("Mn", "Me", "Cf"))
     return sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in spacing)
 

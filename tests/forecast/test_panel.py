@@ -35,7 +35,7 @@ def test_a_snapshot_holds_the_figures_that_were_due_and_no_others(delay):
     snapshot = panel_of(table, truth_delay=delay).as_of(DATA.ends[60])
     table.iloc[61 - delay :] = np.nan
     np.testing.assert_array_equal(snapshot.figures, table)
-    np.testing.assert_array_equal(snapshot.final_figures, table)
+    np.testing.assert_array_equal(snapshot.final_figures(), table)
 
 
 def test_a_region_that_had_not_begun_is_not_in_a_snapshot():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -216,6 +217,10 @@ class Archive:
 
     def whole_truth(self) -> Table:
         """Every figure that may be learned from today, those from before the queries too."""
+        return self._whole_truth
+
+    @cached_property
+    def _whole_truth(self) -> Table:
         figures = self._source.figures
         values = self._believed_figures()
         values[self.skipping(figures.ends)] = np.nan
