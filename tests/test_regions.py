@@ -98,6 +98,7 @@ def test_a_region_with_bad_stale_or_no_data_stops_no_other(data, tmp_path, cli):
     data["Iowa"].truth[:-1] = 0
     study = regional_study(data, tmp_path, as_of=(data["Ohio"].ends[-1] + 2).item())
     (tmp_path / "searches/Maine.csv").unlink()
+    (tmp_path / "searches/Ohio.csv").unlink()
     outcome = cli("nowcast", *arguments(study), "--format", "json")
     document = json.loads(outcome.out)
     assert outcome.code == 0
