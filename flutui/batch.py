@@ -10,6 +10,7 @@ from core.backtest.regional import Regional
 from core.backtest.results import Result
 from core.engine import Engine
 from core.export import tables
+from core.export.courses import estimates_chart, tested_rows
 from core.export.documents import result_document
 from core.export.folder import as_csv, export_regions, run_folder
 from core.export.outlook import metrics_table, review_document, review_tables, review_verdict
@@ -55,7 +56,7 @@ def run_batch(engine: Engine, study: Study, arguments: Namespace, monitor: Monit
         print_text(csv_text(*review_tables(outlook, bool(study.regions))["outlook"]))
     elif arguments.format == "csv" and regional:
         scored = regional_tables(
-            study, regional, lambda each: {"": tables.estimates_table(each, each.scored)}
+            study, regional, lambda each: {"": tables.estimates_table(each, tested_rows(each))}
         )
         print_text(csv_text(*scored[""]))
     else:
@@ -83,14 +84,19 @@ def _texts(
 
 
 def regions_text(results: dict[str, Result]) -> str:
-    model = next(iter(results.values())).plan.model
+    model = max(results.values(), key=lambda each: each.is_checked).plan.model
     shared = set.intersection(*(set(each.notes) for each in results.values()))
-    title = f"Accuracy of {model}: its mean error (mae), and each baseline's"
-    return table_text(title, *tables.narrow_regions_table(results)) + notes_text(sorted(shared))
+    accuracy = f"Accuracy of {model}: its mean error (mae), and each baseline's"
+    unchecked = "Nothing has checked these (an index is not a rate: 100 is a usual peak)"
+    sections = {
+        accuracy: tables.narrow_regions_table(results),
+        unchecked: tables.unchecked_table(results),
+    }
+    shown = (table_text(title, *table) for title, table in sections.items() if table[1])
+    return "\n".join(shown) + notes_text(sorted(shared))
 
 
 def result_text(result: Result) -> str:
-    from core.export.courses import estimates_chart
     from flutui.plots import chart_text
 
     weights = list(tables.season_weights(result, result.seasons[-1]).items())
@@ -100,6 +106,7 @@ def result_text(result: Result) -> str:
         "Baselines (this run's error over theirs, with its 95% interval)": tables.standings_table(
             result
         ),
+        "Unusually high for the time of year": tables.unusual_table(result, _QUERIES_SHOWN),
         f"Most similar queries in {last} (z: the score, standardised)": tables.similar_table(
             result, _QUERIES_SHOWN
         ),
@@ -114,7 +121,7 @@ def result_text(result: Result) -> str:
     return "\n".join(
         [
             "".join(f"{label:<10}{printable(text)}\n" for label, text in tables.summary(result)),
-            paragraph(verdict(result)) + notes_text(result.notes),
+            paragraph(result.unchecked or verdict(result)) + notes_text(result.notes),
             chart_text(estimates_chart(result), shutil.get_terminal_size().columns, _PLOT_HEIGHT),
             *(table_text(title, *table) for title, table in sections.items() if table[1]),
         ]

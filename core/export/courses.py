@@ -52,19 +52,39 @@ class Peak(NamedTuple):
 def estimates_chart(result: Result, rival: str | None = None) -> Chart:
     """The test periods, with a rule where each season starts. `rival` names a baseline to add."""
     rows, backtest = estimated_rows(result), result.backtest
-    lines = [
-        Line("truth", result.dataset.truth[rows], TRUTH),
-        Line("estimate", backtest.estimate[rows], ESTIMATE),
-    ]
+    name = "index" if result.unit == "index" else "estimate"
+    lines = [Line(name, backtest.estimate[rows], ESTIMATE)]
+    if result.is_checked:
+        lines.insert(0, Line("truth", result.dataset.truth[rows], TRUTH))
+    elif result.index:
+        unusual = np.where(result.index.unusual, backtest.estimate, np.nan)
+        lines.insert(0, Line("unusual", unusual[rows], PEAK, "peak"))
+        lines += [Line("usual", result.index.usual[rows], PAST)] * (not result.borrowed)
     if baseline := result.baselines.get(rival or ""):
         lines.append(Line(baseline.label, baseline.estimate[rows], BASELINE))
     band = backtest.lower[rows], backtest.upper[rows]
     return Chart(result.dataset.ends[rows], tuple(lines), band, season_marks(result, rows))
 
 
+def tested_rows(result: Result) -> np.ndarray:
+    """The periods that are scored or, with no official figures, all that are estimated."""
+    return (
+        result.scored
+        if result.is_checked
+        else np.flatnonzero(np.isfinite(result.backtest.estimate))
+    )
+
+
+def own_line(result: Result) -> Line:
+    """The final figures or, with none, the estimates that stand in for them."""
+    if result.is_checked:
+        return Line("final", result.dataset.truth, TRUTH)
+    return Line("borrowed" if result.borrowed else "index", result.backtest.estimate, ESTIMATE)
+
+
 def estimated_rows(result: Result) -> np.ndarray:
     """Every period from the first estimate to the last."""
-    rows = np.concatenate([result.scored, result.pending]).astype(int)
+    rows = np.concatenate([tested_rows(result), result.pending]).astype(int)
     return np.arange(rows.min(), rows.max() + 1) if len(rows) else rows
 
 
@@ -78,8 +98,9 @@ def recent_chart(nowcast: Nowcast, today: Dataset | None = None) -> Chart:
     """It always starts among the final figures, however many estimates follow them."""
     archive = nowcast.result.archive
     usual = _YEARS_SHOWN * PERIODS_PER_YEAR[archive.dataset.frequency]
-    rows = slice(-int(np.clip(usual, _FEWEST_SHOWN, _MOST_SHOWN)) - len(archive.pending), None)
-    final = Line("final", archive.dataset.truth[rows], TRUTH)
+    rows = slice(-int(np.clip(usual, _FEWEST_SHOWN, _MOST_SHOWN)) - len(nowcast.estimates), None)
+    own = own_line(nowcast.result)
+    final = replace(own, values=own.values[rows])
     chart = Chart(archive.dataset.ends[rows], (final,), levels=_levels(nowcast))
     return with_newest(chart, archive, nowcast, today)
 
@@ -87,7 +108,10 @@ def recent_chart(nowcast: Nowcast, today: Dataset | None = None) -> Chart:
 def season_chart(nowcast: Nowcast, today: Dataset | None = None) -> Chart:
     """This season over the earlier ones, with its likely peak. With neither, the recent course."""
     result = nowcast.result
-    dataset, figures = result.dataset, result.archive.whole_truth()
+    dataset, own, figures = result.dataset, own_line(result), result.archive.whole_truth()
+    history = (
+        (figures.ends, figures.values[:, 0]) if result.is_checked else (dataset.ends, own.values)
+    )
     per_year = PERIODS_PER_YEAR[dataset.frequency]
 
     def dates(steps: np.ndarray) -> np.ndarray:
@@ -103,13 +127,13 @@ def season_chart(nowcast: Nowcast, today: Dataset | None = None) -> Chart:
         last = max(last, period_numbers(season.ends[-1], dataset.ends[-1], dataset.frequency))
     steps = np.arange(first, last + 1)
     earlier = [
-        on_dates(dates(steps - round(back * per_year)), figures.ends, figures.values[:, 0])
+        on_dates(dates(steps - round(back * per_year)), *history)
         for back in range(1, _PAST_SEASONS + 1)
     ]
     past = [Line("past seasons", each, PAST) for each in earlier if np.isfinite(each).sum() > 1]
     if not (past or season) or dataset.frequency == "yearly":
         return recent_chart(nowcast, today)
-    final = Line("final", on_dates(dates(steps), dataset.ends, dataset.truth), TRUTH)
+    final = replace(own, values=on_dates(dates(steps), dataset.ends, own.values))
     chart = Chart(dates(steps), (final,), ticks=_months(dates(steps)), levels=_levels(nowcast))
     chart = with_newest(chart, result.archive, nowcast, today)
     # One pandemic among the past seasons must not flatten this one, and nor must a wide range.
@@ -192,7 +216,7 @@ def with_newest(
         Line("outlook", placed(outlook), OUTLOOK, "arrow"),
         Line(label, on_dates(ends, dataset.ends, unsettled), INCOMPLETE, "ring"),
     ]
-    if today:
+    if today and dataset.has_figures:
         newer = today.ends > dataset.ends[np.isfinite(dataset.truth)][-1]
         later = on_dates(ends, today.ends[newer], today.truth[newer])
         newest.append(Line("became", later, LATER, "cross"))

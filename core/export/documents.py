@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from core import __version__
 from core.backtest.results import Result
 from core.concepts.ranking import reasons
+from core.export.courses import tested_rows
 from core.export.tables import (
     comparison_tables,
     estimates_table,
@@ -24,15 +25,15 @@ if TYPE_CHECKING:
 
 def result_document(result: Result) -> dict[str, Any]:
     return heading_document(result) | {
-        "verdict": verdict(result),
-        "metrics": asdict(result.metrics),
+        "verdict": result.unchecked or verdict(result),
+        "metrics": asdict(result.metrics) if result.is_checked else None,
         "baselines": baselines_document(result),
         "queries": queries_document(result),
         "folds": [
             {
                 "name": season.name,
                 "candidates": season.candidates,
-                "metrics": asdict(season.metrics),
+                "metrics": asdict(season.metrics) if result.is_checked else None,
                 "weights": season_weights(result, season),
                 "filtered": [
                     {"query": each.query, "weight": each.weight, "percent": each.percent}
@@ -41,7 +42,7 @@ def result_document(result: Result) -> dict[str, Any]:
             }
             for season in result.seasons
         ],
-        "estimates": records(estimates_table(result, result.scored)),
+        "estimates": records(estimates_table(result, tested_rows(result))),
         "unscored": records(estimates_table(result, unscored_rows(result))),
         **parts_document(result),
         "guard": records(guard_table(result)),
@@ -59,7 +60,9 @@ def heading_document(result: Result) -> dict[str, Any]:
         "is_total": dataset.place.is_total,
         "population": dataset.place.population,
         "subject": str(dataset.subject) or None,
-        "unit": dataset.unit,
+        "unit": result.unit,
+        "borrowed": result.borrowed,
+        "agreement": result.index and result.index.agreement,
     }
 
 

@@ -36,14 +36,15 @@ _AFTER_TRUTH = (
     "p_doubt",
     "in_season",
     "news_effect",
+    "unusual",
 )
 
 
 def track_record(nowcast: Nowcast) -> str:
     """How the same model did on the periods just before, and whether the queries helped."""
     result, metrics = nowcast.result, nowcast.result.metrics
-    if not nowcast.estimates:
-        return ""
+    if not (nowcast.estimates and result.is_checked):
+        return result.unchecked
     periods = counted(metrics.n, PERIOD_NAMES[result.dataset.frequency])
     record = (
         f"Over the last {periods} with a figure, the mean error was {figure(metrics.mae)} and the "
@@ -89,12 +90,14 @@ def nowcast_document(nowcast: Nowcast) -> dict[str, Any]:
     drivers: dict[object, list[dict[str, Any]]] = {each.date: [] for each in nowcast.periods}
     for driver in records(drivers_table(nowcast)):
         drivers[driver.pop("date")].append(driver)
+    is_scored = bool(nowcast.estimates) and nowcast.result.is_checked
     return heading_document(nowcast.result) | {
         "reporting": nowcast.reporting,
         "hedge": nowcast.hedge or None,
         "p_doubt": nowcast.p_doubt,
         "in_season": nowcast.in_season,
-        "last_official": {"date": nowcast.last_date, "truth": nowcast.last_truth},
+        "last_official": nowcast.last_date
+        and {"date": nowcast.last_date, "truth": nowcast.last_truth},
         "estimates": [
             record
             | {"thresholds": each.thresholds and each.thresholds._asdict()}
@@ -106,8 +109,8 @@ def nowcast_document(nowcast: Nowcast) -> dict[str, Any]:
         **parts_document(nowcast.result),
         "season": nowcast.season and _season_document(nowcast.season),
         "queries": queries_document(nowcast.result, _MOST_QUERIES),
-        "metrics": asdict(nowcast.result.metrics) if nowcast.estimates else None,
-        "baselines": baselines_document(nowcast.result) if nowcast.estimates else None,
+        "metrics": asdict(nowcast.result.metrics) if is_scored else None,
+        "baselines": baselines_document(nowcast.result) if is_scored else None,
         "verdict": track_record(nowcast),
         "stale": bool(nowcast.stale),
         "warnings": nowcast.warnings,

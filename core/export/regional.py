@@ -67,14 +67,16 @@ def regional_document(
     if not study.regions:
         return next(iter(documents.values()))
     each_own = Regional(documents, regional.problems, regional.warnings)
-    first = next(iter(documents.values()))
+    # A region with no figures may have only an index, where the others have the truth's unit.
+    first = min(documents.values(), key=lambda own: own.get("unit") == "index")
     total = next((name for name, own in documents.items() if own.get("is_total")), None)
     parts = [each for name, each in regional.found.items() if name != total or len(documents) == 1]
+    scores = [each for each in map(metrics_of, parts) if each and each.n]
     return {
         "study": {each.name: getattr(study, each.name) for each in fields(study)},
         **{key: first[key] for key in ("subject", "unit") if key in first},
         "total": total,
-        "metrics": asdict(pooled(filter(None, map(metrics_of, parts)))),
+        "metrics": asdict(pooled(scores)) if scores else None,
         "regions": {name: {"format": JSON_FORMAT} | own for name, own in documents.items()},
         "problems": regional.problems,
         "warnings": regional_warnings(each_own, lambda own: own["warnings"]),

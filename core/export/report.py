@@ -26,7 +26,7 @@ _BARS = 60
 
 
 def report_html(result: Result) -> str:
-    ranking, title = result.ranking, escaped(f"Estimates of {result.dataset.truth_name}")
+    ranking, title = result.ranking, escaped(_title(result))
     inputs = [(Path(each.file).name, f"XXH128 {each.digest}") for each in result.dataset.readings]
     name, revision = result.embeddings
     inputs += [(Path(name).name, f"embeddings, revision {revision}"), ("flutui", __version__)]
@@ -34,9 +34,9 @@ def report_html(result: Result) -> str:
         f"<h1>{title}</h1>",
         _definitions(tables.summary(result)),
         *(f'<p class="warning">{escaped(warning)}</p>' for warning in result.warnings),
-        f'<p class="lead">{escaped(verdict(result))}</p>',
+        f'<p class="lead">{escaped(result.unchecked or verdict(result))}</p>',
         *(f"<p>{escaped(note)}</p>" for note in result.notes),
-        _headline_figures(result),
+        _headline_figures(result) if result.is_checked else "",
         _estimates_chart(result),
         _section(
             "Accuracy by season",
@@ -50,6 +50,7 @@ def report_html(result: Result) -> str:
             "p-value is from a Diebold-Mariano test, which allows for errors that come in runs.",
             tables.standings_table(result),
         ),
+        _section("Unusually high for the time of year", "", tables.unusual_table(result)),
         "<h2>Concept scores</h2>",
         _histogram(ranking),
         _section(
@@ -88,13 +89,23 @@ def regions_report_html(regional: Regional[Result]) -> str:
         _section(
             "Accuracy", "With each baseline's mean error.", tables.regions_table(regional.found)
         ),
+        _section(
+            "Unchecked", "These have no official figures.", tables.unchecked_table(regional.found)
+        ),
     ]
     for name, result in regional.found.items():
         body += [
-            f"<h2>{escaped(name)}</h2><p>{escaped(verdict(result))}</p>",
+            f"<h2>{escaped(result.dataset.place.name or name)}</h2>",
+            f"<p>{escaped(result.unchecked or verdict(result))}</p>",
             _estimates_chart(result),
         ]
     return page(title, body)
+
+
+def _title(result: Result) -> str:
+    if result.unit == "index":
+        return f"Search index of {', '.join(result.ranking.concept.positive)}"
+    return f"Estimates of {result.dataset.truth_name}"
 
 
 def _headline_figures(result: Result) -> str:
@@ -118,7 +129,11 @@ def _estimates_chart(result: Result) -> str:
         "\n".join(
             [
                 str(day),
-                *(f"{line.label}: {figure(line.values[at])}" for line in chart.lines),
+                *(
+                    f"{line.label}: {figure(line.values[at])}"
+                    for line in chart.lines
+                    if not line.symbol
+                ),
                 f"90% interval: {figure(lower[at])} to {figure(upper[at])}",
             ]
         )

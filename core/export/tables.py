@@ -13,6 +13,7 @@ from core.backtest.results import Result, Season
 from core.concepts.ranking import best_first, reasons
 from core.data.dates.written import with_week_starts
 from core.data.table import PERIOD_NAMES
+from core.export.courses import tested_rows
 from core.export.verdict import ratio_bounds
 from core.metrics.scores import Metrics, pooled
 from core.support.text import Rows, figure
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from core.experiments.sweep import Sweep, SweepRow
 
 _METRICS = [each.name for each in fields(Metrics)]
+_QUERIES_BEHIND = 3
 _RATIO = "ratio", "ratio_lower", "ratio_upper"
 
 
@@ -32,6 +34,14 @@ def summary(result: Result) -> list[tuple[str, str]]:
     kept = f"{int(ranking.on_topic.sum()):,} of {len(dataset.names):,} queries on topic"
     if study.min_z != "off":
         kept += f", {ranking.criterion}"
+    data = f"{len(dataset.ends):,} {period}s ending {dataset.ends[0]} to {dataset.ends[-1]}"
+    described = [
+        ("Data", data),
+        ("Positive", ", ".join(ranking.concept.positive)),
+        ("Negative", ", ".join(ranking.concept.negative) or "none"),
+    ]
+    if not result.is_checked:
+        return [("Truth", "none, so this is a search index"), *described, ("Filters", kept)]
     correlated = "any correlation" if study.min_r == "off" else f"correlation over {study.min_r}"
     season, selection = list(result.backtest.selections.items())[-1]
     fitted = f"{len(selection.columns):,} fitted in {season}"
@@ -39,9 +49,7 @@ def summary(result: Result) -> list[tuple[str, str]]:
     refit = period if study.refit == "step" else study.refit
     return [
         ("Truth", f"{dataset.truth_name}, in {study.truth.name if study.truth else 'its table'}"),
-        ("Data", f"{len(dataset.ends):,} {period}s ending {dataset.ends[0]} to {dataset.ends[-1]}"),
-        ("Positive", ", ".join(ranking.concept.positive)),
-        ("Negative", ", ".join(ranking.concept.negative) or "none"),
+        *described,
         ("Filters", f"{kept}; {correlated}; {fitted}"),
         ("Model", f"{study.model}, refitted each {refit} on {window}"),
         ("Test", f"{study.test_from} to {study.test_to}; seasons start on {study.season_start}"),
@@ -50,7 +58,7 @@ def summary(result: Result) -> list[tuple[str, str]]:
 
 def result_tables(result: Result) -> dict[str, Rows]:
     return {
-        "estimates": estimates_table(result, result.scored),
+        "estimates": estimates_table(result, tested_rows(result)),
         "unscored": estimates_table(result, unscored_rows(result)),
         "metrics": metrics_table(result),
         "baselines": baselines_table(result),
@@ -62,8 +70,9 @@ def result_tables(result: Result) -> dict[str, Rows]:
 
 
 def unscored_rows(result: Result) -> np.ndarray:
-    """The estimated periods that have no official figure."""
-    return np.flatnonzero(np.isfinite(result.backtest.estimate) & np.isnan(result.dataset.truth))
+    """The estimated periods that have no official figure, though others have."""
+    lacking = np.isnan(result.dataset.truth) & result.is_checked
+    return np.flatnonzero(np.isfinite(result.backtest.estimate) & lacking)
 
 
 def estimates_table(result: Result, rows: np.ndarray) -> Rows:
@@ -77,6 +86,7 @@ def estimates_table(result: Result, rows: np.ndarray) -> Rows:
             "upper": backtest.upper,
             **{name: baseline.estimate for name, baseline in result.baselines.items()},
             "news_effect": backtest.news_effect,
+            **({"unusual": result.index.unusual} if result.index else {}),
         },
         rows,
     )
@@ -84,14 +94,20 @@ def estimates_table(result: Result, rows: np.ndarray) -> Rows:
 
 
 def metrics_table(result: Result) -> Rows:
+    if not result.is_checked:
+        return ["season", *_METRICS], []
     rows = [(season.name, *astuple(season.metrics)) for season in result.seasons]
     return ["season", *_METRICS], [*rows, ("overall", *astuple(result.metrics))]
 
 
 def regions_table(results: Mapping[str, Result]) -> Rows:
     """Each region's accuracy beside its baselines' errors, and that of all together."""
+    results = {name: each for name, each in results.items() if each.is_checked}
     labels = {
-        name: each.label for result in results.values() for name, each in result.baselines.items()
+        name: each.label
+        for result in results.values()
+        for name, each in result.baselines.items()
+        if not name.startswith("without_") or all(name in e.baselines for e in results.values())
     }
     parts = {
         name: [result.metrics, *(result.baselines[key].metrics for key in labels)]
@@ -99,11 +115,38 @@ def regions_table(results: Mapping[str, Result]) -> Rows:
     }
     # A total would count every region twice.
     pool = [parts[name] for name, each in results.items() if not each.dataset.place.is_total]
-    parts["all regions"] = list(map(pooled, zip(*pool or parts.values(), strict=True)))
+    if parts:
+        parts["all regions"] = list(map(pooled, zip(*pool or parts.values(), strict=True)))
     return ["region", "n", "r", "mae", "rmse", "coverage", *labels.values()], [
         (name, own.n, own.r, own.mae, own.rmse, own.coverage, *(each.mae for each in rivals))
         for name, (own, *rivals) in parts.items()
     ]
+
+
+def unchecked_table(results: Mapping[str, Result]) -> Rows:
+    """The newest estimate of each region with no official figures, and how its queries agree."""
+    rows = []
+    for name, result in results.items():
+        if result.index and not result.is_checked:
+            row, kind = tested_rows(result)[-1], "borrowed" if result.borrowed else "index"
+            newest = str(result.dataset.ends[row]), float(result.backtest.estimate[row])
+            rows.append(
+                (name, *newest, kind, bool(result.index.unusual[row]), result.index.agreement)
+            )
+    return ["region", "date", "estimate", "kind", "unusual", "agreement"], rows
+
+
+def unusual_table(result: Result, most: int | None = None) -> Rows:
+    """Each period that is unusually high for its time of year, the newest first."""
+    rows = tested_rows(result)[::-1]
+    rows = rows[result.index.unusual[rows]] if result.index and not result.is_checked else rows[:0]
+    lines = []
+    for row in rows[:most].tolist():
+        drivers = result.backtest.drivers[row]
+        behind = drivers.columns[np.argsort(-drivers.weights)[:_QUERIES_BEHIND]].tolist()
+        queries = ", ".join(result.dataset.names[column] for column in behind)
+        lines.append((str(result.dataset.ends[row]), float(result.backtest.estimate[row]), queries))
+    return ["date", "estimate", "queries behind it"], lines
 
 
 def narrow_regions_table(results: Mapping[str, Result]) -> Rows:

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -82,7 +83,7 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
         print_text(csv_text(*for_hub.table))
     else:
         if (only := edition.only) and not only.has_regions:
-            print_text(f"{paragraph(only.headline)}\n{_text(only.regions[0])}")
+            print_text("\n".join([paragraph(only.headline), *_sections(only.regions[0])]))
         else:
             print_text(brief_text(edition))
         if for_hub and for_hub.summary:
@@ -162,54 +163,62 @@ def _write(
     out.write(files)
 
 
-def _text(region: "Standing") -> str:
-    from core.data.table import PERIOD_NAMES
+def _sections(region: "Standing") -> Iterator[str]:
+    """One region in full, for the analyst."""
     from core.export.nowcast import parts_table, track_record
     from core.nowcast.estimates import NEWEST_SHOWN
 
-    nowcast = region.nowcast
-    result, shown = nowcast.result, nowcast.estimates[-NEWEST_SHOWN:]
-    period = PERIOD_NAMES[result.dataset.frequency]
-    has_doubts = any(each.reported is not None for each in nowcast.estimates)
-    kind = "settled" if has_doubts else "official"
-    what = (region.unit.caption or result.dataset.truth_name) + f" in {region.label}" * bool(
-        region.label
-    )
-    official = paragraph(
-        f"{what}: the last {kind} figure is {region.unit.exact(nowcast.last_truth)}, "
-        f"for the {period} ending {nowcast.last_date}."
-    )
-    outlook = [_table("Outlook", period, nowcast.outlook)] if nowcast.outlook else []
-    outlook += [paragraph(region.season_text)] * bool(region.season_text)
-    if not nowcast.estimates:
-        nothing = paragraph(f"Nothing to estimate: no later {period} has queries.")
-        return "\n".join([official, *outlook]) if outlook else official + nothing
-    if hidden := nowcast.estimates[: -len(shown)]:
-        peak = max(hidden, key=lambda each: each.estimate)
-        official += paragraph(
-            f"{len(nowcast.estimates):,} {period}s have passed since, so the estimates are rough. "
-            f"Before those below, the highest was {figure(peak.estimate)}, on {peak.date}. "
-            "--format csv lists them all."
-        )
-    parts = [official, _table(f"Nowcast ({result.study.model})", period, shown), *outlook]
-    newest = nowcast.estimates[-1]
+    nowcast, period, newest = region.nowcast, region.period, region.estimate
+    result = nowcast.result
+    if result.is_checked:
+        yield _last_figure(region, nowcast.estimates[:-NEWEST_SHOWN])
+    if newest:
+        title = "Search index" if region.is_index else f"Nowcast ({result.plan.model})"
+        yield _table(title, period, nowcast.estimates[-NEWEST_SHOWN:])
+    if nowcast.outlook:
+        yield _table("Outlook", period, nowcast.outlook)
+    if region.season_text:
+        yield paragraph(region.season_text)
+    if not newest:
+        return
     if newest.thresholds:
         moderate, high, very_high = map(figure, newest.thresholds)
         levels = f"Moderate begins at {moderate}, high at {high} and very high at {very_high}."
         start = f"The season begins at {figure(newest.onset)}. " * (newest.onset is not None)
-        parts.append(paragraph(start + levels))
+        yield paragraph(start + levels)
     if nowcast.parts:
         header, rows = parts_table(nowcast.parts)
-        table = table_text(
-            f"Parts of the estimate for {newest.date}", header, (r for r in rows if r[1])
-        )
-        parts.append(table + paragraph(f"{nowcast.parts.agreement} {region.news_text}"))
+        title, rows = f"Parts of the estimate for {newest.date}", [row for row in rows if row[1]]
+        remarks = f"{nowcast.parts.agreement} {region.news_text}"
+        yield table_text(title, header, rows) + paragraph(remarks)
     if drivers := [(each.query, each.contribution) for each in newest.drivers[:_DRIVERS_SHOWN]]:
-        parts.append(table_text(f"Queries behind {newest.date}", ["query", "adds"], drivers))
-    rivals = [(each.label, each.metrics.mae) for each in result.baselines.values()]
-    errors = [(result.plan.model, result.metrics.mae), *rivals]
-    parts.append(table_text("Recent accuracy", ["estimate", "mean error"], errors))
-    return "\n".join([*parts, paragraph(track_record(nowcast)) + notes_text(result.notes)])
+        yield table_text(f"Queries behind {newest.date}", ["query", "adds"], drivers)
+    if rivals := [(each.label, each.metrics.mae) for each in result.baselines.values()]:
+        errors = [(result.plan.model, result.metrics.mae), *rivals]
+        yield table_text("Recent accuracy", ["estimate", "mean error"], errors)
+    yield paragraph(track_record(nowcast)) + notes_text(result.notes)
+
+
+def _last_figure(region: "Standing", hidden: "Sequence[Estimate]") -> str:
+    """`hidden` are the estimates that the table has no room for."""
+    nowcast, period = region.nowcast, region.period
+    what = region.unit.caption or nowcast.result.dataset.truth_name
+    where = f" in {region.label}" if region.label else ""
+    kind = "settled" if any(e.reported is not None for e in nowcast.estimates) else "official"
+    said = paragraph(
+        f"{what}{where}: the last {kind} figure is {region.unit.exact(nowcast.last_truth)}, "
+        f"for the {period} ending {nowcast.last_date}."
+    )
+    if not nowcast.periods:
+        said += paragraph(f"Nothing to estimate: no later {period} has queries.")
+    if hidden:
+        peak = max(hidden, key=lambda each: each.estimate)
+        said += paragraph(
+            f"{len(nowcast.estimates):,} {period}s have passed since, so the estimates are rough. "
+            f"Before those below, the highest was {figure(peak.estimate)}, on {peak.date}. "
+            "--format csv lists them all."
+        )
+    return said
 
 
 def _table(title: str, period: str, shown: "Sequence[Estimate]") -> str:
@@ -221,9 +230,17 @@ def _table(title: str, period: str, shown: "Sequence[Estimate]") -> str:
         "change": ["+" * (each.change > 0) + figure(each.change, 2) for each in shown],
         "rising": [f"{each.p_rise:.0%}" for each in shown],
         "intensity": ["quiet" if e.in_season is False else e.intensity or "-" for e in shown],
-        "": [f"rests on '{each.spiking_query}'" if each.spiking_query else "" for each in shown],
+        "": [_remark(each) for each in shown],
     }
     if all(each.reported is None for each in shown):
         del columns["reported"]
+    if all(each.intensity is None for each in shown):
+        del columns["intensity"]
     rows = zip(*columns.values(), strict=True)
     return table_text(title, list(columns), rows)
+
+
+def _remark(estimate: "Estimate") -> str:
+    if estimate.spiking_query:
+        return f"rests on '{estimate.spiking_query}'"
+    return "unusually high" if estimate.unusual else ""

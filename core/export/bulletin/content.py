@@ -58,7 +58,7 @@ class Bulletin:
     @property
     def caption(self) -> str:
         """What its figures measure."""
-        return self.regions[0].unit.caption
+        return _typical(self.regions).unit.caption
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,8 +152,9 @@ def full_bulletin(
     earlier = {}
     for done, (name, nowcast) in enumerate(regional.found.items()):
         monitor.step("Looking back", done / len(regional.found))
-        source = engine.region(name).dataset(nowcast.result.study, monitor)
-        earlier[name] = earlier_estimate(nowcast.result, source, monitor)
+        if nowcast.result.is_checked:
+            source = engine.region(name).dataset(nowcast.result.study, monitor)
+            earlier[name] = earlier_estimate(nowcast.result, source, monitor)
     return bulletin_of(regional, earlier, today, _last_outlooks(engine, regional, monitor))
 
 
@@ -241,8 +242,13 @@ def _rank(region: Standing) -> tuple[bool, int, int, str]:
     return not region.is_total, -level, -direction, region.label
 
 
+def _typical(regions: Sequence[Standing]) -> Standing:
+    """One in the truth's units, if any is: a region with no figures may have only an index."""
+    return min(regions, key=lambda each: each.is_index)
+
+
 def _title(total: Standing | None, regions: Sequence[Standing], scope: Scope) -> str:
-    first = total or regions[0]
+    first = total or _typical(regions)
     where = first.label if total or scope.count == 1 else counted(scope.count, "region")
     where, what = (
         where and f" for {with_article(where)}",
@@ -252,7 +258,12 @@ def _title(total: Standing | None, regions: Sequence[Standing], scope: Scope) ->
 
 
 def _key(regions: Sequence[Standing]) -> Iterator[str]:
-    if is_estimated := any(each.estimate for each in regions):
+    if any(each.is_index for each in regions):
+        yield (
+            "The search index sums up the web searches on this topic. It is not a rate: 100 is a "
+            "usual peak. Its likely range shows only how far the searches disagree."
+        )
+    if any(each.estimate and each.nowcast.result.is_checked for each in regions):
         sources = {"earlier ones": True, "web searches": False}
         for parts in filter(None, (each.nowcast.parts for each in regions)):
             sources["web searches"] |= bool(parts.queries)
@@ -267,7 +278,7 @@ def _key(regions: Sequence[Standing]) -> Iterator[str]:
     if any(each.level_text == "quiet" for each in regions):
         yield "Quiet is a low level outside the season."
     yield f"The direction is from {LAGS[regions[0].frequency][0].words}."
-    if is_estimated:
+    if any(each.estimate for each in regions):
         yield "Beside it is the chance that it is right."
     if any(each.earlier is not None or each.foreseen for each in regions):
         yield (

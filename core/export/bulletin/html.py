@@ -116,22 +116,22 @@ def _table(entries: Sequence[_Entry], edition: Edition, linked: set[str] | None 
     """A name links to its chart. If only some have one, `linked` holds their places."""
     cells = [_cells(each.region) if each.region else {} for each in entries]
     columns = [name for name in max(cells, key=len, default={}) if any(c.get(name) for c in cells)]
-    rows = []
+    rows, shared = [], edition.only.caption if edition.only else ""
     for entry, own in zip(entries, cells, strict=True):
         name, notes = _name(entry.name), ""
         data = f'<td colspan="{len(columns)}" class="quiet">no estimate</td>'
         if region := entry.region:
             if linked is None or entry.place in linked:
                 name = f'<a href="#{entry.anchor}">{name}</a>'
+            caption = region.unit.caption
             remarks = [check.label for check in region.checks]
             remarks += [f"to {day_name(region.date)}"] * (region.date != edition.date)
-            notes = _small(region.unit.caption * bool(entry.study)) + _small(
+            notes = _small(caption * (bool(entry.study) or caption != shared)) + _small(
                 ", ".join(remarks), "check"
             )
             data = "".join(f'<td data-name="{each}">{own.get(each, "")}</td>' for each in columns)
         rows.append(f"<tr><th>{name}{notes}</th>{data}</tr>\n")
-    first = escaped(capitalised(edition.only.caption)) if edition.only else ""
-    head = "".join(f"<th>{each}</th>" for each in (first, *columns))
+    head = "".join(f"<th>{each}</th>" for each in (escaped(capitalised(shared)), *columns))
     parts = f"<thead><tr>{head}</tr></thead><tbody>{''.join(rows)}</tbody>"
     return f'<table class="standings">{parts}</table>' * bool(rows)
 
@@ -173,7 +173,7 @@ def _cards(entries: Iterable[_Entry], is_named: bool = True) -> str:
         caption, notes = _small(capitalised(region.unit.caption)), ""
         if is_named:
             known = (
-                _level(region.level_text) * bool(region.level),
+                _level(region.level_text) * (region.level_text != "unknown"),
                 _direction(region) * bool(region.direction),
             )
             caption = f"<b>{_name(entry.name)}</b> {' '.join(known)}{caption}"
@@ -200,8 +200,9 @@ def _picture(places: dict[str, list[_Entry]], edition: Edition) -> Iterator[str]
     if count > len(places):
         words += f" These are the {len(places)} highest of {count:,} regions."
     if any(not each.level for each in regions):
-        words += " Grey bars show the course where no level can be given."
-    keys = " ".join(map(_level, LEVEL_NAMES[1:]))
+        words += " Where no level can be given, the bars show the course."
+    used = {each.level_before(back) for each in regions for back in _shown_periods(each)}
+    keys = " ".join(_level(name) for name in LEVEL_NAMES[1:] if name in used)
     yield (
         f'<div class="lead-in"><h2>Level by region and {period}</h2>'
         f'<p>{keys} <span class="quiet">▲ rising ▼ falling. {words}</span></p></div>'
@@ -217,18 +218,22 @@ def _picture(places: dict[str, list[_Entry]], edition: Edition) -> Iterator[str]
     yield "</div>"
 
 
+def _shown_periods(region: Standing) -> list[int]:
+    """Those with a figure or an estimate, counted back from the newest."""
+    return [back for back in range(_PICTURE_PERIODS) if np.isfinite(region.before(back))]
+
+
 def _strip(region: Standing | None) -> str:
     """A region whose data end early leaves a gap on the right."""
     if not region:
         return ""
-    values = region.course[-_PICTURE_PERIODS:]
-    start = _PICTURE_PERIODS - len(values) - region.periods_short
-    heights = np.ones(len(values)) if region.level else values / (np.nanmax([*values, 0]) or 1)
-    cells = [
-        (region.level_name(value), f"M{at},1v{-height:.2g}h.9V1z")
-        for at, (value, height) in enumerate(zip(values, heights, strict=True), start)
-        if np.isfinite(value)
-    ]
+    backs = _shown_periods(region)
+    highest = max([region.before(back) for back in backs], default=0) or 1
+    cells = []
+    for back in backs:
+        place = _PICTURE_PERIODS - 1 - back - region.periods_short
+        height = 1 if region.level else region.before(back) / highest
+        cells.append((region.level_before(back), f"M{place},1v{-height:.2g}h.9V1z"))
     paths = "".join(
         f'<path class="{_shade(level)}" d="{"".join(path for _, path in run)}"/>'
         for level, run in groupby(cells, lambda cell: cell[0])
@@ -257,7 +262,7 @@ def _level(name: str) -> str:
 
 
 def _shade(level: str) -> str:
-    return f"shade{LEVEL_NAMES.index(level)}"
+    return "is-" + level.replace(" ", "-")
 
 
 def _direction(region: Standing) -> str:

@@ -20,6 +20,8 @@ _LEAST_RECORD = 10
 
 def revision(region: Standing) -> str:
     """One region's last estimate, and what has become of it. Empty if there is none."""
+    if not region.nowcast.result.is_checked:
+        return f"A {region.period} earlier, it was {region.unit.about(region.before(1))}."
     if (then := region.foreseen) and not region.estimate:
         unit, period = region.unit, period_name(region.date, region.frequency)
         side = "inside" if _was_foreseen(region) else "outside"
@@ -54,19 +56,19 @@ def changes(total: Standing | None, regions: Sequence[Standing], scope: Scope) -
     earlier = {
         each: each.earlier for each in regions if each.earlier is not None and revision(each)
     }
-    if not (earlier or foreseen):
+    if scope.count == 1 and regions and (said := revision(regions[0])):
+        yield said
+    elif not (earlier or foreseen):
         yield "There is no earlier estimate to check."
-    elif scope.count == 1:
-        yield revision(regions[0])
     else:
         yield from _outlook_record(foreseen, scope) if foreseen else ()
         yield from _revisions(earlier, scope) if earlier else ()
     moves, judged = defaultdict(list), []
     for region in regions:
-        then = earlier.get(region, region.before(1))
-        if region.level and not math.isnan(then):
+        was = region.level_name(earlier[region]) if region in earlier else region.level_before(1)
+        if "unknown" not in (was, region.level_text):
             judged.append(region.label)
-            if (was := region.level_name(then)) != region.level_text:
+            if was != region.level_text:
                 moves[LEVEL_NAMES.index(region.level_text), was].append(region.label)
     parts = [
         f"from {was} to {LEVEL_NAMES[now]}{scope.where(names)}"
@@ -112,9 +114,23 @@ def _revisions(earlier: dict[Standing, float], scope: Scope) -> Iterator[str]:
 
 
 def accuracy(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
-    yield from _estimates_accuracy(regions, scope)
+    if checked := [each for each in regions if each.nowcast.result.is_checked]:
+        yield from _estimates_accuracy(checked, scope)
+    yield from _unchecked([each for each in regions if not each.nowcast.result.is_checked], scope)
     if any(each.outlook for each in regions):
         yield ("The outlook's likely range is meant to hold the final figure 9 times in 10.")
+
+
+def _unchecked(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
+    """What stands in for errors where there are no official figures."""
+    if len(regions) == scope.count == 1:
+        yield regions[0].nowcast.result.unchecked
+    elif regions:
+        where = scope.where([each.label for each in regions])
+        yield f"Nothing has checked the estimates{where}, for want of official figures."
+        indices = filter(None, (each.nowcast.result.index for each in regions))
+        if agreements := [each.agreement for each in indices if np.isfinite(each.agreement)]:
+            yield f"Typically their queries agree with each other at r = {median(agreements):.2f}."
 
 
 def _estimates_accuracy(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:

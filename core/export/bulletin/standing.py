@@ -11,7 +11,7 @@ import numpy as np
 from core.data.notes import counted
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Frequency
 from core.export.bulletin.words import Measure, chance_text, day_name, period_name, short_name
-from core.export.courses import Peak, likely_peak
+from core.export.courses import Peak, likely_peak, own_line
 from core.export.verdict import interval_remark
 from core.metrics.intervals import chance_above
 from core.nowcast import Estimate, Nowcast, flags
@@ -20,7 +20,7 @@ from core.nowcast.intensity import Intensity, Thresholds
 Direction = Literal["rising", "falling", "no clear change"]
 
 HIGH = "high", "very high"
-LEVEL_NAMES = "unknown", "quiet", "low", "moderate", *HIGH
+LEVEL_NAMES = "unknown", "not unusual", "quiet", "low", "moderate", "unusual", *HIGH
 # The chance at which something is said to be probable, and to be clear.
 PROBABLE, _CLEAR = 0.7, 0.95
 # A smaller change is none to a reader, however sure it is.
@@ -72,6 +72,15 @@ class Standing:
         return self.nowcast.result.dataset.place.is_total
 
     @property
+    def is_index(self) -> bool:
+        return self.nowcast.result.unit == "index"
+
+    @property
+    def is_unusual(self) -> bool:
+        """Whether searches are unusually high for the time of year."""
+        return bool(self.estimate and self.estimate.unusual)
+
+    @property
     def has_stopped(self) -> bool:
         return self.nowcast.reporting == "stopped"
 
@@ -103,12 +112,12 @@ class Standing:
 
     @cached_property
     def unit(self) -> Measure:
-        return Measure.of(self.nowcast.result.dataset)
+        return Measure.of(self.nowcast.result)
 
     @cached_property
     def course(self) -> np.ndarray:
         """Every period's final figure, and then the estimates."""
-        course = self.nowcast.result.dataset.truth.copy()
+        course = own_line(self.nowcast.result).values.copy()
         for each in self.nowcast.estimates:
             course[each.row] = each.estimate
         return course
@@ -153,8 +162,16 @@ class Standing:
 
     def level_name(self, value: float) -> str:
         """A low level is 'quiet' below the season's onset."""
-        level, onset = self.level_of(value), self.nowcast.onset
+        level = None if math.isnan(value) else self.level_of(value)
+        onset = self.nowcast.onset
         return "quiet" if level and onset is not None and value <= onset else level or "unknown"
+
+    def level_before(self, periods: int) -> str:
+        """With no official figures there are no levels, but a period may be unusual."""
+        result = self.nowcast.result
+        if result.is_checked or not result.index or np.isnan(result.index.usual[-1 - periods]):
+            return self.level_name(self.before(periods))
+        return "unusual" if result.index.unusual[-1 - periods] else "not unusual"
 
     @property
     def level(self) -> Intensity | None:
@@ -162,7 +179,7 @@ class Standing:
 
     @property
     def level_text(self) -> str:
-        return self.level_name(self.value)
+        return self.level_before(0)
 
     @property
     def level_doubt(self) -> str:
@@ -316,6 +333,9 @@ def _checks(nowcast: Nowcast, others_date: dt.date) -> tuple[Check, ...]:
         found.append(
             Check("stopped" if nowcast.reporting == "stopped" else "odd figure", nowcast.hedge)
         )
+    if result.borrowed:
+        lent = "There are no official figures, so the estimate borrows other regions' scale."
+        found.append(Check("borrowed", lent))
     if (end := dataset.ends[-1].item()) < others_date:
         found.append(Check("old data", f"The data end early, on {day_name(end)}."))
     if behind := flags.periods_behind(result):

@@ -43,7 +43,7 @@ def _claims(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
 
     if is_old := _age(current):
         yield "Out of date."
-    verb = "was" if is_old else "is"
+    verb, plural = ("was", "were") if is_old else ("is", "are")
     seen = [level for level in _HIGHEST_FIRST if any(each.level == level for each in current)]
     if top := [level for level in seen if level in HIGH] or seen[:1]:
         group = [each for each in current if each.level in top]
@@ -57,10 +57,16 @@ def _claims(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
             yield f"It {verb} out of season, and the {level}."
         else:
             yield f"The {level}."
+    if scope.count == 1 and current[0].is_index:
+        unusual = ", unusually high for the time of year" * current[0].is_unusual
+        yield f"The search index {verb} {current[0].value_text}{unusual}."
+    elif high := [each for each in current if each.is_unusual]:
+        yield f"Searches {plural} unusually high for the time of year{where(high)}."
     moving = {key: [each for each in current if each.direction == key] for key in _COMPARED}
     if moves := [key + where(group) for key, group in moving.items() if group]:
         probably = _softener(current, "probably")
-        yield f"Numbers {'were' if is_old else 'are'} {probably}{', and '.join(moves)}."
+        what = "Searches" if all(each.is_index for each in current) else "Numbers"
+        yield f"{what} {plural} {probably}{', and '.join(moves)}."
     elif steady := [each for each in current if each.direction]:
         yield f"There {verb} no clear change{where(steady)}."
     else:
@@ -110,6 +116,8 @@ def age_warning(regions: Sequence[Standing]) -> Iterator[str]:
 def _amount(region: Standing) -> str:
     """The newest figure or estimate, with its measure and its rate."""
     unit, text = region.unit, "about " * bool(region.estimate) + region.value_text
+    if region.is_index:
+        return f"a search index of {region.value_text}"
     if rate := unit.rate(region.value):
         return f"{text} {unit.name or 'in all'} ({rate} per 100,000 people)"
     if unit.caption:
@@ -125,6 +133,9 @@ def _value(region: Standing) -> Iterator[str]:
         yield f"The official figure{where} {what}."
         return
     yield f"The estimate{where} {what}, with a likely range of {region.range_text}."
+    if region.is_unusual:
+        queries = joined([f"'{each.query}'" for each in estimate.drivers[:_HEADLINE_NAMES]])
+        yield f"The searches that add most are {queries}."
     if estimate.reported is not None:
         yield f"The figure reported so far, {region.unit.exact(estimate.reported)}, is not final."
     if (parts := region.nowcast.parts) and (parts.queries or parts.signals):
@@ -163,9 +174,13 @@ def _levels(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
             yield f"For {_period(regions)}, the {level} is {joined(parts)}."
         if begun := _names([each for each in regions if each.nowcast.in_season]):
             yield f"The season is under way{scope.where(begun)}."
+        if unusual := _names([each for each in regions if each.is_unusual]):
+            yield f"Searches are unusually high for the time of year{scope.where(unusual)}."
         if unsure := _names([each for each in regions if each.may_not_be_high]):
             yield f"The likely range{scope.where(unsure)} also reaches below the high level."
-    if unknown := _names([each for each in regions if not each.level]):
+    if unknown := _names(
+        [each for each in regions if each.nowcast.result.is_checked and not each.level]
+    ):
         where = scope.where(unknown)
         yield f"There are too few past seasons to say whether the level{where} is high or low."
 

@@ -46,7 +46,10 @@ def _study(title: str, bulletin: Bulletin) -> str:
 
 
 def _regions(bulletin: Bulletin) -> list[str]:
-    rows = [(each.label, each) for each in bulletin.regions]
+    rows = [
+        (each.label + " (index)" * (each.unit.caption != bulletin.caption and each.is_index), each)
+        for each in bulletin.regions
+    ]
     first, *others = _tables("region" * bulletin.has_regions, rows, bulletin.missing)
     return [_wrapped(capitalised(bulletin.caption)).lstrip() + first, *others]
 

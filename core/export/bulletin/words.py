@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from core.backtest.results import Result
 from core.data.dates.months import ENGLISH_MONTHS
-from core.data.table import Dataset, Frequency, Unit
+from core.data.table import Frequency
 from core.support.text import figure
 
 NAMELESS = {"value", "values", "observation", "oracle_value", "y"}
@@ -16,6 +17,7 @@ _UNIT_NAMES = {
     "percent": "in percent",
     "proportion": "as a proportion",
     "per-100000": "per 100,000",
+    "index": "where 100 is a usual peak",
 }
 _TAKES_THE = re.compile("(United|District of) .+|.+ (Islands|Republic)|Netherlands|Philippines")
 _DIGITS = 3
@@ -30,12 +32,15 @@ class Measure:
 
     name: str = ""
     """Such as 'flu hospital admissions'. Empty if nothing says."""
-    unit: Unit = "unknown"
+    unit: str = "unknown"
+    """One of `Unit`, or 'index'."""
     population: float | None = None
 
     @classmethod
-    def of(cls, dataset: Dataset) -> Self:
-        heading = dataset.truth_name
+    def of(cls, result: Result) -> Self:
+        if result.unit == "index":
+            return cls("search index", result.unit)
+        dataset, heading = result.dataset, result.dataset.truth_name
         is_nameless = heading.casefold() in NAMELESS or heading in dataset.place.aliases
         # A disease alone says less than the heading that named it.
         name = str(dataset.subject) if dataset.subject.measure or is_nameless else heading
@@ -62,6 +67,8 @@ class Measure:
 
     def about(self, value: float) -> str:
         """An estimate, with no more digits than it can bear."""
+        if self.unit == "index":
+            return f"{value:,.0f}"
         return self.exact(float(f"{value:.{_DIGITS}g}"))
 
     def between(self, lower: float, upper: float) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from core import __version__
-from core.data.notes import counted
+from core.data.notes import counted, listing
 from core.engine import Engine
 from core.export.hubverse import request as requests
 from core.export.hubverse import rows
@@ -81,7 +81,9 @@ def submission(
         raise InputError(f"The hub's round {round.name!r} cannot be part of a file's name.")
     parts, sample_ids = [], count(1)
     for title, request in ((title, each) for title, each in asked if title in studies.found):
-        found = studies.found[title].found
+        found = {n: e for n, e in studies.found[title].found.items() if e.result.is_checked}
+        if unchecked := [name for name in studies.found[title].found if name not in found]:
+            warnings.append(f"Left out, for want of official figures: {listing(unchecked)}.")
         has_samples = _wants_samples(request, settings)
         if has_samples and (obstacle := rows.samples_obstacle(request, found)):
             if not _wants_all(settings):
