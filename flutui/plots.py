@@ -16,7 +16,7 @@ NO_INK, AXIS, MARK = -1, -2, -3
 MARKERS = {
     "braille": ("braille",),
     "blocks": ("hd",),
-    "glyphs": ("braille", "hd", "•", "+", "×", "o", "#"),
+    "glyphs": ("braille", "hd", "•", "+", "×", "o", "#", "*", "·"),
     "ascii": (".", "*", "+", "x", "o", "#"),
 }
 # Each symbol, and what stands for it in ASCII.
