@@ -15,14 +15,14 @@ from core.backtest.results import Result
 from core.export import tables
 from core.export.chart import Chart
 from core.export.courses import estimates_chart, recent_chart
-from core.export.nowcast import nowcast_table, track_record
+from core.export.nowcast import nowcast_table, nowcast_tables, parts_table, track_record
 from core.export.outlook import metrics_table, review_tables, review_verdict
 from core.export.page import escaped, page
 from core.export.regional import regional_warnings, stacked_tables
 from core.export.svg import chart_svg, legend_html
 from core.export.verdict import verdict
 from core.forecast_table import ForecastTable
-from core.nowcast import nowcast_regions
+from core.nowcast import Nowcast, nowcast_regions
 from core.regions import run_regions
 from core.review import review
 from core.support.settings import suggestion
@@ -53,6 +53,8 @@ class Run:
     """The first region's."""
     parts: pd.DataFrame = field(default_factory=pd.DataFrame)
     """What each source contributes to a nowcast's newest estimate."""
+    season: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """A nowcast's likely peak, if it has a horizon."""
     outlook_metrics: pd.DataFrame = field(default_factory=pd.DataFrame)
     """A backtest's errors at each horizon."""
 
@@ -89,7 +91,6 @@ def nowcast(
     regional = nowcast_regions(_engine(), study)
     found, first = regional.found, next(iter(regional.found.values()))
     results = {name: each.result for name, each in found.items()}
-    parts = {name: asdict(each.parts) for name, each in found.items() if each.parts}
     return Run(
         study,
         estimates=_stacked(found, nowcast_table),
@@ -98,7 +99,8 @@ def nowcast(
         summary=f"{first.hedge} {track_record(first)}".strip() if len(found) == 1 else "",
         warnings=regional_warnings(regional, lambda each: each.warnings),
         chart=recent_chart(first),
-        parts=pd.json_normalize([{"region": name} | own for name, own in parts.items()]),
+        parts=_stacked({n: each.parts for n, each in found.items() if each.parts}, parts_table),
+        season=_stacked({n: each for n, each in found.items() if each.season}, _season_table),
     )
 
 
@@ -159,6 +161,10 @@ def _assessments(results: Mapping[str, Result]) -> dict[str, Any]:
         "metrics": pd.DataFrame(metrics),
         "baselines": _stacked(results, tables.baselines_table),
     }
+
+
+def _season_table(found: Nowcast) -> Rows:
+    return nowcast_tables(found)["season"]
 
 
 def _quantiles(by_region: Mapping[str, ForecastTable]) -> pd.DataFrame:

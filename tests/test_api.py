@@ -43,9 +43,8 @@ def test_a_nowcast_has_the_commands_figures(study, frames, settings, cli):
     assert medians["value"].tolist() == run.estimates["estimate"].tolist()
     assert medians["date"].tolist() == run.estimates["date"].tolist()
     assert run.metrics["mae"].item() == pytest.approx(document["metrics"]["mae"])
-    assert run.parts.drop(columns="region").sum(axis=None) == pytest.approx(
-        medians["value"].iloc[0]
-    )
+    assert run.parts.iloc[:, -1].sum() == pytest.approx(medians["value"].iloc[0])
+    assert len(run.season)
     assert {"query", "score", "on_topic", "weight", "reason"} <= set(run.queries)
 
 
