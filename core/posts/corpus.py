@@ -21,8 +21,7 @@ import xxhash
 
 from core.data.headings import folded
 from core.embeddings.tokens import stop_words
-from core.posts.blocks import Block, joined
-from core.posts.records import holds_queries, open_records, post_columns, post_files
+from core.posts.records import Block, holds_queries, joined, open_records, post_columns, post_files
 from core.posts.settings import CountSettings
 from core.posts.times import local_times, periods_of, settled_order
 from core.posts.words import are_retweets, stem_keys, words_of_posts

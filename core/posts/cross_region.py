@@ -10,7 +10,7 @@ from core.data.notes import listing
 from core.data.series.places import POOLED
 from core.embeddings.space import query_space
 from core.engine import Engine
-from core.posts.datasets import on_shared_terms, own_datasets
+from core.posts.estimates import on_shared_terms, own_datasets
 from core.posts.settings import RegionSettings
 from core.regressors.path import alpha_grid, elastic_net_path
 from core.regressors.transforms import Standard

@@ -6,8 +6,7 @@ from epiweeks import Week, Year
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.data.dates.periods import on_periods
-from core.data.dates.weeks import week_ends
+from core.data.dates.periods import on_periods, week_ends
 from core.data.table import DAY, Table
 from core.support.errors import InputError
 

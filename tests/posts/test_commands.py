@@ -15,7 +15,7 @@ from core.data.series.reader import read_queries
 from core.data.settings import ReadSettings
 from core.data.table import DAY
 from core.posts.cross_region import PENALTY_COUNT, PENALTY_DEPTH
-from core.posts.datasets import stacked_datasets
+from core.posts.estimates import stacked_datasets
 from core.study.settings import Study
 from core.support.progress import SILENT
 from core.support.text import csv_text

@@ -4,7 +4,7 @@ import calendar
 
 import numpy as np
 
-from core.data.dates.weeks import weekdays
+from core.data.dates.periods import weekdays
 from core.data.table import DAY
 from core.support.text import Rows
 

@@ -16,8 +16,7 @@ from core.data.notes import Notes, about, counted
 from core.data.series.folders import DATE_IN_NAME, undated
 from core.data.series.sources import Source
 from core.data.table import DAY, PERIOD_NAMES, Frequency, Reading, Role, Table
-from core.data.tables.frame import Frame
-from core.data.tables.report_dates import day_readings
+from core.data.tables.frame import Frame, day_readings
 
 
 @dataclass(frozen=True, eq=False)

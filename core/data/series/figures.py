@@ -14,7 +14,7 @@ from typing import Self
 import numpy as np
 
 from core.data import headings as hints
-from core.data.dates.weeks import weekdays
+from core.data.dates.periods import weekdays
 from core.data.limits import check_cells
 from core.data.notes import NOTE, Notes, counted, listing
 from core.data.reports import Reports
@@ -27,10 +27,9 @@ from core.data.series.sources import Source, read_sources
 from core.data.settings import DataSettings
 from core.data.table import DAY, PERIOD_NAMES, PERIODS_PER_YEAR, Table
 from core.data.tables.calendars import assumed_weeks
-from core.data.tables.frame import Frame, read_frame
+from core.data.tables.frame import Frame, Issued, day_readings, read_frame
 from core.data.tables.layout import Layout
 from core.data.tables.line_lists import counted_cases, line_list_evidence, matching_cases
-from core.data.tables.report_dates import Issued, day_readings
 from core.data.tables.rows import Request, find_name
 from core.support.errors import InputError
 from core.support.progress import Monitor

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -54,7 +55,7 @@ def merge_queries(downloads: list[Download], notes: Notes) -> Table:
 
     def snapshots() -> Iterator[tuple[np.datetime64, np.ndarray]]:
         streams = (_versions(each, blank, places) for each in dated)
-        for day, versions in groupby(heapq.merge(*streams, key=_day), _day):
+        for day, versions in groupby(heapq.merge(*streams, key=itemgetter(0)), itemgetter(0)):
             for version in versions:
                 standing.renew(*version[1:])
             yield day, standing.values
@@ -127,10 +128,6 @@ def _versions(download: Download, blank: Table, places: dict[str, int]) -> Itera
         else:
             for position in reversed(range(len(columns))):
                 yield day, columns[[position]], values[:, [position]], is_indexed
-
-
-def _day(version: Version) -> np.datetime64:
-    return version[0]
 
 
 def _reported(table: Table, reports: Reports, notes: Notes) -> Table:

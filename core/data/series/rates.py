@@ -22,12 +22,12 @@ from core.support.settings import suggestion
 _SENTINELS = (-99, -999, -9999)
 
 
-def truth_table(frame: Frame, column: str | None, notes: Notes) -> Table:
+def truth_table(column: str | None, frame: Frame, notes: Notes) -> Table:
     refuse_several(frame, key_labels(frame), "--where")
     return revised_truth(_one_column(frame, column, "--truth-column", notes), notes)
 
 
-def panel_table(frame: Frame, column: str | None, notes: Notes) -> Table:
+def panel_table(column: str | None, frame: Frame, notes: Notes) -> Table:
     keys = key_labels(frame)
     if (area := area_key(keys)) is None:
         values = spread(frame, None, False, notes)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -20,15 +21,13 @@ from core.data.series.folders import File, files_in, query_files
 from core.data.series.join import joined, with_notes, without_figures
 from core.data.series.labels import key_labels
 from core.data.series.merge import merge_queries, merge_rates, of_one_place
-from core.data.series.official import truth_download
+from core.data.series.official import Signals, truth_download
 from core.data.series.outages import mended
 from core.data.series.queries import finished, query_table, without_regions
 from core.data.series.rates import filled_columns, panel_table
-from core.data.series.signals import Signals
 from core.data.series.sources import query_request, read_source, read_sources
 from core.data.settings import DataSettings, ReadSettings
 from core.data.table import Dataset, Reading, Table
-from core.data.tables.frame import Frame
 from core.data.tables.rows import Request
 from core.data.tables.shapes import dated_sheets
 from core.support.errors import InputError
@@ -101,13 +100,9 @@ def read_panel(
     path: Path, settings: ReadSettings, column: str | None = None, monitor: Monitor = SILENT
 ) -> Table:
     """A series for each area: every column of a wide table, or `column` of a long one."""
-
-    def shape(frame: Frame, notes: Notes) -> Table:
-        return panel_table(frame, column, notes)
-
     notes = Notes()
     sources = read_sources(files_in([path]), Request(settings), notes, monitor)
-    downloads = downloads_of(sources, "panel", shape)
+    downloads = downloads_of(sources, "panel", partial(panel_table, column))
     return with_notes(merge_rates(downloads, notes), notes)
 
 

@@ -24,11 +24,10 @@ from core.data.series.figures import Meaning
 from core.data.series.folders import File, query_files, truth_files
 from core.data.series.join import joined, with_notes, with_series, without_figures
 from core.data.series.labels import split_by
-from core.data.series.official import merged_figures, part_download
+from core.data.series.official import Signals, merged_figures, part_download
 from core.data.series.places import POOLED, Places
 from core.data.series.queries import finished, query_table, term_and_region
 from core.data.series.reader import merged_queries, queries_for
-from core.data.series.signals import Signals
 from core.data.series.sources import Source, query_request, read_sources
 from core.data.series.subjects import described, naming
 from core.data.settings import DataSettings, asks_for_all

@@ -71,7 +71,7 @@ def revised_queries(
     if days is not None and len({frame.periods[rows].max() for rows in reports}) > 1:
         if _are_snapshots(frame, key, reports):
             standing = Standing(frame.ends, names)
-            history = Reports.of(_snapshots(frame, key, days, reports, standing))
+            history = Reports.of(_snapshots(frame, key, days, standing))
             table = Table(frame.ends, frame.frequency, names, standing.values)
             return _reported(table, history, frame, notes)
         if frame.issued and not hints.SAMPLED(frame.issued.heading):
@@ -126,13 +126,9 @@ def _are_snapshots(frame: Frame, key: Labels | None, reports: list[np.ndarray]) 
 
 
 def _snapshots(
-    frame: Frame,
-    key: Labels | None,
-    days: np.ndarray,
-    reports: list[np.ndarray],
-    standing: Standing,
+    frame: Frame, key: Labels | None, days: np.ndarray, standing: Standing
 ) -> Iterator[tuple[np.datetime64, np.ndarray]]:
-    for rows in reports:
+    for rows in row_groups(days):
         _renew(standing, frame, key, rows)
         yield days[rows[0]], standing.values
 

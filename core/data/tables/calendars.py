@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.data.dates.periods import period_ends, period_numbers
-from core.data.dates.weeks import weekdays
+from core.data.dates.periods import period_ends, period_numbers, weekdays
 from core.data.notes import NOTE, Misfit, Notes
 from core.data.table import DAY, PERIOD_NAMES, Frequency
 from core.support.errors import InputError

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from core.data import headings as hints
-from core.data.dates.periods import calendar_days
+from core.data.dates.periods import calendar_days, week_ends
 from core.data.dates.stamps import (
     DAY_FORMS,
     Form,
@@ -19,7 +19,6 @@ from core.data.dates.stamps import (
     stamps,
     whole_number,
 )
-from core.data.dates.weeks import week_ends
 from core.data.notes import quoted
 from core.data.table import DAY
 from core.data.tables.layout import Layout

@@ -10,16 +10,15 @@ from typing import Literal
 import numpy as np
 
 from core.data import headings as hints
-from core.data.dates.weeks import weekdays
+from core.data.dates.periods import weekdays
 from core.data.files.grid import Labels
 from core.data.notes import LINE_LIST, NOTE, Misfit, Notes, Unrelated, counted, listing, quoted
 from core.data.settings import column_of
 from core.data.table import DAY
 from core.data.tables.calendars import Dates, to_periods
 from core.data.tables.date_columns import date_candidates
-from core.data.tables.frame import Frame
+from core.data.tables.frame import Frame, Issued
 from core.data.tables.layout import Layout
-from core.data.tables.report_dates import Issued
 from core.data.tables.row_dates import read_dates
 from core.data.tables.rows import Request, find_name, matching_rows
 from core.support.errors import InputError
