@@ -281,8 +281,8 @@ class Engine:
             return self._unchecked(request, monitor)
         experiment = self._requested(request, monitor)
         space = self._space_if_any(request.study, monitor)
-        diagnostics.require_queries(experiment, experiment.ranking)
-        indexed = self._index_behind(experiment, monitor)
+        if not (indexed := self._index_behind(experiment, monitor)):
+            diagnostics.require_queries(experiment, experiment.ranking)
         names = rival_names(experiment)
         jobs: list[Callable[[], Any]] = [partial(self.backtest, experiment, monitor)]
         for name in names:

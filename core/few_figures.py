@@ -155,7 +155,7 @@ def unchecked_result(
         metrics=seasons[0].metrics,
         seasons=seasons,
         baselines={},
-        warnings=(*_unused(study, own, lenders, lent), *diagnostics.file_warnings(dataset)),
+        warnings=(*_warnings(study, own, lenders, lent), *diagnostics.file_warnings(dataset)),
         notes=(*own.ranking.notes, *diagnostics.file_notes(dataset)),
         index=index,
         lenders=lent,
@@ -201,7 +201,9 @@ def with_index(result: Result, own: Indexed) -> Result:
             f"figures, {share:.0%} of the newest estimate is the search index, put on their scale. "
             "The fitted model takes over as figures accrue.",
         )
-    return replace(result, index=own.index, notes=notes)
+    # The index does not go by correlation, so it has queries even where the fit has none.
+    warnings = tuple(each for each in result.warnings if not each.startswith("No query passed"))
+    return replace(result, index=own.index, notes=notes, warnings=warnings)
 
 
 def _scaled(own: Indexed, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -303,13 +305,18 @@ def _lent(lender: Indexed, ends: np.ndarray) -> np.ndarray:
     return found
 
 
-def _unused(study: Study, own: Indexed, lenders: Sequence[Indexed], lent: int) -> list[str]:
-    """What was given or asked for, and plays no part."""
+def _warnings(study: Study, own: Indexed, lenders: Sequence[Indexed], lent: int) -> list[str]:
+    """What weakens the index, and what was given or asked for but plays no part."""
     found, dataset = [], own.archive.dataset
     if not own.ranking.fits:
         found.append(
             f"The concept ({', '.join(own.ranking.concept.positive)}) does not fit these queries, "
             "so the index may stand for something else. Name the disease with --positive."
+        )
+    if len(dataset.ends) < round(PERIODS_PER_YEAR[dataset.frequency]):
+        found.append(
+            "The queries cover under a year, so 100 is only their highest level up to the last "
+            "quarter, and nothing can be called unusual. Download a longer span."
         )
     if count := count_figures(own.archive):
         found.append(

@@ -7,7 +7,7 @@ and a season is measured with one yardstick.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -36,6 +36,8 @@ TRIM = 0.2
 """The share of the weight that is left out at each end, in each period."""
 _WITNESSES = 5
 """One of this many weightiest queries must share a sudden rise."""
+SURVIVING_R = 0.3
+"""If dividing by the traffic leaves less of the queries than this, the traffic is the disease."""
 LAST_WEEK = 0.35
 """The share of last week's searches in this week's index. People search before they are counted."""
 CALENDAR, SEASONAL_R = 0.5, 0.5
@@ -43,7 +45,7 @@ CALENDAR, SEASONAL_R = 0.5, 0.5
 correlation with the usual season is this high."""
 BACKGROUND_LEVEL = 0.05
 """Of a usual peak: what the index shows for the queries' floor, as a disease is seldom gone."""
-UNUSUAL_RATIO, UNUSUAL_MARGIN, UNUSUAL_NOISES = 1.5, 0.15, 3.0
+UNUSUAL_RATIO, UNUSUAL_MARGIN, UNUSUAL_NOISES = 1.3, 0.18, 2.5
 """Unusual is this many times the usual level, plus this share of a peak or of the noise."""
 
 
@@ -161,6 +163,10 @@ def usual_curve(ends: np.ndarray, season: UsualSeason, is_south: bool) -> np.nda
 
 
 def _yardsticks(searches: Searches) -> Iterator[Yardstick]:
+    if searches.week > 1:
+        # A mean of the last seven days takes out the weekday.
+        week = np.arange(len(searches.ends)) - np.arange(7)[:, None]
+        searches = replace(searches, values=searches.values[week.clip(0)].mean(axis=0))
     row = LEAST_PERIODS - 1
     while row < len(searches.ends):
         yardstick = _yardstick(searches, row)
@@ -169,26 +175,24 @@ def _yardsticks(searches: Searches) -> Iterator[Yardstick]:
 
 
 def _yardstick(searches: Searches, row: int) -> Yardstick:
-    year, week = searches.year, searches.week
-    past = slice(max(row + 1 - YEARS * year, 0), row + 1)
+    year, past = searches.year, slice(max(row + 1 - YEARS * searches.year, 0), row + 1)
     levels = _levels(searches, past)
+    # One spike may not decide a query's weight.
     weights, curve = _weights(searches, levels[past].clip(-1, 1.5), past)
-    stop = min(row + _next_setting(np.nan_to_num(levels[past]) @ weights, year), len(levels))
+    stop = _next_setting(carry_forward(levels) @ weights, row, year)
     levels, curve = _without_spikes(levels[:stop], weights), curve[:stop]
 
     # The trimmed mean is a weighted sum, so each query has its part in it.
     parts = carry_forward(_trimmed(levels, weights) * np.nan_to_num(levels))
-    parts += LAST_WEEK * (parts[np.maximum(np.arange(stop) - week, 0)] - parts)
+    parts += LAST_WEEK * (parts[np.maximum(np.arange(stop) - searches.week, 0)] - parts)
     plain = np.maximum(parts.sum(axis=1) + BACKGROUND_LEVEL, 0)
     seasonal = correlations_or_zero(plain[past, None], curve[past])[0]
     tilt = 1 - CALENDAR * np.clip(seasonal / SEASONAL_R, 0, 1) * (1 - curve)
     tilt *= USUAL_PEAK / _usual_peak((plain * tilt)[past], year)
 
-    noise = _noise(plain, past, max(week, 1))
-    usual = _usual_levels(plain, searches.per_year)
-    margin = np.maximum(
-        UNUSUAL_MARGIN * _usual_peak(plain[past], year), UNUSUAL_NOISES * noise[past].mean()
-    )
+    noise, usual = _noise(plain, past, searches.week), _usual_levels(plain, searches.per_year)
+    peak = _usual_peak(plain[past], year)
+    margin = max(UNUSUAL_MARGIN * peak, UNUSUAL_NOISES * noise[past].mean())
     return Yardstick(
         rows=range(row, stop),
         weights=weights,
@@ -204,53 +208,55 @@ def _yardstick(searches: Searches, row: int) -> Yardstick:
 def _levels(searches: Searches, past: slice) -> np.ndarray:
     """The queries on their own scales, per unit of traffic unless that is the disease itself."""
     values = searches.values
-    levels = _scaled(values, past, searches)
+    levels = _scaled(values, past, searches.year)
     if traffic := Traffic.of(searches.background, np.arange(past.start, past.stop)):
         quotients = np.where(np.isnan(values), np.nan, traffic.divide(values, searches.background))
-        divided = _scaled(quotients, past, searches)
+        divided = _scaled(quotients, past, searches.year)
         before, after = (np.nan_to_num(each[past]) @ searches.prior for each in (levels, divided))
-        if correlations_or_zero(before[:, None], after)[0] > 0.7:
+        if correlations_or_zero(before[:, None], after)[0] > SURVIVING_R:
             return divided
     return levels
 
 
-def _scaled(values: np.ndarray, past: slice, searches: Searches) -> np.ndarray:
-    """0 at the last year's floor, since habits drift, and 1 a usual rise above it.
+def _scaled(values: np.ndarray, past: slice, year: int) -> np.ndarray:
+    """0 at each past year's floor, since habits drift, and 1 a usual rise above it.
 
     A query that has never risen, as for a new disease, is measured by its first rise.
     """
-    if searches.week > 1:
-        values = np.nanmean(
-            [values[(np.arange(len(values)) - back).clip(0)] for back in range(7)], 0
-        )
-    low, high = column_quantiles(values[past], FLOOR, HIGH)
-    (floor,) = column_quantiles(values[past][-searches.year :], FLOOR)
-    rises = values - floor
-    first = rises[(rises > 0).argmax(axis=0), np.arange(len(floor))]
-    return np.asarray(rises / np.where(high > low, high - low, np.where(first > 0, first, 1)))
+    rises = values.copy()
+    for stop in range(past.stop, 0, -year):
+        start = max(stop - year, 0)
+        (floor,) = column_quantiles(values[start : min(start + year, past.stop)], FLOOR)
+        # The last floor holds from then on.
+        rises[start : None if stop == past.stop else stop] -= floor
+    (high,) = column_quantiles(rises[past], HIGH)
+    first = rises[past.start + (rises[past.start :] > 0).argmax(axis=0), np.arange(len(high))]
+    return np.asarray(rises / np.where(high > 0, high, np.where(first > 0, first, 1)))
 
 
 def _weights(searches: Searches, levels: np.ndarray, past: slice) -> tuple[np.ndarray, np.ndarray]:
     """Each query's weight, and the usual curve in the hemisphere that the queries show."""
-    known, week = np.isfinite(levels).mean(axis=0), max(searches.week, 1)
-    levels = np.nan_to_num(levels)
+
+    def support(evidence: np.ndarray) -> np.ndarray:
+        return np.maximum(evidence, 0) + LEAST_SUPPORT
+
+    known, levels = np.isfinite(levels).mean(axis=0), np.nan_to_num(levels)
     # White noise has second differences with six times its variance, and an epidemic has few.
-    noise = (
-        np.mean(np.diff(levels[::week], 2, axis=0) ** 2, axis=0) / 6
-        if len(levels) > 2 * week
-        else 0
-    )
-    smoothness = np.clip(1 - noise / (levels.var(axis=0) + 1e-12), 0, 1) * levels.any(axis=0)
-    weights = searches.prior * (known + 1e-3) * (smoothness + LEAST_SUPPORT) ** 2
-    weights *= np.maximum(_agreements(levels, weights), 0) + LEAST_SUPPORT
+    noise = np.mean(_bends(levels, searches.week) ** 2, axis=0) / 6
+    smoothness = (1 - noise / (levels.var(axis=0) + 1e-12)) * levels.any(axis=0)
+    weights = searches.prior * support(known) * support(smoothness) ** 2
+    weights *= support(_agreements(levels, weights))
     curve = np.ones(len(searches.ends))
-    if searches.season and len(levels) >= searches.year:
-        curves = np.array(
-            [usual_curve(searches.ends, searches.season, south) for south in (False, True)]
-        )
+    if (season := searches.season) and len(levels) >= searches.year:
+        curves = np.array([usual_curve(searches.ends, season, south) for south in (False, True)])
         curve = curves[correlations_or_zero(curves[:, past].T, levels @ weights).argmax()]
-        weights *= (np.maximum(correlations_or_zero(levels, curve[past]), 0) + LEAST_SUPPORT) ** 2
+        weights *= support(correlations_or_zero(levels, curve[past])) ** 2
     return weights / weights.sum(), curve
+
+
+def _bends(levels: np.ndarray, week: int) -> np.ndarray:
+    """Second differences: from week to week in daily data, once it has a month."""
+    return np.diff(levels[:: week if len(levels) > 4 * week > 0 else 1], 2, axis=0)
 
 
 def _agreements(levels: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -261,13 +267,18 @@ def _agreements(levels: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.asarray((own * others).sum(axis=0) / np.maximum(spreads, 1e-12))
 
 
-def _next_setting(levels: np.ndarray, year: int) -> int:
-    """How many periods on: a quarter in the first year, then to the last year's quietest time."""
-    quarter = year // 4
-    if len(levels) < year:
-        return quarter - len(levels) % quarter
-    quietest = np.convolve(levels[-year:], np.ones(quarter), "valid").argmin() + quarter // 2
-    return int(quietest if quietest >= quarter else quietest + year)
+def _next_setting(levels: np.ndarray, row: int, year: int) -> int:
+    """Each quarter in the first year. Then at the last year's quietest time, once any epidemic that
+    is running has fallen to a third of its height or has lasted for another year."""
+    quarter, count = year // 4, row + 1
+    if count < year:
+        return min(row + quarter - count % quarter, len(levels))
+    quarters = np.convolve(levels[count - year : count], np.ones(quarter), "valid")
+    wait = int(quarters.argmin()) + quarter // 2
+    due = row + (wait if wait >= quarter else wait + year)
+    since = levels[row : due + year]
+    is_calm = (since < np.maximum(np.maximum.accumulate(since) / 3, 0.5))[due - row :]
+    return min(due + int(np.append(is_calm, True).argmax()), len(levels))
 
 
 def _without_spikes(levels: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -296,15 +307,13 @@ def _usual_peak(levels: np.ndarray, year: int) -> float:
     years = max(len(levels) // year, 1)
     highs = levels[-years * year :].reshape(years, -1).max(axis=1)
     # Queries that have hardly ever risen have no peak yet, and their own scale stands in.
-    return max(float(np.median(highs)), 0.25)
+    return peak if (peak := float(np.median(highs))) > 2 * BACKGROUND_LEVEL else 1.0
 
 
 def _noise(plain: np.ndarray, past: slice, week: int) -> np.ndarray:
     """From the index's own roughness. As with counts, it grows with the root of the level."""
-    size = np.sqrt(plain + BACKGROUND_LEVEL)
-    weekly, sizes = plain[past][::week], size[past][::week]
-    roughness = np.abs(np.diff(weekly, 2)) / sizes[1:-1]
-    return np.asarray(size * max(np.median(roughness) if len(roughness) else 1, 0.01))
+    roots = np.sqrt(plain + BACKGROUND_LEVEL)
+    return np.asarray(roots * max(2 * np.median(np.abs(_bends(roots[past], week))), 0.01))
 
 
 def _usual_levels(plain: np.ndarray, per_year: float) -> np.ndarray:
