@@ -57,13 +57,18 @@ def track_record(nowcast: Nowcast) -> str:
 
 
 def nowcast_tables(nowcast: Nowcast) -> dict[str, Rows]:
+    """Each is there even if empty, so that an earlier run's file is never left to seem current."""
     tables = {"nowcast": nowcast_table(nowcast), "drivers": drivers_table(nowcast)}
-    tables |= {"parts": parts_table(nowcast.parts)} if nowcast.parts else {}
-    return tables | ({"season": _season_table(nowcast.season)} if nowcast.season else {})
+    tables["parts"] = parts_table(nowcast.parts)
+    if nowcast.result.study.horizon:
+        tables["season"] = _season_table(nowcast.season)
+    return tables
 
 
-def parts_table(parts: Parts) -> Rows:
+def parts_table(parts: Parts | None) -> Rows:
     """What each source adds to the newest estimate."""
+    if not parts:
+        return ("part", "adds"), []
     own = {"last figure": parts.last_figure, "trend": parts.trend, "calendar": parts.calendar}
     return ("part", "adds"), [*own.items(), ("searches", parts.queries), *parts.signals.items()]
 
@@ -118,13 +123,14 @@ def nowcast_document(nowcast: Nowcast) -> dict[str, Any]:
     }
 
 
-def _season_table(season: Season) -> Rows:
+def _season_table(season: Season | None) -> Rows:
     """One row: the peak's date and size with their 90% ranges, and the chances."""
-    peak = likely_peak(season)
-    ends = "_lower", "", "_upper"
-    header = [f"peak_{name}{end}" for name in ("date", "size") for end in ends]
-    row = *peak.dates, *peak.sizes, season.p_peaked, season.p_high, season.ends[-1].item()
-    return [*header, "p_peaked", "p_high", "until"], [row]
+    ranges = [f"peak_{name}{end}" for name in ("date", "size") for end in ("_lower", "", "_upper")]
+    header = [*ranges, "p_peaked", "p_high", "until"]
+    if not season:
+        return header, []
+    dates, sizes = likely_peak(season)
+    return header, [(*dates, *sizes, season.p_peaked, season.p_high, season.ends[-1].item())]
 
 
 def _season_document(season: Season) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import argparse
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -34,8 +34,6 @@ from flutui.output import (
 from flutui.parser import Parser
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from core.export.bulletin import Edition, Standing
     from core.export.hubverse.submission import Submission
     from core.export.studies import Studies
@@ -55,7 +53,7 @@ _DRIVERS_SHOWN = 5
 
 def add_arguments(parser: Parser) -> None:
     add_format(parser, "hubverse")
-    add_out(parser, "the bulletin, nowcast.csv, drivers.csv and any hubverse file")
+    add_out(parser, "the bulletin, the tables as CSV and any hubverse file")
     add_settings(parser, HubSettings)
     add_study(parser)
 

@@ -137,6 +137,8 @@ def test_the_total_leads_is_no_region_and_hides_no_outbreak(told):
         "The level is high or very high in Ohio."
     )
     assert [each.name for each in bulletin.regions[:2]] == ["Nation", "Ohio"]
+    one = told({name: regions[name] for name in ("Nation", "Ohio")}, total="Nation")
+    assert any("the estimated level is very high in Ohio" in each for each in one.summary)
     rising = told(dict.fromkeys(regions, (1.5, 0.9)), total="Nation")
     assert "higher in all 3 regions" in " ".join(rising.summary)
 

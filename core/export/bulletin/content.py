@@ -81,9 +81,8 @@ class Edition:
         if self.given_title or self.only:
             return self.given_title or self._newest.title
         places = {each.lead.label if each.lead else "" for each in self.bulletins.values()}
-        where = (
-            f" for {with_article(place)}" if len(places) == 1 and (place := places.pop()) else ""
-        )
+        place = places.pop() if len(places) == 1 else ""
+        where = place and f" for {with_article(place)}"
         return f"Bulletin{where}: {joined([*self.bulletins, *self.failures])}"
 
     @property
@@ -97,12 +96,12 @@ class Edition:
     @property
     def headlines(self) -> dict[str, str]:
         """By study. One whose data end before the others' says so."""
-        said = dict.fromkeys(self.failures, "There is no estimate: the study could not be run.")
+        said = {}
         for title, each in self.bulletins.items():
             first = each.regions[0]
             when = f"For {period_name(first.others_date, first.frequency)}. "
             said[title] = when * (first.others_date != self.date) + each.headline
-        return {title: said[title] for title in (*self.bulletins, *self.failures)}
+        return said | dict.fromkeys(self.failures, "There is no estimate: it could not be run.")
 
     @property
     def key(self) -> str:
@@ -168,16 +167,12 @@ def _last_outlooks(
     if not study.horizon or all(each.estimates for each in nowcasts):
         return {}
     period = (dataset.ends[-1] - dataset.ends[-2]).item()
+    known = dataset.ends[-1].item() + study.truth_delay * period + dt.timedelta(study.report_days)
     if reports := dataset.figures.reports:
         known = reports.days[-1].item()
-    else:
-        known = (
-            dataset.ends[-1].item() + study.truth_delay * period + dt.timedelta(study.report_days)
-        )
+    day = min(study.as_of or known, known) - period
     try:
-        then = nowcast_regions(
-            engine, study.changed(as_of=min(study.as_of or known, known) - period), monitor
-        )
+        then = nowcast_regions(engine, study.changed(as_of=day), monitor)
     except InputError:
         return {}
     return {
@@ -207,7 +202,7 @@ def bulletin_of(
     ranked = sorted(found, key=_rank)
     total = ranked[0] if ranked[0].is_total and len(ranked) > 1 else None
     regions, missing = ranked[bool(total) :], tuple(labels[name] for name in regional.problems)
-    scope = Scope(len(regions) + len(missing), bool(study.regions))
+    scope = Scope(len(regions) + len(missing), bool(study.regions), bool(total))
     warnings = regional_warnings(regional, lambda each: each.warnings)
     period = period_name(date, ranked[0].frequency)
     return Bulletin(
@@ -249,12 +244,10 @@ def _typical(regions: Sequence[Standing]) -> Standing:
 
 def _title(total: Standing | None, regions: Sequence[Standing], scope: Scope) -> str:
     first = total or _typical(regions)
-    where = first.label if total or scope.count == 1 else counted(scope.count, "region")
-    where, what = (
-        where and f" for {with_article(where)}",
-        first.unit.name and f": {first.unit.name}",
-    )
-    return f"{first.frequency.capitalize()} bulletin{where}{what}"
+    title = f"{first.frequency.capitalize()} bulletin"
+    if where := first.label if total or scope.is_alone else counted(scope.count, "region"):
+        title += f" for {with_article(where)}"
+    return f"{title}: {first.unit.name}" if first.unit.name else title
 
 
 def _key(regions: Sequence[Standing]) -> Iterator[str]:
@@ -306,7 +299,7 @@ def _doubts(
         for check in region.checks:
             about[check.sentence].append(region.label)
     for sentence, names in about.items():
-        yield f"In {scope.names(names)}: {sentence}" if scope.count > 1 else sentence
+        yield f"In {scope.names(names)}: {sentence}" if not scope.is_alone else sentence
     if not (about or general):
         yield (
             f"None in the figures or searches, but the analyst has {counted(warnings, 'warning')}."

@@ -56,7 +56,7 @@ def changes(total: Standing | None, regions: Sequence[Standing], scope: Scope) -
     earlier = {
         each: each.earlier for each in regions if each.earlier is not None and revision(each)
     }
-    if scope.count == 1 and regions and (said := revision(regions[0])):
+    if scope.is_alone and regions and (said := revision(regions[0])):
         yield said
     elif not (earlier or foreseen):
         yield "There is no earlier estimate to check."
@@ -123,7 +123,7 @@ def accuracy(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
 
 def _unchecked(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
     """What stands in for errors where there are no official figures."""
-    if len(regions) == scope.count == 1:
+    if regions and scope.is_alone:
         yield regions[0].nowcast.result.unchecked
     elif regions:
         where = scope.where([each.label for each in regions])

@@ -1,6 +1,6 @@
 """What is happening and where: the headline, and the sentences under it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import get_args
 
 from core.data.notes import counted
@@ -19,7 +19,7 @@ def headline(total: Standing | None, regions: Sequence[Standing], scope: Scope) 
     if not (total and regions):
         return " ".join([*_claims(regions, scope), *_hedges(regions, scope, _HEADLINE_NAMES)])
     said = [f"{total.label}: {_amount(total)}.", own_headline(total)]
-    if high := _names([each for each in regions if each.level in HIGH]):
+    if high := _names(each for each in regions if each.level in HIGH):
         said.append(f"The level is high or very high{scope.where(high, _HEADLINE_NAMES)}.")
     return " ".join([*said, *_hedges(regions, scope, 1)])
 
@@ -39,7 +39,7 @@ def _claims(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
         return
 
     def where(group: Sequence[Standing]) -> str:
-        return scope.where(_names(group), _HEADLINE_NAMES) if scope.count > 1 else ""
+        return scope.among(_names(group), _HEADLINE_NAMES)
 
     if is_old := _age(current):
         yield "Out of date."
@@ -57,7 +57,7 @@ def _claims(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
             yield f"It {verb} out of season, and the {level}."
         else:
             yield f"The {level}."
-    if scope.count == 1 and current[0].is_index:
+    if scope.is_alone and current[0].is_index:
         unusual = ", unusually high for the time of year" * current[0].is_unusual
         yield f"The search index {verb} {current[0].value_text}{unusual}."
     elif high := [each for each in current if each.is_unusual]:
@@ -79,7 +79,7 @@ def _hedges(regions: Sequence[Standing], scope: Scope, most: int) -> Iterator[st
     if len(doubted) > most:
         yield f"The newest figures are in doubt{scope.where(_names(doubted))}."
     else:
-        yield from (f"{e.label}: " * (scope.count > 1) + e.nowcast.hedge for e in doubted)
+        yield from (f"{e.label}: " * (not scope.is_alone) + e.nowcast.hedge for e in doubted)
 
 
 def summary(
@@ -91,19 +91,19 @@ def summary(
     if total:
         yield from _value(total)
         yield from filter(None, [total.outlook_text, total.season_text])
-    if is_alone := scope.count == 1 and not total:
+    if scope.is_alone:
         yield from _value(regions[0])
     if current:
         yield from _levels(current, scope)
         yield from _directions(current, scope)
-        yield from filter(None, [current[0].season_text]) if is_alone else _peaks(current, scope)
-    if stopped := _names([each for each in regions if each.has_stopped]):
+        yield from _peaks(current, scope)
+    if stopped := _names(each for each in regions if each.has_stopped):
         yield f"Reporting seems to have stopped{scope.where(stopped)}."
-    if adrift := _names([each for each in regions if not (each.is_current or each.has_stopped)]):
+    if adrift := _names(each for each in regions if not (each.is_current or each.has_stopped)):
         yield f"The data{scope.where(adrift, link='for')} are too old to judge by."
     if missing:
         yield f"There is no estimate for {scope.names(missing)}."
-    if doubted := _names([each for each in current if each.checks]):
+    if doubted := _names(each for each in current if each.checks):
         yield f"There are doubts about the numbers{scope.where(doubted, link='for')}: see below."
 
 
@@ -118,12 +118,11 @@ def _amount(region: Standing) -> str:
     unit, text = region.unit, "about " * bool(region.estimate) + region.value_text
     if region.is_index:
         return f"a search index of {region.value_text}"
-    if rate := unit.rate(region.value):
-        return f"{text} {unit.name or 'in all'} ({rate} per 100,000 people)"
-    if unit.caption:
-        what = unit.name if unit.unit == "percent" else unit.caption
-        return f"{text} {what}" if unit.is_count else text + f" ({what})" * bool(what)
-    return text
+    if unit.is_count:
+        rate = unit.rate(region.value)
+        return f"{text} {unit.name}".strip() + (rate and f" ({rate} per 100,000 people)")
+    what = unit.name if unit.unit == "percent" else unit.caption
+    return f"{text} ({what})" if what else text
 
 
 def _value(region: Standing) -> Iterator[str]:
@@ -143,24 +142,24 @@ def _value(region: Standing) -> Iterator[str]:
 
 
 def _peaks(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
-    chances = {
-        each.label: season.p_peaked
-        for each in regions
-        if (season := each.nowcast.season) and not season.is_fixed_window
-    }
-    groups = {
-        "has probably passed": [name for name, each in chances.items() if each >= PROBABLE],
-        "is probably still to come": [
-            name for name, each in chances.items() if each <= 1 - PROBABLE
-        ],
-    }
+    if scope.is_alone:
+        yield from filter(None, [regions[0].season_text])
+        return
+    groups: dict[str, list[str]] = {"has probably passed": [], "is probably still to come": []}
+    passed, to_come = groups.values()
+    for region in regions:
+        if (season := region.nowcast.season) and not season.is_fixed_window:
+            if season.p_peaked >= PROBABLE:
+                passed.append(region.label)
+            elif season.p_peaked <= 1 - PROBABLE:
+                to_come.append(region.label)
     if parts := [words + scope.where(names) for words, names in groups.items() if names]:
         yield f"The peak {joined(parts)}."
 
 
 def _levels(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
     first = regions[0]
-    if scope.count == 1:
+    if scope.is_alone:
         if first.level:
             doubt = first.level_doubt and f", though it {first.level_doubt}"
             yield f"Against past seasons, that is a {first.level} level{doubt}."
@@ -172,15 +171,13 @@ def _levels(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
         if parts := [level + scope.where(_names(own)) for level, own in groups.items() if own]:
             level = f"{_softener(regions, 'estimated')}level"
             yield f"For {_period(regions)}, the {level} is {joined(parts)}."
-        if begun := _names([each for each in regions if each.nowcast.in_season]):
+        if begun := _names(each for each in regions if each.nowcast.in_season):
             yield f"The season is under way{scope.where(begun)}."
-        if unusual := _names([each for each in regions if each.is_unusual]):
+        if unusual := _names(each for each in regions if each.is_unusual):
             yield f"Searches are unusually high for the time of year{scope.where(unusual)}."
-        if unsure := _names([each for each in regions if each.may_not_be_high]):
+        if unsure := _names(each for each in regions if each.may_not_be_high):
             yield f"The likely range{scope.where(unsure)} also reaches below the high level."
-    if unknown := _names(
-        [each for each in regions if each.nowcast.result.is_checked and not each.level]
-    ):
+    if unknown := _names(e for e in regions if e.nowcast.result.is_checked and not e.level):
         where = scope.where(unknown)
         yield f"There are too few past seasons to say whether the level{where} is high or low."
 
@@ -188,27 +185,24 @@ def _levels(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
 def _directions(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
     first = regions[0]
     near, far = LAGS[first.frequency]
-    subject = "it is" if scope.count == 1 else "the numbers are"
+    subject = "it is" if scope.is_alone else "the numbers are"
 
     def compared(of: Callable[[Standing], Direction | None], hedge: str) -> str:
-        groups = {word: [e for e in regions if of(e) == key] for key, word in _COMPARED.items()}
-        parts = [
-            hedge + word + (scope.where(_names(own)) if scope.count > 1 else "")
-            for word, own in groups.items()
-            if own
-        ]
+        groups = {
+            word: _names(e for e in regions if of(e) == key) for key, word in _COMPARED.items()
+        }
+        parts = [hedge + word + scope.among(names) for word, names in groups.items() if names]
         return joined(parts) if parts else ""
 
-    steady = _names([each for each in regions if each.direction == "no clear change"])
+    steady = _names(each for each in regions if each.direction == "no clear change")
     if moves := compared(lambda each: each.direction, _softener(regions, "probably")):
-        if scope.count == 1 and first.estimate:
+        if scope.is_alone and first.estimate:
             chance = max(first.chance_of_rise, 1 - first.chance_of_rise)
             moves += f" (a chance of {chance_text(chance)})"
         rest = f" There is no clear change in {counted(len(steady), 'region')}." if steady else ""
         yield f"Compared with {near.words}, {subject} {moves}.{rest}"
     elif steady:
-        where = scope.where(steady) if scope.count > 1 else ""
-        yield f"Compared with {near.words}, there is no clear change{where}."
+        yield f"Compared with {near.words}, there is no clear change{scope.among(steady)}."
     if moves := compared(lambda each: each.longer_direction, "clearly "):
         yield f"Compared with {far.words}, {subject} {moves}."
     if ahead := max((ahead.horizon for each in regions for ahead in each.outlook), default=0):
@@ -233,5 +227,5 @@ def _softener(regions: Sequence[Standing], word: str) -> str:
     return f"{word} " if any(each.estimate for each in regions) else ""
 
 
-def _names(regions: Sequence[Standing]) -> list[str]:
+def _names(regions: Iterable[Standing]) -> list[str]:
     return [each.label for each in regions]

@@ -126,6 +126,15 @@ class Scope:
     """Of the regions, without their total."""
     are_named: bool
     """False for a study without regions, which needs no 'where'."""
+    has_total: bool = False
+
+    @property
+    def is_alone(self) -> bool:
+        return self.count == 1 and not self.has_total
+
+    def among(self, names: Sequence[str], most: int = _MOST_NAMES) -> str:
+        """Like `where`, but nothing for a region that is alone."""
+        return "" if self.is_alone else self.where(names, most)
 
     def names(self, names: Sequence[str], most: int = _MOST_NAMES) -> str:
         if len(names) == self.count > 1:

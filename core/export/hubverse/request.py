@@ -12,10 +12,11 @@ from core.data.notes import listing, quoted
 from core.data.series.places import Places
 from core.data.series.subjects import unit_of
 from core.data.table import Dataset, Frequency
+from core.export.bulletin.standing import newest_date
 from core.export.bulletin.words import NAMELESS
 from core.export.hubverse.settings import ALL, HubSettings
 from core.export.hubverse.targets import Datasets, factor, misfit, with_plain_unit
-from core.export.hubverse.tasks import Choices, Output, Round, Task
+from core.export.hubverse.tasks import Allowed, Output, Round, Task
 from core.metrics.intervals import LEVELS
 from core.nowcast import Nowcast
 from core.support.errors import InputError
@@ -30,7 +31,7 @@ _PLAIN_COLUMNS = "reference_date", "target", "horizon", "target_end_date", "loca
 
 
 @dataclass(frozen=True)
-class Request:
+class HubRequest:
     round: Round
     task: Task
     periods: dict[int, dt.date]
@@ -64,7 +65,7 @@ def open_round(rounds: list[Round], wanted: dt.date | None, today: dt.date) -> R
     raise InputError(f"The hub has no round on {wanted}. The nearest is {nearest}.")
 
 
-def request_of(round: Round, task: Task, datasets: Datasets, settings: HubSettings) -> Request:
+def request_of(round: Round, task: Task, datasets: Datasets, settings: HubSettings) -> HubRequest:
     """For a task that the study fits."""
     first, warnings = next(iter(datasets.values())), list[str]()
     factors = {name: own for name, each in datasets.items() if (own := factor(task, each))}
@@ -76,7 +77,7 @@ def request_of(round: Round, task: Task, datasets: Datasets, settings: HubSettin
     is_dated = task.kind in ("figure", "trend")
     periods = _periods(round, task, first, settings.horizon_zero) if is_dated else {}
     constants = _constants(round, task, settings)
-    return Request(round, task, periods, locations, constants, factors, tuple(warnings))
+    return HubRequest(round, task, periods, locations, constants, factors, tuple(warnings))
 
 
 def check_plain_settings(settings: HubSettings, studies: int) -> None:
@@ -93,13 +94,13 @@ def check_plain_settings(settings: HubSettings, studies: int) -> None:
 
 def plain_round(nowcasts: list[Nowcast], settings: HubSettings) -> Round:
     """FluSight's layout, dated by the newest week with data."""
-    day = settings.reference_date or _saturday(max(map(_newest, nowcasts)))
+    day = settings.reference_date or _saturday(max(map(newest_date, nowcasts)))
     return Round(str(day), _PLAIN_COLUMNS[0], day, day, day, _PLAIN_COLUMNS, ())
 
 
 def plain_request(
     round: Round, target: str | None, found: Mapping[str, Nowcast], settings: HubSettings
-) -> Request:
+) -> HubRequest:
     """With no tasks.json, only the target's own name can say what it is."""
     datasets = with_plain_unit({name: each.result.dataset for name, each in found.items()})
     first = next(iter(datasets.values()))
@@ -115,7 +116,7 @@ def plain_request(
         )
     unit = unit_of(target) if target else "unknown"
     is_whole = (first.unit if unit == "unknown" else unit) == "count"
-    quantiles = Output(Choices(tuple(map(str, LEVELS.tolist()))), is_whole=is_whole)
+    quantiles = Output(Allowed(tuple(map(str, LEVELS.tolist()))), is_whole=is_whole)
     task = Task(target or first.truth_name, {}, {"quantile": quantiles}, unit=unit)
     if problem := misfit(round, task, datasets):
         raise InputError(problem)
@@ -129,13 +130,13 @@ def plain_request(
     warnings = [f"Location {name} is written as 0{name}, as hubs spell it." for name in padded[:1]]
     periods = {(end - round.day).days // 7: end for end in ends}
     constants = {round.column: round.name, "target": task.target}
-    return Request(round, task, periods, locations, constants, factors, tuple(warnings))
+    return HubRequest(round, task, periods, locations, constants, factors, tuple(warnings))
 
 
 def _locations(
     task: Task, regions: Datasets, single: str | None, warnings: list[str]
 ) -> dict[str, str]:
-    codes = task.columns.get("location", Choices()).all
+    codes = task.columns.get("location", Allowed()).all
     if not codes:
         if len(regions) > 1:
             raise InputError("The hub has no locations, so it takes one region.")
@@ -156,13 +157,13 @@ def _locations(
 
 def _periods(round: Round, task: Task, data: Dataset, zero: dt.date | None) -> dict[int, dt.date]:
     """tasks.json lists the horizons and the dates, but not which goes with which."""
-    listed = np.array(task.columns.get("target_end_date", Choices()).all, "M8[D]")
+    listed = np.array(task.columns.get("target_end_date", Allowed()).all, "M8[D]")
     frequency, day = data.frequency, np.array(zero or round.day, "M8[D]")
     anchor = listed[0] if len(listed) else data.ends[0]
     origin = int(period_numbers(day, anchor, frequency))
     if frequency == "weekly" and (late := (day - anchor).astype(int) % 7):
         origin -= 1 if zero or late < _MIDWEEK else 2
-    if horizons := task.columns.get("horizon", Choices()).all:
+    if horizons := task.columns.get("horizon", Allowed()).all:
         numbers = np.array(list(map(int, horizons))) + origin
     else:
         numbers = np.arange(origin, origin + _OPEN_ENDED)
@@ -196,11 +197,6 @@ def _is_wide(found: Mapping[str, Nowcast]) -> bool:
     return any(
         e.result.study.regions and e.result.dataset.truth_name == n for n, e in found.items()
     )
-
-
-def _newest(nowcast: Nowcast) -> dt.date:
-    present = (each.date for each in nowcast.periods if not each.horizon)
-    return max(present, default=nowcast.last_date)
 
 
 def _saturday(end: dt.date) -> dt.date:

@@ -3,13 +3,13 @@
 import datetime as dt
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import NormalDist
 
 import numpy as np
+from scipy.special import ndtri
 
 from core.data.notes import listing, quoted
-from core.export.hubverse.request import Request, period_of
-from core.export.hubverse.tasks import TRENDS, Choices, Output, Task
+from core.export.hubverse.request import HubRequest, period_of
+from core.export.hubverse.tasks import TRENDS, Allowed, Output, Task
 from core.nowcast import Nowcast
 from core.outlook.season import Season
 from core.support.errors import InputError
@@ -30,7 +30,7 @@ _STABLE_COUNT = 10
 
 
 def filled(
-    request: Request, found: Mapping[str, Nowcast], sample_ids: Iterator[int] | None = None
+    request: HubRequest, found: Mapping[str, Nowcast], sample_ids: Iterator[int] | None = None
 ) -> list[Row]:
     """With `sample_ids`, which a file's requests share, it adds samples."""
     task, rows = request.task, list[Row]()
@@ -54,14 +54,14 @@ def filled(
                 values += ((None, *e) for e in _quantile_outputs(task, season.peak_size, scale))
         shared: Row = {"location": request.locations[region], **request.constants}
         for ahead, kind, name, value in values:
-            row = shared | {"output_type": kind, "output_type_id": name, "value": value}
+            row: Row = {**shared, "output_type": kind, "output_type_id": name, "value": value}
             if ahead is not None:
                 row |= {"horizon": ahead, "target_end_date": str(request.periods[ahead])}
             rows.append(row)
     return rows
 
 
-def why_empty(request: Request, found: Mapping[str, Nowcast]) -> str:
+def why_empty(request: HubRequest, found: Mapping[str, Nowcast]) -> str:
     """Why `filled` has given no rows."""
     target, days = quoted(request.task.target), request.periods.values()
     if not days and any(each.season for each in found.values()):
@@ -73,7 +73,7 @@ def why_empty(request: Request, found: Mapping[str, Nowcast]) -> str:
     )
 
 
-def samples_obstacle(request: Request, found: Mapping[str, Nowcast]) -> str:
+def samples_obstacle(request: HubRequest, found: Mapping[str, Nowcast]) -> str:
     """Why the task's samples cannot be written, or nothing."""
     output, target = request.task.outputs["sample"], quoted(request.task.target)
     drawn = min((len(e.season.paths) for e in found.values() if e.season), default=0)
@@ -91,9 +91,9 @@ def _row(nowcast: Nowcast, day: dt.date) -> int:
     return period_of(day, dataset.ends[0], dataset.frequency)
 
 
-def _quantiles(request: Request, nowcast: Nowcast) -> dict[int, dict[float, float]]:
+def _quantiles(request: HubRequest, nowcast: Nowcast) -> dict[int, dict[float, float]]:
     """By horizon. A period with its official figure is left out, unless the hub requires it."""
-    required = request.task.columns.get("horizon", Choices()).required
+    required = request.task.columns.get("horizon", Allowed()).required
     estimates, truth = {e.row: e.quantiles for e in nowcast.periods}, nowcast.result.dataset.truth
     found = {}
     for horizon, end in request.periods.items():
@@ -131,7 +131,7 @@ def _quantile_outputs(
 
 
 def _samples(
-    request: Request, nowcast: Nowcast, horizons: list[int], scale: float, ids: Iterator[int]
+    request: HubRequest, nowcast: Nowcast, horizons: list[int], scale: float, ids: Iterator[int]
 ) -> Iterator[_Value]:
     task, output = request.task, request.task.outputs["sample"]
     columns = [_paths_at(nowcast, request.periods[horizon]) for horizon in horizons]
@@ -145,7 +145,7 @@ def _samples(
             yield horizon, "sample", name, _written(task, output, value, median)
 
 
-def _trend(request: Request, nowcast: Nowcast, scale: float) -> Iterator[_Value]:
+def _trend(request: HubRequest, nowcast: Nowcast, scale: float) -> Iterator[_Value]:
     """The chance of each category of change from the week before the round's date."""
     before = _paths_at(nowcast, request.round.day - dt.timedelta(7))
     people = nowcast.result.dataset.place.population or np.nan
@@ -193,11 +193,8 @@ def _most(task: Task, output: Output) -> float:
 
 def _at_levels(quantiles: dict[float, float], levels: list[float]) -> list[float]:
     """Between and beyond our own levels, as if on normal probability paper."""
-    far = [_FURTHEST_LEVEL, 1 - _FURTHEST_LEVEL]
-    ours, wanted, edges = (
-        np.array([NormalDist().inv_cdf(level) for level in np.clip(each, far[0], far[1])])
-        for each in (list(quantiles), levels, far)
-    )
+    far = _FURTHEST_LEVEL, 1 - _FURTHEST_LEVEL
+    ours, wanted, edges = (ndtri(np.clip(each, *far)) for each in (list(quantiles), levels, far))
     values = np.array(list(quantiles.values()))
     slopes = (np.diff(values) / np.diff(ours))[[0, -1]]
     low, high = values[[0, -1]] + slopes * (edges - ours[[0, -1]])
@@ -206,7 +203,7 @@ def _at_levels(quantiles: dict[float, float], levels: list[float]) -> list[float
     return list(map(float, found))
 
 
-def check(requests: Sequence[tuple[Request, list[Row]]]) -> None:
+def check(requests: Sequence[tuple[HubRequest, list[Row]]]) -> None:
     """Raise if the hub's tasks.json would not accept these requests' rows as one file."""
     by_task: dict[Task, list[Row]] = {}
     for request, rows in requests:
@@ -242,7 +239,7 @@ def _problems(task: Task, rows: list[Row], round_column: str) -> Iterator[str]:
     for (location, *_), times in keys.items():
         if times > 1:
             yield f"{quoted(task.target)} would have {times} sets of rows for location {location}"
-    for horizon in task.columns.get("horizon", Choices()).required:
+    for horizon in task.columns.get("horizon", Allowed()).required:
         have = {row["location"] for row in rows if str(row.get("horizon")) == horizon}
         if lacking := sorted({str(row["location"]) for row in rows} - have):
             yield f"it requires horizon {horizon} for {listing(lacking)} too"

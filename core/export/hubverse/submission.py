@@ -11,7 +11,7 @@ from core.data.notes import counted, listing
 from core.engine import Engine
 from core.export.hubverse import request as requests
 from core.export.hubverse import rows
-from core.export.hubverse.request import Request
+from core.export.hubverse.request import HubRequest
 from core.export.hubverse.rows import Row
 from core.export.hubverse.settings import ALL, LONGEST_NAME, HubSettings
 from core.export.hubverse.targets import chosen_tasks, left_out, with_plain_unit
@@ -109,7 +109,7 @@ def submission(
     return Submission(round.name, model_id, table, tuple(dict.fromkeys(warnings)), summary)
 
 
-_Plan = tuple[Round, list[tuple[str, Request]], list[str]]
+_Plan = tuple[Round, list[tuple[str, HubRequest]], list[str]]
 """The round, each request with its study's title, and warnings."""
 
 
@@ -167,7 +167,7 @@ def _wants_all(settings: HubSettings) -> bool:
     return ALL in map(str.casefold, settings.target)
 
 
-def _wants_samples(request: Request, settings: HubSettings) -> bool:
+def _wants_samples(request: HubRequest, settings: HubSettings) -> bool:
     outputs = request.task.outputs
     if request.task.kind != "figure" or "sample" not in outputs:
         return False
@@ -175,7 +175,7 @@ def _wants_samples(request: Request, settings: HubSettings) -> bool:
     return is_needed or settings.samples or _wants_all(settings)
 
 
-def _reach(engine: Engine, study: Study, asked: list[Request], monitor: Monitor) -> int:
+def _reach(engine: Engine, study: Study, asked: list[HubRequest], monitor: Monitor) -> int:
     """The periods from the newest data to the hub's last. A peak needs an outlook too."""
     found = each_region(lambda own, watcher: own.archive(study, watcher), engine, study, monitor)
     figures = [archive.dataset.figures for archive in found.found.values()]
@@ -201,12 +201,12 @@ def _horizons(filled: list[Row]) -> list[int]:
     return sorted({int(row["horizon"]) for row in filled if "horizon" in row})
 
 
-def _unreached(request: Request, filled: list[Row]) -> Iterator[str]:
+def _unreached(request: HubRequest, filled: list[Row]) -> Iterator[str]:
     if (written := _horizons(filled)) and (furthest := max(request.periods)) > written[-1]:
         yield f"The hub takes horizons up to {furthest}. Leave out --horizon to fill them."
 
 
-def _summary(request: Request, filled: list[Row]) -> str:
+def _summary(request: HubRequest, filled: list[Row]) -> str:
     said = f"'{request.task.target}' in {counted(len({r['location'] for r in filled}), 'location')}"
     if any(row["output_type"] == "sample" for row in filled):
         said += ", with samples"

@@ -22,7 +22,7 @@ _ORIGINS = "reference_date", "origin_date", "forecast_date", "nowcast_date"
 
 
 @dataclass(frozen=True)
-class Choices:
+class Allowed:
     """The values of one column, as they are written."""
 
     required: tuple[str, ...] = ()
@@ -37,7 +37,7 @@ class Choices:
 class Output:
     """One output type, such as 'quantile'."""
 
-    ids: Choices
+    ids: Allowed
     is_required: bool = True
     is_whole: bool = False
     least: float = -math.inf
@@ -53,7 +53,7 @@ class Task:
     """One target, with its columns and output types."""
 
     target: str
-    columns: dict[str, Choices]
+    columns: dict[str, Allowed]
     outputs: dict[str, Output]
     kind: TargetKind | None = "figure"
     """None for what flutui does not estimate."""
@@ -114,7 +114,7 @@ def _rounds(part: dict[str, Any]) -> list[Round]:
             for key in ("start", "end")
         )
         own = tuple(
-            t for t in tasks if not column or str(day) in t.columns.get(column, Choices()).all
+            t for t in tasks if not column or str(day) in t.columns.get(column, Allowed()).all
         )
         rounds.append(
             Round(str(day) if is_dated else name, column, day, opens, closes, columns, own)
@@ -126,9 +126,9 @@ def _tasks(group: dict[str, Any]) -> list[Task]:
     ids, types = _get(group, "task_ids", dict), _get(group, "output_type", dict)
     columns = {name: choices for name in ids if (choices := _choices(ids, name)).all}
     outputs = {name: _output(name, _get(types, name, dict)) for name in types}
-    for horizon in columns.get("horizon", Choices()).all:
+    for horizon in columns.get("horizon", Allowed()).all:
         dt.timedelta(int(horizon))
-    for day in columns.get("target_end_date", Choices()).all:
+    for day in columns.get("target_end_date", Allowed()).all:
         dt.date.fromisoformat(day)
     tasks = []
     for about in _objects(group, "target_metadata"):
@@ -159,7 +159,7 @@ def _kind(target: str, is_dated: bool, unit: Unit, outputs: dict[str, Output]) -
 
 
 def _output(name: str, part: dict[str, Any]) -> Output:
-    ids = _choices(part, "output_type_id") if "output_type_id" in part else Choices()
+    ids = _choices(part, "output_type_id") if "output_type_id" in part else Allowed()
     if name == "quantile" and not (ids.all and all(0 <= float(level) <= 1 for level in ids.all)):
         raise ValueError("the quantile levels must be numbers from 0 to 1")
     value = _get(part, "value", dict)
@@ -180,11 +180,11 @@ def _output(name: str, part: dict[str, Any]) -> Output:
     return replace(output, is_required=is_required, samples=samples, separate=separate)
 
 
-def _choices(parent: dict[str, Any], name: str) -> Choices:
+def _choices(parent: dict[str, Any], name: str) -> Allowed:
     lists = [_get(_get(parent, name, dict), key, list, []) for key in ("required", "optional")]
     if not all(isinstance(value, str | int | float) for each in lists for value in each):
         raise ValueError(f"{name!r} must list texts or numbers")
-    return Choices(*(tuple(map(str, each)) for each in lists))
+    return Allowed(*(tuple(map(str, each)) for each in lists))
 
 
 def _objects(parent: Any, key: str) -> list[dict[str, Any]]:
