@@ -55,7 +55,8 @@ def _flat(data: "pd.DataFrame | pd.Series", name: str) -> "pd.DataFrame":
         raise ValueError("its columns have several levels. Stack the regions into the index.")
     index = frame.index
     is_row_numbers = index.names == [None] and pd.api.types.is_integer_dtype(index)
-    frame = frame.reset_index(drop=is_row_numbers)
+    # A copy joins the columns into blocks. Without it, pandas warns of a wide frame.
+    frame = frame.copy().reset_index(drop=is_row_numbers)
     if index.nlevels == 1 and index.name is None and not is_row_numbers:
         frame.columns = ["date", *frame.columns[1:]]
     frame = frame.rename(columns=str)
