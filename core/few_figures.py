@@ -12,7 +12,7 @@ from core.backtest.known import Archive
 from core.backtest.plan import Plan, backtest_plan
 from core.backtest.results import Backtest, Result, Season, Selection
 from core.concepts.knowledge import usual_season
-from core.concepts.ranking import Ranking
+from core.concepts.ranking import Ground, Ranking
 from core.data.dates.seasons import off_season, season_name, season_years
 from core.data.notes import counted
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Columns, Dataset
@@ -62,6 +62,7 @@ class Indexed:
             per_year=PERIODS_PER_YEAR[dataset.frequency],
             values=values[:stop, self.columns].astype(float),
             prior=text_weights(ranking)[1],
+            is_sign=ranking.grounds[self.columns] == Ground.SIGN,
             background=values[:stop, others].astype(float),
             season=usual_season(ranking.concept, self.space.language) if ranking.fits else None,
         )

@@ -45,7 +45,7 @@ CALENDAR, SEASONAL_R = 0.5, 0.5
 correlation with the usual season is this high."""
 BACKGROUND_LEVEL = 0.05
 """Of a usual peak: what the index shows for the queries' floor, as a disease is seldom gone."""
-UNUSUAL_RATIO, UNUSUAL_MARGIN, UNUSUAL_NOISES = 1.3, 0.18, 2.5
+UNUSUAL_RATIO, UNUSUAL_MARGIN, UNUSUAL_NOISES = 1.3, 0.18, 3.5
 """Unusual is this many times the usual level, plus this share of a peak or of the noise."""
 
 
@@ -59,6 +59,8 @@ class Searches:
     """(periods, queries), raw, with NaN for a gap."""
     prior: np.ndarray
     """Each query's weight by its text alone."""
+    is_sign: np.ndarray
+    """Whether a query is only a sign of the disease, which other diseases share."""
     background: np.ndarray
     """A sample of the other queries, which shows the traffic that all share."""
     season: UsualSeason | None
@@ -251,6 +253,10 @@ def _weights(searches: Searches, levels: np.ndarray, past: slice) -> tuple[np.nd
         curves = np.array([usual_curve(searches.ends, season, south) for south in (False, True)])
         curve = curves[correlations_or_zero(curves[:, past].T, levels @ weights).argmax()]
         weights *= support(correlations_or_zero(levels, curve[past])) ** 2
+    # Signs hold no more than is trimmed, so that another disease cannot lift the index by them.
+    signs, own = weights[searches.is_sign].sum(), weights[~searches.is_sign].sum()
+    if signs and own:
+        weights[searches.is_sign] *= min(TRIM / (1 - TRIM) * own / signs, 1)
     return weights / weights.sum(), curve
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from core.engine import Engine
 from core.nowcast.estimates import nowcast, nowcast_regions
+from core.study.settings import Study
 from core.support.errors import InputError
 from tests.simulated import FLU, NAMES, simulate
 
@@ -106,3 +107,16 @@ def test_a_region_with_no_figures_borrows(study, is_count):
     assert found["Iowa"].estimates[-1].estimate == pytest.approx(truth["Iowa"].iloc[PEAK], rel=0.2)
     assert "borrowed from 2 other regions" in found["Iowa"].result.unchecked
     assert len(found["Ohio"].outlook) == 1
+
+
+@pytest.mark.hub
+@pytest.mark.parametrize("floor", [0, 3])
+def test_a_rare_diseases_outbreak_shows_above_the_signs_that_it_shares(default_model, floor):
+    rng, outbreak = np.random.default_rng(0), 90 * np.exp(-0.5 * ((np.arange(208) - 200) / 4) ** 2)
+    own = ["measles", "measles symptoms", "measles treatment", "measles contagious"]
+    signs = ["rash", "cough", "high fever", "runny nose", "red eyes"]
+    values = np.hstack([rng.poisson(floor + outbreak[:, None], (208, 4)), DATA.values[:, :5]])
+    queries = pd.DataFrame(values, pd.Index(DATA.ends, name="week ending"), own + signs)
+    index = Engine().run(Study(queries=queries, positive="measles")).index
+    assert index.level[200] > 5 * np.nanmax(index.level[52:185])
+    assert index.unusual[195:205].all() and index.unusual[:185].sum() <= 3

@@ -19,9 +19,9 @@ PEAK = 260 + DATA.truth[260:].argmax()
 
 def index_of(values, season=WINTER, ends=DATA.ends, per_year=52.18, background=None):
     background = np.zeros((len(values), 0)) if background is None else background
-    prior = np.ones(values.shape[1])
+    prior, is_sign = np.ones(values.shape[1]), np.zeros(values.shape[1], dtype=bool)
     return SearchIndex.of(
-        Searches(ends[: len(values)], per_year, values, prior, background, season)
+        Searches(ends[: len(values)], per_year, values, prior, is_sign, background, season)
     )
 
 
