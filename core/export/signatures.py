@@ -20,7 +20,7 @@ _STARTS = {
     "nowcast": (
         rb"date,truth,estimate,lower,upper,change,intensity,spiking_query[,\n]",
         rb"date,query,contribution,percent\n",
-        rb"part,adds\nlast figure,",
+        rb"part,adds\n",
         rb"peak_date_lower,peak_date,peak_date_upper,peak_size_lower,",
         rb"reference_date,target,horizon,target_end_date,location,output_type,output_type_id,value",
         rb"(?s:.*)\n(<footer>)?Bulletin made by flutui ",
