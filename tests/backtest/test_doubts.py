@@ -1,5 +1,7 @@
 """A doubtful figure is weighed and named, and a surge is never hidden."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -74,10 +76,21 @@ def test_other_regions_can_contradict_a_rise_or_confirm_it():
     truth[-1] *= 10
     table = Table(weekly(truth).ends, "weekly", tuple("abcde"), others)
     assert doubt_about(truth).is_believed
-    assert not doubt_about(truth, others=table).is_believed
+    assert not doubt_about(truth, others=lambda: table).is_believed
     others[-1] *= 10
     confirmed = doubt_about(truth, others=lambda: table)
     assert not confirmed or confirmed.is_believed
+
+
+def test_a_signal_can_contradict_a_rise_or_confirm_it():
+    truth = simulate().truth[:RISING]
+    visits = truth[:, None] * np.random.default_rng(1).lognormal(0, 0.1, (RISING, 1))
+    truth[-1] *= 10
+    signal = Table(weekly(truth).ends, "weekly", ("visits",), visits)
+    dataset = replace(weekly(truth), signals=(signal,))
+    assert not Archive(dataset, TimingSettings()).doubt.is_believed
+    visits[-1] *= 10
+    assert not len(Archive(dataset, TimingSettings()).pending)
 
 
 def test_the_next_figure_shows_which_of_two_was_odd():
@@ -241,5 +254,5 @@ def test_figures_after_or_before_the_queries_are_checked_too(tmp_path, row):
     data.truth[row] = 0
     engine, study = Engine(), data.study(tmp_path)
     archive, result = engine.archive(study), engine.latest(study)
-    assert np.isnan([archive.whole_truth().values[row], archive.course()[0].values[row]]).all()
+    assert np.isnan([archive.whole_truth().values[row], archive.vintage()[0].values[row]]).all()
     assert str(data.ends[row]) in " ".join(result.warnings + result.notes)

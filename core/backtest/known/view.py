@@ -79,10 +79,12 @@ class Known:
         recent = np.arange(len(self.truth)) > first - PERIODS_PER_YEAR[self.dataset.frequency]
         return np.where(self.skipped & ~recent, np.nan, self.truth)
 
-    def lesson(self, history: History, training: np.ndarray) -> History:
+    def training_history(self, history: History, training: np.ndarray) -> History:
         """What a fit is handed: nothing after its training periods, and no skipped figure."""
         truth = np.where(self.skipped[: len(history.truth)], np.nan, history.truth)
         return replace(history, truth=truth).until(training[-1] + 1)
+
+    lesson = training_history
 
     def queries(self, columns: np.ndarray) -> np.ndarray:
         """These queries' raw values, up to the period being estimated."""
