@@ -54,8 +54,8 @@ class FittedFold:
             return replace(self, filled={})
         stepper = self.fit
         if history.delay > 1:
-            lesson = self.known.lesson(replace(history, delay=1), training)
-            stepper = self.model.fit(lesson, training)
+            one_ahead = self.known.training_history(replace(history, delay=1), training)
+            stepper = self.model.fit(one_ahead, training)
         truth = history.truth.copy()
         truth[revisions.rows], doubts = fill_in(stepper, history, training, revisions)
         filled = dict(zip(revisions.rows.tolist(), doubts.tolist(), strict=True))
@@ -142,7 +142,7 @@ def _fit(
         history = replace(history, worried=worried[columns])
     delays = _signal_delays(known, fold, study) if model.uses_signals else {}
     history = _with_signals(history, known, delays)
-    fit = model.fit(known.lesson(history, fold.training), fold.training)
+    fit = model.fit(known.training_history(history, fold.training), fold.training)
     return FittedFold(
         fold, model, columns, study, fit, fit.warnings, known, history, actions, delays
     ).filled_in()

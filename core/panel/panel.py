@@ -137,7 +137,7 @@ class Snapshot:
         for at, name in enumerate(panel.names):
             if name in self.rows:
                 row = None if self.origin is None else self.rows[name]
-                table, spreads[at] = panel.archives[name].course(row)
+                table, spreads[at] = panel.archives[name].vintage(row)
                 first = int(panel.rows_of(table.ends[:1])[0])
                 values[first : first + len(table.ends), at] = table.values[:, 0]
         return values, spreads
