@@ -18,7 +18,7 @@ from benchmarks.measuring import reference_data
 from core import Engine, Study
 from core.concepts.knowledge import usual_season
 from core.data.dates.seasons import season_years
-from core.index.search_index import SearchIndex, usual_curve
+from core.index.search_index import usual_curve
 from core.nowcast.intensity import onset
 
 ENGINE = Engine(processes=False)
@@ -40,19 +40,23 @@ class Series:
     @cache  # noqa: B019
     def frame(self) -> pd.DataFrame:
         """By week: the truth, the index made without it, and the index's two rivals."""
-        dataset = self.engine.dataset(self.study)
-        queries = pd.DataFrame(dataset.values, dataset.ends, list(dataset.names))
-        blind = self.study.changed(
-            queries=queries.rename_axis("period ending"), truth=None, truth_column=None, regions=()
+        blind = self.study.changed(truth=None, truth_column=None)
+        result, checked = self.engine.review(blind), self.engine.dataset(self.study)
+        dataset, index = result.dataset, result.index
+        assert index
+        season = usual_season(result.ranking.concept, self.engine.space(blind).language)
+        columns = {
+            "index": index.level,
+            "unusual": index.unusual,
+            "obvious": np.nan_to_num(dataset.values[:, dataset.names.index(self.obvious)]),
+            "curve": usual_curve(dataset.ends, season, self.group == "Dengue")
+            if season
+            else np.nan,
+            "season": season_years(dataset.ends, self.study.season_start or "08-01"),
+        }
+        return pd.DataFrame(columns, dataset.ends).assign(
+            truth=pd.Series(checked.truth, checked.ends)
         )
-        result = ENGINE.review(blind)
-        index: SearchIndex = result.index  # type: ignore[assignment]
-        season = usual_season(result.ranking.concept, ENGINE.space(blind).language)
-        curve = usual_curve(dataset.ends, season, self.group == "Dengue") if season else np.nan
-        columns = {"truth": dataset.truth, "index": index.level, "unusual": index.unusual}
-        columns |= {"obvious": queries[self.obvious].fillna(0), "curve": curve}
-        columns["season"] = season_years(dataset.ends, self.study.season_start or "08-01")
-        return pd.DataFrame(columns, dataset.ends)
 
     def seasons(self) -> list[pd.DataFrame]:
         tested = self.frame()[str(self.study.test_from) : str(self.study.test_to or "2100")]
@@ -155,7 +159,7 @@ def flag(every: list[Series]) -> pd.DataFrame:
 def few(every: list[Series]) -> pd.DataFrame:
     """January to May from the 13 figures before, beside the usual curve scaled by the same 13."""
     rows = []
-    for series in (each for each in every if each.group in FIVE):
+    for series in (each for each in every if each.group in FIVE[:3]):
         frame = series.frame()
         for year in {season.index[-1].year for season in series.seasons()}:
             given = frame[: f"{year - 1}-12"].tail(13).dropna(subset="truth")

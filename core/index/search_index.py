@@ -187,7 +187,8 @@ def _yardstick(searches: Searches, row: int) -> Yardstick:
     # The trimmed mean is a weighted sum, so each query has its part in it.
     parts = carry_forward(_trimmed(levels, weights) * np.nan_to_num(levels))
     parts += LAST_WEEK * (parts[np.maximum(np.arange(stop) - searches.week, 0)] - parts)
-    plain = np.maximum(parts.sum(axis=1) + BACKGROUND_LEVEL, 0)
+    # A softplus keeps it above zero, and lets it still move below the floor.
+    plain = BACKGROUND_LEVEL * np.logaddexp2(0, parts.sum(axis=1) / BACKGROUND_LEVEL)
     seasonal = correlations_or_zero(plain[past, None], curve[past])[0]
     tilt = 1 - CALENDAR * np.clip(seasonal / SEASONAL_R, 0, 1) * (1 - curve)
     tilt *= USUAL_PEAK / _usual_peak((plain * tilt)[past], year)
@@ -319,7 +320,8 @@ def _usual_peak(levels: np.ndarray, year: int) -> float:
 def _noise(plain: np.ndarray, past: slice, week: int) -> np.ndarray:
     """From the index's own roughness. As with counts, it grows with the root of the level."""
     roots = np.sqrt(plain + BACKGROUND_LEVEL)
-    return np.asarray(roots * max(2 * np.median(np.abs(_bends(roots[past], week))), 0.01))
+    roughness = 2 * np.median(np.abs(_bends(roots[past], week)))
+    return np.asarray(np.hypot(roots * roughness, BACKGROUND_LEVEL / 2))
 
 
 def _usual_levels(plain: np.ndarray, per_year: float) -> np.ndarray:
