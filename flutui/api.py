@@ -111,9 +111,13 @@ def backtest(
     study = _study(queries, truth, signals, settings)
     regional = Regional({}, {}, ()) if study.tests_only_outlook else run_regions(_engine(), study)
     results = regional.found
-    estimates = [_stacked(results, lambda each: tables.estimates_table(each, each.scored))]
+    estimates = [
+        _stacked(results, lambda each: tables.estimates_table(each, tables.tested_rows(each)))
+    ]
     estimates[0]["horizon"] = 0
-    scored = {name: each.backtest.table_of(each.scored) for name, each in results.items()}
+    scored = {
+        name: each.backtest.table_of(tables.tested_rows(each)) for name, each in results.items()
+    }
     summaries = [verdict(each) for each in results.values()] if len(results) == 1 else []
     warnings = regional_warnings(regional, lambda each: each.warnings)
     quantiles, outlook_metrics = [_quantiles(scored)], pd.DataFrame()
