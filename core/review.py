@@ -1,6 +1,7 @@
 """The outlook's backtest: each round from what was known on its day, scored by horizon."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,13 +16,16 @@ from core.forecast.rolling import rolling_origin
 from core.forecast_table import ForecastTable
 from core.metrics.intervals import weighted_interval_score
 from core.metrics.scores import Metrics, score
-from core.panel.panel import Panel, summed_region
+from core.outlook.season import PeakScore, Season
+from core.panel.panel import Panel, Snapshot, summed_region
 from core.regions import each_region
 from core.study.settings import NOWCAST_MODEL, Study
 from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor
 
-_MOST_ROUNDS = 160
+_MOST_ROUNDS, _MOST_PEAK_ROUNDS = 160, 24
+_PEAK_SETTLED = 0.9
+"""Once a peak has passed with this chance, forecasts of it are too easy to be worth scoring."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +37,13 @@ class Review:
     warnings: tuple[str, ...]
     without: Mapping[str, "Review"]
     """The same backtest without each signal."""
+    peaks: tuple[PeakScore, ...]
+    """For the seasons that have ended, from each region in some of the rounds."""
+
+    @property
+    def peak_score(self) -> PeakScore | None:
+        """The mean of `peaks`."""
+        return PeakScore(*np.mean(self.peaks, axis=0).tolist()) if self.peaks else None
 
     def of(self, model: str = NOWCAST_MODEL, horizon: int | None = None) -> "Review":
         """One model's rows, at all horizons unless one is given."""
@@ -50,6 +61,25 @@ class Review:
     @property
     def horizons(self) -> list[int]:
         return np.unique(self.table.horizon).tolist()
+
+
+class _WithSeasons(WithBaselines):
+    """It also keeps the seasons that were forecast in some of the rounds."""
+
+    def __init__(self, outlook: OutlookForecaster, rounds: list[np.datetime64]) -> None:
+        super().__init__(outlook)
+        self._rounds = rounds[:: math.ceil(len(rounds) / _MOST_PEAK_ROUNDS) or 1]
+        self.seasons: list[tuple[str, Season]] = []
+
+    def predict(self, snapshot: Snapshot) -> ForecastTable:
+        if snapshot.origin in self._rounds:
+            found = self._outlook.seasons(snapshot, {}).items()
+            self.seasons += [
+                (name, replace(each, paths=each.paths[:0].copy()))
+                for name, each in found
+                if each.p_peaked < _PEAK_SETTLED
+            ]
+        return super().predict(snapshot)
 
 
 def review(engine: Engine, study: Study, monitor: Monitor = SILENT) -> Review:
@@ -76,7 +106,8 @@ def _replayed(engine: Engine, study: Study, monitor: Monitor) -> Review:
     panel = outlook_panel(archives, study, summed_region(engine.regions(study, monitor)), monitor)
     nowcasts = {name: backtest for name, (_, backtest) in found.items() if backtest}
     outlook = OutlookForecaster(panel, study, nowcasts)
-    forecaster, rounds = WithBaselines(outlook), _rounds(panel, study)
+    rounds = _rounds(panel, study)
+    forecaster = _WithSeasons(outlook, rounds)
     table = rolling_origin(panel, forecaster, rounds, monitor, "Replaying the outlook")
     final = panel.as_of(None).final_figures()
     rows = panel.rows_of(table.date).clip(max=len(final))
@@ -87,7 +118,18 @@ def _replayed(engine: Engine, study: Study, monitor: Monitor) -> Review:
             "The outlook cannot be tested: no test period has a figure before it and one after "
             "it. Bring a longer series, or change --test-from."
         )
-    return Review(table[np.isfinite(truth)], truth[np.isfinite(truth)], outlook.warnings, {})
+    is_known, peaks = np.isfinite(truth), _peak_scores(panel, final[:-1], forecaster.seasons)
+    return Review(table[is_known], truth[is_known], outlook.warnings, {}, tuple(peaks))
+
+
+def _peak_scores(
+    panel: Panel, final: np.ndarray, seasons: list[tuple[str, Season]]
+) -> Iterator[PeakScore]:
+    newest = np.flatnonzero(np.isfinite(final).any(axis=1))[-1]
+    for name, season in seasons:
+        rows = panel.rows_of(np.array(list(season.peak_week), "M8[D]"))
+        if rows[-1] <= newest and np.isfinite(figures := final[rows, panel.columns[name]]).any():
+            yield season.score(figures)
 
 
 def _rounds(panel: Panel, study: Study) -> list[np.datetime64]:

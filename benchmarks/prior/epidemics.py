@@ -38,7 +38,7 @@ def _drift(random: Generator, weeks: int, columns: int, memory: float) -> np.nda
 
 def _waves(random: Generator, weeks: int, regions: int) -> np.ndarray:
     """Waves that grow and fade exponentially: once a year, twice a year, or at no set time."""
-    kind = random.choice(["yearly", "twice", "irregular"], p=[0.6, 0.22, 0.18])
+    kind = random.choice(["yearly", "twice", "irregular"], p=[0.5, 0.33, 0.17])
     spacing = {"yearly": WEEKS_PER_YEAR, "twice": WEEKS_PER_YEAR / 2}.get(kind)
     jitter = random.uniform(0.5, 6)
     if spacing is None:

@@ -26,7 +26,7 @@ from core.outlook.prior import OUTPUT_UNIT, WEIGHTS, Prior, ordered
 from core.outlook.sources import Source
 from core.support.threads import one_thread
 
-PANELS, TASKS_PER_PANEL = 5000, 200
+PANELS, TASKS_PER_PANEL = 6000, 200
 REAL_SHARE, MONTHLY_SHARE, SHORT_SHARE = 0.25, 0.1, 0.25
 HIDDEN, EPOCHS, BATCH = (128, 128), 5, 512
 LEARNING_RATE, WEIGHT_DECAY = 3e-3, 0.3

@@ -7,6 +7,7 @@ import numpy as np
 
 from core.backtest.assessment import BASELINE_LABELS
 from core.data.dates.written import with_week_starts
+from core.data.notes import counted
 from core.review import Review
 from core.support.text import Rows
 
@@ -32,10 +33,17 @@ def review_verdict(review: Review) -> str:
     ours = review.metrics()
     best, name = min((review.metrics(name).wis, label) for name, label in _BASELINES.items())
     share = f"{ours.wis / best:.2f} times" if best else "no less than"
-    return (
+    verdict = (
         f"The outlook's weighted interval score was {share} that of the {name}, the better "
         f"baseline. Its 90% interval held {ours.coverage:.0%} of the time."
     )
+    if peak := review.peak_score:
+        verdict += (
+            f" In {counted(len(review.peaks), 'forecast')} of a peak, the 90% range held its size "
+            f"{peak.size_coverage:.0%} of the time, with a score of {peak.size_wis:.4g}. Its date, "
+            f"give or take one period, had a mean chance of {peak.near_peak_week:.0%}."
+        )
+    return verdict
 
 
 def review_document(review: Review) -> dict[str, Any]:
@@ -48,7 +56,9 @@ def review_document(review: Review) -> dict[str, Any]:
             "baselines": {name: asdict(each) for name, each in rivals.items()},
         }
 
+    peak = review.peak_score
     return scores(None) | {
+        "season": peak and {"n": len(review.peaks), **peak._asdict()},
         "horizons": [{"horizon": each} | scores(each) for each in review.horizons],
         "verdict": review_verdict(review),
         "warnings": review.warnings,

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtr
 
 from core.backtest.known import Archive
 from core.backtest.known.catching_up import MOST_BEHIND
@@ -14,12 +13,13 @@ from core.data.dates.periods import period_ends
 from core.data.notes import counted
 from core.data.series.regions import load_regions
 from core.data.settings import DataSettings
-from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR
+from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Frequency
 from core.forecast_table import ForecastTable
 from core.metrics.intervals import MEDIAN, chance_above
 from core.outlook.observations import Observations, last_known_rows
 from core.outlook.pooled import PooledModel
-from core.outlook.season import Season, Standing, seasons_ahead
+from core.outlook.season import Season, SeasonWindow
+from core.outlook.weekdays import WEEK
 from core.panel.panel import Panel, Snapshot
 from core.regressors.filling import are_counts
 from core.study.settings import NOWCAST_MODEL, Study
@@ -28,6 +28,8 @@ from core.support.errors import InputError
 from core.support.progress import Monitor
 
 _SIGMAS_IN_90 = 1.645
+_SHARED_ERROR = 0.35
+"""A change's spread is that of its period, over this power of the distance."""
 _FURTHEST = 4
 """Periods, where that is more than the year which is otherwise the limit."""
 
@@ -68,54 +70,54 @@ class OutlookForecaster:
 
     def predict(self, snapshot: Snapshot) -> ForecastTable:
         """All regions end on the same date. The periods that only one lacks have horizon 0."""
-        observed, horizon = self.start.observed, self._study.horizon
-        behind = observed.newest.max() - observed.newest
-        found = self._model.predict(observed, horizon + int(behind.max()), self.start.bounds)
-        tables = []
-        for at, name in enumerate(self.start.names):
-            archive, steps = self._panel.archives[name], np.arange(1, behind[at] + horizon + 1)
-            end = self._panel.own_end(name, observed.ends[observed.newest[at]])
-            ends = period_ends(steps, end, observed.frequency)
-            learned, p_rise = found.quantiles[at, : len(steps)], found.p_rise[at, : len(steps)]
-            quantiles = archive.weighed(learned, ends) if snapshot.origin is None else learned
-            is_moved = (quantiles != learned).any(axis=1)
-            quantiles = np.minimum(quantiles, snapshot.region(name).ceiling)
-            # A lower bound of 0.2 cases would leave out the zeros that it means to hold.
-            if are_counts(archive.reported[: snapshot.rows[name] + 1]):
-                quantiles = quantiles.round()
-            before = np.append(observed.target[observed.newest[at], at], quantiles[:-1, MEDIAN])
-            for step in np.flatnonzero(is_moved):
-                p_rise[step] = chance_above(quantiles[step], before[step])
-            table = ForecastTable.of(
-                quantiles,
-                region=name,
-                origin=period_ends(behind[[at]], end, observed.frequency),
-                date=ends,
-                horizon=np.maximum(steps - behind[at], 0),
-                model=NOWCAST_MODEL,
-                estimate=quantiles[:, MEDIAN],
-                before=before,
-                p_rise=p_rise,
-            )
-            tables.append(table)
-        return self._coherent(snapshot, ForecastTable.joined(tables))
+        return self._table(snapshot, self._study.horizon)
 
     def seasons(self, snapshot: Snapshot, highs: Mapping[str, float | None]) -> dict[str, Season]:
         """After `fit`. `highs` is where each region's intensity 'high' begins."""
         start, study = self.start, self._study
-        standings = [
-            Standing(
-                int(nowcasts),
-                highs[name],
-                snapshot.region(name).ceiling,
-                are_counts(self._panel.archives[name].reported),
+        window = SeasonWindow.of(start.observed, study.horizon, study.season_start)
+        tables = self._table(snapshot, window.horizon).by_region(start.names)
+        return {
+            name: window.season(
+                at, tables[name].quantiles, start.bounds[at], start.nowcasts[at], highs.get(name)
             )
-            for name, nowcasts in zip(start.names, start.nowcasts, strict=True)
-        ]
-        found = seasons_ahead(
-            self._model, start.observed, standings, start.bounds, study.horizon, study.season_start
-        )
-        return {name: each for name, each in zip(start.names, found, strict=True) if each}
+            for at, name in enumerate(start.names)
+        }
+
+    def _table(self, snapshot: Snapshot, horizon: int) -> ForecastTable:
+        panel, start, observed = self._panel, self.start, self.start.observed
+        behind = observed.newest.max() - observed.newest
+        learned = self._model.predict(observed, horizon + int(behind.max()), start.bounds)
+        ends, quantiles = {}, {}
+        for at, (name, row) in enumerate(zip(start.names, observed.newest, strict=True)):
+            end, count = panel.own_end(name, observed.ends[row]), behind[at] + horizon
+            ends[name] = period_ends(np.arange(count + 1), end, observed.frequency)
+            quantiles[name] = np.minimum(learned[at, :count], snapshot.region(name).ceiling)
+            if snapshot.origin is None:
+                quantiles[name] = panel.archives[name].weighed(quantiles[name], ends[name][1:])
+        if panel.total in quantiles:
+            quantiles[panel.total] = self._total(snapshot, quantiles, horizon)
+
+        tables, newest = [], observed.target[observed.newest, np.arange(len(behind))]
+        for at, (name, own) in enumerate(quantiles.items()):
+            # A lower bound of 0.2 cases would leave out the zeros that it means to hold.
+            if is_count := are_counts(panel.archives[name].reported[: snapshot.rows[name] + 1]):
+                own = own.round()
+            before = np.append(newest[at], own[:-1, MEDIAN])
+            table = ForecastTable.of(
+                own,
+                region=name,
+                origin=ends[name][[behind[at]]],
+                date=ends[name][1:],
+                horizon=np.maximum(np.arange(1, len(own) + 1) - behind[at], 0),
+                model=NOWCAST_MODEL,
+                estimate=own[:, MEDIAN],
+                before=before,
+                # A count rises only by a whole case.
+                p_rise=_chances_of_rising(own, before + is_count / 2, observed.frequency),
+            )
+            tables.append(table)
+        return ForecastTable.joined(tables)
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -172,23 +174,27 @@ class OutlookForecaster:
             problems,
         )
 
-    def _coherent(self, snapshot: Snapshot, table: ForecastTable) -> ForecastTable:
-        """A total's quantiles are scaled so that its median is the sum of its parts'."""
-        panel = self._panel
-        if panel.total not in self.start.names:
-            return table
-        rows, is_total = panel.rows_of(table.date), table.region == panel.total
-        estimates = np.full((rows.max() + 1, len(panel.names)), np.nan)
-        estimates[rows, [panel.columns[name] for name in table.region]] = table.estimate
-        sums, own = snapshot.sum_of_parts(estimates)[rows[is_total]].round(), table[is_total]
-        quantiles = (own.quantiles + 1) * ((sums + 1) / (own.estimate + 1))[:, None] - 1
-        before = np.append(own.before[0], sums[:-1])
-        # Each period's change is as unsure as the first period is.
-        spread = (own.upper[0] - own.lower[0] + 1) / (2 * _SIGMAS_IN_90) / (own.estimate[0] + 1)
-        p_rise = ndtr(np.log((sums + 1) / (before + 1)) / spread)
-        own = replace(own, p_rise=p_rise)
-        own = replace(own, quantiles=quantiles.clip(0).round(), estimate=sums, before=before)
-        return ForecastTable.joined([table[~is_total], own])
+    def _total(
+        self, snapshot: Snapshot, quantiles: Mapping[str, np.ndarray], horizon: int
+    ) -> np.ndarray:
+        """The total's quantiles, scaled so that its median is the sum of its parts'."""
+        panel, observed = self._panel, self.start.observed
+        stop = panel.rows_of(observed.ends[[observed.newest.max()]])[0] + horizon + 1
+        medians = np.full((stop, len(panel.names)), np.nan)
+        for name, each in quantiles.items():
+            medians[-len(each) :, panel.columns[name]] = each[:, MEDIAN].round()
+        own = quantiles[str(panel.total)] + 1
+        sums = snapshot.sum_of_parts(medians)[-len(own) :, None] + 1
+        return np.maximum(own * sums / own[:, [MEDIAN]] - 1, 0)
+
+
+def _chances_of_rising(
+    quantiles: np.ndarray, before: np.ndarray, frequency: Frequency
+) -> list[float]:
+    """Later periods share most of their error with the one before, so their change is surer."""
+    steps = np.arange(1, len(before) + 1) / (WEEK if frequency == "daily" else 1)
+    medians, kept = quantiles[:, [MEDIAN]], np.maximum(steps, 1)[:, None] ** -_SHARED_ERROR
+    return list(map(chance_above, medians + kept * (quantiles - medians), before))
 
 
 def outlook_panel(

@@ -20,8 +20,6 @@ LEARNED_STEPS = np.array([1, 2, 3, 4])
 """The distances that corrections are learned at. They never depend on the horizon asked for."""
 MOST_EXAMPLES = 12_000
 """From each source. More were no more accurate: the regions of one week tell much the same."""
-_REGIONS_WORTH = 0.3
-"""Regions move together, so a period with n of them is only n to this power times the evidence."""
 _FOLDS = 4
 _KNOTS = 52
 """The calendar has a smooth part, and one for each week, as holidays turn an epidemic sharply."""
@@ -84,8 +82,8 @@ class Examples:
     def of(cls, prior: Prior, predictors: Predictors, count: int) -> Self:
         """From a sample of about `count` tasks at most."""
         tasks, stands_for = predictors.sample(LEARNED_STEPS, count, np.random.default_rng(0))
-        guesses, regions = Guesses.of(prior, predictors, tasks), predictors.known.sum(axis=1)
-        evidence = stands_for * regions[tasks.rows] ** (_REGIONS_WORTH - 1.0) / len(LEARNED_STEPS)
+        guesses = Guesses.of(prior, predictors, tasks)
+        evidence = stands_for * predictors.worth[tasks.rows] / len(LEARNED_STEPS)
         evidence *= predictors.level[tasks.origins]
         return cls(guesses, predictors.changes(tasks) - guesses.median, evidence)
 

@@ -8,42 +8,29 @@ that are left set its spread.
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from scipy.special import ndtri
 
 from core.data.table import DAY
-from core.metrics.intervals import LEVELS, LOWER, MEDIAN, UPPER, chance_above
+from core.metrics.intervals import LEVELS, LOWER, MEDIAN, UPPER
 from core.outlook.corrections import LEARNED_STEPS, MOST_EXAMPLES, Examples, Guesses
-from core.outlook.observations import Observations, are_mostly_whole, ratio
+from core.outlook.observations import Observations
 from core.outlook.predictors import Predictors, Tasks, scaled
 from core.outlook.prior import built_in
 from core.outlook.signal_fit import SignalFit, relevance
 from core.outlook.sources import HEMISPHERES, sources
 from core.outlook.weekdays import WEEK, Weekdays, in_weeks
 
-_SEASONS_PRECISION = 5.0
-"""How firmly a source's expected weight is held. One season says little of the next."""
-_SIGNAL_WEIGHT, _SIGNAL_PRECISION = 0.7, 0.1
-"""What a signal's news is expected to count for, and how firmly that is held."""
+_SEASONS_PRECISION, _SIGNAL_PRECISION = 5.0, 1.0
+"""How firmly the expected weights are held. One season says little of the next."""
 _SPREADS, _USUAL_SPREAD, _SPREAD_DOUBT = np.linspace(-0.7, 1, 18), 0.15, 0.15
 """In logs: the factors that the prior's spread may need, and their mean and standard deviation
 before any evidence. Real series surprise it more than simulated ones do."""
 _SPREAD_EVIDENCE = 10
-_CHANGE_GROWTH = 0.3
-"""A period's change is as unsure as the first's, times this power of its distance."""
 _CARRIED = 1.2
 """An error in the newest value is carried into every later period, and grows as a trend."""
-
-
-class Predictions(NamedTuple):
-    """Step 1 is the period after each region's own newest value."""
-
-    quantiles: np.ndarray
-    """(regions, steps, levels)."""
-    p_rise: np.ndarray
-    """(regions, steps): the chance of being above the period before."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +58,6 @@ class PooledModel:
         own = Examples.of(prior, target, MOST_EXAMPLES)
         terms = {shift: own.guesses.terms(shift) for shift in HEMISPHERES}
 
-        chances = {name: relevance(each, own) for name, each in signals.items()}
         found = sources(prior, observed, own, terms[0], signals, related)
         corrections = np.column_stack(
             [
@@ -94,9 +80,11 @@ class PooledModel:
             fits, columns = zip(
                 *(SignalFit.of(prior, own, each, nowcast) for each in signals.values()), strict=True
             )
-            relevant = np.array(list(chances.values()))
+            # Relevance counts half in a correction's size and half in its expected weight, so that
+            # a useless signal can neither win a large weight by luck nor dilute a useful one.
+            relevant = np.sqrt([relevance(each, target) for each in signals.values()])
             corrections = np.column_stack(columns) * relevant
-            shares = own.stacked(corrections, [_SIGNAL_WEIGHT] * len(fits), _SIGNAL_PRECISION)
+            shares = own.stacked(corrections, relevant.tolist(), _SIGNAL_PRECISION)
             own = replace(own, errors=own.errors - corrections @ shares)
             fitted = dict(zip(signals, fits, strict=True))
             weights |= zip(signals, (shares * relevant).tolist(), strict=True)
@@ -104,27 +92,11 @@ class PooledModel:
 
     def predict(
         self, observed: Observations, steps: int, newest_bounds: np.ndarray | None = None
-    ) -> Predictions:
-        """`newest_bounds` is (regions, 2): the 90% interval of each region's newest value."""
-        quantiles = self.quantiles(observed, steps, newest_bounds)
-        regions = np.arange(len(quantiles))
-        medians = np.column_stack(
-            [observed.target[observed.newest, regions], quantiles[..., MEDIAN]]
-        )
-        floor, first = observed.floor[:, None], quantiles[:, :1] - quantiles[:, :1, [MEDIAN]]
-        by_level = ratio(medians[:, 1:] - floor, medians[:, [1]] - floor).clip(0.2, 5) ** 0.75
-        weeks = np.arange(1, steps + 1) / (WEEK if observed.frequency == "daily" else 1)
-        growth = by_level * np.maximum(weeks, 1) ** _CHANGE_GROWTH
-        changes = np.diff(medians)[..., None] + first * growth[..., None]
-        # A count rises only by a whole case.
-        changes -= 0.5 * are_mostly_whole(observed.target)
-        p_rise = [chance_above(each, 0) for each in changes.reshape(-1, len(LEVELS))]
-        return Predictions(quantiles, np.reshape(p_rise, changes.shape[:2]))
-
-    def quantiles(
-        self, observed: Observations, steps: int, newest_bounds: np.ndarray | None = None
     ) -> np.ndarray:
-        """As in `Predictions`."""
+        """(regions, steps, levels), from the period after each region's own newest value.
+
+        `newest_bounds` is (regions, 2): the 90% interval of that value.
+        """
         newest = observed.target[observed.newest, np.arange(observed.target.shape[1])]
         doubt = np.zeros((len(newest), 2))
         if newest_bounds is not None:

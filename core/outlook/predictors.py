@@ -35,6 +35,8 @@ _LEAST_NOISE = 0.01
 _SIZES = "noise", "usual noise", "all: noise", "usual pace", "count noise"
 """These are also read as logs, since the spread of a forecast is in proportion to them."""
 _PAST_YEARS = 6
+_REGIONS_WORTH = 0.3
+"""Regions move together, so a period with n of them is only n to this power times the evidence."""
 _GROWTH = 0.6
 """Changes grow about as this power of the distance. They are divided by it, to be alike."""
 _MOST_CHANGE = 1.0
@@ -63,7 +65,7 @@ class Tasks(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Predictors:
-    """Arrays are (periods, regions). No known row is read from anything after it."""
+    """Arrays are (periods, regions). Later figures reach a row only through the regions' units."""
 
     MIDDLE_LEVEL: ClassVar = 0.7
 
@@ -106,6 +108,11 @@ class Predictors:
     def history(self) -> float:
         """How many years have figures."""
         return float(self.known.any(axis=1).sum() / self.per_year)
+
+    @property
+    def worth(self) -> np.ndarray:
+        """For each period, the share of an independent observation that one region's figure is."""
+        return np.maximum(self.known.sum(axis=1), 1) ** (_REGIONS_WORTH - 1)
 
     def mean(self, values: np.ndarray) -> np.ndarray:
         """Over the regions that have a figure in each row."""

@@ -1,18 +1,18 @@
 """The season ahead: joint paths to its end, and what they say of its peak."""
 
 import datetime as dt
-from collections.abc import Sequence
+import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import lru_cache
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import ndtri
 
 from core.data.dates.periods import period_ends
 from core.data.dates.seasons import off_season, season_years
-from core.metrics.intervals import LEVELS, UPPER
+from core.metrics.intervals import LEVELS, LOWER, UPPER, weighted_interval_score
 from core.outlook.observations import Observations, harmonics, interpolated
-from core.outlook.pooled import PooledModel
 from core.outlook.predictors import typical_figures
 
 SAMPLES = 400
@@ -22,8 +22,16 @@ _LEAST_YEARS, _LEAST_YEARLY_SHARE = 1.5, 0.25
 """A yearly cycle is believed when it spans this long and explains this share of the variance."""
 _MOST_SECOND_PEAK = 0.25
 """As a share of the usual year's range: a second peak that stands out more is another season."""
-_MEMORY_WEEKS, _MEMORY_GROWTH = 12.0, 0.35
+_MEMORY_WEEKS, _MEMORY_GROWTH = 20.0, 0.35
 """Errors k weeks apart correlate as exp(-k / the first) * (their horizons' ratio) ** the second."""
+
+
+class PeakScore(NamedTuple):
+    size_wis: float
+    size_coverage: float
+    """Whether, or how often, the 90% range held the peak's size."""
+    near_peak_week: float
+    """The chance that was given to the peak's period and the two beside it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,87 +54,87 @@ class Season:
     """Whether the series has no single yearly season, so that the paths run a fixed distance and
     the peak is the highest figure from the newest one on."""
 
-
-class Standing(NamedTuple):
-    """What one region's season needs besides its values."""
-
-    pending: int = 0
-    """How many of its newest values are nowcasts, or figures that will still be revised."""
-    high: float | None = None
-    """Where the intensity 'high' begins."""
-    ceiling: float = np.inf
-    is_count: bool = False
-
-
-def seasons_ahead(
-    model: PooledModel,
-    observed: Observations,
-    standings: Sequence[Standing],
-    newest_bounds: np.ndarray | None = None,
-    least_steps: int = 1,
-    season_start: str | None = None,
-) -> list[Season | None]:
-    """Each region's, or None for one whose values end before this season.
-
-    The paths join the outlook's own quantiles with a Gaussian copula, so the two agree. They go at
-    least `least_steps` past the newest value of all. A season starts on MM-DD, or at the trough.
-    """
-    newest, year = observed.newest, int(observed.per_year)
-    rows = np.arange(newest.max() + max(year, least_steps) + 2)
-    calendar = period_ends(rows, observed.ends[0], observed.frequency)
-    window, is_fixed = _window(observed, calendar, season_start)
-    stop = max(window.stop, newest.max() + least_steps + 1)
-    is_current = newest >= window.start - is_fixed * (len(window) - 1)
-    steps = stop - 1 - newest[is_current].min()
-    quantiles = model.quantiles(observed, steps, newest_bounds)
-    scores = _normal_scores(steps, observed.per_year)
-    weights = _interpolation(scores[:, 1:])
-
-    def season(region: int, standing: Standing, floor: float) -> Season:
-        values = observed.target[: newest[region] + 1, region]
-        settled = max(len(values) - standing.pending, 0)
-        bounds = values[[-1, -1]] if newest_bounds is None else newest_bounds[region]
-        later = (weights @ quantiles[region][:, :, None])[:, :, 0].T
-        paths = np.hstack([_revised(values[settled:], bounds, scores[:, 0]), later])
-        paths = paths[:, : stop - settled].clip(floor, standing.ceiling)
-        paths = paths.round() if standing.is_count else paths
-
-        first = min(window.start, len(values) - 1)
-        whole = np.hstack(
-            [np.tile(values[first:settled], (SAMPLES, 1)), paths[:, max(first - settled, 0) :]]
+    def score(self, final: np.ndarray) -> PeakScore:
+        """Against the final figures of the periods in `peak_week`."""
+        at, sizes = int(np.nanargmax(final)), np.array(list(self.peak_size.values()))
+        return PeakScore(
+            weighted_interval_score(final[[at]], sizes[None]),
+            float(sizes[LOWER] <= final[at] <= sizes[UPPER]),
+            sum(list(self.peak_week.values())[max(at - 1, 0) : at + 2]),
         )
-        whole = np.nan_to_num(whole[:, : window.stop - first], nan=-np.inf)
+
+
+@dataclass(frozen=True, eq=False)
+class SeasonWindow:
+    """The periods in which the regions' peaks are sought, and the errors that their paths share."""
+
+    observed: Observations
+    calendar: np.ndarray
+    """The ends of the observed periods, continued to the end of the paths."""
+    rows: range
+    is_fixed: bool
+
+    @classmethod
+    def of(cls, observed: Observations, horizon: int = 1, start: str | None = None) -> Self:
+        """The paths go on for at least `horizon`. A season starts on MM-DD, or at the trough."""
+        newest, year = int(observed.newest.max()), int(observed.per_year)
+        calendar = period_ends(
+            np.arange(newest + year + horizon + 2), observed.ends[0], observed.frequency
+        )
+        values = observed.target - observed.floor
+        known = np.isfinite(values)
+        typical = typical_figures(np.nan_to_num(values), known)[:, 0]
+        typical[~known.any(axis=1)] = np.nan
+        if is_fixed := not (start or _has_yearly_season(typical**0.25, observed)):
+            first, last = newest, newest + math.ceil(_FIXED_WINDOW * year)
+        else:
+            years = season_years(calendar, start or off_season(observed.ends, typical))
+            first, last = np.flatnonzero(years == years[newest])[[0, -1]].tolist()
+        return cls(
+            observed, calendar[: max(last, newest + horizon) + 1], range(first, last + 1), is_fixed
+        )
+
+    @property
+    def horizon(self) -> int:
+        """How far the paths go past the newest value of all."""
+        return len(self.calendar) - 1 - int(self.observed.newest.max())
+
+    def season(
+        self,
+        region: int,
+        quantiles: np.ndarray,
+        newest_bounds: np.ndarray,
+        pending: int = 0,
+        high: float | None = None,
+    ) -> Season:
+        """The paths join the outlook's own `quantiles` with a Gaussian copula, so the two agree.
+
+        The newest `pending` values are not final. `high` is where that intensity begins.
+        """
+        values = self.observed.target[: len(self.calendar) - len(quantiles), region]
+        settled = max(len(values) - pending, 0)
+        first = len(values) - 1 if self.is_fixed else self.rows.start
+        scores, weights = _copula(len(quantiles), self.observed.per_year)
+        later = (weights @ quantiles[:, :, None])[:, :, 0].T
+        paths = np.hstack([_revised(values[settled:], newest_bounds, scores), later])
+        paths = np.maximum(paths, np.fmin.reduce(values, initial=0))
+        paths = paths if (quantiles % 1).any() else paths.round()
+
+        past = np.nan_to_num(values[first:settled], nan=-np.inf)
+        whole = np.hstack([np.tile(past, (SAMPLES, 1)), paths[:, max(first - settled, 0) :]])
+        whole = whole[:, : self.rows.stop - first]
         peaks = whole.max(axis=1)
         is_peak = whole == peaks[:, None]
         chances = (is_peak / is_peak.sum(axis=1, keepdims=True)).mean(axis=0)
         return Season(
-            ends=calendar[settled:stop],
+            ends=self.calendar[settled:],
             paths=paths.astype(np.float32),
-            peak_week=dict(zip(calendar[first:].tolist(), chances.tolist(), strict=False)),
+            peak_week=dict(zip(self.calendar[first:].tolist(), chances.tolist(), strict=False)),
             peak_size=dict(zip(LEVELS.tolist(), np.quantile(peaks, LEVELS).tolist(), strict=True)),
-            p_peaked=float(is_peak[:, : len(values) - first].any(axis=1).mean()),
-            p_high=None if standing.high is None else float(np.mean(peaks > standing.high)),
-            is_fixed_window=is_fixed,
+            p_peaked=float(is_peak[:, : max(len(values) - first, 0)].any(axis=1).mean()),
+            p_high=None if high is None else float(np.mean(peaks > high)),
+            is_fixed_window=self.is_fixed,
         )
-
-    regions = enumerate(zip(standings, observed.floor.tolist(), strict=True))
-    return [season(region, *own) if is_current[region] else None for region, own in regions]
-
-
-def _window(observed: Observations, calendar: np.ndarray, start: str | None) -> tuple[range, bool]:
-    """The rows in which the peak is sought, and whether they are a fixed distance and no season."""
-    newest, values = int(observed.newest.max()), observed.target - observed.floor
-    known = np.isfinite(values)
-    typical = np.where(
-        known.any(axis=1), typical_figures(np.nan_to_num(values), known)[:, 0], np.nan
-    )
-    if not (start or _has_yearly_season(typical**0.25, observed)):
-        return range(
-            newest, newest + 1 + int(np.ceil(_FIXED_WINDOW * int(observed.per_year)))
-        ), True
-    years = season_years(calendar, start or off_season(observed.ends, typical))
-    first, last = np.flatnonzero(years == years[newest])[[0, -1]].tolist()
-    return range(first, last + 1), False
 
 
 def _has_yearly_season(levels: np.ndarray, observed: Observations) -> bool:
@@ -147,24 +155,21 @@ def _has_yearly_season(levels: np.ndarray, observed: Observations) -> bool:
     return bool(is_strong and others < _MOST_SECOND_PEAK * np.ptp(curve))
 
 
-def _normal_scores(steps: int, per_year: float) -> np.ndarray:
-    """(samples, 1 + steps): correlated errors, in the newest value and in each period after it.
+@lru_cache(maxsize=8)
+def _copula(steps: int, per_year: float) -> tuple[np.ndarray, np.ndarray]:
+    """Correlated errors: the newest value's normal scores, and weights for each later period.
 
-    Each column is replaced by evenly spaced quantiles, so that sampling adds no error of its own.
+    Those are (steps, samples, levels), and turn a period's quantiles into its samples.
     """
     ahead = np.append(0.25, np.arange(1, steps + 1))
     weeks, logs = ahead * 52 / per_year, np.log(ahead)
     apart = np.abs(weeks - weeks[:, None]) / _MEMORY_WEEKS
     correlation = np.exp(-apart - _MEMORY_GROWTH * np.abs(logs - logs[:, None]))
-    draws = np.linalg.cholesky(correlation) @ np.random.default_rng(0).normal(
-        size=(len(ahead), SAMPLES)
-    )
-    return ndtri((draws.T.argsort(axis=0).argsort(axis=0) + 0.5) / SAMPLES)
-
-
-def _interpolation(scores: np.ndarray) -> np.ndarray:
-    """(steps, samples, levels): the weights that turn a period's quantiles into its samples."""
-    return np.dstack([np.interp(scores.T, ndtri(LEVELS), unit) for unit in np.eye(len(LEVELS))])
+    noise = np.random.default_rng(0).normal(size=(len(ahead), SAMPLES))
+    # Only the draws' ranks are kept, so that sampling adds no error to any period's quantiles.
+    ranks = (np.linalg.cholesky(correlation) @ noise).argsort().argsort()
+    newest, *later = ndtri((ranks + 0.5) / SAMPLES)
+    return newest, np.dstack([np.interp(later, ndtri(LEVELS), one) for one in np.eye(len(LEVELS))])
 
 
 def _revised(values: np.ndarray, bounds: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -15,7 +15,11 @@ _MOST_STALE = 3
 """Periods. A signal whose newest value is older says nothing of the present."""
 _GAP_HALF_LIVES = 2, 8
 """In periods: the memories of the ratio that puts a signal in the target's units."""
-_PENALTY = 0.1
+_PENALTY = 2.0
+_USUAL_BY_GAP, _USUAL_BY_FORECAST = [0.15, 0, 0.15, 0, 0, 0, 0, 0.15, 0, 0], (0.35, 0.8)
+"""What the regression is shrunk toward, since a short target has few errors to learn from: to close
+part of the newest gaps, and to go part of the way to the signal's own forecast. It goes further if
+the signal knows more, by being fresher or older."""
 _SPAN = 4
 """The periods over which the changes of a signal and the target are compared."""
 
@@ -37,8 +41,11 @@ class SignalFit:
         lead = int(np.clip(lead, -_MOST_STALE, LEARNED_STEPS[-1]))
         own, news = _terms(prior, guesses, signal, lead)
         both = np.hstack([own, news])
+        advantage = 1 if lead > 0 else 1 - guesses.predictors.history / signal.history
+        usual = np.append(_USUAL_BY_GAP, np.interp(advantage, [0, 1], _USUAL_BY_FORECAST))
+        usual = np.pad(usual, (own.shape[1], news.shape[1] - len(usual)))
+        rows = usual + examples.ridge(both, examples.errors - both @ usual, _PENALTY, edges)
         # The same regression without the signal is taken off, so that only its own news is left.
-        rows = examples.ridge(both, examples.errors, _PENALTY, edges)
         rows[:, : own.shape[1]] -= examples.ridge(own, examples.errors, _PENALTY, edges)
         return cls(lead, rows[-1]), examples.out_of_fold(both, rows)
 
@@ -46,22 +53,19 @@ class SignalFit:
         return np.hstack(_terms(prior, guesses, signal, self.lead)) @ self.coefficients
 
 
-def relevance(signal: Predictors, examples: Examples) -> float:
+def relevance(signal: Predictors, target: Predictors) -> float:
     """The chance that a signal moves with the target, or a little before it.
 
     It is the posterior from even odds, by the Bayesian information criterion.
     """
-    guesses, odds = examples.guesses, []
-    rows, regions = guesses.tasks.origins
-    ours = guesses.predictors.movement[f"change {_SPAN}"][rows, regions]
+    ours, log_odds = target.movement[f"change {_SPAN}"], []
     for lead in (0, _SPAN // 2, _SPAN):
-        earlier = np.maximum(rows - lead, 0), regions
-        theirs = signal.movement[f"change {_SPAN}"][earlier]
-        weights = examples.evidence * signal.known[earlier] / _SPAN
-        r = ratio(weights @ (ours * theirs), np.sqrt((weights @ ours**2) * (weights @ theirs**2)))
-        count = weights.sum()
-        odds.append(-count * np.log1p(-min(r**2, 0.99)) / 2 - np.log1p(count))
-    return float(expit(max(odds)))
+        theirs = lagged(signal.movement[f"change {_SPAN}"], lead)
+        weights = target.known * lagged(signal.known, lead) * target.worth[:, None] / _SPAN
+        cross, *squares = (np.sum(weights * each) for each in (ours * theirs, ours**2, theirs**2))
+        explained, count = min(ratio(cross**2, np.prod(squares)), 0.99), weights.sum()
+        log_odds.append(-count * np.log1p(-explained) / 2 - np.log1p(count))
+    return float(expit(max(log_odds)))
 
 
 def _terms(

@@ -82,16 +82,19 @@ def sources(
         if signal.history > target.history:
             examples = Examples.of(prior, signal, MOST_EXAMPLES)
             source = Source.own(f"seasons of {name}", examples, examples.guesses.terms(), edges)
-            found.append(replace(source, expected=source.expected * relevance(signal, own)))
+            found.append(replace(source, expected=source.expected * relevance(signal, target)))
+    foreign = []
     if observed.frequency == "weekly":
         flu = Source("US flu", np.tile(prior.flu, (len(edges) + 2, 1)), is_direct=True)
-        found += flu.in_each_hemisphere(target, _FLU_TROUGH)
+        foreign += flu.in_each_hemisphere(target, _FLU_TROUGH)
     if related and (related := _on_periods_of(observed, related.above_floor())):
         theirs = _without_background(related)
         trough = max(np.arange(12) / 12, key=lambda time: _quietness(theirs, time))
         source = Source.foreign(prior, related, edges)
-        found += source.in_each_hemisphere(target, trough, _quietness(theirs, trough))
-    return found
+        foreign += source.in_each_hemisphere(target, trough, _quietness(theirs, trough))
+    # A decade of like seasons comes first, and the target's few share what weight is left.
+    left = max(1 - sum(each.expected for each in foreign), 0)
+    return [replace(each, expected=left * each.expected) for each in found] + foreign
 
 
 def _quietness(series: Predictors, time_of_year: float) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 
 from core.data.dates.periods import period_ends
 from core.data.table import PERIODS_PER_YEAR
+from core.outlook.observations import Observations
 from core.study.settings import Study
 
 LAST = dt.date(2024, 1, 6)
@@ -21,6 +22,11 @@ def epidemics(periods, regions=1, frequency="weekly", peak=0.08, size=400, seed=
         middle = year + peak + rng.normal(0, 0.03) + rng.normal(0, 0.01, regions)
         rate += rng.lognormal(0, 0.25) * np.exp(-0.5 * ((years - middle) / 0.09) ** 2)
     return rng.poisson(size * rate * rng.lognormal(0, 0.04, rate.shape)).astype(float)
+
+
+def observed(values, frequency="weekly", **signals):
+    ends = period_ends(np.arange(1 - len(values), 1), np.datetime64(LAST), frequency)
+    return Observations(ends, frequency, values, signals)
 
 
 def written(folder, values, frequency="weekly", last=LAST, names=None, file="cases.csv"):

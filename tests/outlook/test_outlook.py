@@ -53,12 +53,12 @@ def test_fresh_searches_carry_into_it(tmp_path):
     assert high > 1.1 * low
 
 
-def test_as_of_hides_the_future_of_the_truth_and_of_the_lent_series(tmp_path):
-    own, lent, found = epidemics(60), epidemics(110, seed=1), []
+def test_as_of_hides_the_future_of_the_truth_and_of_the_related_series(tmp_path):
+    own, related, found = epidemics(60), epidemics(110, seed=1), []
     for name, factor in [("same", 1), ("other", 9)]:
         own[-11:] *= factor
-        lent[-11:] *= factor
-        panel = written(tmp_path, lent, file=f"lent-{name}.csv").truth
+        related[-11:] *= factor
+        panel = written(tmp_path, related, file=f"related-{name}.csv").truth
         study = written(tmp_path, own, file=f"{name}.csv").changed(learn_from=panel)
         found += outlooks(study, as_of=LAST - dt.timedelta(67))
     assert (quantiles(found[0]) == quantiles(found[1])).all()
@@ -73,12 +73,12 @@ def test_skipped_periods_teach_it_nothing(tmp_path):
     assert (quantiles(first) == quantiles(second)).all()
 
 
-@pytest.mark.parametrize("lent_frequency", ["weekly", "monthly"])
-def test_seasons_lent_from_the_other_hemisphere_help_a_short_series(tmp_path, lent_frequency):
-    count = 8 * (52 if lent_frequency == "weekly" else 12)
-    lent = epidemics(count, 2, lent_frequency, peak=0.2, seed=1)
-    last = LAST if lent_frequency == "weekly" else dt.date(2023, 12, 31)
-    panel = written(tmp_path, lent, lent_frequency, last, file="lent.csv").truth
+@pytest.mark.parametrize("frequency", ["weekly", "monthly"])
+def test_seasons_from_the_other_hemisphere_help_a_short_series(tmp_path, frequency):
+    count = 8 * (52 if frequency == "weekly" else 12)
+    related = epidemics(count, 2, frequency, peak=0.2, seed=1)
+    last = LAST if frequency == "weekly" else dt.date(2023, 12, 31)
+    panel = written(tmp_path, related, frequency, last, file="related.csv").truth
     study = written(tmp_path, epidemics(85, 2, peak=0.75)).changed(horizon=4)
     study = study.changed(
         test_from=LAST - dt.timedelta(7 * 24), test_to=LAST - dt.timedelta(7 * 12)
