@@ -55,5 +55,7 @@ def _links_text(found: "Suggestions") -> str:
     if not found.links:
         return ""
     listed = (f"  {printable(', '.join(link.terms))}\n  {link.url}\n\n" for link in found.links)
-    advice = f"{NEXT_STEP} Then run: flutui FOLDER --truth FILE"
+    advice = (
+        f"{NEXT_STEP} Then run: flutui FOLDER, with --truth FILE if there are official figures."
+    )
     return "\nGoogle Trends links\n" + "".join(listed) + paragraph(advice)
