@@ -45,15 +45,15 @@ WEEKDAY_VARIANCE = 0.3
 """Daily figures can halve at weekends. In weekly ones this only adds to the intercept."""
 OUTLIER_POWER = 1.5
 """Above Huber's 1, so that a pandemic or a scare counts for less than an ordinary error does."""
-WORRIED_DISCOUNT = 0.65
-"""A query that only news would prompt loses this share of its relevance."""
-SIDE_YEARS = 3
-"""The ill and the worried side each learn from this many years, so that they cost little."""
+SIDE_YEARS, SIDE_QUERIES = 3, 100
+"""The ill and the worried side each learn from this much, so that they cost little."""
 LEAST_ILL_SHARE = 0.05
+"""Of the queries' say in the fit. Less than this is too little for the ill side to go by."""
 USUAL_GAP, DOUBT_YEARS = 2.2, 2
 """A gap between the sides is usual up to this many times the median one out of fold. That is
 doubled with `DOUBT_YEARS` of training, since a short history has shown few kinds of season."""
-HIGH_QUANTILE = 0.75
+SCARE_QUANTILE = 0.75
+"""No estimate below this quantile of the rates is held down. Down there the sides often part."""
 SLOPE_POINTS = 64
 """Slopes are averaged over this many periods, or steps on the way to one."""
 _DAYS = 365.25
@@ -83,7 +83,7 @@ class Inputs:
         r = np.abs(correlations_or_zero(logs[rows], target))
         prior = 1.0 if relevance is None else relevance
         if relevance is not None:
-            r += SHRINKAGE * relevance * (r[relevance > 0].max() - r)
+            r += SHRINKAGE * relevance * (r.max() - r)
         favour = prior * r**FAVOUR_POWER
         favour /= np.linalg.norm(favour) or 1
         week = max(1, round(7 * per_year / _DAYS))
@@ -130,7 +130,7 @@ class KernelFit:
         return self.log.undo(self.log_rates(self.features(history), history, rows))
 
     def log_rates(self, logs: np.ndarray, history: History, rows: np.ndarray) -> np.ndarray:
-        """The estimates as logs, given the history's features."""
+        """The estimates as logs, given its queries' features."""
         points, excess = self.inputs(logs, rows)
         return self._logs(points, history.ends[rows]) + excess
 
@@ -164,12 +164,11 @@ class NewsAwareFit:
     """
 
     whole: KernelFit
-    ill: KernelFit
-    worried: KernelFit
+    sides: list[tuple[np.ndarray, KernelFit]]
+    """The ill side's columns and fit, then the worried side's."""
+    is_worried: np.ndarray
     usual_gap: float
-    share: float
-    high: float
-    """No lower estimate is held down. Out of season the two sides often part for other reasons."""
+    least_held: float
     warnings: tuple[str, ...] = ()
 
     @property
@@ -191,7 +190,7 @@ class NewsAwareFit:
         """What was taken off comes from the worried side's queries, each by its part."""
         parts = self.whole.contributions(history, row)
         plain, held = self._with_and_without_news(history, np.array([row]))
-        blame = np.maximum(parts, 0) * (self.worried.inputs.favour > 0)
+        blame = np.maximum(parts, 0) * self.is_worried
         return parts - (plain - held) * blame / (blame.sum() or 1)
 
     def _with_and_without_news(
@@ -199,39 +198,38 @@ class NewsAwareFit:
     ) -> tuple[np.ndarray, np.ndarray]:
         logs, log = self.whole.features(history), self.whole.log
         plain = self.whole.log_rates(logs, history, rows)
-        news = np.zeros(len(rows))
-        if (high := log.undo(plain) >= self.high).any():
-            ill, worried = (
-                side.log_rates(logs, history, rows[high]) for side in (self.ill, self.worried)
-            )
-            beyond = self.share * (worried - ill - self.usual_gap)
-            news[high] = np.minimum(beyond, plain[high] - ill).clip(0)
+        ill, worried = (fit.log_rates(logs[:, at], history, rows) for at, fit in self.sides)
+        share = self.whole.inputs.favour**2 @ self.is_worried
+        news = np.minimum(share * (worried - ill - self.usual_gap), plain - ill).clip(0)
+        news[log.undo(plain) < self.least_held] = 0
         return log.undo(plain), log.undo(plain - news)
 
 
 def fit_kernel_ridge(history: History, rows: np.ndarray) -> KernelFit | NewsAwareFit:
     recent = rows[rows > rows[-1] - YEARS * history.per_year]
     features, logs = Features.of(history, recent)
-    fit = partial(_fit, history, rows, features, logs, Log.of(history.truth[recent]))
+    log = Log.of(history.truth[recent])
+    fit = partial(_fit, history, rows, features, log)
     if history.relevance is None or history.worried is None:
-        return fit(recent, history.relevance)
-    on_topic = history.relevance >= 0.5
-    relevance = history.relevance * (1 - WORRIED_DISCOUNT * history.worried)
-    whole = fit(recent, relevance)
-    shares = whole.inputs.favour**2
-    is_worried = _worried_side(history.worried, shares * on_topic)
+        return fit(logs, recent, history.relevance)
+
+    # The less the queries explain, the more their meaning must say which of them to trust.
+    doubt = np.cbrt(1 - explained(logs[recent], log(history.truth[recent])))
+    relevance = history.relevance * (1 - doubt * history.worried)
+    whole, on_topic = fit(logs, recent, relevance), history.relevance >= 0.5
+    favour = whole.inputs.favour
+    is_worried = _worried_side(history.worried, favour**2 * on_topic)
     if not (on_topic & is_worried).any():
         return whole
 
-    ill, worried = (
-        fit(recent[-round(SIDE_YEARS * history.per_year) :], relevance * side)
-        for side in (~is_worried, is_worried)
-    )
-    gaps = np.abs(whole.log(worried.held_out) - whole.log(ill.held_out))
+    latest, order = recent[-round(SIDE_YEARS * history.per_year) :], np.argsort(-favour)
+    columns = (order[side[order]][:SIDE_QUERIES] for side in (~is_worried, is_worried))
+    sides = [(at, fit(logs[:, at], latest, relevance[at])) for at in columns]
+    ill, worried = (log(side.held_out) for _, side in sides)
     years = (np.ptp(recent) + 1) / history.per_year
-    usual_gap = USUAL_GAP * np.nanmedian(gaps) * (1 + DOUBT_YEARS / years)
-    high = np.quantile(history.truth[recent], HIGH_QUANTILE)
-    return NewsAwareFit(whole, ill, worried, usual_gap, shares @ is_worried, high)
+    usual_gap = USUAL_GAP * np.nanmedian(np.abs(worried - ill)) * (1 + DOUBT_YEARS / years)
+    least_held = np.quantile(history.truth[recent], SCARE_QUANTILE)
+    return NewsAwareFit(whole, sides, is_worried, usual_gap, least_held)
 
 
 def _worried_side(worried: np.ndarray, shares: np.ndarray) -> np.ndarray:
@@ -245,8 +243,8 @@ def _fit(
     history: History,
     rows: np.ndarray,
     features: Features,
-    logs: np.ndarray,
     log: Log,
+    logs: np.ndarray,
     recent: np.ndarray,
     relevance: np.ndarray | None,
 ) -> KernelFit:
