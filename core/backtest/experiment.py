@@ -18,7 +18,6 @@ from core.selectors.hybrid import Topic
 from core.study.settings import Study
 from core.support.progress import SILENT, Monitor
 
-Rival = str
 # Threads share NumPy's work but not Python's, and fewer queries than this fit in a moment.
 _FITS_AT_ONCE, _LEAST_THREADED = 2, 5000
 

@@ -34,6 +34,7 @@ _BY_GROUND = {
     Ground.MOVES: Fate.RESCUED,
     Ground.FORCED_IN: Fate.FORCED_IN,
     Ground.UNRELATED: Fate.OFF_TOPIC,
+    Ground.RELATED: Fate.OFF_TOPIC,
     Ground.OTHER_DISEASE: Fate.OFF_TOPIC,
     Ground.BELOW_CUTOFF: Fate.OFF_TOPIC,
     Ground.NO_VECTOR: Fate.NO_VECTOR,

@@ -7,7 +7,7 @@ nearer to some other listed disease or sign belongs to that one.
 """
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
@@ -74,8 +74,8 @@ _MOST_IF_NEAR = np.array([SIGN, SIGN, -1.0, -1.0, -2.5])
 def meaning_of(space: QuerySpace, concept: Concept) -> Meaning:
     matches = term_matches(space)
     positives = [measured_phrase(space, text) for text in concept.positive]
-    own = [_names_in(text, space.language) for text in concept.positive]
-    roles = _roles(matches, set().union(*own))
+    names = [_names_in(text, space.language) for text in concept.positive]
+    roles = _roles(matches, set().union(*names))
     log_odds, source = _by_closeness(matches, roles, positives)
 
     def take(found: np.ndarray, level: float) -> None:
@@ -87,7 +87,7 @@ def meaning_of(space: QuerySpace, concept: Concept) -> Meaning:
     for place, phrase in enumerate(positives, len(roles)):
         log_odds[phrase.said_by], source[phrase.said_by] = NAMED, place
 
-    named = _naming(matches, roles, positives, own)
+    named = _naming(matches, roles, positives, names)
     other = _other_diseases(matches, roles, named)
     other[np.any([phrase.repeated_by for phrase in positives], axis=0)] = -1
     log_odds[other >= 0], source[other >= 0] = OTHER_DISEASE, other[other >= 0]
@@ -158,17 +158,16 @@ def _naming(
     matches: TermMatches,
     roles: np.ndarray,
     positives: Sequence[Phrase],
-    own: Sequence[Collection[str]],
+    names: Sequence[frozenset[str]],
 ) -> np.ndarray:
     """Which queries name the disease. If it is not listed, any phrase but a sign may name it."""
-    if (roles == _Role.OWN).any():
-        return matches.saying(roles == _Role.OWN) >= 0
-    subjects = [
-        phrase.said_by
-        for phrase, names in zip(positives, own, strict=True)
-        if not names or " ".join(phrase.words) not in names
-    ]
-    return np.any([np.zeros(len(matches.nearest), bool), *subjects], axis=0)
+    is_own = roles == _Role.OWN
+    named = matches.saying(is_own) >= 0
+    for phrase, listed in zip(positives, names, strict=True):
+        is_only_a_sign = " ".join(phrase.words) in listed & knowledge.signs()
+        if listed & knowledge.diseases() or not (is_own.any() or is_only_a_sign):
+            named |= phrase.said_by
+    return named
 
 
 def _other_diseases(matches: TermMatches, roles: np.ndarray, named: np.ndarray) -> np.ndarray:

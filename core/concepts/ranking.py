@@ -9,7 +9,7 @@ from itertools import compress
 import numpy as np
 
 from core.concepts.concept import Concept
-from core.concepts.meaning import FAR, OTHER_DISEASE, SIGN, Meaning, concept_fits, meaning_of
+from core.concepts.meaning import OTHER_DISEASE, RELATED, SIGN, Meaning, concept_fits, meaning_of
 from core.concepts.settings import ConceptSettings
 from core.concepts.tracking import Tracking
 from core.data.notes import listing
@@ -35,11 +35,12 @@ class Ground(IntEnum):
     FORCED_IN = 4
     FILTER_OFF = 5
     UNRELATED = 6
-    OTHER_DISEASE = 7
-    BELOW_CUTOFF = 8
-    NO_VECTOR = 9
-    NEGATIVE = 10
-    FORCED_OUT = 11
+    RELATED = 7
+    OTHER_DISEASE = 8
+    BELOW_CUTOFF = 9
+    NO_VECTOR = 10
+    NEGATIVE = 11
+    FORCED_OUT = 12
 
 
 _WORDING = {
@@ -50,6 +51,7 @@ _WORDING = {
     Ground.FORCED_IN: "forced in",
     Ground.FILTER_OFF: "the concept filter is off",
     Ground.UNRELATED: "not close in meaning",
+    Ground.RELATED: "about '{text}', which is not part of the concept",
     Ground.OTHER_DISEASE: "about another disease, '{text}'",
     Ground.BELOW_CUTOFF: "its score is not above the cut-off of {cutoff:.2f}",
     Ground.NO_VECTOR: "none of its words has a vector",
@@ -179,17 +181,18 @@ def rank(space: QuerySpace, settings: ConceptSettings, monitor: Monitor = SILENT
     elif min_z == "auto" and meaning.is_calibrated and claimed.any():
         ranked = np.append(scores[order[: len(scored)]], np.nextafter(scored.min(), 0))
         cutoff, rule = float(ranked[min(claimed.sum(), len(scored))]), AUTO_RULE
-        grounds = np.select(
-            [claimed & meaning.is_sign, claimed, meaning.log_odds == OTHER_DISEASE],
-            [Ground.SIGN, Ground.MEANS, Ground.OTHER_DISEASE],
-            Ground.UNRELATED,
-        )
+        grounds = np.where(claimed, Ground.MEANS, Ground.UNRELATED)
+        grounds[claimed & meaning.is_sign] = Ground.SIGN
+        grounds[meaning.log_odds == RELATED] = Ground.RELATED
+        grounds[meaning.log_odds == OTHER_DISEASE] = Ground.OTHER_DISEASE
     else:
         sigmas = 1 if isinstance(min_z, str) else min_z
         cutoff = float(mean + sigmas * spread)
         rule = f"μ {'-' if sigmas < 0 else '+'} {abs(sigmas):g}σ"
         grounds = np.where(scores > cutoff, Ground.ABOVE_CUTOFF, Ground.BELOW_CUTOFF)
-        meaning = replace(meaning, log_odds=np.where(scores > cutoff, SIGN, FAR))
+        meaning = replace(
+            meaning, log_odds=np.where(scores > cutoff, SIGN, meaning.log_odds.clip(max=RELATED))
+        )
 
     grounds[(grounds > Ground.FILTER_OFF) & np.isnan(scores)] = Ground.NO_VECTOR
     if min_z == "auto":

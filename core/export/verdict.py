@@ -20,7 +20,13 @@ def verdict(result: Result) -> str:
 
 def standing(result: Result) -> str:
     """Empty when there is no baseline to compare with."""
-    rivals = [each for each in result.baselines.values() if not math.isnan(each.difference.ratio)]
+    # The run less one of several sources measures that source, and is no rival to the whole.
+    has_signals = bool(result.study.signal)
+    rivals = [
+        each
+        for name, each in result.baselines.items()
+        if not (has_signals and name.startswith("without_") or math.isnan(each.difference.ratio))
+    ]
     # A concept that filters nothing out leaves the run as its own baseline.
     rivals = [each for each in rivals if each.difference.mae_change != 0]
     if not rivals:
