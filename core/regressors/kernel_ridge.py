@@ -10,6 +10,7 @@ from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from core.regressors.base import History, Model
 from core.regressors.drift import Features, explained
@@ -53,7 +54,9 @@ USUAL_GAP, DOUBT_YEARS = 2.2, 2
 """A gap between the sides is usual up to this many times the median one out of fold. That is
 doubled with `DOUBT_YEARS` of training, since a short history has shown few kinds of season."""
 SCARE_QUANTILE = 0.75
-"""No estimate below this quantile of the rates is held down. Down there the sides often part."""
+"""No estimate is held below this quantile of the rates. Down there the sides often part."""
+NEWS_YEARS = 0.5
+"""News fades. A gap that has lasted for most of this time is a new kind of epidemic, as in 2009."""
 SLOPE_POINTS = 64
 """Slopes are averaged over this many periods, or steps on the way to one."""
 _DAYS = 365.25
@@ -168,7 +171,7 @@ class NewsAwareFit:
     """The ill side's columns and fit, then the worried side's."""
     is_worried: np.ndarray
     usual_gap: float
-    least_held: float
+    least_held: np.ndarray
     warnings: tuple[str, ...] = ()
 
     @property
@@ -198,10 +201,14 @@ class NewsAwareFit:
     ) -> tuple[np.ndarray, np.ndarray]:
         logs, log = self.whole.features(history), self.whole.log
         plain = self.whole.log_rates(logs, history, rows)
-        ill, worried = (fit.log_rates(logs[:, at], history, rows) for at, fit in self.sides)
-        share = self.whole.inputs.favour**2 @ self.is_worried
-        news = np.minimum(share * (worried - ill - self.usual_gap), plain - ill).clip(0)
-        news[log.undo(plain) < self.least_held] = 0
+        memory = max(round(NEWS_YEARS * history.per_year), 3)
+        span = np.arange(rows.min() - memory + 1, rows.max() + 1).clip(0)
+        ill, worried = (fit.log_rates(logs[:, at], history, span) for at, fit in self.sides)
+        gaps, now = sliding_window_view(worried - ill, memory), rows - rows.min()
+        sudden = gaps[now, -1] - np.median(gaps[now], axis=1).clip(0)
+        news = (self.whole.inputs.favour**2 @ self.is_worried) * (sudden - self.usual_gap)
+        lowest = np.maximum(ill[memory - 1 + now], log(self.least_held))
+        news = np.minimum(news, plain - lowest).clip(0)
         return log.undo(plain), log.undo(plain - news)
 
 
