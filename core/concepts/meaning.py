@@ -21,7 +21,7 @@ from core.embeddings.languages import language_of
 from core.embeddings.space import QuerySpace
 from core.embeddings.tokens import content_words, split_words
 
-NAMED, SIGN, RELATED, FAR, OTHER_DISEASE = 2.5, 1.5, -0.3, -4.0, -6.0
+NAMED, SIGN, RELATED, FAR, OTHER_DISEASE = 2.5, 0.8, -0.3, -4.0, -6.0
 """The log-odds of a query that has a phrase of the concept; a sign of its disease; some other sign,
 or a kindred illness; nothing to do with it; the name of another disease."""
 CLOSE = 5.2

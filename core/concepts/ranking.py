@@ -105,7 +105,10 @@ class Ranking:
         """How much each query counts, from 0 to 1. It is on topic from 0.5."""
         if not self.meaning:
             return self.on_topic.astype(float)
-        log_odds = self.meaning.log_odds + (self.tracking.evidence if self.tracking else 0)
+        log_odds = self.meaning.log_odds
+        if self.tracking:
+            # It earns no more than a sign has: like a cough, it may follow another disease next.
+            log_odds = np.maximum(log_odds, np.minimum(log_odds + self.tracking.evidence, SIGN))
         return np.select([self.barred, self.forced_in], [0, 1], 1 / (1 + np.exp(-log_odds)))
 
     @property

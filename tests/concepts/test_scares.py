@@ -20,9 +20,9 @@ def run():
     rows = np.sort(last[np.argsort(data.truth[last])[-6:]])
     noise = np.random.default_rng(0).lognormal(0, 0.1, (len(data.ends), len(WORRIED)))
 
-    def estimated(lifts, worried=WORRIED):
+    def estimated(lifts, worried=WORRIED, since=0):
         queries = data.truth[:, None] * noise
-        queries[rows] *= lifts
+        queries[rows[0] - since : rows[-1] + 1] *= lifts
         names, relevance = ("",) * len(WORRIED), np.full(len(WORRIED), 0.9)
         history = History(data.ends, 52.18, queries, data.truth, names, 1)
         history = replace(history, relevance=relevance, worried=worried)
@@ -40,6 +40,10 @@ def test_a_scare_is_held_down_and_shown(run):
     assert np.abs(held - 1).mean() < 0.5 * np.abs(plain - 1).mean()
     assert (effect > 0.05).all() and not none.any()
     assert base == pytest.approx(run(1)[2], rel=1e-3)
+
+
+def test_a_gap_that_has_lasted_for_months_is_no_longer_taken_for_news(run):
+    assert run(np.where(WORRIED > 0, 3, 1), since=26)[1].max() < 0.02
 
 
 @pytest.mark.parametrize("lift", [1, 2])

@@ -45,7 +45,7 @@ def test_the_sample_shows_the_trap_the_scare_and_what_an_edit_can_do():
     result = engine.review(study)
     assert result.baselines["correlation_only"].difference.ratio < 0.85
     assert any(query_groups()[each.query] == "heating" for each in result.seasons[0].filtered[:5])
-    scared = result.dataset.ends[engine.experiment(study).trace().news_effect > 0.2]
+    scared = result.dataset.ends[result.backtest.news_effect > 0.2]
     assert scared[0] == SCARE and len(scared) < 10
     edited = engine.review(steered(study, "negative", "cabin fever"))
     assert edited.metrics.mae < 0.9 * result.metrics.mae
