@@ -83,7 +83,7 @@ def test_named_vectors_are_kept_and_the_stop_words_still_follow(vector_file):
         ("halsschmerzen", "german", "sore throat"),
         ("erkaeltung", "german", "cold"),
         ("grippeimpfung", "german", "flu vaccine"),
-        ("vogelgriep", "dutch", "flu vogel"),
+        ("varkensgriep", "dutch", "flu varkens"),
         ("neumonias", "spanish", "pneumonia"),
         ("tostadas", "spanish", "tostadas"),
         ("griep", "finnish", "griep"),
