@@ -21,9 +21,15 @@ from core.embeddings.languages import language_of
 from core.embeddings.space import QuerySpace
 from core.embeddings.tokens import content_words, split_words
 
-NAMED, SIGN, RELATED, FAR, OTHER_DISEASE = 2.5, 0.8, -0.3, -4.0, -6.0
-"""The log-odds of a query that has a phrase of the concept; a sign of its disease; some other sign,
-or a kindred illness; nothing to do with it; the name of another disease."""
+# The log-odds of a query that has in it:
+NAMED = 2.5  # The disease's name, or another phrase of the concept.
+TYPED_SIGN = 1.6  # A sign that is a phrase of the concept. Signs go with other diseases too.
+SIGN = 1.2  # A listed sign of the disease.
+OTHER_SIGN = -0.3
+KIN = -0.8  # A kindred illness.
+FAR = -4.0  # Nothing to do with the concept.
+OTHER_DISEASE = -6.0
+
 CLOSE = 5.2
 """Even odds, in standard deviations of the general words' cosines. Off-topic queries reach 4.4."""
 _SLOPE = 0.7
@@ -62,13 +68,15 @@ class _Role(IntEnum):
 
     OWN = 0
     SIGN = 1
-    RELATED = 2
-    GENERAL = 3
-    OTHER_DISEASE = 4
+    OTHER_SIGN = 2
+    KIN = 3
+    GENERAL = 4
+    OTHER_DISEASE = 5
 
 
-_IF_SAID = np.array([NAMED, SIGN, RELATED, FAR, OTHER_DISEASE])
-_MOST_IF_NEAR = np.array([SIGN, SIGN, -1.0, -1.0, -2.5])
+_IF_SAID = np.array([NAMED, SIGN, OTHER_SIGN, KIN, FAR, OTHER_DISEASE])
+_MOST_IF_NEAR = np.array([SIGN, SIGN, -1.0, -1.0, -1.0, -2.5])
+"""By role: the log-odds of a query that has such a term, and the most for one that is near it."""
 
 
 def meaning_of(space: QuerySpace, concept: Concept) -> Meaning:
@@ -79,13 +87,14 @@ def meaning_of(space: QuerySpace, concept: Concept) -> Meaning:
     log_odds, source = _by_closeness(matches, roles, positives)
 
     def take(found: np.ndarray, level: float) -> None:
-        better = (found >= 0) & (log_odds < level)
+        better = (found >= 0) & (log_odds <= level)
         log_odds[better], source[better] = level, found[better]
 
-    for role in (_Role.OWN, _Role.SIGN, _Role.RELATED):
+    for role in (_Role.OWN, _Role.SIGN, _Role.OTHER_SIGN, _Role.KIN):
         take(matches.saying(roles == role), _IF_SAID[role])
-    for place, phrase in enumerate(positives, len(roles)):
-        log_odds[phrase.said_by], source[phrase.said_by] = NAMED, place
+    for place, (phrase, listed) in enumerate(zip(positives, names, strict=True), len(roles)):
+        level = TYPED_SIGN if _is_a_sign(phrase, listed) else NAMED
+        take(np.where(phrase.said_by, place, -1), level)
 
     named = _naming(matches, roles, positives, names)
     other = _other_diseases(matches, roles, named)
@@ -127,7 +136,8 @@ def _roles(matches: TermMatches, names: set[str]) -> np.ndarray:
     )
     weakest_first = {
         _Role.OTHER_DISEASE: knowledge.diseases(),
-        _Role.RELATED: knowledge.signs() | kin,
+        _Role.KIN: kin,
+        _Role.OTHER_SIGN: knowledge.signs(),
         _Role.SIGN: signs | names,
         _Role.OWN: own,
     }
@@ -154,6 +164,11 @@ def _by_closeness(
     return np.max(candidates, axis=0).clip(FAR), np.where(best, len(roles) + best - 1, term)
 
 
+def _is_a_sign(phrase: Phrase, names: frozenset[str]) -> bool:
+    """Whether the phrase, which has these listed names in it, is a sign and no more."""
+    return " ".join(phrase.words) in names & knowledge.signs()
+
+
 def _naming(
     matches: TermMatches,
     roles: np.ndarray,
@@ -164,8 +179,7 @@ def _naming(
     is_own = roles == _Role.OWN
     named = matches.saying(is_own) >= 0
     for phrase, listed in zip(positives, names, strict=True):
-        is_only_a_sign = " ".join(phrase.words) in listed & knowledge.signs()
-        if listed & knowledge.diseases() or not (is_own.any() or is_only_a_sign):
+        if listed & knowledge.diseases() or not (is_own.any() or _is_a_sign(phrase, listed)):
             named |= phrase.said_by
     return named
 

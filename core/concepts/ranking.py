@@ -9,7 +9,15 @@ from itertools import compress
 import numpy as np
 
 from core.concepts.concept import Concept
-from core.concepts.meaning import OTHER_DISEASE, RELATED, SIGN, Meaning, concept_fits, meaning_of
+from core.concepts.meaning import (
+    KIN,
+    OTHER_DISEASE,
+    OTHER_SIGN,
+    SIGN,
+    Meaning,
+    concept_fits,
+    meaning_of,
+)
 from core.concepts.settings import ConceptSettings
 from core.concepts.tracking import Tracking
 from core.data.notes import listing
@@ -186,7 +194,7 @@ def rank(space: QuerySpace, settings: ConceptSettings, monitor: Monitor = SILENT
         cutoff, rule = float(ranked[min(claimed.sum(), len(scored))]), AUTO_RULE
         grounds = np.where(claimed, Ground.MEANS, Ground.UNRELATED)
         grounds[claimed & meaning.is_sign] = Ground.SIGN
-        grounds[meaning.log_odds == RELATED] = Ground.RELATED
+        grounds[np.isin(meaning.log_odds, [OTHER_SIGN, KIN])] = Ground.RELATED
         grounds[meaning.log_odds == OTHER_DISEASE] = Ground.OTHER_DISEASE
     else:
         sigmas = 1 if isinstance(min_z, str) else min_z
@@ -194,7 +202,7 @@ def rank(space: QuerySpace, settings: ConceptSettings, monitor: Monitor = SILENT
         rule = f"μ {'-' if sigmas < 0 else '+'} {abs(sigmas):g}σ"
         grounds = np.where(scores > cutoff, Ground.ABOVE_CUTOFF, Ground.BELOW_CUTOFF)
         meaning = replace(
-            meaning, log_odds=np.where(scores > cutoff, SIGN, meaning.log_odds.clip(max=RELATED))
+            meaning, log_odds=np.where(scores > cutoff, SIGN, meaning.log_odds.clip(max=OTHER_SIGN))
         )
 
     grounds[(grounds > Ground.FILTER_OFF) & np.isnan(scores)] = Ground.NO_VECTOR

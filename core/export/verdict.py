@@ -20,13 +20,11 @@ def verdict(result: Result) -> str:
 
 def standing(result: Result) -> str:
     """Empty when there is no baseline to compare with."""
-    # The run less one of several sources measures that source, and is no rival to the whole.
-    has_signals = bool(result.study.signal)
-    rivals = [
-        each
-        for name, each in result.baselines.items()
-        if not (has_signals and name.startswith("without_") or math.isnan(each.difference.ratio))
-    ]
+    baselines = result.baselines
+    if result.study.signal:
+        # The run less one of its several sources measures that source, and is no rival.
+        baselines = {name: each for name, each in baselines.items() if "without_" not in name}
+    rivals = [each for each in baselines.values() if not math.isnan(each.difference.ratio)]
     # A concept that filters nothing out leaves the run as its own baseline.
     rivals = [each for each in rivals if each.difference.mae_change != 0]
     if not rivals:

@@ -25,7 +25,7 @@ MOST_QUERIES = 500
 """More add little but time, and a concept edit must show at once."""
 FAVOUR_POWER = 2
 """A query counts in the distance between periods by this power of its correlation."""
-SHRINKAGE = 0.4
+SHRINKAGE = 0.25
 """A fully relevant query's correlation is moved this share of the way to the best one's."""
 LAST_WEEK = 0.6
 """How much last week's queries count beside this week's. People search before they see a doctor."""

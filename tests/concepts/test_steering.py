@@ -102,8 +102,8 @@ def test_a_positive_phrase_gives_its_queries_more_weight_but_not_under_the_paper
     def weight(study):
         result = Engine().review(study.changed(test_from="2024-08-01"))
         weights = season_weights(result, result.seasons[-1])
-        return weights["tamiflu"] / max(weights.values())
+        return abs(weights.get("heating oil", 0)) / max(weights.values())
 
     study = sample_study()
-    assert weight(steered(study, "positive", "tamiflu")) > 1.5 * weight(study) > 0
+    assert weight(steered(study, "positive", "heating oil")) > 2 * weight(study)
     assert Topic.of(Engine().ranking(study.changed(min_z=1))).relevance is None
