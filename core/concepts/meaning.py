@@ -83,7 +83,11 @@ def meaning_of(space: QuerySpace, concept: Concept) -> Meaning:
     matches = term_matches(space)
     positives = [measured_phrase(space, text) for text in concept.positive]
     names = [_names_in(text, space.language) for text in concept.positive]
-    roles = _roles(matches, set().union(*names))
+    are_signs = [
+        knowledge.english_name(text, space.language) in knowledge.signs()
+        for text in concept.positive
+    ]
+    roles = _roles(matches, set().union(*names), all(are_signs))
     log_odds, source = _by_closeness(matches, roles, positives)
 
     def take(found: np.ndarray, level: float) -> None:
@@ -92,15 +96,18 @@ def meaning_of(space: QuerySpace, concept: Concept) -> Meaning:
 
     for role in (_Role.OWN, _Role.SIGN, _Role.OTHER_SIGN, _Role.KIN):
         take(matches.saying(roles == role), _IF_SAID[role])
-    for place, (phrase, listed) in enumerate(zip(positives, names, strict=True), len(roles)):
-        level = TYPED_SIGN if _is_a_sign(phrase, listed) else NAMED
-        take(np.where(phrase.said_by, place, -1), level)
+    for place, phrase in enumerate(positives):
+        level = TYPED_SIGN if are_signs[place] else NAMED
+        take(np.where(phrase.said_by, len(roles) + place, -1), level)
 
-    named = _naming(matches, roles, positives, names)
+    # If the disease is not listed, any phrase but a sign may be its name.
+    is_listed, named = _Role.OWN in roles, matches.saying(roles == _Role.OWN) >= 0
+    for phrase, listed, is_sign in zip(positives, names, are_signs, strict=True):
+        if listed & knowledge.diseases() or not (is_listed or is_sign):
+            named |= phrase.said_by
     other = _other_diseases(matches, roles, named)
     other[np.any([phrase.repeated_by for phrase in positives], axis=0)] = -1
     log_odds[other >= 0], source[other >= 0] = OTHER_DISEASE, other[other >= 0]
-    is_sign = np.isin(source, np.flatnonzero(roles == _Role.SIGN))
 
     veto = _vetoes(space, positives, concept.negative)
     source[veto >= 0] = len(roles) + len(positives) + veto[veto >= 0]
@@ -108,7 +115,7 @@ def meaning_of(space: QuerySpace, concept: Concept) -> Meaning:
         log_odds=log_odds,
         texts=(*(term.name for term in matches.terms), *concept.positive, *concept.negative),
         source=source,
-        is_sign=is_sign,
+        is_sign=np.isin(source, np.flatnonzero(roles == _Role.SIGN)),
         vetoed=veto >= 0,
         worried=_worried(matches, named),
         is_calibrated=any(np.isfinite(phrase.spread) for phrase in positives),
@@ -127,13 +134,16 @@ def _names_in(phrase: str, language: str) -> frozenset[str]:
     return frozenset(names) & (knowledge.diseases() | knowledge.signs())
 
 
-def _roles(matches: TermMatches, names: set[str]) -> np.ndarray:
+def _roles(matches: TermMatches, names: set[str], only_signs: bool) -> np.ndarray:
     """Each listed term's `_Role`, for a concept that has these names."""
     own = names & knowledge.diseases()
     signs, kin = (
         {term for disease in own for term in knowledge.listed(part).get(disease, ())}
         for part in ("signs", "kin")
     )
+    if only_signs:
+        # A concept such as 'fever, cough' takes no side among the diseases that cause them.
+        kin = {name for name, line in knowledge.listed("signs").items() if names.intersection(line)}
     weakest_first = {
         _Role.OTHER_DISEASE: knowledge.diseases(),
         _Role.KIN: kin,
@@ -162,26 +172,6 @@ def _by_closeness(
         )
     best = np.argmax(candidates, axis=0)
     return np.max(candidates, axis=0).clip(FAR), np.where(best, len(roles) + best - 1, term)
-
-
-def _is_a_sign(phrase: Phrase, names: frozenset[str]) -> bool:
-    """Whether the phrase, which has these listed names in it, is a sign and no more."""
-    return " ".join(phrase.words) in names & knowledge.signs()
-
-
-def _naming(
-    matches: TermMatches,
-    roles: np.ndarray,
-    positives: Sequence[Phrase],
-    names: Sequence[frozenset[str]],
-) -> np.ndarray:
-    """Which queries name the disease. If it is not listed, any phrase but a sign may name it."""
-    is_own = roles == _Role.OWN
-    named = matches.saying(is_own) >= 0
-    for phrase, listed in zip(positives, names, strict=True):
-        if listed & knowledge.diseases() or not (is_own.any() or _is_a_sign(phrase, listed)):
-            named |= phrase.said_by
-    return named
 
 
 def _other_diseases(matches: TermMatches, roles: np.ndarray, named: np.ndarray) -> np.ndarray:

@@ -24,6 +24,7 @@ def ranked(names, **chosen):
             "typhoid fever, whooping cough, yellow fever, bird flu, stomach flu, polio, rabies, "
             "hepatitis, ehrlichiosis, cold weather, ski hire",
         ),
+        ("fever, cough", "flu fever, dry cough, covid cough", "yellow fever, vomiting"),
         ("dengue", "dengue fever, high fever, low platelets", "flu fever, scarlet fever, cough"),
         ("whooping cough", "pertussis, whooping cough in adults, dry cough", "kennel cough, flu"),
         ("bird flu", "bird flu symptoms, h5n1, avian influenza", "flu symptoms, stomach flu"),
