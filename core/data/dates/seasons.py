@@ -26,5 +26,5 @@ def off_season(ends: np.ndarray, truth: np.ndarray) -> str:
     counts = np.bincount(months, minlength=12)
     seen = np.flatnonzero(counts)
     levels = np.interp(range(12), seen, np.bincount(months, ranks)[seen] / counts[seen], period=12)
-    around = [np.roll(levels, 3 - month)[:6] @ [1, 2, 3, 3, 2, 1] for month in range(12)]
+    around = levels[(np.arange(12)[:, None] + np.arange(-3, 3)) % 12] @ [1, 2, 3, 3, 2, 1]
     return f"{np.argmin(around) + 1:02d}-01"
