@@ -4,6 +4,7 @@ import datetime as dt
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import multimode
 
 from core.backtest.regional import Regional
@@ -55,7 +56,7 @@ class Bulletin:
         """The other regions."""
         return self.regions[bool(self.lead) :]
 
-    @property
+    @cached_property
     def caption(self) -> str:
         """What its figures measure."""
         return _typical(self.regions).unit.caption
