@@ -5,6 +5,7 @@ Flu and COVID-19 admissions are the US CDC's reports of the day. The third disea
 """
 
 import datetime as dt
+import os
 import sys
 import time
 from dataclasses import replace
@@ -68,15 +69,17 @@ def page_growth(study_file: Path) -> None:
         files = bulletin_files(Edition({"": bulletin_of(regional)}))
         seconds = time.process_time() - began
         size = len(files["bulletin.html"].encode()) / 2**20
-        print(f"Wording and drawing {count:,} regions: {seconds:.1f} s, {size:.1f} MB")
+        print(f"Wording and drawing {count:,} regions: {seconds:.1f} s of CPU, {size:.1f} MB")
 
 
 def main(folder: Path) -> None:
     studies = write_studies(reference_data(), folder)
     words = ["flutui", "nowcast", *studies, "--as-of", DAY, "--out", folder / "latest"]
     for cache in ("empty", "filled"):
+        began = os.times().children_user
         run = run_module(words, {"FLUTUI_CACHE_DIR": str(folder / "cache")})
-        print(f"Three diseases in 53 regions, {cache} cache: {run.seconds:.1f} s")
+        times = f"{run.seconds:.1f} s, {os.times().children_user - began:.1f} s of CPU"
+        print(f"Three diseases in 53 regions, {cache} cache: {times}")
     page_growth(studies[0])
 
 
