@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -31,7 +32,7 @@ class Observations:
         """The middle of each period, in years, so that the fraction is the time of year."""
         return (self.ends - np.datetime64("2000-01-01")) / DAY / _YEAR - 0.5 / self.per_year
 
-    @property
+    @cached_property
     def newest(self) -> np.ndarray:
         """The row of each region's newest value of the target."""
         return last_known_rows(np.isfinite(self.target))[-1].clip(0)
