@@ -16,7 +16,7 @@ _HARMONICS = 6
 _RANK_POWER = 1.5
 """High ranks count for more, since out of season a rank is mostly noise. At 2, peaks decide."""
 _CHANCE = 2.5
-"""Standard errors that count for nothing."""
+"""Standard errors that count for nothing. Among over 200 queries, chance gives more."""
 _DAILY = 300
 
 
@@ -55,7 +55,8 @@ def tracking_of(values: np.ndarray, truth: np.ndarray, per_year: float, r: np.nd
     # The log likelihood ratio is z² / 2. Half of it is believed, and less after only a few years,
     # since anything that was high in the one bad season then seems to track.
     belief = (1 - per_year / np.ptp(rows)) ** 2 / 2
-    found.evidence[columns] = belief * np.maximum(z**2 - _CHANCE**2, 0) / 2
+    chance = max(_CHANCE**2, 2 * np.log(np.isfinite(r).sum() / 10))
+    found.evidence[columns] = belief * np.maximum(z**2 - chance, 0) / 2
     return found
 
 

@@ -56,6 +56,7 @@ def _links_text(found: "Suggestions") -> str:
         return ""
     listed = (f"  {printable(', '.join(link.terms))}\n  {link.url}\n\n" for link in found.links)
     advice = (
-        f"{NEXT_STEP} Then run: flutui FOLDER, with --truth FILE if there are official figures."
+        f"{NEXT_STEP} Then run flutui FOLDER with the same --positive, for a search index. Add "
+        "--truth FILE if you have official figures."
     )
     return "\nGoogle Trends links\n" + "".join(listed) + paragraph(advice)
