@@ -134,7 +134,7 @@ def flag(every: list[Series]) -> pd.DataFrame:
             flags = season["unusual"]
             runs = highest[season.index][flags].groupby((~flags).cumsum()).max()
             threshold = onset(
-                figures, series.study.season_start, np.datetime64(season.index[0], "D")
+                figures, str(series.study.season_start), np.datetime64(season.index[0], "D")
             )
             above = (season["truth"] > (threshold or np.inf)).rolling(2).sum().shift(-1) == 2
             lead = (
@@ -182,7 +182,7 @@ def few(every: list[Series]) -> pd.DataFrame:
 
 def borrowed(every: list[Series]) -> pd.DataFrame:
     """Each state with its figures hidden, beside the mean of the others' last figures."""
-    states = {each.study.truth_column: each for each in every if each.group == "19 states"}
+    states = {str(each.study.truth_column): each for each in every if each.group == "19 states"}
     truths = pd.DataFrame({name: each.frame()["truth"] for name, each in states.items()})
     queries = [each.study.queries[0] for each in states.values()]
     rows = {}

@@ -28,7 +28,6 @@ from core.selectors.background import background_columns
 from core.study.settings import DEFAULT_MODEL, NOWCAST_MODEL, Study
 from core.support.errors import InputError
 
-INDEX_MODEL = "index"
 _YEARS_SHOWN = 3
 
 
@@ -68,15 +67,11 @@ class Indexed:
         )
         return SearchIndex.of(searches)
 
-    def weights(self, row: int) -> Selection:
-        return Selection(self.columns, self.index.on(row).weights)
-
     def parts(self, row: int, estimate: float) -> Selection:
         """What each query adds to an estimate that rests on the index."""
         yardstick = self.index.on(row)
-        return Selection(
-            self.columns, yardstick.parts[row] * estimate / (yardstick.level[row] or 1)
-        )
+        parts = yardstick.parts[row]
+        return Selection(self.columns, parts * estimate / yardstick.level[row])
 
 
 def count_figures(archive: Archive) -> int:
@@ -107,7 +102,7 @@ def with_short_history_model(study: Study, archive: Archive) -> Study:
     if study.model or not can_lend(archive):
         return study
     first = np.datetime64(backtest_plan(study, archive).test_from)
-    known = archive.on(min(archive.dataset.ends.searchsorted(first), len(archive.reported) - 1))
+    known = archive.on(int(archive.dataset.ends.searchsorted(first)))
     return study.changed(model=NOWCAST_MODEL) if len(known.rows) < MIN_TRAINING else study
 
 
@@ -130,15 +125,14 @@ def unchecked_result(
         origin=ends[rows],
         date=ends[rows],
         horizon=0,
-        model=INDEX_MODEL,
+        model="index",
         estimate=estimates[rows],
         before=estimates[rows - 1] if lent else index.before[rows],
         p_rise=index.p_rise[rows],
     )
     start = study.season_start or off_season(ends, np.nan_to_num(index.level))
-    plan = Plan(
-        INDEX_MODEL, "off", "season", "all", start, *ends[rows[[0, -1]]].tolist(), is_nowcast
-    )
+    first, last = ends[rows[[0, -1]]].tolist()
+    plan = Plan("index", "off", "season", "all", start, first, last, is_nowcast)
     years = season_years(ends[rows], start).tolist()
     lasts = {season_name(year, start): row for year, row in zip(years, rows.tolist(), strict=True)}
     seasons = tuple(_season(season, own, row) for season, row in lasts.items())
@@ -232,18 +226,15 @@ def _without_figures(dataset: Dataset) -> Dataset:
     return replace(dataset, truth=np.full(len(dataset.ends), np.nan), figures=figures)
 
 
-def _half_year(dataset: Dataset) -> int:
-    return max(round(PERIODS_PER_YEAR[dataset.frequency]) // 2, LEAST_PERIODS)
-
-
 def _require_index(own: Indexed) -> None:
     dataset = own.archive.dataset
     period = PERIOD_NAMES[dataset.frequency]
-    if len(dataset.ends) < _half_year(dataset):
+    least = max(round(PERIODS_PER_YEAR[dataset.frequency]) // 2, LEAST_PERIODS)
+    if len(dataset.ends) < least:
         raise InputError(
             f"Too little data for a search index: the queries cover "
-            f"{counted(len(dataset.ends), period)}, and it needs half a year, or "
-            f"{counted(_half_year(dataset), period)}. Download a longer span: five years is best."
+            f"{counted(len(dataset.ends), period)}, and it needs half a year and at least "
+            f"{counted(least, period)}. Download a longer span: five years is best."
         )
     if not own.exists:
         raise InputError(
@@ -267,11 +258,10 @@ def _shown_rows(study: Study, dataset: Dataset, is_nowcast: bool) -> np.ndarray:
 
 
 def _season(name: str, own: Indexed, row: int) -> Season:
-    agreements = np.full(len(own.ranking.scores), np.nan)
-    agreements[own.columns] = own.index.on(row).agreements
-    nothing = np.zeros(0, dtype=int)
-    metrics = score(nothing, nothing)
-    return Season(name, nothing, metrics, len(own.columns), own.weights(row), agreements, ())
+    yardstick, agreements = own.index.on(row), np.full(len(own.ranking.scores), np.nan)
+    agreements[own.columns] = yardstick.agreements
+    nothing, weights = np.zeros(0, dtype=int), Selection(own.columns, yardstick.weights)
+    return Season(name, nothing, score(nothing, nothing), len(own.columns), weights, agreements, ())
 
 
 def _borrowed(own: Indexed, lenders: Sequence[Indexed]) -> tuple[np.ndarray, int]:
@@ -329,11 +319,7 @@ def _warnings(study: Study, own: Indexed, lenders: Sequence[Indexed], lent: int)
             "This region could not borrow the others' scale. For counts, give each region's "
             "population with --population."
         )
-    asked = {
-        "--model": study.model,
-        "--horizon": study.horizon,
-        "--signal": dataset.signals,
-    }
+    asked = {"--model": study.model, "--horizon": study.horizon, "--signal": study.signal}
     if options := " and ".join(option for option, value in asked.items() if value):
         found.append(f"With no official figures, {options} can play no part.")
     return [*found, *own.ranking.warnings]

@@ -31,7 +31,8 @@ REGION_SPREAD = 0.5
 
 def index_share(figures: int, distances: np.ndarray | int = REACH) -> np.ndarray:
     """Its share beside a fitted model, with this many figures, so many periods after the last."""
-    return np.interp(figures, HANDOVER, [1, 0]) * np.interp(distances, [1, REACH], [0.5, 1])
+    by_distance = np.interp(distances, [1, REACH], [0.5, 1])
+    return np.asarray(np.interp(figures, HANDOVER, [1, 0]) * by_distance)
 
 
 def scaled_quantiles(

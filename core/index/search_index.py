@@ -188,7 +188,7 @@ def _yardstick(searches: Searches, row: int) -> Yardstick:
     parts = carry_forward(_trimmed(levels, weights) * np.nan_to_num(levels))
     parts += LAST_WEEK * (parts[np.maximum(np.arange(stop) - searches.week, 0)] - parts)
     # A softplus keeps it above zero, and lets it still move below the floor.
-    plain = BACKGROUND_LEVEL * np.logaddexp2(0, parts.sum(axis=1) / BACKGROUND_LEVEL)
+    plain = BACKGROUND_LEVEL * np.logaddexp2(0.01, parts.sum(axis=1) / BACKGROUND_LEVEL)
     seasonal = correlations_or_zero(plain[past, None], curve[past])[0]
     tilt = 1 - CALENDAR * np.clip(seasonal / SEASONAL_R, 0, 1) * (1 - curve)
     tilt *= USUAL_PEAK / _usual_peak((plain * tilt)[past], year)

@@ -250,9 +250,8 @@ def _vouched(
     if figures is None:
         return before, np.ones(levels.shape, dtype=bool)
     _, middle, span = _scale(figures.truth[:, None], train_rows)
-    last = np.maximum.accumulate(rows * np.isfinite(figures.truth))[
-        np.minimum(figures.newest, rows)
-    ]
+    lasts = np.maximum.accumulate(rows * np.isfinite(figures.truth))
+    last = lasts[np.minimum(figures.newest, rows)]
     reported = np.nan_to_num(figures.truth[last, None] - middle) / span
     is_open = levels[last] < 1 + 4 * np.maximum(reported, 0)
     return np.maximum(before * is_open, reported), is_open
