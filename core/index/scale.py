@@ -14,10 +14,10 @@ HANDOVER = 26, 52
 """The index's share of the estimate falls to none between these counts of figures."""
 REACH = 4
 """Before that it is a half just after a figure, and all of it this many periods on."""
-BASELINES, SATURATIONS = (0.03, 0.1, 0.3), (0, 0.8)
+BASELINES, SATURATIONS = (0.03, 0.1, 0.3), (0.3, 1.2)
 """What the rate may be with no searches, as a share of its usual rise; and how far searches may
 outrun it at a peak, when they make the news. The figures weigh each choice."""
-SPREADS, NOISES = (0.15, 0.3, 0.6), (0.08, 0.2, 0.5)
+SPREADS, NOISES = (0.12, 0.25, 0.5), (0.08, 0.2, 0.5)
 """The same for two standard deviations in logs: of the lasting errors, and of a figure's own."""
 POWER_SPREAD = 0.3
 """The rate is expected to be in proportion to the index, give or take this much in the power."""
@@ -63,6 +63,9 @@ def scaled_quantiles(
     posterior = softmax(-((duals * residuals).sum(axis=(1, 2)) + np.linalg.slogdet(within)[1]) / 2)
     means = logs.mean() + inputs[:, count:] + (duals * between).sum(axis=1)
     priors = 1 + (POWER_SPREAD * inputs[:, count:]) ** 2 + spread**2 + noise**2
+    # The figures cannot show how the rate follows the index above their own highest level.
+    beyond = inputs[:, count:] - inputs[:, :count].max(axis=1, keepdims=True)
+    priors += (2 * POWER_SPREAD * beyond.clip(0)) ** 2
     mean = posterior @ means
     variance = posterior @ (priors - (gains * between).sum(axis=1) + (means - mean) ** 2)
     return log.undo(_t_quantiles(mean, variance, count))
