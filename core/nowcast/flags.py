@@ -131,12 +131,11 @@ def _growth(result: Result, row: int, columns: list[int]) -> np.ndarray:
 def _fault(result: Result, row: int) -> str | None:
     """What is wrong with one period's values of the queries in use."""
     *_, selection = result.backtest.selections.values()
-    recent = result.dataset.values[row - _RECENT_PERIODS : row + 1, selection.columns]
+    recent = result.dataset.values[max(row - _RECENT_PERIODS, 0) : row + 1, selection.columns]
     now, before = recent[-1], recent[:-1]
     missing = np.count_nonzero(np.isnan(now))
     if missing > len(now) / 4:
         return f"{missing:,} of the {len(now):,} in use have no value"
     # Sparse or coarse series can stand still with nothing wrong.
-    if (now == before[-1]).all() and np.count_nonzero(np.diff(before, axis=0), axis=1).min() >= 3:
-        return _REPEATED
-    return None
+    moved = np.count_nonzero(np.diff(before, axis=0), axis=1)
+    return _REPEATED if len(moved) and moved.min() >= 3 and (now == before[-1]).all() else None

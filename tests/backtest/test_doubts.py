@@ -8,6 +8,7 @@ import pytest
 from core.backtest.known import Archive
 from core.data.table import DAY, Dataset, Table
 from core.engine import Engine
+from core.metrics.intervals import LEVELS, MEDIAN
 from core.nowcast import nowcast
 from core.study.settings import Study
 from core.study.timing import TimingSettings
@@ -95,6 +96,7 @@ def test_a_signal_can_contradict_a_rise_or_confirm_it():
 
 def test_the_next_figure_shows_which_of_two_was_odd():
     assert doubt_about(steady(10, 229, 15)).rows == range(156, 157)
+    assert doubt_about(steady(4, 40, 7)).rows == range(156, 157)
     assert doubt_about(steady(200, 15, 229)).rows == range(156, 157)
 
 
@@ -209,6 +211,22 @@ def test_a_series_just_long_enough_is_checked(tmp_path):
     data = data.changed(ends=data.ends[-27:], values=data.values[-27:], truth=data.truth[-27:])
     data.truth[-2] *= 10
     assert Engine().archive(data.study(tmp_path)).doubt.row == 25
+
+
+@pytest.mark.parametrize("newest", [(0,), (0, 0, 0, 0), (1440,)])
+def test_a_few_weeks_of_figures_are_enough_to_doubt_a_gross_fault(tmp_path, newest):
+    assert not doubt_about([70, 66, 81, 77, 88, 112, 144])
+    assert alone([70, 66, 81, 77, 88, *newest], tmp_path).hedge
+
+
+def test_a_daily_surge_keeps_its_weekdays():
+    week = np.array([1.3, 1, 1, 1, 1, 0.5, 0.5])
+    figures = np.random.default_rng(0).poisson(200 * np.tile(week, 30)) * 1.0
+    figures[-2:] *= 5
+    ends = np.datetime64("2024-01-01") + np.arange(len(figures) + 1)
+    dataset = Dataset.of_arrays(ends[:-1], "daily", (), np.empty((len(figures), 0)), figures)
+    (monday,) = Archive(dataset, TimingSettings()).weighed(np.zeros((1, len(LEVELS))), ends[-1:])
+    assert monday[MEDIAN] == pytest.approx(5 * 200 * 1.3, rel=0.25)
 
 
 def test_a_count_of_zero_says_nothing_of_those_before_it(tmp_path):

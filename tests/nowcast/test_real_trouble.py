@@ -170,6 +170,8 @@ def test_a_halved_count_in_a_steep_rise_is_no_fall(surges):
     regional = surges("us_halved.csv", as_of="2025-01-06")
     headline = bulletin_of(regional).headline
     assert "13,846" in headline and "are falling" not in headline
+    following = only(regional).outlook[0]
+    assert following.lower < 13_846 and following.upper > 38_693
 
 
 def test_zeros_while_searches_surge_are_a_stop(surges, default_model):

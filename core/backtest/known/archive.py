@@ -63,6 +63,7 @@ class Archive:
         """Its truth is the newest report, less the figures that are incomplete or left out."""
         self.doubt = self._today.doubt
         """About the newest figures."""
+        self.is_surging = self._today.surge is not None
         self.typos = self._today.typos
         """The rows of older figures that cannot be right."""
         known = np.flatnonzero(np.isfinite(self.dataset.truth))
@@ -137,8 +138,6 @@ class Archive:
             values[self._span][revisions.rows] = corrected
         table = Table(figures.ends[:stop], figures.frequency, figures.names, values[:stop, None])
         return table, spread
-
-    course = vintage
 
     def signals(self, row: int | None, ends: np.ndarray) -> dict[str, np.ndarray]:
         """On these periods, which may lie outside the dataset's: on the day of `row`, or today."""
@@ -224,6 +223,15 @@ class Archive:
         newest = np.flatnonzero(np.isfinite(reported)).max(initial=0) - self._span.start
         return self.doubt.chance if self.doubt and newest in self.doubt.rows else 0.0
 
+    def closed_days(self, ends: np.ndarray) -> np.ndarray:
+        """Which of these periods fall on a weekday whose figure is by now always 0."""
+        figures, believed = self._source.figures, self._today.believed
+        if figures.frequency != "daily":
+            return np.zeros(len(ends), dtype=bool)
+        stop = np.flatnonzero(np.isfinite(believed)).max(initial=0) + 1
+        closed = np.flatnonzero(scheduled_zeros(believed[:stop]))
+        return np.isin((ends - figures.ends[0]) // DAY % 7, closed[closed >= stop - 7] % 7)
+
     def weighed(self, quantiles: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """Today's (periods, levels) for the periods after the last believed figure, made safe.
 
@@ -233,15 +241,12 @@ class Archive:
         figures, report = self._source.figures, self._today
         periods = period_numbers(ends, figures.ends[0], figures.frequency)
         stop = np.flatnonzero(np.isfinite(report.believed))[-1] + 1
-        if report.surge:
-            least = after_surge(report.surge, np.maximum(periods - stop + 1, 1))
+        if report.surge is not None:
+            least = after_surge(report.surge[periods % 7], np.maximum(periods - stop + 1, 1))
             quantiles = np.maximum(quantiles, least)
         if report.doubt and self.chance_wrong(len(figures.ends)):
             quantiles = report.doubt.covering(quantiles, periods - self._span.start)
-        if figures.frequency == "daily":
-            closed = np.flatnonzero(scheduled_zeros(report.believed[:stop]))
-            is_closed = np.isin(periods % 7, closed[closed >= stop - 7] % 7)
-            quantiles = np.where(is_closed[:, None], 0, quantiles)
+        quantiles = np.where(self.closed_days(ends)[:, None], 0, quantiles)
         return np.minimum(quantiles, self.on(len(self.reported) - 1).ceiling)
 
 

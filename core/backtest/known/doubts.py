@@ -5,7 +5,7 @@ often such a fault happens, times how much likelier the series' steps are withou
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import NormalDist
@@ -13,7 +13,7 @@ from typing import Literal
 
 import numpy as np
 
-from core.backtest.known.steps import LEAST_STEPS, Source, StepModel
+from core.backtest.known.steps import MEMORY, Source, StepModel
 from core.backtest.known.weekdays import without_weekdays
 from core.metrics.intervals import LEVELS, MEDIAN, mixed
 from core.regressors.filling import Revisions, are_counts
@@ -23,27 +23,28 @@ Fault = Literal["wrong", "incomplete", "batched", "stopped"]
 
 NEGLIGIBLE = 0.05
 """A reading of a figure with less than this chance is not mentioned, and widens no interval."""
+# A doubt that a reliable source shares is mentioned from this chance on.
+_NEGLIGIBLE_IF_SHARED = 0.015
+# Below this quantile of the figures a series is quiet, and a doubt matters less.
+_BUSY = 0.75
 # The priors. For a wrong figure: how often it happens, and the mean and the standard deviation of
 # its log over the right one's. It is short, has a slipped decimal point, or is anything at all.
-_ERRORS = np.array([(0.03, -0.7, 0.3), (0.001, 2.3, 0.3), (0.001, -2.3, 0.3), (0.0005, 0, 3)])
-# At its lowest levels, a series is short only this share as often as at its highest.
-_QUIET_SHARE = 0.1
-# A false zero, and the start of a stop, are as likely as any one value would be at this density.
-_FALSE_ZERO, _STOP = 0.01, 0.002
-_FREEZES = 0.0002
+_ERRORS = np.array([(0.015, -0.7, 0.3), (0.001, 2.3, 0.3), (0.001, -2.3, 0.3), (0.0005, 0, 3)])
+# The prior density of a false zero, and the prior chance that a figure freezes.
+_FALSE_ZERO, _FREEZES = 0.005, 0.0002
 # A figure under this share of the one before is as good as a zero.
 _TRICKLE = 0.05
 # The figures that can change a headline. An older one is suspect only if it is this many logs from
 # its neighbours.
 _RECENT, _GROSS = 2, np.log(3)
-# A figure that the next one has followed is doubted only at this chance.
-_LIKELY = 0.75
+# Fewer steps than this show too little of a series to judge it by.
+_LEAST_STEPS = 3
 # A source contradicts a rise if it is this reliable, and moved by less than this share of it.
 _RELIABLE, _CONFIRMING = 0.5, 0.25
 # A rise that follows one of this many logs is a second high figure.
 _LEAP = np.log(2)
-_MEMORY, _HABIT = 312, 26
-_OFFSET = 0.15
+# The periods that show how often a series repeats itself.
+_HABIT = 26
 # When the newest count is short by a given log, the older ones are by about these shares of it.
 _SHORTFALLS = np.array([1, 0.33, 0.17, 0.1])
 _MOST_SHORTFALL, _SHORTFALL_SPREAD = 1.4, 0.6
@@ -72,6 +73,8 @@ class Doubt:
     chance: float
     """That of the fault."""
     log: Log
+    momentum: float = 0.0
+    """The share of a step that goes on, so that the two readings' futures move further apart."""
     revisions: Revisions | None = None
     """What the figures probably are, if the fault leaves them some meaning."""
 
@@ -86,38 +89,34 @@ class Doubt:
 
     def covering(self, quantiles: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """(rows, levels) that start from the likelier reading, widened to hold the other too."""
-        weight = min(self.chance, 1 - self.chance)
-        if weight < NEGLIGIBLE:
+        if self.chance > 1 - NEGLIGIBLE:
             return quantiles
         reported, expected = self.log(np.array([self.reported, self.expected]))
         logs = self.log(quantiles)
         to_other = expected - reported if self.is_believed else reported - expected
-        shifts = np.full(len(logs), to_other)
+        shifts = to_other * (1 + max(self.momentum, 0) * (rows > self.rows[-1]))
         own = rows == self.rows[-1]
         shifts[own] = reported - logs[own, MEDIAN]
         # A 90% interval reaches the middle of a reading only if that has over twice its 5% tail.
-        both = mixed(quantiles, self.log.undo(logs + shifts[:, None]), max(weight, 0.12))
+        weight = max(min(self.chance, 1 - self.chance), 0.12)
+        both = mixed(quantiles, self.log.undo(logs + shifts[:, None]), weight)
         is_outer = np.sign(LEVELS - 0.5) * (both - quantiles) > 0
         return np.where(is_outer, both, quantiles)
 
 
-def after_surge(level: float, distances: np.ndarray) -> np.ndarray:
+def after_surge(levels: np.ndarray, distances: np.ndarray) -> np.ndarray:
     """(distances, levels): the least that may be estimated so many periods after a surge.
 
     A model that has seen only noise expects any high figure to fall straight back. A surge shows
     that the series has left what the model learned, so persistence is the better guide.
     """
     periods = distances[:, None]
-    return level * _LASTING**periods * np.exp(_SURGE_SPREADS * np.sqrt(periods))
+    return levels[:, None] * _LASTING**periods * np.exp(_SURGE_SPREADS * np.sqrt(periods))
 
 
-def _error_density(log_ratios: np.ndarray, rank: float) -> np.ndarray:
-    """That a figure is wrong, and by these logs: a mixture of normal distributions.
-
-    `rank` is the share of figures below the present level. Reports fall short when they are busy.
-    """
-    shares, means, spreads = _ERRORS.T[:, :, None].copy()
-    shares[0] *= max(rank**2, _QUIET_SHARE)
+def _error_density(log_ratios: np.ndarray) -> np.ndarray:
+    """That a figure is wrong, and by these logs: a mixture of normal distributions."""
+    shares, means, spreads = _ERRORS.T[:, :, None]
     normal = np.exp(-(((log_ratios - means) / spreads) ** 2) / 2) / (spreads * np.sqrt(2 * np.pi))
     return (shares * normal).sum(axis=0)
 
@@ -131,7 +130,7 @@ class Judge:
         closed: np.ndarray | None,
         trusted: np.ndarray,
         name: str,
-        other_series: Callable[[], Sequence[np.ndarray]],
+        other_series: Callable[[], Iterable[np.ndarray]],
     ) -> None:
         """`closed` marks scheduled zeros, and is None unless the figures are daily.
 
@@ -145,7 +144,7 @@ class Judge:
         self._other_series, self._is_count = other_series, are_counts(figures)
         # Events that are counted can arrive late. A share of visits is not short for that.
         self._adds_up = self._is_count or bool(_INCIDENCE.search(name))
-        self._log = Log.of(self._figures, _OFFSET)
+        self._log = Log.of(self._figures)
         self._raw_logs = self._logs = self._log(self._figures)
         if closed is not None:
             self._logs = without_weekdays(self._logs, self._periods)
@@ -158,7 +157,7 @@ class Judge:
         old: set[int] = set()
         for places in self._suspects():
             is_after_gap = self._periods[places.start - 1] in old
-            is_unjudged = len(self._training(places)) < LEAST_STEPS or self._trusted[places].any()
+            is_unjudged = len(self._training(places)) < _LEAST_STEPS or self._trusted[places].any()
             if is_after_gap or is_unjudged:
                 continue
             is_recent = places.stop > count - _RECENT
@@ -167,43 +166,55 @@ class Judge:
             if odds > (NEGLIGIBLE / 10 if is_recent else 1) and self._sources:
                 odds, expected = self._odds(places, self._sources)
             chance = odds / (1 + odds)
-            if places.stop < count and chance < (_LIKELY if is_recent else 1 - NEGLIGIBLE):
+            if not is_recent and chance < 1 - NEGLIGIBLE:
                 continue
             doubt = self._doubt(places, expected, chance)
             has_resumed = doubt.fault == "stopped" and places.stop < count
-            if has_resumed or not is_recent:
-                old.update(doubt.rows)
-            else:
+            if is_recent and not has_resumed:
                 recent.append((odds, expected, places))
+            elif not doubt.is_believed:
+                old.update(doubt.rows)
         typos = np.array(sorted(old), dtype=int)
         if not recent:
             return None, typos
         # The recent faults are rival explanations of the same steps.
         odds, expected, places = max(recent, key=lambda each: each[0])
         chance = float(odds / (1 + sum(each[0] for each in recent)))
-        return self._doubt(places, expected, chance) if chance > NEGLIGIBLE else None, typos
+        doubt = self._doubt(places, expected, chance)
+        # A figure that the next one has followed is in doubt only if it is probably wrong.
+        is_said = chance > 0.5 or (places.stop == count and self._is_worth_saying(doubt, chance))
+        return doubt if is_said else None, typos
 
-    def surge(self, believed: np.ndarray) -> float:
-        """The newest figure if it is `believed` and part of a surge, or else 0.
+    def _is_worth_saying(self, doubt: Doubt, chance: float) -> bool:
+        """By expected loss: where both readings are quiet, neither changes what anyone does."""
+        higher = self._log(np.array(max(doubt.reported, doubt.expected)))
+        stake = min(np.exp(higher - np.nanquantile(self._raw_logs, _BUSY)), 1) ** 4
+        if chance * stake > NEGLIGIBLE:
+            return True
+        return chance * stake > _NEGLIGIBLE_IF_SHARED and len(self._reliable_moves) > 0
 
-        Of daily figures, it is what the quietest day of the week would have at that level.
+    def surge(self, believed: np.ndarray) -> np.ndarray | None:
+        """If the newest figure is `believed` and part of a surge, its level on each weekday.
+
+        That is indexed by the period modulo 7. Unless the figures are daily, all seven are alike.
         """
         places = np.flatnonzero(believed[self._periods])[-2 * _SURGE_PERIODS :]
         if len(self._logs) - 1 not in places or self._log.zero < 0:
-            return 0.0
+            return None
         levels = self._log.undo(self._logs[places])
         levels += _FEW_CASES if self._is_count else min(self._log.offset, _FEW_CASES)
         is_surge = any(
             levels[start:].min() > _SURGE * levels[start - _SURGE_PERIODS : start].mean()
             for start in range(_SURGE_PERIODS, len(levels))
         )
-        quietest = (self._raw_logs - self._logs)[places].min()
-        return float(self._log.undo(self._logs[-1] + quietest)) if is_surge else 0.0
+        effects = np.zeros(7)
+        effects[self._periods[places] % 7] = (self._raw_logs - self._logs)[places]
+        return self._log.undo(self._logs[-1] + effects) if is_surge else None
 
     def _suspects(self) -> list[range]:
         """Runs of zeros, a frozen tail, the newest figure, and those that the next turns from."""
         figures, steps, count = self._figures, self._steps, len(self._figures)
-        if count <= LEAST_STEPS:
+        if count <= _LEAST_STEPS:
             return []
         is_recent = np.arange(count) >= count - _RECENT
         runs = []
@@ -226,7 +237,7 @@ class Judge:
 
     def _training(self, places: range) -> np.ndarray:
         """The steps near these places, on both sides, that do not touch them."""
-        near = np.arange(max(places.start - _MEMORY, 0), len(self._logs))[: 2 * _MEMORY]
+        near = np.arange(max(places.start - MEMORY, 0), len(self._logs))[: 2 * MEMORY]
         is_apart = (near < places.start) | (near > places.stop)
         return near[is_apart & np.isfinite(self._steps[near])]
 
@@ -236,6 +247,12 @@ class Judge:
         logs[-_RECENT:] = logs[np.abs(self._steps) > _GROSS] = np.nan
         found = (Source.of(series[self._periods], logs) for series in self._other_series())
         return [each for each in found if each]
+
+    @property
+    def _reliable_moves(self) -> np.ndarray:
+        """The step into the newest period of each source that has tracked the figures well."""
+        moves = np.array([each.steps[-1] for each in self._sources if each.reliability > _RELIABLE])
+        return moves[np.isfinite(moves)]
 
     def _model(self, places: range, sources: Sequence[Source]) -> StepModel:
         before = max(self._figures[places.start - 1], 0)
@@ -258,15 +275,12 @@ class Judge:
         if is_frozen:
             same = self._chance_of_repeat(first, if_right)
             return _FREEZES / max(same ** len(places), 1e-12), float(logs[first])
-        if len(places) > 1:
+        if len(places) > 1 or figures[first] == 0:
             # The first zero may be chance. A long run needs the level itself to have fallen, so
             # its surprise counts up to twice.
-            if_wrong *= _STOP * (likelihoods.max() / if_right) ** (1 - 1 / len(places))
-        elif figures[first] == 0:
-            if_wrong *= _FALSE_ZERO
+            if_wrong *= _FALSE_ZERO * (likelihoods.max() / if_right) ** (1 - 1 / len(places))
         else:
-            rank = float(np.mean(logs[self._training(places)] < logs[first - 1]))
-            if_wrong *= _error_density(logs[first] - values, rank)
+            if_wrong *= _error_density(logs[first] - values)
         expected = np.average(values, weights=if_wrong + 1e-300)
         return float(if_wrong.sum() / if_right), float(expected)
 
@@ -287,6 +301,7 @@ class Judge:
             float(self._log.undo(np.array(expected + weekday))),
             chance,
             self._log,
+            self._model(places, ()).momentum,
         )
         is_newest = places.stop == len(figures)
         if is_newest and doubt.reported > doubt.expected and not self._is_contradicted(chance):
@@ -304,8 +319,7 @@ class Judge:
         """Whether the newest rise is a first one that every reliable source plainly did not see."""
         if chance < 1 - NEGLIGIBLE or self._steps[-2] > _LEAP:
             return False
-        moves = np.array([e.steps[-1] for e in self._sources if e.reliability > _RELIABLE])
-        moves = moves[np.isfinite(moves)]
+        moves = self._reliable_moves
         return bool(len(moves) and moves.max() < _CONFIRMING * self._steps[-1])
 
     def _batched(self, zeros: range, doubt: Doubt) -> Doubt | None:
@@ -330,9 +344,8 @@ class Judge:
         bias = self._log(reported) - self._log(shared[::-1])
         revisions = Revisions(self._periods[places], reported, bias, spread, self._log)
         rows = range(doubt.row, self._periods[zeros.stop] + 1)
-        return Doubt(
-            "batched", rows, float(batch), float(shared[-1]), float(chance), self._log, revisions
-        )
+        late = Doubt("batched", rows, float(batch), float(shared[-1]), float(chance), self._log)
+        return replace(late, revisions=revisions)
 
     def _shortfalls(self, doubt: Doubt) -> Revisions:
         """How short the newest figures probably are, with no earlier report to learn that from."""

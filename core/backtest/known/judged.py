@@ -28,8 +28,8 @@ class JudgedReport:
     revisions: Revisions | None
     doubt: Doubt | None
     typos: np.ndarray
-    surge: float
-    """Its level, if the newest figure is believed and is part of one. Otherwise 0."""
+    surge: np.ndarray | None
+    """If the newest figure is part of one, its level by the period modulo 7."""
 
 
 class JudgedReports:

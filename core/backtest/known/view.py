@@ -84,8 +84,6 @@ class Known:
         truth = np.where(self.skipped[: len(history.truth)], np.nan, history.truth)
         return replace(history, truth=truth).until(training[-1] + 1)
 
-    lesson = training_history
-
     def queries(self, columns: np.ndarray) -> np.ndarray:
         """These queries' raw values, up to the period being estimated."""
         return self.values[: self.row + 1, columns]
