@@ -98,7 +98,7 @@ def doubt_sentence(archive: Archive) -> str:
         return f"The figure for {last}, {shown}, looks like a late report of all since {first}."
     if not doubt.is_believed:
         return f"The figure for {last}, {shown}, looks {doubt.fault}, so it was not taken as final."
-    if doubt.reported > doubt.expected:
+    if doubt.reported > doubt.expected and archive.chance_wrong(doubt.row + 1):
         return f"The figure for {last}, {shown}, is a sudden rise, and in doubt until the next one."
     return f"The figure for {last}, {shown}, may be wrong or incomplete."
 

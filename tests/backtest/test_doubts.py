@@ -226,7 +226,7 @@ def test_a_daily_surge_keeps_its_weekdays():
     ends = np.datetime64("2024-01-01") + np.arange(len(figures) + 1)
     dataset = Dataset.of_arrays(ends[:-1], "daily", (), np.empty((len(figures), 0)), figures)
     (monday,) = Archive(dataset, TimingSettings()).weighed(np.zeros((1, len(LEVELS))), ends[-1:])
-    assert monday[MEDIAN] == pytest.approx(5 * 200 * 1.3, rel=0.25)
+    assert 1.5 * figures[-1] < monday[MEDIAN] < 5 * 200 * 1.3
 
 
 def test_a_count_of_zero_says_nothing_of_those_before_it(tmp_path):

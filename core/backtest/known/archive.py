@@ -64,6 +64,7 @@ class Archive:
         self.doubt = self._today.doubt
         """About the newest figures."""
         self.is_surging = self._today.surge is not None
+        """Whether the newest figure is far above those of a few periods ago."""
         self.typos = self._today.typos
         """The rows of older figures that cannot be right."""
         known = np.flatnonzero(np.isfinite(self.dataset.truth))

@@ -181,9 +181,11 @@ class Judge:
         odds, expected, places = max(recent, key=lambda each: each[0])
         chance = float(odds / (1 + sum(each[0] for each in recent)))
         doubt = self._doubt(places, expected, chance)
-        # A figure that the next one has followed is in doubt only if it is probably wrong.
-        is_said = chance > 0.5 or (places.stop == count and self._is_worth_saying(doubt, chance))
-        return doubt if is_said else None, typos
+        if chance > 0.5:
+            return doubt, typos
+        # A figure that the next one has followed, and that is probably right, must be far off.
+        is_open = places.stop == count or abs(self._steps[places.start]) > _GROSS
+        return doubt if is_open and self._is_worth_saying(doubt, chance) else None, typos
 
     def _is_worth_saying(self, doubt: Doubt, chance: float) -> bool:
         """By expected loss: where both readings are quiet, neither changes what anyone does."""
