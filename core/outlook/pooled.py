@@ -23,12 +23,15 @@ from core.outlook.signal_fit import SignalFit, relevance
 from core.outlook.sources import HEMISPHERES, sources
 from core.outlook.weekdays import WEEK, Weekdays, in_weeks
 
-_SEASONS_PRECISION, _SIGNAL_PRECISION = 5.0, 1.0
+_SEASONS_PRECISION, _SIGNAL_PRECISION = 7.0, 1.0
 """How firmly the expected weights are held. One season says little of the next."""
-_SPREADS, _USUAL_SPREAD, _SPREAD_DOUBT = np.linspace(-0.7, 1, 18), 0.15, 0.15
+_SPREADS, _USUAL_SPREAD, _SPREAD_DOUBT = np.linspace(-0.7, 1, 18), 0.12, 0.15
 """In logs: the factors that the prior's spread may need, and their mean and standard deviation
 before any evidence. Real series surprise it more than simulated ones do."""
-_SPREAD_EVIDENCE = 10
+_SPREAD_EVIDENCE = 4
+"""The learning rate of the Gibbs posterior."""
+_NARROWED = 0.2
+"""In logs: how much less spread a direct forecast needs, as it knows the calendar."""
 _CARRIED = 1.2
 """An error in the newest value is carried into every later period, and grows as a trend."""
 
@@ -88,7 +91,7 @@ class PooledModel:
             own = replace(own, errors=own.errors - corrections @ shares)
             fitted = dict(zip(signals, fits, strict=True))
             weights |= zip(signals, (shares * relevant).tolist(), strict=True)
-        return cls(coefficients, replaced, fitted, _spread(own), dict(weights))
+        return cls(coefficients, replaced, fitted, _spread(own, replaced), dict(weights))
 
     def predict(
         self, observed: Observations, steps: int, newest_bounds: np.ndarray | None = None
@@ -157,7 +160,7 @@ def _predictors(observed: Observations) -> tuple[Predictors, dict[str, Predictor
     return Predictors.of(observed.target, observed.years, observed.per_year), signals
 
 
-def _spread(examples: Examples) -> float:
+def _spread(examples: Examples, replaced: float) -> float:
     """The factor on the prior's spread: a Gibbs posterior's mean, under the pinball loss."""
     guesses = examples.guesses
     offsets = (guesses.quantiles - guesses.median[:, None]) / examples.scale[:, None]
@@ -165,8 +168,6 @@ def _spread(examples: Examples) -> float:
     for log in _SPREADS:
         misses = errors - np.exp(log) * offsets
         losses.append(examples.evidence @ (misses * (LEVELS - (misses < 0))).mean(axis=1))
-    belief = (
-        -_SPREAD_EVIDENCE * np.array(losses)
-        - 0.5 * ((_SPREADS - _USUAL_SPREAD) / _SPREAD_DOUBT) ** 2
-    )
+    surprise = (_SPREADS - _USUAL_SPREAD + _NARROWED * replaced) / _SPREAD_DOUBT
+    belief = -_SPREAD_EVIDENCE * np.array(losses) - 0.5 * surprise**2
     return float(np.exp(np.average(_SPREADS, weights=np.exp(belief - belief.max()))))

@@ -20,11 +20,13 @@ _OWN_WEIGHT, _HALF_WEIGHT_YEARS = 0.7, 1.5
 """Before any evidence: the weight of a long series' own seasons, and the length that gets half."""
 _FOREIGN_WEIGHT = 0.8
 """The same, for another disease's seasons, if the two share their quiet time of year."""
+_TELLING_YEARS = 0.6, 1.2
+"""The lengths of history from which a quiet time begins to count, and counts in full."""
 _FLU_TROUGH = 0.6
 """The middle of the quietest quarter of US flu, as a time of year."""
 HEMISPHERES = 0.0, 0.5
 """In years: another disease's calendar is tried as it is, and with its seasons reversed."""
-_BACKGROUND_QUANTILE, _BACKGROUND_SHARE = 0.1, 0.9
+_BACKGROUND_QUANTILE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,15 +95,16 @@ def sources(
         source = Source.foreign(prior, related, edges)
         foreign += source.in_each_hemisphere(target, trough, _quietness(theirs, trough))
     # A decade of like seasons comes first, and the target's few share what weight is left.
-    left = max(1 - sum(each.expected for each in foreign), 0)
-    return [replace(each, expected=left * each.expected) for each in found] + foreign
+    total = sum(each.expected for each in foreign)
+    shrunk = _FOREIGN_WEIGHT / max(total, _FOREIGN_WEIGHT)
+    foreign = [replace(each, expected=shrunk * each.expected) for each in foreign]
+    return [
+        replace(each, expected=(1 - shrunk * total) * each.expected) for each in found
+    ] + foreign
 
 
 def _quietness(series: Predictors, time_of_year: float) -> float:
-    """From 0 to 1: how far below its peaks a series stays, in the quarter around that time.
-
-    Under a year of figures cannot show that a quiet time comes back, and counts for little.
-    """
+    """From 0 to 1: how far below its peaks a series stays, in the quarter around that time."""
     is_reported = series.known.any(axis=1)
     years, typical = series.years[is_reported], typical_figures(series.figures, series.known)
     typical = typical[is_reported, 0]
@@ -111,13 +114,13 @@ def _quietness(series: Predictors, time_of_year: float) -> float:
     # A time of year that is never reported is the off-season.
     then = np.quantile(typical[is_then], 0.9) if is_then.any() else 0
     depth = 1 - then / np.quantile(typical[typical > 0], 0.95)
-    return float(max(depth, 0) * min(np.ptp(years) / 1.25, 1))
+    return float(max(depth, 0) * np.interp(np.ptp(years), _TELLING_YEARS, [0, 1]))
 
 
 def _without_background(series: Observations) -> Predictors:
     """A syndrome has a background that confirmed cases lack. Its seasons serve both without it."""
     year = pd.DataFrame(series.target).rolling(max(round(series.per_year), 2), min_periods=1)
-    background = _BACKGROUND_SHARE * year.quantile(_BACKGROUND_QUANTILE).to_numpy()
+    background = year.quantile(_BACKGROUND_QUANTILE).to_numpy()
     return Predictors.of(np.maximum(series.target - background, 0), series.years, series.per_year)
 
 
