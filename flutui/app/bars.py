@@ -22,8 +22,7 @@ from flutui.app.state.jobs import GLIMPSE
 from flutui.app.state.runs import estimates_on
 from flutui.app.tabs import TABS
 from flutui.app.tabs.base import Tab, error_line
-from flutui.app.widgets.keys import actions_at
-from flutui.app.widgets.view import Text, link, plain
+from flutui.app.widgets.view import Text, actions_at, link, plain
 
 _HINT = (
     "Try it: searches for the film 'Cabin Fever' have slipped in on one word. "
@@ -40,14 +39,15 @@ class Bar(Text):
     """Text that is made again after each change."""
 
     GAP = Content("  ")
-    under: Tab | None = None
-    """The tab that is showing."""
+    under: Tab
+    """The tab that is showing, once there is one."""
 
     def text(self) -> Content:
         raise NotImplementedError
 
     def redraw(self) -> None:
-        self.show(self.text(), layout=self.has_class("long"))
+        if hasattr(self, "under"):
+            self.show(self.text(), layout=self.has_class("long"))
 
     def on_resize(self) -> None:
         self.redraw()
@@ -70,7 +70,7 @@ class Header(Bar):
             link(
                 f"{next(iter(self.keys_shown(actions[f'{name}_tab']).values()))} {entry.title}",
                 f"screen.tab({name!r})",
-                "bold reverse $primary" if self.under and self.under.id == name else "",
+                "bold reverse $primary" if self.under.id == name else "",
             )
             for name, entry in TABS.items()
             if entry.key
@@ -98,7 +98,7 @@ class Notice(Bar):
 
     def text(self) -> Content:
         store, ranked = self.store, self.pipeline.ranked
-        is_about_run = self.under is not None and self.under.shows_result()
+        is_about_run = self.under.shows_result()
         problem = store.objection or self.pipeline.problem * is_about_run
         misfit = bool(is_about_run and ranked and not ranked.ranking.fits and store.warnings)
         self.set_class(bool(store.message or problem) or misfit, "long")
@@ -108,16 +108,13 @@ class Notice(Bar):
             return error_line(problem)
         if self.differs("effect", store.before, now := store.now):
             self._effect = describe_effect(store.before, now) if store.before else ""
-        own = self.under.notice if self.under else Content()
-        is_first_look = store.shows_hint and self.under and self.under.id == "explore" and not own
-        hint = _HINT if is_first_look else ""
+        own = self.under.notice
+        hint = _HINT if store.shows_hint and self.under.id == "explore" and not own else ""
         caveat = self._caveat() if is_about_run and not own else own
         lines = [plain(self._effect or hint, "$text-secondary"), caveat]
         # What is wrong with the words just typed matters more than what they did.
-        has_unknown_word = ranked and any(
-            word in self._effect for word in ranked.ranking.missing_words
-        )
-        if misfit or has_unknown_word or store.document.draft_problem:
+        unknown = ranked.ranking.missing_words if ranked else ()
+        if misfit or any(word in self._effect for word in unknown) or store.document.draft_problem:
             lines.reverse()
         return Content("\n").join(filter(None, lines))
 
@@ -136,7 +133,7 @@ class Scores(Bar):
     GAP = Content("   ")
 
     def text(self) -> Content:
-        result = self.pipeline.result if self.under and self.under.shows_result() else None
+        result = self.pipeline.result if self.under.shows_result() else None
         stale = plain(" stale" if result and self.pipeline.stale else "", "bold $text-warning")
         status = self._progress() + stale
         if result and not result.is_checked:
@@ -146,7 +143,7 @@ class Scores(Bar):
             first = self._with_verdict(self.fitted(self._headline(result)), result)
             second = self.fitted(self._rest(result))
         else:
-            first, second = self.under.record if self.under else Content(), Content()
+            first, second = self.under.record, Content()
         first = first.truncate(max(self.size.width - len(status), 0), pad=True) + status
         return Content("\n").join([first, second][: self.size.height])
 
@@ -170,9 +167,8 @@ class Scores(Bar):
             rows = result.scored
             truth, own = result.dataset.truth[rows], result.backtest.estimate[rows]
             other = estimates_on(pinned, result.dataset.ends[rows])
-            yield _rival(
-                f"{store.pin.label}:", score(truth, other).mae, difference(truth, own, other)
-            )
+            test = difference(truth, own, other)
+            yield _rival(f"{store.pin.label}:", score(truth, other).mae, test)
 
     def _with_verdict(self, start: Content, result: Result) -> Content:
         """Where the run stands against its strongest baseline, as fully as there is room for."""

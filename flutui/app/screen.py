@@ -15,8 +15,7 @@ from flutui.app.dialogs.form import Form
 from flutui.app.dialogs.pickers import Reader, ask
 from flutui.app.tabs import TABS
 from flutui.app.tabs.base import Tab
-from flutui.app.widgets.keys import action
-from flutui.app.widgets.view import View
+from flutui.app.widgets.view import View, action
 
 
 class MainScreen(Screen[None], View, inherit_bindings=False):

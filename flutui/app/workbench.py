@@ -23,13 +23,13 @@ from flutui.app.state.document import Document
 from flutui.app.state.jobs import Jobs
 from flutui.app.state.preferences import MARKER_NAMES, THEMES, Preferences
 from flutui.app.terminal import INTERRUPTED, AsciiFilter, ScreenChanges, exit_on_signals, is_plain
-from flutui.app.widgets.keys import action_for
 from flutui.options import batch_command
 
 if TYPE_CHECKING:
     from flutui.app.state.store import Store
 
 _CATCH_UP_SECONDS = 5
+_PROGRESS_SECONDS = 0.1
 
 
 class Workbench(App[None], inherit_bindings=False):
@@ -78,6 +78,7 @@ class Workbench(App[None], inherit_bindings=False):
         yield Static("Starting…", id="first-frame")
 
     def on_mount(self) -> None:
+        self.set_interval(_PROGRESS_SECONDS, self.jobs.show_progress)
         self.set_keymap(self.preferences.keys)
         self.call_after_refresh(self.call_later, self._open)
 
@@ -102,6 +103,8 @@ class Workbench(App[None], inherit_bindings=False):
             self._changes.forget()
         if isinstance(event, events.Key) and not event.is_forwarded:
             await self._open()
+            from flutui.app.widgets.view import action_for
+
             if not self.screen.is_mounted:
                 await _caught_up(self.screen)
             if self.focused:

@@ -95,7 +95,7 @@ class Driver:
     async def settle(self):
         await self.pilot.pause(0)
         while self.app.jobs.running:
-            await self.app.workers.wait_for_complete()
+            await asyncio.sleep(0.005)
         await self.painted()
         assert "Unexpected failure" not in self.pipeline.problem + self.text
 

@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flutui.app.widgets.sheet import Arrangement, Column, Sheet
+from flutui.app.widgets.table import Arrangement, Column, Sheet
 from tests.app.driver import running
 from tests.simulated import NAMES, simulate
 

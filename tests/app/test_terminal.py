@@ -19,7 +19,7 @@ from core.support.files import state_folder, write_text
 from flutui.app.state.preferences import RENAMED
 from flutui.app.tabs import TABS
 from flutui.app.terminal import ScreenChanges
-from flutui.app.widgets.keys import keys_of
+from flutui.app.widgets.view import keys_of
 from tests.app.driver import running
 
 BRAILLE = {chr(code) for code in range(0x2801, 0x2900)}

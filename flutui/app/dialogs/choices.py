@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.binding import Binding
 from textual.content import Content
@@ -14,15 +14,10 @@ from core.study.edits import with_new_concept
 from core.study.file import sample_study
 from core.suggest.settings import SuggestSettings
 from core.suggest.trends import NEXT_STEP, Link
-from core.support.errors import InputError
-from core.support.progress import Monitor
 from flutui.app.dialogs.pickers import Picker, Prompt, Reader, ask, choose
 from flutui.app.state.preferences import MARKER_NAMES, THEMES
-from flutui.app.widgets.sheet import Sheet
+from flutui.app.widgets.table import Sheet
 from flutui.app.widgets.view import View, plain
-
-if TYPE_CHECKING:
-    from core.suggest.job import Suggestions
 
 LEAD_IN = "No queries yet? Press n for terms to download from Google Trends."
 _WIKIPEDIA = "For Wikipedia's page views instead, run: flutui fetch wikipedia --around TITLE"
@@ -51,13 +46,10 @@ def choose_model(view: View) -> None:
 def choose_region(view: View) -> None:
     """In a study without regions, it offers the ways to one that has them."""
     store, names, region = view.store, view.pipeline.names, view.pipeline.region
-    if store.study.regions and region not in names:
-        view.tell("The regions have not been read.")
-        return
     if store.study.regions:
-        place = names.index(region)
-        picker = Picker("Region", Sheet.of(["region"], zip(names)), start=place)
-        ask(view, picker, lambda row: store.go_to(names[row]))
+        place = names.index(region) if region in names else 0
+        sheet = Sheet.of(["region"], zip(names), empty="The regions have not been read.")
+        ask(view, Picker("Region", sheet, start=place), lambda row: store.go_to(names[row]))
         return
 
     def show(change: Callable[[], object]) -> None:
@@ -73,18 +65,10 @@ def choose_region(view: View) -> None:
 
 
 def choose_horizon(view: View) -> None:
-    store = view.store
-
-    def use(text: str) -> None:
-        try:
-            store.edit(store.study.changed(horizon=text or _USUAL_HORIZON))
-        except InputError as error:
-            view.complain(str(error))
-
-    note = (
-        f"It is now {store.study.horizon}. Type 0 for no outlook, or nothing for {_USUAL_HORIZON}."
-    )
-    ask(view, Prompt("How many periods ahead?", note), use)
+    study = view.store.study
+    note = f"It is now {study.horizon}. Type 0 for no outlook, or nothing for {_USUAL_HORIZON}."
+    prompt = Prompt("How many periods ahead?", note)
+    ask(view, prompt, lambda text: view.store.edit(study.changed(horizon=text or _USUAL_HORIZON)))
 
 
 def choose_theme(view: View) -> None:
@@ -102,9 +86,8 @@ def choose_marker(view: View) -> None:
         view.store.changed()
 
     note = "With auto, a plain terminal gets ASCII, and one without colour gets glyphs."
-    choose(
-        view, "Plot marker", note, {each: partial(use, each) for each in ("auto", *MARKER_NAMES)}
-    )
+    options = {each: partial(use, each) for each in ("auto", *MARKER_NAMES)}
+    choose(view, "Plot marker", note, options)
 
 
 def new_concept(view: View) -> None:
@@ -140,6 +123,8 @@ class Links(Reader):
 
 
 def suggest_queries(view: View) -> None:
+    from core.suggest.job import Suggestions, suggest
+
     store = view.store
 
     def ask_place(words: str) -> None:
@@ -147,19 +132,15 @@ def suggest_queries(view: View) -> None:
         ask(view, Prompt("Which place?", note), partial(start, words))
 
     def start(words: str, place: str) -> None:
-        try:
-            settings = SuggestSettings(geo=place or None, **vars(store.study.part(ConceptSettings)))
-            if store.document.simulated:
-                settings = settings.changed(embeddings=None)  # The sample's have few words.
-            if words:
-                settings = settings.changed(concept=None, positive=words, negative=None)
-        except InputError as error:
-            view.complain(str(error))
-            return
-        work, done = partial(_suggest, settings), partial(show, settings)
+        settings = SuggestSettings(geo=place or None, **vars(store.study.part(ConceptSettings)))
+        if store.document.simulated:
+            settings = settings.changed(embeddings=None)  # The sample's have few words.
+        if words:
+            settings = settings.changed(concept=None, positive=words, negative=None)
+        work, done = partial(suggest, settings), partial(show, settings)
         store.jobs.start("suggesting", "Proposing terms", work, done, view.complain)
 
-    def show(settings: SuggestSettings, found: "Suggestions") -> None:
+    def show(settings: SuggestSettings, found: Suggestions) -> None:
         if not store.study.queries:
             # The downloads will then be judged by the concept that chose them.
             store.edit(store.study.changed(**vars(settings.part(ConceptSettings))))
@@ -167,9 +148,3 @@ def suggest_queries(view: View) -> None:
 
     note = "Its name and any symptoms, with commas. Leave it empty for the study's concept."
     ask(view, Prompt("Which disease?", note), ask_place)
-
-
-def _suggest(settings: SuggestSettings, monitor: Monitor) -> "Suggestions":
-    from core.suggest.job import suggest
-
-    return suggest(settings, monitor)

@@ -17,7 +17,7 @@ from core.support.progress import Monitor
 from flutui.app.dialogs.pickers import PathPicker, Picker, ask, ask_target, confirm
 from flutui.app.state.document import in_sample, title_of
 from flutui.app.state.jobs import WRITING
-from flutui.app.widgets.sheet import Sheet
+from flutui.app.widgets.table import Sheet
 from flutui.app.widgets.view import View
 from flutui.options import batch_command
 
@@ -41,11 +41,7 @@ def save_as(view: View) -> None:
 
 def open_file(view: View) -> None:
     def open_it(path: Path) -> None:
-        try:
-            study = open_study(path)
-        except FlutuiError as error:
-            view.complain(str(error))
-            return
+        study = open_study(path)
         if needs_consent(study.embeddings):
             question = f"The study needs the model {study.embeddings}. Download it?"
             allowed = study.changed(embeddings=str(study.embeddings))
@@ -54,12 +50,8 @@ def open_file(view: View) -> None:
             show(study, path)
 
     def show(study: Study, path: Path) -> None:
-        try:
-            view.store.open(study, path)
-        except FlutuiError as error:
-            view.complain(str(error))
-        else:
-            offer_drafts(view)
+        view.store.open(study, path)
+        offer_drafts(view)
 
     ask(view, PathPicker("Open a study", "", suffix=".toml"), open_it)
 

@@ -1,5 +1,6 @@
 """A form for any `Settings`, made from what its fields declare."""
 
+import csv
 from collections.abc import Iterable
 from dataclasses import Field as Declared
 from dataclasses import fields
@@ -12,11 +13,11 @@ from textual.widget import Widget
 from textual.widgets import Label, Static
 
 from core.support.errors import InputError
-from core.support.settings import Settings
+from core.support.settings import Settings, flag
 from flutui.app.dialogs.pickers import Dialog
-from flutui.app.widgets.fields import Field, setting_text, setting_value
-from flutui.app.widgets.view import plain
+from flutui.app.widgets.view import Field, plain
 
+_YES, _NO = ("yes", "y", "true", "on"), ("no", "n", "false", "off")
 SettingsT = TypeVar("SettingsT", bound=Settings)
 
 
@@ -56,7 +57,7 @@ class Form(Dialog[SettingsT], Generic[SettingsT]):
 
     def action_apply(self) -> None:
         changes = {
-            name: setting_value(self._declared[name], field.value)
+            name: _setting_value(self._declared[name], field.value)
             for name, field in self._fields.items()
             if field.value != self._first_texts[name]
         }
@@ -76,3 +77,30 @@ def _declared(kind: type[Settings]) -> list[Declared[Any]]:
 
 class _Rows(VerticalScroll, can_focus=False, inherit_bindings=False):
     BINDINGS: ClassVar = [Binding("up", "app.focus_previous"), Binding("down", "app.focus_next")]
+
+
+def setting_text(value: Any) -> str:
+    """A setting as it is typed: a list has commas, and quotes around an item that holds one."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, tuple):
+        items = map(setting_text, value)
+        return ", ".join(_quoted(item) if set(item) & set(',"') else item for item in items)
+    return "" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def _setting_value(declared: Declared[Any], text: str) -> Any:
+    """What `Settings` can parse, from typed text. No text stands for the default."""
+    text, about = text.strip(), declared.metadata
+    if not text:
+        return declared.default
+    if about["parse"] is flag:
+        return text.lower() in _YES if text.lower() in _YES + _NO else text
+    if about["repeats"] or about["positional"]:
+        items = next(csv.reader([text], skipinitialspace=True))
+        return [item.strip() for item in items if item.strip()]
+    return text
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'

@@ -6,9 +6,8 @@ from core.export.verdict import verdict
 from core.metrics.scores import Metrics
 from flutui.app.dialogs.pickers import Picker, Reader, ask
 from flutui.app.state.store import Store
-from flutui.app.widgets.keys import actions_at
-from flutui.app.widgets.sheet import Sheet
-from flutui.app.widgets.view import View, plain
+from flutui.app.widgets.table import Sheet
+from flutui.app.widgets.view import View, actions_at, plain
 from flutui.output import table_text
 
 _SCORES = (

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from inspect import isawaitable
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -15,11 +16,10 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Static
 
+from core.support.errors import FlutuiError
 from core.support.text import printable
-from flutui.app.widgets.fields import Field
-from flutui.app.widgets.grid import Grid
-from flutui.app.widgets.sheet import Column, Sheet
-from flutui.app.widgets.view import View, plain
+from flutui.app.widgets.table import Column, Grid, Sheet
+from flutui.app.widgets.view import Field, View, plain
 
 T = TypeVar("T")
 
@@ -195,9 +195,16 @@ class PathPicker(ListDialog):
 
 
 def ask(view: View, dialog: Dialog[Any], then: Callable[[Any], Any]) -> None:
-    """Show a dialog, and go on only if it is answered. `then` may be a coroutine function."""
+    """Show a dialog, and go on only if it is answered. What `then` refuses is shown as an error."""
 
-    view.app.push_screen(dialog, lambda answer: None if answer is None else then(answer))
+    async def answered(answer: Any) -> None:
+        try:
+            if answer is not None and isawaitable(outcome := then(answer)):
+                await outcome
+        except FlutuiError as error:
+            view.complain(str(error))
+
+    view.app.push_screen(dialog, answered)
 
 
 def choose(view: View, title: str, note: str, options: Mapping[str, Callable[[], object]]) -> None:

@@ -1,14 +1,11 @@
 """Work off the screen's thread. Each lane runs one job, and a newer job drops the older one."""
 
-import asyncio
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count
 from typing import Any, TypeVar
 
 from textual.app import App
@@ -22,13 +19,11 @@ WRITING = "writing"
 """Lanes whose names start so write files: they are never cancelled, and quitting waits for them."""
 GLIMPSE = 0.2
 """Work that ends sooner than this shows no progress, which would only flicker."""
-_PROGRESS_SECONDS = 0.1
 _WIND_DOWN_SECONDS = 0.3
 
 
 @dataclass
 class Job:
-    number: int
     label: str
     began: float
     is_announced: bool
@@ -42,7 +37,6 @@ class Job:
 class Jobs:
     def __init__(self, app: App[Any]) -> None:
         self._app = app
-        self._numbers = count(1)
         self._threads: list[threading.Thread] = []
         # A dropped job runs on until it next asks its monitor. Its successor need not wait for it,
         # but a held key must not start dozens.
@@ -67,20 +61,25 @@ class Jobs:
     ) -> None:
         """After `pause`, run `work` on a thread, then `done` or `failed` on the screen's."""
         self.cancel(lane)
-        job = Job(next(self._numbers), label, time.monotonic() + pause, bool(label))
-        lane = f"{lane} {job.number}" if lane == WRITING else lane
+        job = Job(label, time.monotonic() + pause, bool(label))
+        lane = f"{lane} {id(job)}" if lane == WRITING else lane
         self.running[lane] = job
-        outcome: Future[Any] = Future()
-        thread = threading.Thread(
-            target=_run,
-            args=(job, self._limits[lane], work, pause, outcome),
-            name=lane,
-            daemon=True,
-        )
+        limit, deliver = self._limits[lane], partial(self._deliver, lane, job)
+
+        def run() -> None:
+            job.stop.wait(pause)
+            with limit:
+                outcome, problem = _attempt(job, work)
+            then = partial(done, outcome) if problem is None else partial(failed, problem)
+            self._app.call_later(deliver, then)
+
+        thread = threading.Thread(target=run, name=lane, daemon=True)
         self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
         thread.start()
-        deliver: Any = partial(self._deliver, lane, job, outcome, done, failed)
-        self._app.run_worker(deliver, lane, description=lane)
+
+    def show_progress(self) -> None:
+        if self.announced:
+            self.listener()
 
     def cancel(self, *lanes: str) -> None:
         for lane in lanes:
@@ -98,52 +97,24 @@ class Jobs:
             thread.join(None if thread.name.startswith(WRITING) else deadline - time.monotonic())
         return not any(thread.is_alive() for thread in self._threads)
 
-    async def _deliver(
-        self,
-        lane: str,
-        job: Job,
-        outcome: Future[Any],
-        done: Callable[[Any], object],
-        failed: Callable[[str], object],
-    ) -> None:
-        ended = asyncio.wrap_future(outcome)
-        while True:
-            await asyncio.wait([ended], timeout=_PROGRESS_SECONDS)
-            if self.running.get(lane) is not job:
-                return
-            if ended.done():
-                break
+    def _deliver(self, lane: str, job: Job, then: Callable[[], object]) -> None:
+        if self.running.get(lane) is job:
+            del self.running[lane]
+            then()
             self.listener()
-        del self.running[lane]
-        value, problem = ended.result()
-        if problem is None:
-            done(value)
-        else:
-            failed(problem)
-        self.listener()
 
 
-def _run(
-    job: Job,
-    limit: threading.Semaphore,
-    work: Callable[[Monitor], Any],
-    pause: float,
-    outcome: Future[Any],
-) -> None:
-    value, problem = None, None
-    outcome.set_running_or_notify_cancel()
+def _attempt(job: Job, work: Callable[[Monitor], Any]) -> tuple[Any, str | None]:
+    """The outcome, or why there is none."""
     monitor = Monitor(job.report, job.stop.is_set)
     try:
-        job.stop.wait(pause)
-        with limit:
-            monitor.step(job.label)
-            value = work(monitor)
+        monitor.step(job.label)
+        return work(monitor), None
     except Cancelled:
-        problem = "Cancelled."
+        return None, "Cancelled."
     except FlutuiError as error:
-        problem = str(error)
+        return None, str(error)
     except MemoryError:
-        problem = "Out of memory. Use fewer queries or periods."
+        return None, "Out of memory. Use fewer queries or periods."
     except Exception as error:
-        problem = f"Unexpected failure, please report it: {error!r}"
-    outcome.set_result((value, problem))
+        return None, f"Unexpected failure, please report it: {error!r}"

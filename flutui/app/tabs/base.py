@@ -1,9 +1,9 @@
 """What the tabs are built from: a tab, one with work of its own, and panes of text and of rows."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 from textual.app import ComposeResult
@@ -17,16 +17,17 @@ from core.support.text import csv_text
 from flutui.app.dialogs.guide import run_report
 from flutui.app.dialogs.pickers import ask_target
 from flutui.app.state.jobs import WRITING
-from flutui.app.widgets.fields import Field
-from flutui.app.widgets.grid import Grid
-from flutui.app.widgets.keys import action
-from flutui.app.widgets.sheet import Sheet
-from flutui.app.widgets.view import Text, View, plain
+from flutui.app.widgets.table import Grid, Sheet
+from flutui.app.widgets.view import Field, Text, View, action, plain
 
 Outcome = TypeVar("Outcome")
 Paragraph = Content | tuple[Content, Content]
 """Text, or a label and text that hangs beside it."""
 _NARROWEST = 20
+# Terminals drop clipboard requests of more than about 100 kB.
+_COPIED_ROWS = 500
+_AROUND_ROWS = 3
+"""A table's borders and its headings."""
 
 
 class Tab(Container, View):
@@ -158,12 +159,6 @@ def warning_lines(warnings: Iterable[str]) -> list[Content]:
     return [plain(f"! {warning}", "$text-warning") for warning in warnings]
 
 
-# Terminals drop clipboard requests of more than about 100 kB.
-_COPIED_ROWS = 500
-_AROUND_ROWS = 3
-"""A table's borders and its headings."""
-
-
 class TablePane(Vertical, View):
     ALLOW_MAXIMIZE = True
     DEFAULT_CLASSES = "pane"
@@ -233,9 +228,8 @@ class TablePane(Vertical, View):
     def action_sort(self) -> None:
         titles = [None, *(each.title for each in self.grid.sheet.columns if not each.marks)]
         sort = self.grid.arrangement.sort
-        self.grid.sort_by(
-            titles[(titles.index(sort) + 1) % len(titles)] if sort in titles else None
-        )
+        place = titles.index(sort) + 1 if sort in titles else 0
+        self.grid.sort_by(titles[place % len(titles)])
 
     def action_reverse(self) -> None:
         self.grid.sort_by(self.grid.arrangement.sort)
@@ -243,24 +237,18 @@ class TablePane(Vertical, View):
     def action_copy(self) -> None:
         rows = self.grid.rows[:_COPIED_ROWS]
         self.app.copy_to_clipboard(_csv(self.grid.sheet, rows))
-        rest = (
-            " The command 'Export table' writes them all."
-            if len(rows) < len(self.grid.rows)
-            else ""
-        )
+        rest = " The command 'Export table' writes them all." * (len(rows) < len(self.grid.rows))
         self.tell(f"Sent {len(rows):,} rows to the terminal's clipboard.{rest}")
 
     def action_write(self) -> None:
         text = partial(_csv, self.grid.sheet, self.grid.rows)
 
         def write(path: Path) -> None:
-            self.store.jobs.start(
-                WRITING,
-                "Exporting",
-                lambda _: write_text(path, text()),
-                lambda _: self.tell(f"Wrote {path}."),
-                self.complain,
-            )
+            def work(_: Monitor) -> str:
+                write_text(path, text())
+                return f"Wrote {path}."
+
+            self.store.jobs.start(WRITING, "Exporting", work, self.tell, self.complain)
 
         ask_target(self, "Export this table as", f"{self.id}.csv", write)
 
@@ -303,10 +291,5 @@ class _Search(Field):
 
 
 def _csv(sheet: Sheet, rows: np.ndarray) -> str:
-    def cells(values: Any) -> Iterator[Any]:
-        if isinstance(values, np.ndarray):
-            return iter(values[rows].tolist())
-        return (values[row] for row in rows)
-
-    columns = (cells(each.values) for each in sheet.columns)
+    columns = (np.asarray(each.values[:], object)[rows].tolist() for each in sheet.columns)
     return csv_text([each.title for each in sheet.columns], zip(*columns, strict=True))

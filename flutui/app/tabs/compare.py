@@ -1,7 +1,6 @@
 """Runs side by side in one table, with a choice of what varies between them."""
 
 from collections.abc import Callable, Hashable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import ClassVar
@@ -18,7 +17,6 @@ from core.export.courses import estimated_rows
 from core.export.verdict import tuning_remark
 from core.study.edits import concept_of
 from core.study.experiments import TABLES, CompareSettings, SweepSettings
-from core.support.errors import FlutuiError
 from core.support.progress import Monitor
 from flutui.app.dialogs.choices import pick_model
 from flutui.app.dialogs.form import Form
@@ -28,9 +26,8 @@ from flutui.app.tabs import variations
 from flutui.app.tabs.base import TablePane, TextPane, WorkTab, labelled, warning_lines
 from flutui.app.tabs.variations import Variant, Variants
 from flutui.app.widgets.chart_view import ChartView
-from flutui.app.widgets.keys import action
-from flutui.app.widgets.sheet import Column, Sheet, title_of
-from flutui.app.widgets.view import Text, link, plain
+from flutui.app.widgets.table import Column, Sheet, title_of
+from flutui.app.widgets.view import Text, action, link, plain
 
 _VARIED = {
     "edits": ("your edits", "Every run since the app started"),
@@ -66,8 +63,6 @@ class CompareTab(WorkTab[Variants]):
     ]
     varied = "edits"
     _folds = True
-    _saved_concepts = 0
-    """Counts the changes to them."""
 
     def compose(self) -> ComposeResult:
         self._unchosen = CompareSettings(models=(self.store.study.review_model, *_RIVALS))
@@ -99,7 +94,7 @@ class CompareTab(WorkTab[Variants]):
     def inputs(self) -> Hashable:
         if not (self.settings and self.pipeline.has_region):
             return None
-        return self.pipeline.region, self.store.explored_study, self.settings, self._saved_concepts
+        return self.pipeline.region, self.store.explored_study, self.settings
 
     def begin(self) -> Callable[[Monitor], Variants]:
         engine, study, settings = self.pipeline.engine, self.store.explored_study, self.settings
@@ -236,22 +231,16 @@ class CompareTab(WorkTab[Variants]):
         def name_it(name: str) -> None:
             named = replace(words, name=name, topic=name)
             save = partial(self._change_concepts, partial(save_concept, named))
-            if name.casefold() in taken:
+            if name.casefold() in map(str.casefold, all_concepts().keys() - PRESETS.keys()):
                 confirm(self, f"There is a concept named {name}. Replace it?", "replace it", save)
             else:
                 save()
 
-        taken = set()
-        with suppress(FlutuiError):  # Saving reports a file that cannot be read.
-            taken = {name.casefold() for name in all_concepts() if name not in PRESETS}
         ask(self, Prompt("Save the concept as", ", ".join(words.positive)), name_it)
 
     def _change_concepts(self, change: Callable[[], object]) -> None:
-        try:
-            change()
-        except FlutuiError as error:
-            self.complain(str(error))
-        self._saved_concepts += 1
+        change()
+        self.rerun()
         self.store.changed()
 
     def _change(self, **changes: object) -> None:

@@ -16,9 +16,8 @@ from core.concepts.ranking import AUTO_RULE, Ranking
 from core.study.edits import Side, concept_of, steered, with_typed
 from core.study.settings import Study
 from core.support.errors import InputError
-from flutui.app.widgets.fields import Field, setting_text
-from flutui.app.widgets.keys import action
-from flutui.app.widgets.view import Text, View, link, plain
+from flutui.app.dialogs.form import setting_text
+from flutui.app.widgets.view import Field, Text, View, action, link, plain
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _SIGNS: dict[Side, Content] = {

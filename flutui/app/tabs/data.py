@@ -20,9 +20,8 @@ from flutui.app.dialogs.pickers import PathPicker, Picker, ask
 from flutui.app.state.document import in_sample
 from flutui.app.tabs.base import MenuPane, Paragraph, Tab, TextPane, labelled, warning_lines
 from flutui.app.widgets.chart_view import ChartView
-from flutui.app.widgets.keys import action
-from flutui.app.widgets.sheet import Sheet
-from flutui.app.widgets.view import plain
+from flutui.app.widgets.table import Sheet
+from flutui.app.widgets.view import action, plain
 
 _SOURCES = {
     "queries": "Query series: a file or a folder",

@@ -19,8 +19,7 @@ from core.support.text import figure
 from flutui.app.state.effect import model_label
 from flutui.app.state.runs import estimates_on, worst_rows
 from flutui.app.widgets.chart_view import ChartView
-from flutui.app.widgets.keys import action
-from flutui.app.widgets.view import plain
+from flutui.app.widgets.view import action, plain
 
 _FEWEST_PERIODS = 8
 

@@ -15,9 +15,8 @@ from flutui.app.tabs.base import Tab
 from flutui.app.tabs.concept import ConceptPane
 from flutui.app.tabs.estimates import EstimatesPane
 from flutui.app.tabs.queries import FilteredPane, PartsPane, SimilarPane
-from flutui.app.widgets.keys import action
-from flutui.app.widgets.sheet import Sheet
-from flutui.app.widgets.view import plain
+from flutui.app.widgets.table import Sheet
+from flutui.app.widgets.view import action, plain
 
 
 class ExploreTab(Tab):
@@ -106,9 +105,7 @@ class ExploreTab(Tab):
         found = suggest_words(ranked.space, result.rankings[first.name], first.correlations)
         sides: tuple[Side, Side] = "positive", "negative"
         rows = [(word, side) for side, words in zip(sides, found, strict=True) for word in words]
-        note = (
-            "From the best-correlated queries: those on topic, and those that only share a season."
-        )
+        note = "From the best-correlated queries: those on topic, and those that share its season."
         sheet = Sheet.of(["word", "add to"], rows, empty="No word stands out.")
         ask(
             self,

@@ -18,9 +18,8 @@ from flutui.app.dialogs.form import Form
 from flutui.app.dialogs.pickers import PathPicker, Picker, ask
 from flutui.app.tabs.base import MenuPane, TablePane, TextPane, WorkTab, labelled, warning_lines
 from flutui.app.widgets.chart_view import ChartView
-from flutui.app.widgets.keys import action
-from flutui.app.widgets.sheet import Sheet
-from flutui.app.widgets.view import plain
+from flutui.app.widgets.table import Sheet
+from flutui.app.widgets.view import action, plain
 
 _SAMPLE = ImpactSettings(
     panel=sample_path().with_name("panel.csv"),

@@ -23,9 +23,8 @@ from flutui.app.state.pipeline import PLOT_PAUSE, same_data
 from flutui.app.state.runs import weights_by_name
 from flutui.app.tabs.base import Tab, TablePane
 from flutui.app.tabs.detail import show_detail
-from flutui.app.widgets.keys import action
-from flutui.app.widgets.sheet import BAR, Column, Sheet
-from flutui.app.widgets.view import Text, link, plain
+from flutui.app.widgets.table import BAR, Column, Sheet
+from flutui.app.widgets.view import Text, action, link, plain
 
 if TYPE_CHECKING:
     from core.nowcast import Nowcast
@@ -130,11 +129,7 @@ class SimilarPane(QueryPane):
         super().__init__("Queries", "similar")
 
     def hint(self) -> Content:
-        return (
-            link("tab: filtered out  ", "filtered")
-            if self.screen.has_class("-narrow")
-            else Content()
-        )
+        return link("tab: filtered out  " * self.screen.has_class("-narrow"), "filtered")
 
     def on_resize(self) -> None:
         self.moved()
@@ -150,9 +145,7 @@ class SimilarPane(QueryPane):
     def redraw(self) -> None:
         store, ranked = self.store, self.pipeline.ranked
         if ranked is None:
-            self.clear(
-                _NO_QUERIES if self.pipeline.dataset and not self.pipeline.dataset.names else ""
-            )
+            self.clear("" if store.study.queries else _NO_QUERIES)
             return
         fitted_ranking = self.pipeline.result and self.pipeline.result.ranking
         is_fitted = not self.pipeline.stale or ranked.ranking is fitted_ranking

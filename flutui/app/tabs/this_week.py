@@ -23,9 +23,8 @@ from flutui.app.state.effect import model_label, unchecked_line
 from flutui.app.tabs.base import Tab, TablePane, error_line, warning_lines
 from flutui.app.tabs.queries import PartsPane
 from flutui.app.widgets.chart_view import ChartView
-from flutui.app.widgets.keys import action
-from flutui.app.widgets.sheet import Column, Sheet
-from flutui.app.widgets.view import Text, link, plain
+from flutui.app.widgets.table import Column, Sheet
+from flutui.app.widgets.view import Text, action, link, plain
 
 Row = Standing | str | None
 """Where a region stands, why that is not known, or None while it is being worked out."""

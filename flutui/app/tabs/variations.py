@@ -24,9 +24,9 @@ from core.study.settings import Study
 from core.support.errors import InputError
 from core.support.progress import Monitor
 from core.support.text import figure
+from flutui.app.dialogs.form import setting_text
 from flutui.app.state.runs import LoggedRun, estimates_on
-from flutui.app.widgets.fields import setting_text
-from flutui.app.widgets.sheet import title_of
+from flutui.app.widgets.table import title_of
 
 OPTIMISM = (
     "A setting picked by watching the test seasons has an optimistic score. "

@@ -1,18 +1,28 @@
-"""What every pane has in common."""
+"""What every pane has in common: the store, text that stays text, and its actions.
 
+Each action is declared once, and the footer, the palette and the help all read it from there. A key
+has one meaning wherever it works. An action's name is its identity in users' preferences, so a
+renamed one needs a line in `preferences.RENAMED`.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from typing import Any, Protocol, cast
 
 from textual.binding import Binding
 from textual.content import Content
+from textual.dom import DOMNode
 from textual.reactive import Reactive
+from textual.screen import Screen
 from textual.style import Style
 from textual.widget import Widget
-from textual.widgets import Static
+from textual.widgets import Input, Static
 
 from core.support.text import printable
 from flutui.app.state.pipeline import Pipeline
 from flutui.app.state.store import Store
-from flutui.app.widgets.keys import keys_of
+
+_NO_KEY = "no_key_"
 
 
 class _Host(Protocol):
@@ -69,6 +79,32 @@ class Text(Static, View):
             self.update(text, layout=layout)
 
 
+class Field(Input):
+    """It reports each change at once, and leaves Enter to the pane around it."""
+
+    def __init__(
+        self, typed: Callable[[str], object] = lambda text: None, value: str = "", **options: Any
+    ) -> None:
+        self._typed: Callable[[str], object] = lambda text: None
+        super().__init__(printable(value), compact=True, **options)
+        self.cursor_blink = False
+        self._typed = typed
+
+    def watch_value(self, value: str) -> None:
+        if value != printable(value):
+            self.value = printable(value)
+        elif self.is_mounted:
+            self._typed(value)
+
+    def fill(self, value: str) -> None:
+        self.value = printable(value)
+        self.cursor_position = len(self.value)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """Enter and the keys that move up and down are for the pane around it."""
+        return action not in ("submit", "scroll_up", "scroll_down", "page_up", "page_down")
+
+
 def plain(text: str, style: str = "") -> Content:
     """Text that stays text: no markup in it is read, and no control character is sent."""
     return Content.styled(printable(text), style) if style else Content(printable(text))
@@ -77,3 +113,42 @@ def plain(text: str, style: str = "") -> Content:
 def link(text: str, call: str, style: str = "") -> Content:
     """Text that runs an action when it is clicked."""
     return plain(text, style).stylize(Style.from_meta({"@click": call}))
+
+
+def action(keys: str, call: str, name: str, help: str, footer: str = "") -> Binding:
+    """With no `keys`, it is run from the palette. Those with one `footer` text share its place."""
+    group = Binding.Group(footer) if footer else None
+    identity = name.lower().replace(" ", "_")
+    return Binding(keys or _NO_KEY + identity, call, name, tooltip=help, id=identity, group=group)
+
+
+def actions_at(screen: Screen) -> Iterator[tuple[DOMNode, Binding]]:
+    """The actions of the focused widget and of all around it. An inner one hides its namesakes."""
+    seen = set()
+    for node in screen.focused.ancestors_with_self if screen.focused else [screen]:
+        for kind in type(node).__mro__:
+            declared = vars(kind).get("BINDINGS", ()) if "flutui." in kind.__module__ else ()
+            for binding in declared:
+                if isinstance(binding, Binding) and binding.id and binding.id not in seen:
+                    seen.add(binding.id)
+                    yield node, binding
+
+
+def keys_of(binding: Binding, remapped: Mapping[str, str]) -> list[Binding]:
+    """A binding for each of an action's keys, after any remapping."""
+    return _each_key(remapped.get(str(binding.id), binding.key))
+
+
+@cache
+def _each_key(keys: str) -> list[Binding]:
+    each_key = Binding.make_bindings([Binding(keys, "")])
+    return [each for each in each_key if not each.key.startswith(_NO_KEY)]
+
+
+def action_for(screen: Screen, key: str, remapped: Mapping[str, str]) -> tuple[DOMNode, str] | None:
+    """Where a key's action runs, and its call. The user's own keys come before any default."""
+    for node, binding in actions_at(screen):
+        if binding.id in remapped and key in (each.key for each in keys_of(binding, remapped)):
+            return node, binding.action
+    active = screen.active_bindings.get(key)
+    return (active.node, active.binding.action) if active else None
