@@ -117,6 +117,7 @@ async def test_the_samples_impact_and_the_way_from_the_sample_to_ones_own_files(
     from sample_data.epidemic import PLANTED_EFFECT
 
     async with running(sample_study()) as app:
+        await app.press("escape")
         assert not app.store.warnings and app.pipeline.result.notes[0][:60] in app.text
         await app.press("]")
         assert app.study.tuned_until

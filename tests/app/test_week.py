@@ -134,7 +134,8 @@ async def test_one_region_has_one_row_and_the_outlook_is_a_fan_in_both_tabs(tmp_
             await app.press(key)
             chart = app.pane(pane).chart
             at = chart.x.tolist().index(last.date)
-            assert "▸" in app.pane(pane).drawing.glyphs
+            outlook = next(line for line in chart.lines if line.label == "outlook")
+            assert outlook.values[at] == last.estimate
             assert (chart.band[0][at], chart.band[1][at]) == (last.lower, last.upper)
             assert chart.inner_band[1][at] == last.quantiles[0.75]
         await app.press("1")
@@ -173,3 +174,36 @@ async def test_a_pin_ends_with_its_truth_and_cannot_be_put_on_another(opened, re
         app.store.toggle_pin(first, "run 1")
         await app.settle()
         assert app.store.pin.result is None and "estimated another series" in app.prose
+
+
+async def test_the_workbench_works_on_an_index_and_says_that_nothing_has_checked_it(tmp_path):
+    study = simulate(years=3.42).study(tmp_path / "data").changed(truth=None)
+    async with running(study, size=(80, 24)) as app:
+        before = nowcast(Engine(), study)
+        agreement = f"{before.result.index.agreement:.2f}"
+        assert f"Nothing has checked this index. Agreement of the queries: {agreement}" in app.text
+        assert len(app.pane("estimates").chart.x) > 52 and "search index" in app.text
+        await app.press("x")
+        after = nowcast(Engine(), app.study)
+        change = " → ".join(figure(each.estimates[-1].estimate) for each in (before, after))
+        assert f"This week {change}" in app.prose and f"queries {agreement} → " in app.prose
+        for key in [*"<mp", "enter", "escape", "tab", "tab", *"wb(", "escape", "!", "escape"]:
+            await app.press(key)
+        await app.press("1")
+        assert "Nothing has checked" in app.text and "rate" not in app.text
+        await app.press("3")
+        assert app.column("runs", "agreement")[1] == before.result.index.agreement
+        await app.command("compare models")
+        assert "needs official figures" in app.prose
+        await app.press("s", "enter")
+    assert open_study("study.toml").exclude == app.study.exclude != ()
+
+
+async def test_a_region_without_figures_is_marked_as_borrowed(tmp_path):
+    data = dict(list(regional_data().items())[:4])
+    data["Iowa"].truth[:] = np.nan
+    async with running(regional_study(data, tmp_path / "data", model="ridge")) as app:
+        await app.type("/iowa", "enter")
+        assert "borrowed" in app.column("regions", "check")[0]
+        await app.press("enter")
+        assert "on a borrowed scale" in app.text and "Nothing has checked" in app.text

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 from textual.app import ComposeResult
@@ -291,5 +291,9 @@ class _Search(Field):
 
 
 def _csv(sheet: Sheet, rows: np.ndarray) -> str:
-    columns = (np.asarray(each.values[:], object)[rows].tolist() for each in sheet.columns)
+    def cells(values: Any) -> Any:
+        is_array = isinstance(values, np.ndarray)
+        return values[rows].tolist() if is_array else [values[row] for row in rows]
+
+    columns = (cells(each.values) for each in sheet.columns)
     return csv_text([each.title for each in sheet.columns], zip(*columns, strict=True))
