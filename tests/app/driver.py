@@ -94,7 +94,7 @@ class Driver:
 
     async def settle(self):
         await self.pilot.pause(0)
-        while self.app.jobs.running:
+        while self.app.jobs.running and self.app.return_code is None:
             await asyncio.sleep(0.005)
         await self.painted()
         assert "Unexpected failure" not in self.pipeline.problem + self.text

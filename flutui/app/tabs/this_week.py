@@ -1,7 +1,7 @@
 """Where every region stands now: a row each, and the course and parts of the one chosen."""
 
 from collections.abc import Mapping, Sequence
-from typing import ClassVar, get_args
+from typing import ClassVar
 
 import numpy as np
 from textual.app import ComposeResult
@@ -11,11 +11,10 @@ from textual.content import Content
 from core.backtest.regional import Regional
 from core.data.table import Dataset
 from core.export.bulletin import Bulletin, Standing, bulletin_of
-from core.export.bulletin.standing import newest_date
+from core.export.bulletin.standing import LEVEL_NAMES, newest_date
 from core.export.bulletin.words import capitalised, chance_text, period_name
 from core.export.courses import outlook_words, recent_chart, season_chart
 from core.export.nowcast import track_record
-from core.nowcast.intensity import Intensity
 from core.support.text import figure
 from flutui.app.dialogs.choices import LEAD_IN
 from flutui.app.dialogs.files import export_bulletin
@@ -33,7 +32,6 @@ _RECENT = 12
 _BARS = "▁▂▃▄▅▆▇"
 _ARROWS = {"rising": "▲", "falling": "▼", "no clear change": "►", None: " "}
 _FLAGS = {"yes": "!", "no": " "}
-_LEVELS = ("unknown", "quiet", *get_args(Intensity))
 _AROUND_ROWS = 4
 """The table's borders, its headings and its search field."""
 
@@ -164,7 +162,9 @@ def _sheet(rows: Mapping[str, Row], order: Sequence[int], is_stale: bool) -> She
     checks = [_checks(row) for row in rows.values()]
     flags = Column("to check", ["yes" if each else "no" for each in checks], marks=_FLAGS)
     check = Column("check", checks, keys=np.array([len(each) for each in checks]), optional=True)
-    is_high = [bool(row and row.level in ("high", "very high")) for row in standings]
+    is_high = [
+        bool(row and row.level_text in ("unusual", "high", "very high")) for row in standings
+    ]
     return Sheet(
         [flags, Column("region", names), *columns, check],
         np.array(order, int),
@@ -191,7 +191,7 @@ def _cells(row: Row) -> dict[str, tuple[str, float]]:
     cells |= {
         "estimate": (row.value_text, row.value),
         "90% interval": (row.range_text, estimate.upper - estimate.lower if estimate else np.nan),
-        "level": (row.level_text, _LEVELS.index(row.level_text)),
+        "level": (row.level_text, LEVEL_NAMES.index(row.level_text)),
         "rising?": (_ARROWS[row.direction] + chance, row.chance_of_rise),
     }
     for last in row.outlook[-1:]:
