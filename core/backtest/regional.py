@@ -1,7 +1,9 @@
 """Doing one job for each region of a study, so that no region's trouble stops the rest."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from statistics import median
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -13,6 +15,10 @@ from core.support.progress import Monitor
 from core.support.threads import map_threads, one_thread
 
 Outcome = TypeVar("Outcome")
+
+_MANY_REGIONS, _TIMED_REGIONS = 40, 5
+# A job as quick as this is nearly all Python, so threads would only fight over its lock.
+_QUICK_SECONDS = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +46,7 @@ def side_by_side(
 
     names, found, failures = list(regions.datasets), {}, {}
     with one_thread(), looking_once():
-        for done, (name, outcome) in enumerate(
-            zip(names, map_threads(attempt, names), strict=True)
-        ):
+        for done, (name, outcome) in enumerate(zip(names, _outcomes(attempt, names), strict=True)):
             monitor.step(f"{label} {name}", (done + 1) / len(names))
             if isinstance(outcome, FlutuiError):
                 failures[name] = outcome
@@ -52,3 +56,14 @@ def side_by_side(
         raise next(iter(failures.values()))
     problems = regions.problems | {name: str(error) for name, error in failures.items()}
     return Regional(found, problems, regions.warnings)
+
+
+def _outcomes(job: Callable[[str], Outcome], names: list[str]) -> Iterator[Outcome]:
+    """Of many regions, the first few show whether their jobs are long enough for threads."""
+    timed, seconds = _TIMED_REGIONS if len(names) >= _MANY_REGIONS else 0, []
+    for name in names[:timed]:
+        began = time.perf_counter()
+        yield job(name)
+        seconds.append(time.perf_counter() - began)
+    is_quick = seconds and median(seconds) < _QUICK_SECONDS
+    yield from (map if is_quick else map_threads)(job, names[timed:])

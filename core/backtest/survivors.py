@@ -24,6 +24,8 @@ def screen(
     """Every query's correlation with the truth in each fold's training periods, by lesson."""
     values = archive.dataset.values
     distinct = {fold.lesson: fold for fold in folds}
+    if not archive.dataset.names:
+        return dict.fromkeys(distinct, np.zeros(0, np.float32))
     targets = np.array([archive.on(each.rows[0]).only(each.training) for each in distinct.values()])
     if isinstance(values, ChunkedValues):
         r = values.correlations(targets, guarded, monitor)

@@ -142,8 +142,8 @@ class Pooling:
 def _design_effect(x: np.ndarray, y: np.ndarray) -> float:
     """How many times over the regions repeat each other's evidence, as they do when all have the
     same national queries: the ratio of the variance clustered by period to the plain one."""
-    scores = x * y
-    return max(float((scores.sum(axis=1) ** 2).sum() / (np.vdot(scores, scores) + 1e-12)), 1.0)
+    clustered, plain = np.square(y.mT @ x).sum(), np.vdot(np.vecdot(x, x), y**2)
+    return max(float(clustered / (plain + 1e-12)), 1.0)
 
 
 def _moving_average(values: np.ndarray) -> np.ndarray:
