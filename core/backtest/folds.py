@@ -85,7 +85,8 @@ def schedule(plan: Plan, archive: Archive) -> Schedule:
             delay = max(row - known.newest(model.fills_in), 1)
         before = folds[-1] if folds and folds[-1].season == name else None
         if before and stepwise:
-            is_fresh = not is_pending and plan.still_serves(ends[before.rows.start : row + 1])
+            served = ends[before.rows.start : row + 1]
+            is_fresh = not is_pending and plan.still_serves(served, len(before.training))
             is_same = before.training[-1] == usable[-1] and is_pending == (
                 row - 1 in archive.pending
             )

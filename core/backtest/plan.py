@@ -20,9 +20,10 @@ _TEST_SEASONS = 3
 # In years: the least history before a default test season, and the least that counts as a season.
 _LEAST_HISTORY = 0.75
 _LEAST_SEASON = 1 / 6
-# How many past periods a nowcast estimates for their errors, in how many fits.
-# Older ones get held-out errors.
-_CHECKED_PERIODS, _CHECKING_FITS = 52, 4
+# How many past periods a nowcast estimates for their errors. Older ones get held-out errors.
+_CHECKED_PERIODS = 52
+# A fit for them serves until its history has grown by this share, and at least this many periods.
+_GROWTH, _LEAST_SERVED = 0.2, 13
 # Once the reports cover this many years, and periods, only what they can replay is tested.
 _REPLAYED_YEARS, _REPLAYED_PERIODS = 1 / 3, 12
 
@@ -41,12 +42,12 @@ class Plan:
     is_nowcast: bool = False
     """Whether the periods after the last official figure are estimated too."""
 
-    def still_serves(self, ends: np.ndarray) -> bool:
-        """Whether a fit made for the first of these periods may estimate the last one too."""
+    def still_serves(self, ends: np.ndarray, learned: int) -> bool:
+        """Whether a fit on `learned` periods, made for the first of these, suits the last too."""
         if self.refit == "month":
             return bool(ends[0].astype("M8[M]") == ends[-1].astype("M8[M]"))
         # A nowcast's earlier periods only show the size of its errors.
-        return self.is_nowcast and len(ends) <= _CHECKED_PERIODS // _CHECKING_FITS
+        return self.is_nowcast and len(ends) <= max(_GROWTH * learned, _LEAST_SERVED)
 
     def applied_to(self, study: Study) -> Study:
         """The study with these decisions spelled out."""
