@@ -8,7 +8,7 @@ from typing import Any
 
 from core import few_figures
 from core.backtest import diagnostics
-from core.backtest.assessment import assess
+from core.backtest.assessment import assess, is_idle, unfitted
 from core.backtest.blame import blame
 from core.backtest.experiment import Experiment, Request
 from core.backtest.fitting import FittedFold
@@ -41,8 +41,10 @@ from core.support.progress import SILENT, Monitor
 from core.support.threads import map_threads, one_thread
 
 _MOST_REGIONS = 10_000
-# Fewer fits than this, over all the regions, do not repay starting processes.
-_FITS_FOR_PROCESSES = 500
+# Fewer fits than these, over all the regions and in one, do not repay the use of processes.
+_FITS_FOR_PROCESSES, _LEAST_FITS_SENT = 500, 8
+# Regions with nothing to estimate are fitted only for the others to learn from. So many suffice.
+_IDLE_REGIONS_FITTED = 100
 
 
 def _memo(size: int) -> Any:
@@ -58,7 +60,6 @@ class _Shared:
     spaces: Memo[QuerySpace] = _memo(64)
     rankings: Memo[Ranking] = _memo(256)
     backtests: Memo[dict[str, Backtest]] = _memo(64)
-    has_workers: bool = False
 
 
 class Engine:
@@ -283,6 +284,8 @@ class Engine:
         space = self._space_if_any(request.study, monitor)
         if not (indexed := self._index_behind(experiment, monitor)):
             diagnostics.require_queries(experiment, experiment.ranking)
+        if is_idle(experiment):
+            return unfitted(experiment)
         names = rival_names(experiment)
         jobs: list[Callable[[], Any]] = [partial(self.backtest, experiment, monitor)]
         for name in names:
@@ -300,6 +303,7 @@ class Engine:
     ) -> dict[str, Backtest]:
         """The same request in every region that is like this one. The others say why when asked."""
         regions, inner = self.regions(request.study, monitor), monitor.quiet()
+        spare = set([] if summed_region(regions) else [*regions.datasets][_IDLE_REGIONS_FITTED:])
 
         def fit(name: str) -> tuple[Experiment, Trace | None]:
             engine = self.region(name)
@@ -308,6 +312,8 @@ class Engine:
             experiment = engine._requested(request, inner)
             if experiment.dataset.frequency != own.dataset.frequency:
                 raise InputError("Its periods are of another kind.")
+            if name in spare and is_idle(experiment):
+                raise InputError("It has nothing to estimate.")
             return experiment, None if self.scheduler else engine._trace(experiment, inner, label)
 
         found = side_by_side(fit, regions, monitor, label).found
@@ -320,13 +326,11 @@ class Engine:
 
     def _trace(self, experiment: Experiment, monitor: Monitor, label: str) -> Trace:
         """The region's own fits: in another process, if the regions have enough between them."""
-        if self.processes and experiment.study.regions and not self._shared.has_workers:
-            count = len(self.regions(experiment.study, monitor).datasets)
-            if count > 1 and count * experiment.effort >= _FITS_FOR_PROCESSES:
-                self._shared.has_workers = True
 
         def run() -> Trace:
-            if self._shared.has_workers and experiment.study.regions:
+            count = len(self.regions(experiment.study, monitor).datasets)
+            least = max(_FITS_FOR_PROCESSES / count, _LEAST_FITS_SENT)
+            if self.processes and count > 1 and experiment.effort >= least:
                 return in_another_process(replace(experiment, rankings={}).trace, monitor, label)
             hold_survivors(experiment, monitor)
             with one_thread():

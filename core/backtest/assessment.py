@@ -10,6 +10,7 @@ from core.backtest.known.signals import signal_delays
 from core.backtest.results import Backtest, Baseline, FilteredQuery, Result, Season, Selection
 from core.backtest.rivals import FittedRival
 from core.data.notes import listing
+from core.forecast_table import ForecastTable
 from core.metrics import intervals
 from core.metrics.scores import Metrics, score
 from core.metrics.significance import difference
@@ -65,6 +66,34 @@ def assess(
             *diagnostics.warnings(experiment, experiment.ranking, backtest),
             *_unused_signals(experiment),
         ),
+        notes=diagnostics.notes(experiment, backtest),
+    )
+
+
+def is_idle(experiment: Experiment) -> bool:
+    """Whether it is a nowcast from figures alone, all of which have been reported."""
+    has_inputs = experiment.dataset.names or experiment.dataset.signals
+    return experiment.plan.is_nowcast and not (has_inputs or len(experiment.archive.pending))
+
+
+def unfitted(experiment: Experiment) -> Result:
+    """The result of an experiment that `is_idle`: it has warnings and notes, but no estimates."""
+    nothing = np.zeros(0, dtype=int)
+    experiment = replace(experiment, schedule=replace(experiment.schedule, scored=nothing))
+    table = ForecastTable.joined([])
+    backtest = Backtest(table, experiment.dataset.ends, {}, {}, None, None, (), ())
+    return Result(
+        study=experiment.study,
+        plan=experiment.plan,
+        archive=experiment.archive,
+        rankings=experiment.rankings,
+        embeddings=("", ""),
+        backtest=backtest,
+        scored=nothing,
+        metrics=score(nothing, nothing),
+        seasons=(),
+        baselines={},
+        warnings=diagnostics.warnings(experiment, experiment.ranking, backtest),
         notes=diagnostics.notes(experiment, backtest),
     )
 
