@@ -19,6 +19,7 @@ from benchmarks.measuring import reference_data
 from benchmarks.public_data import STATES
 from core import Engine, Study
 from core.backtest.known import Archive
+from core.backtest.known.doubts import Doubt
 from core.backtest.regional import Regional
 from core.data.table import DAY, Dataset
 from core.export.bulletin import bulletin_of
@@ -28,7 +29,7 @@ from core.study.timing import TimingSettings
 
 FAULTS = {"tenfold": 10, "zero": 0, "halved": 0.5}
 LEAST_HISTORY = 60
-MOST_SURGES, PLANTED_WEEKS, CLEAN_WEEKS = 120, 60, 1000
+MOST_SURGES, PLANTED_WEEKS, CLEAN_WEEKS = 120, 100, 1000
 """For each set, drawn at random."""
 IN_SEASON = 0.7
 """A week is in season if it is above this share of the weeks before it."""
@@ -50,6 +51,10 @@ class Week:
         truth = truth.round() if are_counts(series.truth) else truth
         values = np.asfortranarray(series.values[:stop, :])
         return Dataset.of_arrays(series.ends[:stop], "weekly", series.names, values, truth)
+
+    def doubt(self, factor: float = 1) -> Doubt | None:
+        """Any doubt is named in the headline."""
+        return Archive(self.dataset(factor), TimingSettings()).doubt
 
     def nowcast(self, factor: float = 1, horizon: int = 0) -> Nowcast:
         dataset = self.dataset(factor)
@@ -131,27 +136,25 @@ def surges(sets: list[Dataset]) -> Iterator[dict[str, bool]]:
 def faults(sets: list[Dataset]) -> Iterator[dict[str, bool]]:
     """Whether each fault changes the level or the direction, with no hedge in the headline."""
 
-    def headline(week: Week, factor: float = 1) -> tuple[bool, tuple[object, object]]:
-        """Whether it is hedged, and its level and direction."""
+    def claims(week: Week, factor: float = 1) -> tuple[object, object]:
         found = week.nowcast(factor)
         today = found.result.dataset.ends[-1].item()
-        bulletin = bulletin_of(Regional({"": found}, {}, ()), today=today)
-        (region,) = bulletin.regions
-        is_hedged = bool(found.hedge) and found.hedge in bulletin.headline
-        return is_hedged, (region.level, region.direction)
+        (region,) = bulletin_of(Regional({"": found}, {}, ()), today=today).regions
+        return region.level, region.direction
 
     def is_in_season(truth: np.ndarray, row: int) -> bool:
         return bool(truth[row] > np.nanquantile(truth[:row], IN_SEASON))
 
     for week in drawn(sets, PLANTED_WEEKS, is_in_season):
-        _, right = headline(week)
-        said = {name: headline(week, factor) for name, factor in FAULTS.items()}
-        yield {name: not hedged and claims != right for name, (hedged, claims) in said.items()}
+        yield {
+            name: not week.doubt(factor) and claims(week, factor) != claims(week)
+            for name, factor in FAULTS.items()
+        } | {"hedged with no fault": bool(week.doubt())}
 
 
 def clean(sets: list[Dataset]) -> Iterator[dict[str, bool]]:
     for week in drawn(sets, CLEAN_WEEKS, lambda truth, row: True):
-        doubt = Archive(week.dataset(), TimingSettings()).doubt
+        doubt = week.doubt()
         yield {"hedged": bool(doubt), "left out": bool(doubt and not doubt.is_believed)}
 
 

@@ -43,6 +43,8 @@ def stale_input(result: Result, today: dt.date) -> tuple[str, ...]:
         )
     if age := days_old(result, today):
         inputs = "queries" if dataset.names else "official figures"
+        if not dataset.names and dataset.signals and np.isnan(result.archive.reported[-1]):
+            inputs = "signals"
         found.append(
             f"The {inputs} are stale: they end on {dataset.ends[-1]}, {age:,} days ago. "
             "Download newer ones."
@@ -50,8 +52,8 @@ def stale_input(result: Result, today: dt.date) -> tuple[str, ...]:
     if behind := periods_behind(result):
         found.append(
             f"The official figures are stale: they end on {dataset.ends[-1 - behind]}, "
-            f"{behind:,} {PERIOD_NAMES[dataset.frequency]}s before the queries. Update the truth "
-            "file."
+            f"{behind:,} {PERIOD_NAMES[dataset.frequency]}s before the "
+            f"{'queries' if dataset.names else 'newest data'}. Update the truth file."
         )
     faults = query_faults(result)
     # Values that were read as missing have a warning of their own, which names them.

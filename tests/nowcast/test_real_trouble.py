@@ -192,6 +192,7 @@ def test_a_skipped_week_and_its_batch_are_shared_out(surges, reference):
 
 def test_weekend_zeros_are_no_fault_and_are_forecast(surges, reference):
     found = only(surges(reference / "cases/weekend_zeros.csv", horizon=8))
+    assert found.result.archive.days_closed == 2
     assert not (found.hedge or found.result.warnings or len(found.result.archive.typos))
     assert all((each.estimate == 0) == (each.date.weekday() > 4) for each in found.outlook)
 

@@ -224,7 +224,13 @@ class Archive:
         newest = np.flatnonzero(np.isfinite(reported)).max(initial=0) - self._span.start
         return self.doubt.chance if self.doubt and newest in self.doubt.rows else 0.0
 
-    def closed_days(self, ends: np.ndarray) -> np.ndarray:
+    @cached_property
+    def days_closed(self) -> int:
+        """How many of the newest figures are scheduled zeros, which say nothing of the level."""
+        is_closed = self._are_closed(self.dataset.ends[-7:]) & (self.dataset.truth[-7:] == 0)
+        return int(is_closed[::-1].argmin())
+
+    def _are_closed(self, ends: np.ndarray) -> np.ndarray:
         """Which of these periods fall on a weekday whose figure is by now always 0."""
         figures, believed = self._source.figures, self._today.believed
         if figures.frequency != "daily":
@@ -247,7 +253,7 @@ class Archive:
             quantiles = np.maximum(quantiles, least)
         if report.doubt and self.chance_wrong(len(figures.ends)):
             quantiles = report.doubt.covering(quantiles, periods - self._span.start)
-        quantiles = np.where(self.closed_days(ends)[:, None], 0, quantiles)
+        quantiles = np.where(self._are_closed(ends)[:, None], 0, quantiles)
         return np.minimum(quantiles, self.on(len(self.reported) - 1).ceiling)
 
 
