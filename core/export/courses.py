@@ -122,6 +122,7 @@ def season_chart(nowcast: Nowcast, today: Dataset | None = None) -> Chart:
     years = season_years(dates(around), result.plan.season_start)
     this_season = around[years == years[around == 0]]
     first = min(this_season[0], -round(_LEAD_IN * per_year) - len(result.pending))
+    first = max(first, 1 - max(len(history[0]), len(dataset.ends)))
     last = max(this_season[-1], len(nowcast.outlook))
     if season := nowcast.season:
         last = max(last, period_numbers(season.ends[-1], dataset.ends[-1], dataset.frequency))

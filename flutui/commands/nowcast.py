@@ -190,7 +190,7 @@ def _sections(region: "Standing") -> Iterator[str]:
         remarks = f"{nowcast.parts.agreement} {region.news_text}"
         yield table_text(title, header, rows) + paragraph(remarks)
     if drivers := [(each.query, each.contribution) for each in newest.drivers[:_DRIVERS_SHOWN]]:
-        yield table_text(f"Queries behind {newest.date}", ["query", "adds"], drivers)
+        yield table_text(f"Queries behind {newest.date}", ["query", "pull"], drivers)
     if rivals := [(each.label, each.metrics.mae) for each in result.baselines.values()]:
         errors = [(result.plan.model, result.metrics.mae), *rivals]
         yield table_text("Recent accuracy", ["estimate", "mean error"], errors)

@@ -319,6 +319,15 @@ def test_figures_that_stay_tiny_all_year_are_proportions_already(cli, flu_hub, t
     assert 0.01 < median < 0.1
 
 
+@pytest.mark.parametrize(("divisor", "code"), [(77, 2), (3.3, 0), (0.0033, 2)])
+def test_figures_in_no_stated_unit_pass_as_a_rate_only_if_they_look_like_one(
+    cli, flu_hub, tmp_path, divisor, code
+):
+    flu_hub[1].write_text(json.dumps(hub_of(task("ILI incidence", "cases per 100,000"))))
+    outcome = cli("nowcast", *headed(tmp_path, "value", epidemics(40) / divisor), *flu_hub)
+    assert outcome.code == code and ("--unit" in outcome.err) == bool(code)
+
+
 def test_several_studies_fill_one_file(cli, flu_hub, tmp_path):
     headings = {"a": "flu admissions", "b": "percent_visits_influenza", "c": "covid admissions"}
     for name, heading in headings.items():

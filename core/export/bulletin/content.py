@@ -21,6 +21,7 @@ from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor
 
 DOUBTS = "Doubts about the data"
+_MOST_DOUBTS = 30
 _DIRECTIONS = (None, "falling", "no clear change", "rising")
 
 
@@ -299,8 +300,10 @@ def _doubts(
     for region in regions:
         for check in region.checks:
             about[check.sentence].append(region.label)
-    for sentence, names in about.items():
+    for sentence, names in list(about.items())[:_MOST_DOUBTS]:
         yield f"In {scope.names(names)}: {sentence}" if not scope.is_alone else sentence
+    if len(about) > _MOST_DOUBTS:
+        yield f"There are {len(about) - _MOST_DOUBTS:,} more. The table marks each region with one."
     if not (about or general):
         yield (
             f"None in the figures or searches, but the analyst has {counted(warnings, 'warning')}."

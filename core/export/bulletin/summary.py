@@ -77,7 +77,7 @@ def _hedges(regions: Sequence[Standing], scope: Scope, most: int) -> Iterator[st
     """Each doubt that could change the headline, or where they are if there are over `most`."""
     doubted = [each for each in regions if each.nowcast.hedge]
     if len(doubted) > most:
-        yield f"The newest figures are in doubt{scope.where(_names(doubted))}."
+        yield f"The newest figures are in doubt{scope.where(_names(doubted), _HEADLINE_NAMES)}."
     else:
         yield from (f"{e.label}: " * (not scope.is_alone) + e.nowcast.hedge for e in doubted)
 

@@ -25,7 +25,8 @@ _UNIT_NAMES = {
 }
 _SHARES = {"percent": 100, "proportion": 1}
 _PER = 100_000
-_HIGHEST_PROPORTION = 0.25
+# Figures that stay under these may well be a share of all visits.
+_HIGHEST_PROPORTION, _HIGHEST_PERCENTAGE = 0.25, 15
 # A hub's season is not this round's if it begins longer after the round than this.
 _SEASON_LEAD_DAYS = 120
 
@@ -33,12 +34,9 @@ _SEASON_LEAD_DAYS = 120
 def with_plain_unit(datasets: Datasets) -> Datasets:
     """With no stated unit, figures that stay too small for percentages all year are proportions."""
     first = next(iter(datasets.values()))
-    figures = [each.figures.values[np.isfinite(each.figures.values)] for each in datasets.values()]
-    if (
-        first.unit == "unknown"
-        and max(map(len, figures)) >= PERIODS_PER_YEAR[first.frequency]
-        and np.concatenate(figures).max() <= _HIGHEST_PROPORTION
-    ):
+    periods = max(np.isfinite(each.figures.values).sum() for each in datasets.values())
+    has_a_year = periods >= PERIODS_PER_YEAR[first.frequency]
+    if first.unit == "unknown" and has_a_year and _highest(datasets) <= _HIGHEST_PROPORTION:
         return {name: replace(each, unit="proportion") for name, each in datasets.items()}
     return datasets
 
@@ -122,10 +120,16 @@ def factor(task: Task, dataset: Dataset) -> float | None:
     return 1 if (ours, theirs) == ("unknown", "per-100000") else None
 
 
+def _highest(datasets: Datasets) -> float:
+    return max(float(np.nanmax(each.figures.values, initial=0)) for each in datasets.values())
+
+
 def _unit_misfit(task: Task, datasets: Datasets) -> str:
-    if any(factor(task, each) for each in datasets.values()):
-        return ""
     ours, target = next(iter(datasets.values())).unit, quoted(task.target)
+    is_guess = (ours, task.unit) == ("unknown", "per-100000")
+    is_unlikely = is_guess and not _HIGHEST_PERCENTAGE < _highest(datasets) <= _PER
+    if not is_unlikely and any(factor(task, each) for each in datasets.values()):
+        return ""
     theirs = "count" if task.kind == "trend" else task.unit
     if ours == theirs:
         return f"{target} is defined per 100,000 people. Give each region's with --population FILE."
