@@ -357,6 +357,12 @@ def _checks(nowcast: Nowcast, others_date: dt.date) -> tuple[Check, ...]:
             f"The estimate rests on a jump in one search, '{query}', which may be a false alarm."
         )
         found.append(Check("search spike", spike))
+    if leaps := [each.since for each in result.backtest.guard_actions if each.doubt and each.since]:
+        leap = (
+            f"All the searches moved together in {named(leaps[-1])}, which may be a fault in the "
+            "data. The likely range is wide, to allow for both."
+        )
+        found.append(Check("search leap", leap))
     if faults := flags.query_faults(result):
         gap = f"Some search data for {named(max(faults))} are missing or were not updated."
         found.append(Check("search gap", gap))
