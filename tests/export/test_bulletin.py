@@ -86,6 +86,13 @@ def told(regional):
     return tell
 
 
+def test_an_estimate_that_only_takes_back_the_last_step_has_no_direction(told, regional):
+    found = regional.found["Texas"]
+    earlier = found.result.dataset.truth[-3] / found.last_truth
+    (region,) = told({"Texas": (0.2 + 0.8 * earlier, float(earlier > 1))}).regions
+    assert abs(earlier - 1) > 0.1 and region.direction == "no clear change"
+
+
 @pytest.mark.parametrize(
     ("times", "p_rise", "direction"),
     [

@@ -145,7 +145,7 @@ class Standing:
         """Whether its data are recent enough for a level or a direction to be claimed."""
         result = self.nowcast.result
         doubt, gap = result.archive.doubt, flags.periods_behind(result)
-        if self.has_stopped and not result.dataset.names:
+        if self.has_stopped and not (result.dataset.names or result.dataset.signals):
             return False
         if doubt and not (doubt.revisions or doubt.is_believed):
             # Figures that are not believed tell no more than missing ones.
@@ -175,7 +175,7 @@ class Standing:
 
     @property
     def level(self) -> Intensity | None:
-        return self.level_of(self.value)
+        return self.level_of(self.before(0))
 
     @property
     def level_text(self) -> str:
@@ -208,8 +208,12 @@ class Standing:
     @cached_property
     def direction(self) -> Direction | None:
         """Over the first of `LAGS`. None if that cannot be told."""
-        before = self.before(LAGS[self.frequency][0].periods)
-        return self._direction(before, self.value, self.chance_of_rise, PROBABLE)
+        lag = LAGS[self.frequency][0].periods
+        now, before, earlier = (self.before(each * lag) for each in range(3))
+        found = self._direction(before, now, self.chance_of_rise, PROBABLE)
+        # An estimate that only takes back the last step is regression to the mean, not a trend.
+        is_return = self.estimate and (before < now <= earlier or before > now >= earlier)
+        return "no clear change" if found and is_return else found
 
     @property
     def direction_text(self) -> str:
@@ -225,7 +229,7 @@ class Standing:
         """Over the second of `LAGS`, and only if it is clear."""
         before = self.before(LAGS[self.frequency][1].periods)
         chance = _chance_above(self.estimate, before) if self.estimate else math.nan
-        return self._direction(before, self.value, chance, _CLEAR)
+        return self._direction(before, self.before(0), chance, _CLEAR)
 
     @property
     def direction_ahead(self) -> Direction | None:
@@ -292,6 +296,8 @@ class Standing:
         return said
 
     def before(self, periods: int) -> float:
+        """Counted from the newest period that is not a scheduled zero, such as a weekend's."""
+        periods += self.nowcast.result.archive.days_closed
         return float(self.course[-1 - periods]) if periods < len(self.course) else math.nan
 
     def _direction(

@@ -71,6 +71,10 @@ def _claims(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
         yield f"There {verb} no clear change{where(steady)}."
     else:
         yield "The direction cannot yet be told."
+    # A surge that has levelled off would otherwise go unsaid where there are no levels.
+    unsaid = [each for each in current if each.level not in HIGH and each.direction != "rising"]
+    if surging := [each for each in unsaid if each.nowcast.result.archive.is_surging]:
+        yield f"The figures {plural} far above their recent level{where(surging)}."
 
 
 def _hedges(regions: Sequence[Standing], scope: Scope, most: int) -> Iterator[str]:
