@@ -22,7 +22,9 @@ async def screen() -> str:
     async with app.run_test(size=(120, 36)) as pilot:
         while not app.focused or app.jobs.running:
             await pilot.pause(0.1)
-        await pilot.press("<", "<")
+        await pilot.press("c", *"-cabin fever", "enter")
+        while app.jobs.running:
+            await pilot.pause(0.1)
         await pilot.pause(0.2)
         return app.export_screenshot()
 

@@ -294,8 +294,10 @@ async def test_an_edit_gives_this_weeks_estimate_and_its_error_before_and_after(
         assert f"Past error {errors}, no clear change." in app.prose
         await app.press("G", "x")
         assert f"the same {len(FLU) - 1} queries count" in app.prose
+        await app.type("c-ski boots ", "enter")
+        assert "Ruled out 'ski boots'. This week" in app.prose and "(tuned)" in app.text
         await app.press("escape")
-        assert "Dropped" not in app.text
+        assert "Ruled out" not in app.text
 
 
 async def test_this_weeks_parts_sum_to_it_and_one_key_drops_a_signal(pending):

@@ -191,7 +191,8 @@ class Store:
         is_next, self._version = self.document.version != self._version, self.document.version
         if is_next and (before.outcomes or not self.before):
             self.before = before
-        is_outlook = before.study.changed(horizon=self.study.horizon) == self.study
+        # A longer outlook changes neither this week nor the past.
+        is_outlook = before.study.changed(horizon=self.study.horizon) == self.study != before.study
         if is_outlook or (self.before and not has_same_truth(self.before.study, self.study)):
             self.before = None
         self.is_switched &= before.study.model == self.study.model

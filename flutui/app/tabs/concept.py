@@ -182,7 +182,8 @@ class PhraseField(Field, View):
         if text or self._untyped:
             self._untyped = self._untyped or self.store.study
             self._previewed = with_typed(self._untyped, text)
-            self.store.edit(self._previewed, is_typed=True)
+            if self._previewed != self.store.study:
+                self.store.edit(self._previewed, is_typed=True)
 
     def _end(self) -> None:
         self._untyped, self.value = None, ""
