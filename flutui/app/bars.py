@@ -25,8 +25,8 @@ from flutui.app.tabs.base import Tab, error_line
 from flutui.app.widgets.view import Text, actions_at, link, plain
 
 _HINT = (
-    "Try it: searches for the film 'Cabin Fever' have slipped in on one word. "
-    "Press c, type -cabin fever, and watch the error fall. Esc hides this."
+    "Try it: searches for the film 'Cabin Fever' have slipped in. "
+    "Press c, type -cabin fever, and see the error from searches alone fall. Esc hides this."
 )
 _PROGRESS_WIDTH = 8
 _SPINNER = "|/-\\"
