@@ -119,7 +119,8 @@ class Nowcast:
     @property
     def in_season(self) -> bool | None:
         """Of the newest period: its estimate or, with nothing to estimate, its official figure."""
-        newest = self.estimates[-1].estimate if self.estimates else self.last_truth
+        newest = self.result.dataset.truth[-1 - self.result.archive.days_closed].item()
+        newest = self.estimates[-1].estimate if self.estimates else newest
         return None if self.onset is None else newest > self.onset
 
     @cached_property
