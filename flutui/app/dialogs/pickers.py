@@ -18,7 +18,7 @@ from textual.widgets import Static
 
 from core.support.errors import FlutuiError
 from core.support.text import printable
-from flutui.app.widgets.table import Column, Grid, Sheet
+from flutui.app.widgets.table import Column, Sheet, SheetView
 from flutui.app.widgets.view import Field, View, plain
 
 T = TypeVar("T")
@@ -89,7 +89,7 @@ class ListDialog(Dialog[Any]):
         self.note = Static(plain(note), classes="note")
         self.note.display = bool(note)
         self.field = Field(self.typed, value, placeholder=prompt)
-        self.grid = Grid(self.action_choose)
+        self.grid = SheetView(self.action_choose)
         self.grid.can_focus = False
 
     def parts(self) -> Iterable[Widget]:

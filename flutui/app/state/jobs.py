@@ -23,7 +23,7 @@ _WIND_DOWN_SECONDS = 0.3
 
 
 @dataclass
-class Job:
+class RunningJob:
     label: str
     began: float
     is_announced: bool
@@ -41,12 +41,12 @@ class Jobs:
         # A dropped job runs on until it next asks its monitor. Its successor need not wait for it,
         # but a held key must not start dozens.
         self._limits: dict[str, threading.Semaphore] = defaultdict(lambda: threading.Semaphore(2))
-        self.running: dict[str, Job] = {}
+        self.running: dict[str, RunningJob] = {}
         self.listener: Callable[[], None] = lambda: None
         """Called after a job has progressed or ended."""
 
     @property
-    def announced(self) -> dict[str, Job]:
+    def announced(self) -> dict[str, RunningJob]:
         """The running jobs that the user is told about: those with a label."""
         return {lane: job for lane, job in self.running.items() if job.is_announced}
 
@@ -61,7 +61,7 @@ class Jobs:
     ) -> None:
         """After `pause`, run `work` on a thread, then `done` or `failed` on the screen's."""
         self.cancel(lane)
-        job = Job(label, time.monotonic() + pause, bool(label))
+        job = RunningJob(label, time.monotonic() + pause, bool(label))
         lane = f"{lane} {id(job)}" if lane == WRITING else lane
         self.running[lane] = job
         limit, deliver = self._limits[lane], partial(self._deliver, lane, job)
@@ -97,14 +97,14 @@ class Jobs:
             thread.join(None if thread.name.startswith(WRITING) else deadline - time.monotonic())
         return not any(thread.is_alive() for thread in self._threads)
 
-    def _deliver(self, lane: str, job: Job, then: Callable[[], object]) -> None:
+    def _deliver(self, lane: str, job: RunningJob, then: Callable[[], object]) -> None:
         if self.running.get(lane) is job:
             del self.running[lane]
             then()
             self.listener()
 
 
-def _attempt(job: Job, work: Callable[[Monitor], Any]) -> tuple[Any, str | None]:
+def _attempt(job: RunningJob, work: Callable[[Monitor], Any]) -> tuple[Any, str | None]:
     """The outcome, or why there is none."""
     monitor = Monitor(job.report, job.stop.is_set)
     try:

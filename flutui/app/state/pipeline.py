@@ -43,7 +43,7 @@ PLOT_PAUSE = 0.05
 _STAGES = ("read", "rank", "fit")
 
 
-class Studies(NamedTuple):
+class StudyViews(NamedTuple):
     edited: Study
     dated: Study
     """The same on the day that is looked back to. The nowcast runs this one."""
@@ -68,7 +68,7 @@ class Ranked:
 
 
 class Pipeline:
-    def __init__(self, jobs: Jobs, studies: Studies, fitted: Callable[[Result], object]) -> None:
+    def __init__(self, jobs: Jobs, studies: StudyViews, fitted: Callable[[Result], object]) -> None:
         self._jobs, self._studies, self._fitted = jobs, studies, fitted
         # Textual's stand-in for stderr cannot be handed on to another process.
         self.whole = Engine(processes=False)
@@ -125,7 +125,7 @@ class Pipeline:
         """Whether the result has been stale for long enough to notice."""
         return self.stale and (bool(self.problem) or time.monotonic() > self._began + GLIMPSE)
 
-    def run(self, studies: Studies, is_typed: bool = False, reread: bool = False) -> None:
+    def run(self, studies: StudyViews, is_typed: bool = False, reread: bool = False) -> None:
         """An edit that `is_typed` is ranked at once, and fitted after a pause."""
         self._studies, self._is_typed, self._began = studies, is_typed, time.monotonic()
         self.stale, self.is_nowcast, self.problem, self._prefetched = True, False, "", {}
@@ -283,7 +283,7 @@ def same_data(one: Dataset, other: Dataset) -> bool:
     return one is other or (one.values is other.values and not one.has_figures)
 
 
-def _load(engine: Engine, studies: Studies, monitor: Monitor) -> Loaded:
+def _load(engine: Engine, studies: StudyViews, monitor: Monitor) -> Loaded:
     study, dated = studies.edited, studies.dated
     dataset = engine.archive(dated, monitor).dataset
     today = engine.archive(study.changed(as_of=None), monitor).dataset if dated.as_of else None
@@ -323,7 +323,7 @@ def _nowcast(engine: Engine, study: Study, monitor: Monitor) -> Outcomes:
 
 
 def _prefetch(
-    engine: Engine, studies: Studies, monitor: Monitor
+    engine: Engine, studies: StudyViews, monitor: Monitor
 ) -> tuple[Loaded, Ranked | None, Result]:
     return (
         _load(engine, studies, monitor),

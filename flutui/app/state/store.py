@@ -19,7 +19,7 @@ from core.study.settings import DEFAULT_MODEL, NOWCAST_MODEL, Study
 from flutui.app.state.document import Document
 from flutui.app.state.effect import Moment
 from flutui.app.state.jobs import Jobs
-from flutui.app.state.pipeline import Pipeline, Studies
+from flutui.app.state.pipeline import Pipeline, StudyViews
 from flutui.app.state.preferences import Preferences
 from flutui.app.state.runs import Pin, RunLog, worst_rows
 
@@ -208,8 +208,8 @@ class Store:
         self.document.back_up()
         self.changed()
 
-    def _studies(self) -> Studies:
-        return Studies(self.study, self.dated_study, self.explored_study)
+    def _studies(self) -> StudyViews:
+        return StudyViews(self.study, self.dated_study, self.explored_study)
 
     def _fitted(self, result: Result) -> None:
         """The cursor stays on its date, if the new result has it."""

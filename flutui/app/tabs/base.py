@@ -17,7 +17,7 @@ from core.support.text import csv_text
 from flutui.app.dialogs.guide import run_report
 from flutui.app.dialogs.pickers import ask_target
 from flutui.app.state.jobs import WRITING
-from flutui.app.widgets.table import Grid, Sheet
+from flutui.app.widgets.table import Sheet, SheetView
 from flutui.app.widgets.view import Field, Text, View, action, plain
 
 Outcome = TypeVar("Outcome")
@@ -183,7 +183,7 @@ class TablePane(Vertical, View):
         super().__init__(id=id)
         self._chosen, self._moved = chosen, moved
         self.border_title = title
-        self.grid = Grid(self.action_choose, self.moved)
+        self.grid = SheetView(self.action_choose, self.moved)
         self.search = _Search(self._search_for, placeholder="search", classes="search")
         self.search.display = False
 

@@ -135,7 +135,7 @@ class SimilarPane(QueryPane):
         self.moved()
 
     def action_filtered(self) -> None:
-        self.query_ancestor(Tab).focus_on(self.screen.query_one("#filtered Grid"))
+        self.query_ancestor(Tab).focus_on(self.screen.query_one("#filtered SheetView"))
 
     def action_steer(self, side: Side) -> None:
         # A query steered away from drops far down the list, where the user does not want to go.

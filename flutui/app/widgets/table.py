@@ -214,7 +214,7 @@ def _typed(values: Sequence[Any]) -> Sequence[Any] | np.ndarray:
     return np.array(values, int if whole else float)
 
 
-class Grid(ScrollView, can_focus=True):
+class SheetView(ScrollView, can_focus=True):
     ALLOW_MAXIMIZE = False
     COMPONENT_CLASSES: ClassVar[set[str]] = {f"grid--{tone}" for tone in _TONES}
     BINDINGS: ClassVar = [
