@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.optimize import nnls
 
 from core.metrics.intervals import LOWER, MEDIAN, UPPER
 from core.outlook.observations import harmonics
@@ -127,6 +126,8 @@ class Examples:
 
         With little evidence they stay near the `expected` ones. They sum to 1 at most.
         """
+        from scipy.optimize import nnls
+
         roots, pull = np.sqrt(self.weights), np.sqrt(precision)
         design = np.vstack([corrections * roots[:, None], pull * np.eye(len(expected))])
         weights = nnls(design, np.append(self.errors * roots, pull * np.array(expected)))[0]

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.linalg import solve_banded
 
 from core.data.table import DAY, PERIODS_PER_YEAR, Frequency
 
@@ -77,6 +76,8 @@ def lagged(values: np.ndarray, lag: int) -> np.ndarray:
 
 def fading_sum(values: np.ndarray, half_life: float) -> np.ndarray:
     """The exponentially weighted sum of each row and those before it."""
+    from scipy.linalg import solve_banded
+
     recurrence = np.repeat([[1], [-(0.5 ** (1 / half_life))]], len(values), axis=1)
     return solve_banded((1, 0), recurrence, values.astype(float), check_finite=False)
 

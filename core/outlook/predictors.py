@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
 
 from core.outlook.observations import (
     are_mostly_whole,
@@ -192,6 +191,8 @@ def _mean(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
 def _movement(
     figures: np.ndarray, known: np.ndarray, peak: np.ndarray, per_year: float
 ) -> dict[str, np.ndarray]:
+    from scipy.ndimage import maximum_filter1d
+
     level, span = scaled(figures, peak), max(round(_RECENT_YEARS * per_year), 2)
     smooth = (figures + lagged(figures, 1) + lagged(figures, 2)) / 3
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from core.data.dates.periods import covering_ends, on_periods
 from core.data.table import DAY, Table
@@ -119,6 +118,8 @@ def _quietness(series: Predictors, time_of_year: float) -> float:
 
 def _without_background(series: Observations) -> Predictors:
     """A syndrome has a background that confirmed cases lack. Its seasons serve both without it."""
+    import pandas as pd
+
     year = pd.DataFrame(series.target).rolling(max(round(series.per_year), 2), min_periods=1)
     background = year.quantile(_BACKGROUND_QUANTILE).to_numpy()
     return Predictors.of(np.maximum(series.target - background, 0), series.years, series.per_year)

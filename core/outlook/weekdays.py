@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from core.data.table import DAY
 from core.outlook.observations import Observations, interpolated, ratio
@@ -24,6 +23,8 @@ class Weekdays:
 
     @classmethod
     def of(cls, values: np.ndarray) -> Self:
+        from scipy.ndimage import uniform_filter1d
+
         known = np.isfinite(values)
         since = known[::-1].cumsum(axis=0)[::-1]
         smooth = uniform_filter1d(interpolated(values), WEEK, axis=0, mode="reflect")
