@@ -23,6 +23,8 @@ _SINGLE_QUERY_INPUTS = 100
 _POOL, _BY_LEVEL, _ALL_SINGLES, _SEASON, _CLOSURES = 0.5, 0.4, 1.4, 0.5, 7.0
 # With this many figures to learn from, an estimate makes half of the move that the fit implies.
 _HALF_TRUSTED = 12
+# The periods held out together, for each further period of delay; and the fewest such blocks.
+_OVERLAP, _LEAST_BLOCKS = 3, 4
 
 
 class Fusion:
@@ -48,7 +50,10 @@ class Fusion:
 
         blocks = self._blocks(features)
         groups = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
-        self._ridge = fit_grouped_ridge(np.hstack(blocks), groups, logs - features.guess, weights)
+        # Estimates from far back overlap, so a period's neighbours would give its error away.
+        together = min(1 + _OVERLAP * (history.delay - 1), max(len(rows) // _LEAST_BLOCKS, 1))
+        changes = logs - features.guess
+        self._ridge = fit_grouped_ridge(np.hstack(blocks), groups, changes, weights, together)
         self._trust = 1 / (1 + (_HALF_TRUSTED / len(rows)) ** 2)
         errors = logs - self._shrunk(logs - self._ridge.held_out_errors, features.last)
         # Undoing a log gives the median. Half the variance more gives the mean.

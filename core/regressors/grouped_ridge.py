@@ -20,7 +20,7 @@ class GroupedRidge:
     coefficients: np.ndarray
     intercept: float
     held_out_errors: np.ndarray
-    """Each row's target less its leave-one-out estimate."""
+    """Each row's target less its estimate from a fit without its block."""
     x_mean: np.ndarray
     inverse: np.ndarray
     """Of the penalised Gram matrix, with the rows' weights as they were given."""
@@ -50,9 +50,12 @@ class GroupedRidge:
 
 
 def fit_grouped_ridge(
-    x: np.ndarray, group: np.ndarray, y: np.ndarray, weights: np.ndarray
+    x: np.ndarray, group: np.ndarray, y: np.ndarray, weights: np.ndarray, block: int = 1
 ) -> GroupedRidge:
-    """`group` numbers each column's group. The larger a column, the larger its expected effect."""
+    """`group` numbers each column's group. The larger a column, the larger its expected effect.
+
+    Rows are held out `block` at a time.
+    """
     shares, roots = weights / weights.sum(), np.sqrt(weights / weights.mean())
     x_mean, y_mean = shares @ x, shares @ y
     x, y = (x - x_mean) * roots[:, None], (y - y_mean) * roots
@@ -69,9 +72,24 @@ def fit_grouped_ridge(
             evidence = np.bincount(group, coefficients**2) / noise + _INERTIA / _FIRST_PENALTY
             penalties = ((np.bincount(group, determined) + _INERTIA) / evidence)[group]
 
-    leverage = np.einsum("ij,ij->i", x @ inverse, x) + shares
-    errors = (y - x @ coefficients) / roots / np.maximum(1 - leverage, 1e-6)
+    errors = _held_out(x, inverse, shares, y - x @ coefficients, block) / roots
     intercept = float(y_mean - x_mean @ coefficients)
     return GroupedRidge(
         coefficients, intercept, errors, x_mean, inverse / weights.mean(), weights.sum()
     )
+
+
+def _held_out(
+    x: np.ndarray, inverse: np.ndarray, shares: np.ndarray, residuals: np.ndarray, block: int
+) -> np.ndarray:
+    """Exact block cross-validation from one fit, by each block's part of the hat matrix."""
+    padding = -len(x) % block
+
+    def in_blocks(columns: np.ndarray) -> np.ndarray:
+        padded = np.vstack([np.zeros((padding, columns.shape[1])), columns])
+        return padded.reshape(len(padded) // block, block, -1)
+
+    intercept = np.sqrt(shares)[:, None]
+    left, right = (in_blocks(np.hstack([each, intercept])) for each in (x @ inverse, x))
+    rest = (1 + 1e-9) * np.eye(block) - left @ right.transpose(0, 2, 1)
+    return np.linalg.solve(rest, in_blocks(residuals[:, None])).ravel()[padding:]
