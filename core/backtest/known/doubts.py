@@ -24,7 +24,7 @@ Fault = Literal["wrong", "incomplete", "batched", "stopped"]
 NEGLIGIBLE = 0.05
 """A reading of a figure with less than this chance is not mentioned, and widens no interval."""
 # A doubt that a reliable source shares is mentioned from this chance on.
-_NEGLIGIBLE_IF_SHARED = 0.015
+_NEGLIGIBLE_IF_SHARED = 0.03
 # Below this quantile of the figures a series is quiet, and a doubt matters less.
 _BUSY = 0.75
 # The priors. For a wrong figure: how often it happens, and the mean and the standard deviation of
