@@ -15,6 +15,7 @@ from core.support.errors import InputError
 from tests.simulated import FLU, NAMES, arguments, simulate
 
 pytestmark = pytest.mark.filterwarnings("error")
+TABLES = ["drivers.csv", "nowcast.csv", "parts.csv"]
 
 
 def waiting(pending=2, stop=None, **options):
@@ -151,7 +152,7 @@ def test_nothing_pending_is_a_success_and_clears_the_last_output(cli, tmp_path):
     waiting(0, years=2).study(tmp_path / "in")
     outcome = cli("nowcast", *words, "--out", out, "--location", "US")
     assert outcome.code == 0 and "Nothing to estimate" in outcome.out
-    assert sorted(file.name for file in out.glob("*.csv")) == ["drivers.csv", "nowcast.csv"]
+    assert sorted(file.name for file in out.glob("*.csv")) == TABLES
     assert len((out / "nowcast.csv").read_text().splitlines()) == 1
     assert json.loads(cli("nowcast", *words, "--format", "json").out)["estimates"] == []
 
@@ -166,7 +167,7 @@ def test_two_runs_at_once_with_no_terminal_leave_whole_files(tmp_path):
     first, second = (each.communicate() for each in runs)
     assert first == second and [each.returncode for each in runs] == [0, 0]
     lines = {file.name: len(file.read_text().splitlines()) for file in out.glob("*.csv")}
-    assert lines.keys() == {"nowcast.csv", "drivers.csv", f"{data.ends[-1]}-flutui-fusion.csv"}
+    assert lines.keys() == {*TABLES, f"{data.ends[-1]}-flutui-fusion.csv"}
     assert (lines["nowcast.csv"], lines[f"{data.ends[-1]}-flutui-fusion.csv"]) == (3, 47)
 
 

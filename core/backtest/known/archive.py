@@ -6,14 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from core.backtest.known.as_of import as_reported_on
-from core.backtest.known.catching_up import catching_up, figures_alone
+from core.backtest.known.as_of import SignalReports, as_reported_on, catching_up, figures_alone
 from core.backtest.known.doubts import after_surge
 from core.backtest.known.judged import JudgedReport, JudgedReports, report_index
-from core.backtest.known.signals import SignalReports
 from core.backtest.known.view import Known
 from core.backtest.known.weekdays import scheduled_zeros
-from core.data.dates.periods import period_numbers
+from core.data.dates.periods import on_periods, period_numbers
 from core.data.table import DAY, PERIODS_PER_YEAR, Columns, Dataset, Table
 from core.regressors.base import MIN_TRAINING
 from core.regressors.baselines import last_known, seasonal_average
@@ -185,15 +183,20 @@ class Archive:
     def _other_series(self, day: np.datetime64 | None) -> Iterator[np.ndarray]:
         """All the queries, each signal and the other regions, on the figures' calendar."""
         source, ends = self._with_queries, self._source.figures.ends
+
+        def placed(own_ends: np.ndarray, values: np.ndarray) -> np.ndarray:
+            table = Table(own_ends, source.frequency, ("",) * values.shape[1], values)
+            return on_periods(table, ends, source.frequency, np.float32)
+
         values = source.values if self._caught_up else self._queries(day)
         if not isinstance(values, np.ndarray):
             # Of a set that stays in its files, a sample has to do.
             values = values[: len(source.ends), background_columns(source)]
-        yield _on_calendar(ends, source.ends, values)
+        yield placed(source.ends, values)
         yield from (each[:, None] for each in self._signals.on(day, ends).values())
         if self._others and day is None:
             others = self._others()
-            yield _on_calendar(ends, others.ends, others.values)
+            yield placed(others.ends, others.values)
 
     # Today's figures, and what any doubt about them does to today's estimates.
 
@@ -255,10 +258,3 @@ class Archive:
             quantiles = report.doubt.covering(quantiles, periods - self._span.start)
         quantiles = np.where(self._are_closed(ends)[:, None], 0, quantiles)
         return np.minimum(quantiles, self.on(len(self.reported) - 1).ceiling)
-
-
-def _on_calendar(wanted: np.ndarray, ends: np.ndarray, values: np.ndarray) -> np.ndarray:
-    _, here, there = np.intersect1d(wanted, ends, return_indices=True)
-    placed = np.full((len(wanted), values.shape[1]), np.nan, np.float32)
-    placed[here] = values[there]
-    return placed

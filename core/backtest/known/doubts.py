@@ -21,10 +21,9 @@ from core.regressors.transforms import Log, resolution
 
 Fault = Literal["wrong", "incomplete", "batched", "stopped"]
 
-NEGLIGIBLE = 0.05
-"""A reading of a figure with less than this chance is not mentioned, and widens no interval."""
-# A doubt that a reliable source shares is mentioned from this chance on.
-_NEGLIGIBLE_IF_SHARED = 0.03
+# A reading of a figure is not mentioned below the first chance or, where a reliable source is there
+# to check the figure, below the second.
+_NEGLIGIBLE, _NEGLIGIBLE_IF_CHECKED = 0.05, 0.03
 # Below this quantile of the figures a series is quiet, and a doubt matters less.
 _BUSY = 0.75
 # The priors. For a wrong figure: how often it happens, and the mean and the standard deviation of
@@ -89,7 +88,7 @@ class Doubt:
 
     def covering(self, quantiles: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """(rows, levels) that start from the likelier reading, widened to hold the other too."""
-        if self.chance > 1 - NEGLIGIBLE:
+        if self.chance > 1 - _NEGLIGIBLE:
             return quantiles
         reported, expected = self.log(np.array([self.reported, self.expected]))
         logs = self.log(quantiles)
@@ -163,10 +162,10 @@ class Judge:
             is_recent = places.stop > count - _RECENT
             odds, expected = self._odds(places, ())
             # The sources cost most of the time, and seldom move the odds tenfold.
-            if odds > (NEGLIGIBLE / 10 if is_recent else 1) and self._sources:
+            if odds > (_NEGLIGIBLE / 10 if is_recent else 1) and self._sources:
                 odds, expected = self._odds(places, self._sources)
             chance = odds / (1 + odds)
-            if not is_recent and chance < 1 - NEGLIGIBLE:
+            if not is_recent and chance < 1 - _NEGLIGIBLE:
                 continue
             doubt = self._doubt(places, expected, chance)
             has_resumed = doubt.fault == "stopped" and places.stop < count
@@ -181,19 +180,17 @@ class Judge:
         odds, expected, places = max(recent, key=lambda each: each[0])
         chance = float(odds / (1 + sum(each[0] for each in recent)))
         doubt = self._doubt(places, expected, chance)
-        if chance > 0.5:
-            return doubt, typos
-        # A figure that the next one has followed, and that is probably right, must be far off.
+        # A figure that is probably right, and that the next one has followed, must be far off.
         is_open = places.stop == count or abs(self._steps[places.start]) > _GROSS
-        return doubt if is_open and self._is_worth_saying(doubt, chance) else None, typos
+        is_said = chance > 0.5 or (is_open and self._is_worth_saying(doubt, chance))
+        return doubt if is_said else None, typos
 
     def _is_worth_saying(self, doubt: Doubt, chance: float) -> bool:
         """By expected loss: where both readings are quiet, neither changes what anyone does."""
         higher = self._log(np.array(max(doubt.reported, doubt.expected)))
         stake = min(np.exp(higher - np.nanquantile(self._raw_logs, _BUSY)), 1) ** 4
-        if chance * stake > NEGLIGIBLE:
-            return True
-        return chance * stake > _NEGLIGIBLE_IF_SHARED and len(self._reliable_moves) > 0
+        is_checked = chance > _NEGLIGIBLE_IF_CHECKED and len(self._reliable_moves)
+        return bool(chance * stake > (_NEGLIGIBLE_IF_CHECKED if is_checked else _NEGLIGIBLE))
 
     def surge(self, believed: np.ndarray) -> np.ndarray | None:
         """If the newest figure is `believed` and part of a surge, its level on each weekday.
@@ -319,7 +316,7 @@ class Judge:
 
     def _is_contradicted(self, chance: float) -> bool:
         """Whether the newest rise is a first one that every reliable source plainly did not see."""
-        if chance < 1 - NEGLIGIBLE or self._steps[-2] > _LEAP:
+        if chance < 1 - _NEGLIGIBLE or self._steps[-2] > _LEAP:
             return False
         moves = self._reliable_moves
         return bool(len(moves) and moves.max() < _CONFIRMING * self._steps[-1])
