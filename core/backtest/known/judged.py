@@ -1,5 +1,6 @@
 """Each report of the figures: how far from final its newest are, and which are doubted."""
 
+import datetime as dt
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -52,7 +53,7 @@ class JudgedReports:
     def __init__(
         self,
         dataset: Dataset,
-        trusted_days: tuple[str, ...],
+        trusted_days: tuple[dt.date, ...],
         other_series: Callable[[np.datetime64 | None], Iterable[np.ndarray]],
         judged: Iterable[tuple[Hashable, JudgedReport]] = (),
     ) -> None:
