@@ -193,3 +193,12 @@ def test_short_gappy_and_empty_histories_give_finite_estimates(
     assert np.isfinite(fit.contributions(history, count - 1)).all()
     if level >= 40:
         assert estimate == pytest.approx(last_known(truth, delay)[-1], rel=1.5)
+
+
+def test_grouped_ridge_holds_out_whole_blocks_as_a_refit_would(monkeypatch):
+    monkeypatch.setattr(grouped_ridge, "_UPDATES", 0)
+    rng = np.random.default_rng(0)
+    x, y, weights = rng.normal(size=(40, 5)), rng.normal(size=40), rng.uniform(0.5, 1.5, 40)
+    found = grouped_ridge.fit_grouped_ridge(x, np.zeros(5, dtype=int), y, weights, block=7)
+    ridge = Ridge(grouped_ridge._FIRST_PENALTY).fit(x[:33], y[:33], weights[:33] / weights.mean())
+    np.testing.assert_allclose(found.held_out_errors[33:], y[33:] - ridge.predict(x[33:]), 1e-6)
