@@ -142,6 +142,7 @@ def test_a_call_for_one_region_says_how_to_ask_for_several(study):
 
 def test_processes_give_the_same(study, monkeypatch):
     monkeypatch.setattr("core.engine._FITS_FOR_PROCESSES", 0)
+    monkeypatch.setattr("core.engine._LEAST_FITS_SENT", 0)
     here, there = (
         nowcast_regions(Engine(processes=each), study).found["Ohio"].estimates[-1].quantiles
         for each in (False, True)
@@ -155,3 +156,13 @@ def test_a_cluster_gives_the_same(study, cluster):
         for address in (None, cluster.address)
     )
     assert there == pytest.approx(here)
+
+
+def test_regions_with_nothing_to_estimate_are_not_fitted(data, tmp_path, monkeypatch):
+    monkeypatch.setattr("core.engine._IDLE_REGIONS_FITTED", 2)
+    stopped = data["Iowa"].changed(truth=np.append(data["Iowa"].truth[:-2], [0, np.nan]))
+    study = regional_study(data | {"Iowa": stopped}, tmp_path).changed(queries=(), horizon=1)
+    found = nowcast_regions(Engine(), study).found
+    assert [name for name, each in found.items() if each.result.metrics.n] == ["Iowa"]
+    assert len(found["Iowa"].estimates) == 1
+    assert len({each.outlook[-1].date for each in found.values()}) == 1

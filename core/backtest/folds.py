@@ -83,7 +83,9 @@ def schedule(plan: Plan, archive: Archive) -> Schedule:
         delay = archive.delay
         if stepwise and model.uses_truth:
             delay = max(row - known.newest(model.fills_in), 1)
-        before = folds[-1] if folds and folds[-1].season == name else None
+        # A fit that only shows a nowcast's errors may serve on into the next season.
+        runs_on = plan.is_nowcast and stepwise and not is_pending
+        before = folds[-1] if folds and (runs_on or folds[-1].season == name) else None
         if before and stepwise:
             served = ends[before.rows.start : row + 1]
             is_fresh = not is_pending and plan.still_serves(served, len(before.training))

@@ -54,6 +54,8 @@ class Trace:
     """The share that was taken off each estimate for a media scare."""
     lags: dict[int, Lags] = field(default_factory=dict)
     """By row."""
+    fitted_on: set[int] = field(default_factory=set)
+    """The rows on whose day a fit was made."""
     kinds: dict[Lags, _Kind] = field(default_factory=dict)
     parts: Parts | None = None
     """Of the newest pending period's estimate."""
@@ -80,6 +82,7 @@ class Trace:
         fresh = ~kind.settled[fold.training]
         kind.made[fold.rows] = kind.settled[known_by_end] = True
         kind.held_out[fold.training[fresh]] = fitted.bounded(fitted.fit.held_out)[fresh]
+        self.fitted_on.add(fold.rows.start)
         self.lags |= dict.fromkeys(fold.rows, lags)
         self.delay[fold.rows], self.oldest[fold.rows] = fold.delay, fold.training[0]
         self.warnings.extend(fitted.warnings)
