@@ -6,7 +6,7 @@ import numpy as np
 
 from core.backtest.folds import Fold
 from core.backtest.known import Known
-from core.backtest.known.signals import signal_delays
+from core.backtest.known.as_of import signal_delays
 from core.backtest.results import Selection
 from core.data.table import Dataset
 from core.regressors import model_named
