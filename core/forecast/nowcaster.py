@@ -52,7 +52,8 @@ class Nowcaster:
         if self._pooling:
             due, spans = self._due[snapshot.origin].items(), self._panel.spans
             wanted = np.concatenate([spans[name].start + rows for name, rows in due])
-            self._pooling.fit(snapshot, range(wanted.min(), wanted.max() + 1))
+            is_refit = any(rows[0] in self._traces[name].fitted_on for name, rows in due)
+            self._pooling.fit(snapshot, range(wanted.min(), wanted.max() + 1), is_refit)
 
     def predict(self, snapshot: Snapshot) -> ForecastTable:
         due, total = self._due[snapshot.origin], self._panel.total

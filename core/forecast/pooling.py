@@ -58,9 +58,13 @@ class Pooling:
         self._recent = _moving_average(self._before)
         self._leads = _shared_leads(panel, traces)
         self._wanted, self._corrections = range(0), np.zeros((0, len(panel.names)))
+        self._coefficients: np.ndarray | None = None
 
-    def fit(self, snapshot: Snapshot, wanted: range) -> None:
-        """Learn from the errors known on this day, and correct these rows of the calendar."""
+    def fit(self, snapshot: Snapshot, wanted: range, is_refit: bool) -> None:
+        """Correct these rows of the calendar, from the errors known on this day.
+
+        The shared weights are learned again when a region's own are, which `is_refit` says.
+        """
         self._wanted, self._corrections = wanted, np.zeros((len(wanted), len(self._firsts)))
         # Until a region's first fit is made, its out-of-fold estimates do not exist.
         members = np.flatnonzero(self._firsts <= snapshot.row)
@@ -86,19 +90,12 @@ class Pooling:
         weights *= (typical / np.maximum(noise, typical / 2)) ** 2
         weights /= np.maximum(np.abs(errors) / (_OUTLYING * noise), 1)
         moves = self._moves(estimate, (rows, members), is_active / noise)
-
-        sample = np.flatnonzero(is_active)[:: -(-is_active.sum() // _MOST_TRAINED)]
-        roots = np.sqrt(weights[:, sample, None]).astype(np.float32)
-        own, leads = moves[:, sample] * roots, self._leads[rows, members[sample]] * roots
-        y = (errors[:, sample, None] * roots).astype(np.float32)
-        query_penalty = _QUERY_PENALTY * _design_effect(leads, y) ** 2
-        penalties = np.repeat(
-            [_PENALTY * typical**2, query_penalty], [own.shape[2], leads.shape[2]]
-        )
-        x = np.dstack([own, leads]).reshape(y.size, -1)
-        coefficients = np.linalg.solve(x.T @ x + np.diag(penalties), y.ravel() @ x)
+        if is_refit or self._coefficients is None:
+            sample = np.flatnonzero(is_active)[:: -(-is_active.sum() // _MOST_TRAINED)]
+            known = moves[:, sample], self._leads[rows, members[sample]], errors[:, sample]
+            self._coefficients = _shared_ridge(*known, weights[:, sample], typical)
         inputs = moves[-len(wanted) :], self._leads[wanted.start : wanted.stop, members]
-        self._corrections[:, members] = np.dstack(inputs) @ coefficients
+        self._corrections[:, members] = np.dstack(inputs) @ self._coefficients
 
     def corrected(self, region: int, row: int, estimates: np.ndarray) -> np.ndarray:
         """Estimates moved by this region's correction for that row of the calendar."""
@@ -137,6 +134,18 @@ class Pooling:
 
     def _logs(self, values: np.ndarray) -> np.ndarray:
         return _LOG(values / self._units)
+
+
+def _shared_ridge(
+    moves: np.ndarray, leads: np.ndarray, errors: np.ndarray, weights: np.ndarray, noise: float
+) -> np.ndarray:
+    """The coefficients of the moves and then of the leads. `noise` is a typical error's size."""
+    roots = np.sqrt(weights[..., None]).astype(np.float32)
+    moves, leads, y = moves * roots, leads * roots, (errors[..., None] * roots).astype(np.float32)
+    query_penalty = _QUERY_PENALTY * _design_effect(leads, y) ** 2
+    penalties = np.repeat([_PENALTY * noise**2, query_penalty], [moves.shape[2], leads.shape[2]])
+    x = np.dstack([moves, leads]).reshape(y.size, -1)
+    return np.linalg.solve(x.T @ x + np.diag(penalties), y.ravel() @ x)
 
 
 def _design_effect(x: np.ndarray, y: np.ndarray) -> float:
