@@ -24,6 +24,8 @@ _SHELF_SIZES = {"typed": 500, "vocabularies": 100_000}
 _MOST_TYPED_AT_ONCE = 100
 GENERAL_VECTORS = Path(__file__).with_name("general_vectors.npz")
 """The default model's vectors of the general words, which every first run would have to embed."""
+SHIPPED_LAYER = Path(__file__).with_name("bert_layer.onnx")
+"""`_BERT_LAYER` compiled for the default models, since importing onnx takes longer than a run."""
 # Enough to repay laying out the weights for each product, and few enough for the CPU's cache.
 _BATCH_TOKENS = 512
 _LONGEST_WORD_TOKENS = 64
@@ -190,7 +192,7 @@ def _tokenizer(files: ModelFiles) -> Any:
 
 def _network(files: ModelFiles) -> Network:
     is_graph = files.weights.suffix == ".onnx"
-    return _onnx(files.weights) if is_graph else _Bert(files.weights, files.config)
+    return _onnx(files.weights) if is_graph else Bert(files.weights, files.config)
 
 
 def _onnx(path: Path) -> Network:
@@ -211,7 +213,7 @@ def _onnx(path: Path) -> Network:
     return run
 
 
-class _Bert:
+class Bert:
     """The network of a BERT that has no ONNX file, from the weights in its safetensors file."""
 
     def __init__(self, path: Path, config: Mapping[str, Any]) -> None:
@@ -242,10 +244,8 @@ class _Bert:
         inputs = ", ".join(f"float{list(each.shape)} {n}" for n, each in self._layers[0].items())
         heads = int(config["num_attention_heads"])
         text = _BERT_LAYER.format(weights=inputs, heads=heads, epsilon=self._epsilon)
-        # Kept in the cache, since importing onnx takes longer than a whole later run.
-        self._layer = _session(
-            cache.cached("graph", text, lambda: _parsed(text)).arrays["model"].tobytes()
-        )
+        self.compiled = _compiled(text)
+        self._layer = _session(self.compiled)
 
     def __call__(self, ids: np.ndarray) -> np.ndarray:
         """The last state of each token, for texts of equal length."""
@@ -266,11 +266,19 @@ def _plain_name(name: str) -> str:
     return name
 
 
-def _parsed(text: str) -> cache.Entry:
-    import onnx.parser
+def _compiled(text: str) -> bytes:
+    """A graph from ONNX's text syntax. It holds that text, which tells if the shipped one suits."""
 
-    model = onnx.parser.parse_model(text).SerializeToString()
-    return cache.Entry({"model": np.frombuffer(model, np.uint8)})
+    def parse() -> cache.Entry:
+        import onnx.parser
+
+        model = onnx.parser.parse_model(text)
+        model.doc_string = text
+        return cache.Entry({"model": np.frombuffer(model.SerializeToString(), np.uint8)})
+
+    if text.encode() in (shipped := SHIPPED_LAYER.read_bytes()):
+        return shipped
+    return cache.cached("graph", text, parse).arrays["model"].tobytes()
 
 
 def _session(model: bytes | str) -> Any:

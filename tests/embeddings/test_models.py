@@ -9,6 +9,7 @@ import pytest
 
 from core.concepts.ranking import rank
 from core.concepts.settings import ConceptSettings
+from core.embeddings.hub import hub_model
 from core.embeddings.model import Encoder, ModelVectors
 from core.embeddings.model_files import folder_model
 from core.embeddings.settings import DEFAULT_EMBEDDINGS, MULTILINGUAL_EMBEDDINGS
@@ -17,6 +18,7 @@ from core.embeddings.space import query_space
 from core.study.file import sample_study
 from core.support.cache import cache_folder
 from core.support.errors import InputError
+from core.support.progress import SILENT
 from tests.embeddings.tiny import STATES, tiny_onnx, tiny_tokenizer, unit
 
 
@@ -116,6 +118,12 @@ def test_the_default_model(default_model):
     vectors, shipped = default_model.vectors(words), open_vectors(sample_study().embeddings)
     assert vectors[0] @ vectors[1] > 0.8 > 0.4 > vectors[0] @ vectors[2]
     assert [*map(unit, shipped.vectors(words))] == pytest.approx(vectors, abs=0.003)
+
+
+@pytest.mark.hub
+def test_the_default_models_layer_ships_compiled(default_model, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnx", None)
+    assert Encoder(hub_model(DEFAULT_EMBEDDINGS, SILENT)).encode(["flu"], SILENT).shape == (1, 384)
 
 
 @pytest.mark.hub
