@@ -56,6 +56,13 @@ def test_a_batch_run_loads_nothing_of_the_app(simulated_study):
     assert not imported_by("-m", "flutui", *words) & {"textual", "plotext"}
 
 
+def test_the_engine_loads_slow_libraries_only_where_it_uses_them():
+    code = "import sys, flutui.batch, core.nowcast; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert "core.engine" in loaded
+    assert not set(loaded.split()) & (SLOW - {"scipy"} | {"scipy.optimize", "scipy.stats"})
+
+
 def test_a_closed_pipe_ends_quietly():
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([*FLUTUI, "--batch", "--format", "json"], **pipes) as process:
