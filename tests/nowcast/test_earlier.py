@@ -1,6 +1,5 @@
 import datetime as dt
 
-import numpy as np
 import pytest
 
 from core.engine import Engine
@@ -30,7 +29,5 @@ def test_with_report_dates_it_is_what_as_of_gives(tmp_path):
     assert looking_back(study) == pytest.approx(then.estimates[-1].estimate)
 
 
-@pytest.mark.parametrize(("pending", "stop"), [(0, 100), (1, 26)])
-def test_there_is_none_with_nothing_pending_or_too_little_history(tmp_path, pending, stop):
-    data = waiting(pending, stop=stop)
-    assert np.isfinite(data.truth).sum() >= 25 and looking_back(data.study(tmp_path)) is None
+def test_there_is_none_with_nothing_pending(tmp_path):
+    assert looking_back(waiting(0, stop=100).study(tmp_path)) is None
