@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from core.backtest.known import Archive
-from core.backtest.known.catching_up import MOST_BEHIND
+from core.backtest.known.as_of import MOST_BEHIND
 from core.backtest.results import Backtest
 from core.data.dates.periods import period_ends
 from core.data.notes import counted
