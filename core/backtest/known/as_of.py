@@ -69,19 +69,16 @@ def _stood(
     return reports.table(day, (stop, values.shape[1])), reports
 
 
-def ends_alone(table: Table) -> bool:
-    """Whether its newest figure comes long after the rest, as one with a mistyped date does."""
-    known = np.flatnonzero(np.isfinite(table.values[:, 0]))
-    return len(known) > 1 and bool(known[-1] - known[-2] > MOST_BEHIND[table.frequency])
-
-
 def catching_up(dataset: Dataset, delay: int, newest: np.datetime64 | None) -> int | None:
     """How many periods figures alone should span, if that is more than the dataset does.
 
     `newest` is where the queries of most regions end.
     """
     figures = dataset.figures
-    end = figures.ends[np.isfinite(figures.values[:, 0])][-1 - ends_alone(figures)]
+    known = np.flatnonzero(np.isfinite(figures.values[:, 0]))
+    # A figure long after the rest has a mistyped date.
+    is_alone = len(known) > 1 and known[-1] - known[-2] > MOST_BEHIND[dataset.frequency]
+    end = figures.ends[known[-2 if is_alone else -1]]
     reported, wanted = period_numbers(
         np.append(end, end if newest is None else newest), dataset.ends[0], dataset.frequency
     ).tolist()

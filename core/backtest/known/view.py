@@ -50,10 +50,8 @@ class Known:
 
     def newest(self, with_incomplete: bool = False) -> int:
         """The last period that has a figure."""
-        believed = int(np.flatnonzero(np.isfinite(self.truth))[-1])
-        return (
-            max(believed, *self.revisions.rows) if with_incomplete and self.revisions else believed
-        )
+        incomplete = self.revisions.rows if with_incomplete and self.revisions else []
+        return int(max([np.flatnonzero(np.isfinite(self.truth))[-1], *incomplete]))
 
     @property
     def ceiling(self) -> float:
