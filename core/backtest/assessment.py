@@ -6,7 +6,7 @@ import numpy as np
 
 from core.backtest import diagnostics
 from core.backtest.experiment import Experiment
-from core.backtest.known.signals import signal_delays
+from core.backtest.known.as_of import signal_delays
 from core.backtest.results import Backtest, Baseline, FilteredQuery, Result, Season, Selection
 from core.backtest.rivals import FittedRival
 from core.data.notes import listing
