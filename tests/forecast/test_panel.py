@@ -44,8 +44,12 @@ def test_a_region_that_had_not_begun_is_not_in_a_snapshot():
     assert np.isnan(panel_of(table).as_of(DATA.ends[60]).figures[:, 2]).all()
 
 
-def test_a_total_is_the_sum_of_its_parts_at_every_horizon(tmp_path):
-    study = DATA.study(tmp_path).changed(truth=counts()[:-1], regions="all", horizon=3)
+@pytest.mark.parametrize("surge", [1, 4])
+def test_a_total_is_the_sum_of_its_parts_at_every_horizon(tmp_path, surge):
+    table = counts()[:-1].drop(columns="US")
+    table.iloc[-2:, 0] *= surge
+    table["US"] = table.sum(axis=1)
+    study = DATA.study(tmp_path).changed(truth=table, regions="all", horizon=3)
     found = nowcast_regions(Engine(), study).found
     estimates = pd.DataFrame({name: each.table.estimate for name, each in found.items()})
     assert len(estimates) == 4
