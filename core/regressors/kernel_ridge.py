@@ -2,7 +2,7 @@
 
 Two periods are expected to have like rates if their queries are alike, if they fall at the same
 time of year, or if they are close in time. It is the mean of a Gaussian process whose parameters
-are fixed, so one linear solve fits it. docs/models.md measures what each part is worth.
+are fixed, so one linear solve fits it. `python -m benchmarks.parts` measures each part.
 """
 
 from dataclasses import dataclass

@@ -23,13 +23,14 @@ from tests.simulated import simulate
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NOT_RUN_HERE = {"posts.md": "tests/posts runs it", "scale.md": "it needs 280 MB and a cluster"}
-NEED_THE_MODEL = {"README.md", "tutorial.md", "suggest.md"}
+NEED_THE_MODEL = {"README.md", "getting-started.md", "concepts.md", "app.md"}
 OTHER_PROGRAMS_OPTIONS = {
     "--per-file",
     "--tls-ca-file",
     "--tls-cert",
     "--tls-key",
     "--sets",
+    "--nowcast",
     "--layout",
 }
 
@@ -74,6 +75,7 @@ def workplace(tmp_path, monkeypatch):
     written(tmp_path, epidemics(160, regions=2, size=40), last=last, file="ili.csv")
     admissions = written(made, epidemics(60, regions=2), last=last, names=["ca", "tx"])
     put(admissions.truth, "admissions/states.csv")
+    written(tmp_path, epidemics(90, regions=2), last=last, names=["ca", "tx"], file="visits.csv")
     asked = task("admissions", "count", first=last)
     asked["task_ids"]["target_end_date"]["optional"] = days(last - dt.timedelta(7), 9)
     for name in ("flu", "covid", "rsv", "admissions", "visits"):
