@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from core.study.settings import Study
     from core.support.errors import FlutuiError, InputError
 
-__version__ = "1.2.0"
+__version__ = "1.3.0"
 __all__ = [
     "Engine",
     "FlutuiError",
