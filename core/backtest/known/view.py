@@ -50,8 +50,9 @@ class Known:
 
     def newest(self, with_incomplete: bool = False) -> int:
         """The last period that has a figure."""
-        incomplete = self.revisions.rows if with_incomplete and self.revisions else []
-        return int(max([np.flatnonzero(np.isfinite(self.truth))[-1], *incomplete]))
+        believed = int(np.flatnonzero(np.isfinite(self.truth))[-1])
+        revisions = with_incomplete and self.revisions
+        return max(believed, *revisions.rows) if revisions else believed
 
     @property
     def ceiling(self) -> float:
