@@ -60,11 +60,15 @@ class Nowcaster:
         if self._pooling:
             for name, rows in due.items():
                 self._correct(self._pooling, snapshot, name, rows)
+        tables = {name: self._table(snapshot, name, due[name]) for name in due if name != total}
         if total in due:
-            made = {name: _only(self._estimates[name], rows) for name, rows in due.items()}
-            sums = snapshot.sum_of_parts(self._panel.dense(made))[self._panel.spans[total]]
-            self._estimates[total][due[total]] = sums[due[total]]
-        return ForecastTable.joined([self._table(snapshot, *each) for each in due.items()])
+            panel, rows = self._panel, due[total]
+            parts = np.full((len(panel.ends), len(panel.names)), np.nan)
+            for name, table in tables.items():
+                parts[panel.spans[name].start + due[name], panel.columns[name]] = table.estimate
+            self._estimates[total][rows] = snapshot.sum_of_parts(parts)[panel.spans[total]][rows]
+            tables[total] = self._table(snapshot, total, rows)
+        return ForecastTable.joined(list(tables.values()))
 
     def _correct(self, pooling: Pooling, snapshot: Snapshot, name: str, rows: np.ndarray) -> None:
         """The newest period at the usual delay. Those after it start from it, so they move too."""
@@ -76,11 +80,8 @@ class Nowcaster:
             estimates[later] = np.minimum(moved, snapshot.region(name).ceiling)
 
     def _table(self, snapshot: Snapshot, name: str, rows: np.ndarray) -> ForecastTable:
-        trace, archive, known = (
-            self._traces[name],
-            self._panel.archives[name],
-            snapshot.region(name),
-        )
+        trace, archive = self._traces[name], self._panel.archives[name]
+        known = snapshot.region(name)
         estimates, ends = self._estimates[name], archive.dataset.ends
         quantiles = np.full((len(rows), len(intervals.LEVELS)), np.nan)
         shown, p_rise = estimates.copy(), [np.nan] * len(rows)
@@ -90,6 +91,10 @@ class Nowcaster:
             )
             if snapshot.origin is None:
                 quantiles = archive.weighed(quantiles, ends[rows])
+                if name == self._panel.total:
+                    # Its interval may widen, but it stays the sum of its parts.
+                    below = slice(intervals.MEDIAN + 1)
+                    quantiles[:, below] = np.minimum(quantiles[:, below], estimates[rows, None])
                 shown[rows] = quantiles[:, intervals.MEDIAN]
             pairs = zip(rows.tolist(), quantiles, strict=True)
             p_rise = [chance_of_rise(trace, shown, row, each, known) for row, each in pairs]
@@ -136,9 +141,3 @@ def backtests_of(
             tuple(dict.fromkeys(trace.warnings)),
         )
     return backtests
-
-
-def _only(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    kept = np.full(len(values), np.nan)
-    kept[rows] = values[rows]
-    return kept
