@@ -24,7 +24,7 @@ class Process:
 def reference_data() -> Path:
     folder = os.environ.get("FLUTUI_REFERENCE_DIR")
     if not folder:
-        sys.exit("Set FLUTUI_REFERENCE_DIR to the folder of real data: see docs/architecture.md.")
+        sys.exit("Set FLUTUI_REFERENCE_DIR to the folder of real data: see docs/accuracy.md.")
     return Path(folder) / "data"
 
 
