@@ -24,7 +24,7 @@ _POOL, _BY_LEVEL, _ALL_SINGLES, _SEASON, _CLOSURES = 0.5, 0.4, 1.4, 0.5, 7.0
 # With this many figures to learn from, an estimate makes half of the move that the fit implies.
 _HALF_TRUSTED = 12
 # The periods held out together, for each further period of delay; and the fewest such blocks.
-_OVERLAP, _LEAST_BLOCKS = 3, 4
+_OVERLAP, _LEAST_BLOCKS = 3, 12
 
 
 class Fusion:
