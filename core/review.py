@@ -10,15 +10,15 @@ from core.backtest.known import Archive
 from core.backtest.plan import backtest_plan
 from core.backtest.results import Backtest
 from core.engine import Engine
-from core.forecast.baselines import WithBaselines
 from core.forecast.outlook import OutlookForecaster, outlook_panel
 from core.forecast.rolling import rolling_origin
 from core.forecast_table import ForecastTable
-from core.metrics.intervals import weighted_interval_score
+from core.metrics.intervals import LEVELS, MEDIAN, weighted_interval_score
 from core.metrics.scores import Metrics, score
 from core.outlook.season import PeakScore, Season
 from core.panel.panel import Panel, Snapshot, summed_region
 from core.regions import each_region
+from core.regressors.baselines import last_known, seasonal_average
 from core.study.settings import NOWCAST_MODEL, Study
 from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor
@@ -63,13 +63,16 @@ class Review:
         return np.unique(self.table.horizon).tolist()
 
 
-class _WithSeasons(WithBaselines):
-    """It also keeps the seasons that were forecast in some of the rounds."""
+class _Replay:
+    """A `Forecaster` that adds the baselines to the outlook, and keeps some rounds' seasons."""
 
     def __init__(self, outlook: OutlookForecaster, rounds: list[np.datetime64]) -> None:
-        super().__init__(outlook)
+        self._outlook, self._newest = outlook, np.datetime64("NaT")
         self._rounds = rounds[:: math.ceil(len(rounds) / _MOST_PEAK_ROUNDS) or 1]
         self.seasons: list[tuple[str, Season]] = []
+
+    def fit(self, snapshot: Snapshot) -> None:
+        self._outlook.fit(snapshot)
 
     def predict(self, snapshot: Snapshot) -> ForecastTable:
         if snapshot.origin in self._rounds:
@@ -79,7 +82,34 @@ class _WithSeasons(WithBaselines):
                 for name, each in found
                 if each.p_peaked < _PEAK_SETTLED
             ]
-        return super().predict(snapshot)
+        table, start = self._outlook.predict(snapshot), self._outlook.start
+        # On a day when nothing new had been reported, the round before stands.
+        is_new, self._newest = table.origin.max() != self._newest, table.origin.max()
+        table, training = table[(table.horizon > 0) & is_new], start.training
+        rows = snapshot.panel.rows_of(table.date) - snapshot.panel.rows_of(training.ends[:1])
+        columns = {name: at for at, name in enumerate(start.names)}
+        quantiles = np.empty((2, len(table), len(LEVELS)))
+        for at, (name, row) in enumerate(zip(table.region, rows.tolist(), strict=True)):
+            last, floor = training.newest[columns[name]], training.floor[columns[name]]
+            known = np.append(training.target[: last + 1, columns[name]], [np.nan] * (row - last))
+            naive = last_known(known, row - last)
+            seasonal = seasonal_average(known, training.per_year, row - last)
+            quantiles[:, at] = [_with_past_errors(each, known, floor) for each in (naive, seasonal)]
+        baselines = [
+            replace(
+                table, model=np.full(len(table), model, object), quantiles=q, estimate=q[:, MEDIAN]
+            )
+            for model, q in zip(("naive", "seasonal"), quantiles, strict=True)
+        ]
+        return ForecastTable.joined([table, *baselines])
+
+
+def _with_past_errors(guesses: np.ndarray, figures: np.ndarray, floor: float) -> np.ndarray:
+    """The last guess, with the earlier ones' errors either way."""
+    errors = (figures - guesses)[np.isfinite(figures - guesses)]
+    both_ways = np.sort(np.append(errors, -errors)) if len(errors) else np.zeros(1)
+    offsets = np.interp(LEVELS, np.linspace(0, 1, len(both_ways)), both_ways)
+    return np.maximum(guesses[-1] + offsets, floor)
 
 
 def review(engine: Engine, study: Study, monitor: Monitor = SILENT) -> Review:
@@ -107,7 +137,7 @@ def _replayed(engine: Engine, study: Study, monitor: Monitor) -> Review:
     nowcasts = {name: backtest for name, (_, backtest) in found.items() if backtest}
     outlook = OutlookForecaster(panel, study, nowcasts)
     rounds = _rounds(panel, study)
-    forecaster = _WithSeasons(outlook, rounds)
+    forecaster = _Replay(outlook, rounds)
     table = rolling_origin(panel, forecaster, rounds, monitor, "Replaying the outlook")
     final = panel.as_of(None).final_figures()
     rows = panel.rows_of(table.date).clip(max=len(final))

@@ -1,11 +1,10 @@
 """Ridge regressions that correct the prior, and the stacking that weighs them.
 
-Each source of past seasons gets its own regression on the prior's errors there. Each is then
-weighed by how it does on the target out of fold, so a source that does not help counts for nothing.
+Each source of past seasons gets its own regression. Its weight starts from what is expected of it,
+and moves with how it does on the target, out of fold.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -26,6 +25,7 @@ _HARMONIC_SCALE, _KNOT_SCALE, _DISTANCE_SCALE = 0.1, 0.3, 0.6
 """What each group of terms is multiplied by. The larger, the less the penalty holds it back."""
 _NOISE_SCALE, _MOST_NOISE = 5, 0.3
 """The noisier a series, the less its last changes say, up to this noise."""
+_SIGMAS_ACROSS_90 = 3.3
 _OUTLYING = 1.5
 """Huber's threshold, in the errors that the prior expects."""
 
@@ -89,7 +89,7 @@ class Examples:
     @property
     def scale(self) -> np.ndarray:
         """The size of error that the prior expects."""
-        return (self.guesses.quantiles[:, UPPER] - self.guesses.quantiles[:, LOWER]) / 3.3
+        return np.ptp(self.guesses.quantiles[:, [LOWER, UPPER]], axis=1) / _SIGMAS_ACROSS_90
 
     @property
     def weights(self) -> np.ndarray:
@@ -120,18 +120,20 @@ class Examples:
         return (terms @ coefficients.T)[np.arange(len(folds)), folds]
 
     def stacked(
-        self, corrections: np.ndarray, expected: Sequence[float], precision: float
-    ) -> np.ndarray:
+        self, corrections: np.ndarray, expected: np.ndarray, precision: float
+    ) -> tuple[np.ndarray, Self]:
         """A weight for each column of corrections, by non-negative least squares (Breiman 1996).
 
-        With little evidence they stay near the `expected` ones. They sum to 1 at most.
+        With little evidence they stay near the `expected` ones. They sum to 1 at most. With them
+        come the examples, with the errors that are left.
         """
         from scipy.optimize import nnls
 
         roots, pull = np.sqrt(self.weights), np.sqrt(precision)
         design = np.vstack([corrections * roots[:, None], pull * np.eye(len(expected))])
-        weights = nnls(design, np.append(self.errors * roots, pull * np.array(expected)))[0]
-        return weights / max(weights.sum(), 1)
+        weights = nnls(design, np.append(self.errors * roots, pull * expected))[0]
+        weights /= max(weights.sum(), 1)
+        return weights, replace(self, errors=self.errors - corrections @ weights)
 
 
 def by_distance(terms: np.ndarray, tasks: Tasks) -> np.ndarray:

@@ -5,9 +5,8 @@ seasons, from US flu, from a related series and from each signal move its median
 that are left set its spread.
 """
 
-from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -31,7 +30,7 @@ before any evidence. Real series surprise it more than simulated ones do."""
 _SPREAD_EVIDENCE = 4
 """The learning rate of the Gibbs posterior."""
 _NARROWED = 0.2
-"""In logs: how much less spread a direct forecast needs, as it knows the calendar."""
+"""In logs: how much less it needs when fully informed, by a calendar or by signals."""
 _CARRIED = 1.2
 """An error in the newest value is carried into every later period, and grows as a trend."""
 
@@ -46,7 +45,7 @@ class PooledModel:
     spread: float
     """What the prior's spread is multiplied by."""
     weights: Mapping[str, float]
-    """The share of each source's correction that is used."""
+    """The share of each source's correction, and of each signal's, that is used."""
 
     @classmethod
     def fit(
@@ -69,29 +68,18 @@ class PooledModel:
                 for each in found
             ]
         )
-        shares = own.stacked(corrections, [each.expected for each in found], _SEASONS_PRECISION)
-        own = replace(own, errors=own.errors - corrections @ shares)
+        expected = np.array([each.expected for each in found])
+        shares, own = own.stacked(corrections, expected, _SEASONS_PRECISION)
         coefficients = {shift: np.zeros(each.shape[1]) for shift, each in terms.items()}
-        weights, replaced = defaultdict[str, float](float), 0.0
+        weights, replaced = {each.name: 0.0 for each in found}, 0.0
         for each, share in zip(found, shares.tolist(), strict=True):
             coefficients[each.shift] += share * each.coefficients[-1]
             weights[each.name] += share
             replaced += share * each.is_direct
 
-        fitted = {}
-        if signals:
-            fits, columns = zip(
-                *(SignalFit.of(prior, own, each, nowcast) for each in signals.values()), strict=True
-            )
-            # Relevance counts half in a correction's size and half in its expected weight, so that
-            # a useless signal can neither win a large weight by luck nor dilute a useful one.
-            relevant = np.sqrt([relevance(each, target) for each in signals.values()])
-            corrections = np.column_stack(columns) * relevant
-            shares = own.stacked(corrections, relevant.tolist(), _SIGNAL_PRECISION)
-            own = replace(own, errors=own.errors - corrections @ shares)
-            fitted = dict(zip(signals, fits, strict=True))
-            weights |= zip(signals, (shares * relevant).tolist(), strict=True)
-        return cls(coefficients, replaced, fitted, _spread(own, replaced), dict(weights))
+        fits, news_weights, own = _weighed_signals(own, signals, nowcast)
+        spread = _spread(own, min(replaced + sum(news_weights.values()), 1))
+        return cls(coefficients, replaced, fits, spread, weights | news_weights)
 
     def predict(
         self, observed: Observations, steps: int, newest_bounds: np.ndarray | None = None
@@ -118,9 +106,8 @@ class PooledModel:
         near = Guesses.of(built_in(), target, learned)
         correction = sum(near.terms(shift) @ each for shift, each in self.coefficients.items())
         correction -= self.replaced * near.median
-        for name in filter(signals.__contains__, self.signals):
-            news = self.signals[name].correction(built_in(), near, signals[name])
-            correction += self.weights[name] * news
+        for name, fit in self.signals.items():
+            correction += self.weights[name] * fit.correction(built_in(), near, signals[name])
         moved = (correction * learned.reach).reshape(len(doubt), -1)
         moved = moved[regions, np.minimum(ahead, moved.shape[1] - 1)] / tasks.reach
 
@@ -160,7 +147,24 @@ def _predictors(observed: Observations) -> tuple[Predictors, dict[str, Predictor
     return Predictors.of(observed.target, observed.years, observed.per_year), signals
 
 
-def _spread(examples: Examples, replaced: float) -> float:
+def _weighed_signals(
+    own: Examples, signals: Mapping[str, Predictors], nowcast: int
+) -> tuple[dict[str, SignalFit], dict[str, float], Examples]:
+    """Each signal's fit and its weight, and the examples with the errors that are left."""
+    if not signals:
+        return {}, {}, own
+    fits, columns = {}, []
+    for name, signal in signals.items():
+        fits[name], out_of_fold = SignalFit.of(built_in(), own, signal, nowcast)
+        columns.append(out_of_fold)
+    # Relevance counts half in a correction's size and half in its expected weight, so that a
+    # useless signal can neither win a large weight by luck nor dilute a useful one.
+    relevant = np.sqrt([relevance(each, own.guesses.predictors) for each in signals.values()])
+    shares, own = own.stacked(np.column_stack(columns) * relevant, relevant, _SIGNAL_PRECISION)
+    return fits, dict(zip(signals, (shares * relevant).tolist(), strict=True)), own
+
+
+def _spread(examples: Examples, informed: float) -> float:
     """The factor on the prior's spread: a Gibbs posterior's mean, under the pinball loss."""
     guesses = examples.guesses
     offsets = (guesses.quantiles - guesses.median[:, None]) / examples.scale[:, None]
@@ -168,6 +172,6 @@ def _spread(examples: Examples, replaced: float) -> float:
     for log in _SPREADS:
         misses = errors - np.exp(log) * offsets
         losses.append(examples.evidence @ (misses * (LEVELS - (misses < 0))).mean(axis=1))
-    surprise = (_SPREADS - _USUAL_SPREAD + _NARROWED * replaced) / _SPREAD_DOUBT
+    surprise = (_SPREADS - _USUAL_SPREAD + _NARROWED * informed) / _SPREAD_DOUBT
     belief = -_SPREAD_EVIDENCE * np.array(losses) - 0.5 * surprise**2
     return float(np.exp(np.average(_SPREADS, weights=np.exp(belief - belief.max()))))
