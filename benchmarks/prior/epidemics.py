@@ -105,8 +105,8 @@ def _reported(random: Generator, rate: np.ndarray) -> np.ndarray:
     shifts = random.normal(0, 0.4, rate.shape) * (random.random(rate.shape) < 0.003)
     errors = random.normal(0, 0.7, rate.shape)
     errors *= random.random(rate.shape) < log_uniform(random, 0.0005, 0.02)
-    noise = log_uniform(random, 0.01, 0.2) * random.lognormal(0, 0.4, regions)
-    noise = noise * random.standard_t(6, rate.shape)
+    sizes = log_uniform(random, 0.01, 0.2) * random.lognormal(0, 0.4, regions)
+    noise = sizes * random.standard_t(6, rate.shape)
     noise += log_uniform(random, 0.004, 0.05) * random.normal(size=(weeks, 1))
     logs = holidays[week_of_year] + shifts.cumsum(axis=0) + errors + noise
     return counted(random, rate * np.exp(logs))

@@ -40,8 +40,8 @@ def flu_like_illness(data: Path) -> list[Observations]:
     reports = pd.read_parquet(data / "us-recent/ili-reports.parquet").astype({"week_end": "M8[s]"})
     final = reports[reports["region"] != "nat"].sort_values("as_of").groupby(["week_end", "region"])
     tables = states.loc[:"2020-02-22"], final["wili"].last().unstack().loc["2002-10":"2010-09"]
-    tables = [table.loc[:, (table > 0).mean() > 0.9].asfreq("7D") for table in tables]
-    return [Observations(t.index.to_numpy("M8[D]"), "weekly", t.to_numpy()) for t in tables]
+    whole = [table.loc[:, (table > 0).mean() > 0.9].asfreq("7D") for table in tables]
+    return [Observations(t.index.to_numpy("M8[D]"), "weekly", t.to_numpy()) for t in whole]
 
 
 def varied(random: Generator, real: Observations, regions: int) -> np.ndarray:

@@ -154,7 +154,7 @@ class Predictors:
             fading_mean(typical**2, typical > 0, _PEAK_HALF_LIFE * self.per_year)
         )
         of_all = tasks._replace(regions=np.zeros_like(tasks.regions))
-        is_reported = self.known.any(axis=1, keepdims=True)
+        is_reported = self.known.sum(axis=1, keepdims=True) > 0
         return np.column_stack(
             [
                 *(each[tasks.origins] for each in self.movement.values()),

@@ -63,7 +63,7 @@ def relevance(signal: Predictors, target: Predictors) -> float:
         theirs = lagged(signal.movement[f"change {_SPAN}"], lead)
         weights = target.known * lagged(signal.known, lead) * target.worth[:, None] / _SPAN
         cross, *squares = (np.sum(weights * each) for each in (ours * theirs, ours**2, theirs**2))
-        explained, count = min(ratio(cross**2, np.prod(squares)), 0.99), weights.sum()
+        explained, count = ratio(cross**2, np.prod(squares)).clip(max=0.99), weights.sum()
         log_odds.append(-count * np.log1p(-explained) / 2 - np.log1p(count))
     return float(expit(max(log_odds)))
 

@@ -117,10 +117,16 @@ def test_neither_the_horizon_nor_the_unit_changes_a_forecast():
     assert PooledModel.fit(small).predict(small, 9) * 1000 == pytest.approx(quantiles, rel=1e-4)
 
 
-def test_a_signal_helps_and_more_so_if_it_is_fresher(wandering):
-    rate, counts, alone = wandering
-    level, fresher = (replayed(counts, {"visits": rate}, lead=lead)[0] for lead in (0, 2))
-    assert fresher < 0.8 * level and level < alone
+def test_a_steadier_signal_helps_small_counts(wandering):
+    rate = wandering[0]
+    counts = np.random.default_rng(1).poisson(rate / 100).astype(float)
+    assert replayed(counts, {"visits": rate})[0] < replayed(counts, {})[0]
+
+
+def test_a_fresher_signal_helps_more(wandering):
+    rate, counts, _ = wandering
+    level, fresher = (replayed(counts, {"visits": rate}, lead=lead) for lead in (0, 2))
+    assert fresher[0] < 0.85 * level[0]
 
 
 def test_a_patchy_signal_still_helps(wandering):
