@@ -129,7 +129,7 @@ def test_a_run_can_be_stopped_and_started_again(simulated_study):
     [
         ({"min_r": 0.999}, "Lower --min-r"),
         ({"min_z": 9}, "Lower --min-z"),
-        ({"test_from": "2010-10-01"}, "Too little history: 8 weeks"),
+        ({"test_from": "2010-10-01", "model": "kernel-ridge"}, "Too little history: 8 weeks"),
         ({"test_from": "2030-01-01"}, "no official figure"),
         ({"test_from": "2015-01-01", "test_to": "2014-01-01"}, "is after --test-to"),
         ({"window": 5}, "--window 5 is too short"),
@@ -144,7 +144,7 @@ def test_impossible_settings_name_the_cause(simulated_study, settings, cause):
 
 def test_what_a_large_set_keeps_on_disk_changes_no_estimate(monkeypatch):
     plain = Engine().run(sample_study())
-    for module in ("topics", "survivors"):
+    for module in ("preparation", "survivors"):
         monkeypatch.setattr(f"core.backtest.{module}._LEAST_REMEMBERED", 0)
     for _ in ("written", "reopened"):
         kept = Engine().run(sample_study())
