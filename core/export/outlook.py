@@ -9,7 +9,7 @@ from core.backtest.assessment import BASELINE_LABELS
 from core.data.dates.written import with_week_starts
 from core.data.notes import counted
 from core.review import Review
-from core.support.text import Rows
+from core.support.text import Rows, figure
 
 _BASELINES = {name: BASELINE_LABELS[name] for name in ("naive", "seasonal")}
 
@@ -40,8 +40,8 @@ def review_verdict(review: Review) -> str:
     if peak := review.peak_score:
         verdict += (
             f" In {counted(len(review.peaks), 'forecast')} of a peak, the 90% range held its size "
-            f"{peak.size_coverage:.0%} of the time, with a score of {peak.size_wis:.4g}. Its date, "
-            f"give or take one period, had a mean chance of {peak.near_peak_week:.0%}."
+            f"{peak.size_coverage:.0%} of the time, with a score of {figure(peak.size_wis)}. "
+            f"Its date, give or take one period, had a mean chance of {peak.near_peak_week:.0%}."
         )
     return verdict
 

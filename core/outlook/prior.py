@@ -7,7 +7,7 @@ flu-like illness up to February 2020.
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -38,8 +38,8 @@ class Prior:
 
     def write(self, path: Path) -> None:
         layers = {f"layer {depth}": each for depth, each in enumerate(self.layers)}
-        arrays: dict[str, Any] = {"centre": self.centre, "scale": self.scale, "flu": self.flu}
-        np.savez(path, **arrays | layers)
+        arrays = {"centre": self.centre, "scale": self.scale, "flu": self.flu}
+        np.savez(path, allow_pickle=False, **arrays | layers)
 
     def quantiles(self, inputs: np.ndarray) -> np.ndarray:
         """(tasks, levels): of the change over its reach."""
