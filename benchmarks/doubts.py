@@ -18,12 +18,12 @@ import pandas as pd
 from benchmarks.measuring import reference_data
 from benchmarks.public_data import STATES
 from core import Engine, Study
-from core.backtest.known import Archive
-from core.backtest.known.doubts import Doubt
 from core.backtest.regional import Regional
 from core.data.table import DAY, Dataset
 from core.export.bulletin import bulletin_of
 from core.nowcast import Nowcast, nowcast
+from core.panel.archive import Archive
+from core.panel.doubts import Doubt
 from core.regressors.filling import are_counts
 from core.study.timing import TimingSettings
 

@@ -6,13 +6,11 @@ from functools import cache, partial
 from operator import call
 from typing import Any
 
-from core import few_figures
 from core.backtest import diagnostics
 from core.backtest.assessment import assess, is_idle, unfitted
-from core.backtest.blame import blame
-from core.backtest.experiment import Experiment, Request
+from core.backtest.experiment import Experiment, RunRequest
+from core.backtest.explain import blame
 from core.backtest.fitting import FittedFold
-from core.backtest.known import Archive
 from core.backtest.preparation import Preparer
 from core.backtest.regional import side_by_side
 from core.backtest.results import Backtest, Result, Share
@@ -27,8 +25,10 @@ from core.data.settings import DataSettings
 from core.data.table import Dataset, Regions, Table
 from core.embeddings.head_start import head_start
 from core.embeddings.space import QuerySpace, query_space
-from core.few_figures import Indexed
+from core.forecast import few_figures
+from core.forecast.few_figures import Indexed
 from core.forecast.nowcaster import backtests_of
+from core.panel.archive import Archive
 from core.panel.panel import Panel, peer_figures, summed_region
 from core.regressors import model_named
 from core.selectors.screening.dataset import screened_dataset
@@ -168,17 +168,17 @@ class Engine:
     def review(self, study: Study, monitor: Monitor = SILENT) -> Result:
         """The first half of `run`: the test seasons alone."""
         study = few_figures.with_short_history_model(study, self.archive(study, monitor))
-        return self._result(Request(study), monitor)
+        return self._result(RunRequest(study), monitor)
 
     def latest(self, study: Study, monitor: Monitor = SILENT) -> Result:
         """The second half: the pending periods, after a short backtest that leads up to them."""
-        return self._result(Request(study, is_nowcast=True), monitor)
+        return self._result(RunRequest(study, is_nowcast=True), monitor)
 
     def experiment(self, study: Study, monitor: Monitor = SILENT) -> Experiment:
         """The study set against its data, ready to be fitted."""
         if not self.dataset(study, monitor).has_figures:
             raise InputError("This needs official figures to compare with. Give them with --truth.")
-        return self._requested(Request(study), monitor)
+        return self._requested(RunRequest(study), monitor)
 
     def backtest(
         self, experiment: Experiment, monitor: Monitor = SILENT, label: str = "Fitting"
@@ -225,7 +225,7 @@ class Engine:
         fitted = self._fit_behind(result, row, monitor) if is_large else None
         return blame(fitted, row, truth) if fitted else ""
 
-    def _requested(self, request: Request, monitor: Monitor) -> Experiment:
+    def _requested(self, request: RunRequest, monitor: Monitor) -> Experiment:
         study = request.study
         ranking, archive = self.text_ranking(study, monitor), self.archive(study, monitor)
         if request.is_nowcast and model_named(study.model or NOWCAST_MODEL).uses_truth:
@@ -264,7 +264,7 @@ class Engine:
         is_summed = summed_region(self.regions(request.study, monitor))
         return indexed if indexed.exists and not is_summed else None
 
-    def _unchecked(self, request: Request, monitor: Monitor) -> Result:
+    def _unchecked(self, request: RunRequest, monitor: Monitor) -> Result:
         study, name = request.study, self.name(request.study, monitor)
         others = (
             self.region(each) for each in self.regions(study, monitor).datasets if each != name
@@ -277,7 +277,7 @@ class Engine:
         own = self._indexed(study, monitor)
         return few_figures.unchecked_result(study, name, own, lenders, request.is_nowcast)
 
-    def _result(self, request: Request, monitor: Monitor) -> Result:
+    def _result(self, request: RunRequest, monitor: Monitor) -> Result:
         if few_figures.lacks_figures(self.archive(request.study, monitor)):
             return self._unchecked(request, monitor)
         experiment = self._requested(request, monitor)
@@ -299,7 +299,7 @@ class Engine:
         return few_figures.with_index(result, indexed) if indexed else result
 
     def _all_backtests(
-        self, own: Experiment, request: Request, monitor: Monitor, label: str
+        self, own: Experiment, request: RunRequest, monitor: Monitor, label: str
     ) -> dict[str, Backtest]:
         """The same request in every region that is like this one. The others say why when asked."""
         regions, inner = self.regions(request.study, monitor), monitor.quiet()

@@ -17,13 +17,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from core.backtest.fitting import FittedFold, fit_whole, strongest
-from core.backtest.known import Known
 from core.concepts.ranking import Ranking, rank
 from core.concepts.settings import ConceptSettings
 from core.concepts.tracking import tracking_of, worth_measuring
 from core.data.series.arrays import extended, place, training_dataset
 from core.data.table import PERIODS_PER_YEAR, Frequency
 from core.embeddings.space import query_space
+from core.panel.known import Known
 from core.regressors import model_named
 from core.regressors.base import Model
 from core.regressors.gaussian_process import GP, GaussianFit, fit_gaussian_process

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.backtest.known import Archive
 from core.backtest.plan import backtest_plan
 from core.backtest.results import Backtest
 from core.engine import Engine
@@ -16,6 +15,7 @@ from core.forecast_table import ForecastTable
 from core.metrics.intervals import LEVELS, MEDIAN, weighted_interval_score
 from core.metrics.scores import Metrics, score
 from core.outlook.season import PeakScore, Season
+from core.panel.archive import Archive
 from core.panel.panel import Panel, Snapshot, summed_region
 from core.regions import each_region
 from core.regressors.baselines import last_known, seasonal_average

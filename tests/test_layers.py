@@ -19,10 +19,10 @@ LAYERS = [
     "regressors",
     "metrics",
     "study forecast_table index",
-    "backtest",
     "panel",
+    "backtest",
     "outlook",
-    "forecast few_figures",
+    "forecast",
     "engine estimators regions",
     "nowcast review experiments impact posts suggest online export",
 ]

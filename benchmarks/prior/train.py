@@ -23,7 +23,7 @@ from core.outlook.corrections import MOST_EXAMPLES
 from core.outlook.observations import Observations, interpolated
 from core.outlook.predictors import Predictors
 from core.outlook.prior import OUTPUT_UNIT, WEIGHTS, Prior, ordered
-from core.outlook.sources import Source
+from core.outlook.sources import SeasonSource
 from core.support.threads import one_thread
 
 PANELS, TASKS_PER_PANEL = 6000, 200
@@ -144,7 +144,7 @@ def trained(random: Generator, inputs: np.ndarray, changes: np.ndarray) -> Prior
 
 def with_flu(prior: Prior, states: Observations) -> Prior:
     """With the correction that the states' seasons teach, which knows the calendar of US flu."""
-    source = Source.foreign(prior, states, np.zeros(0), 5 * MOST_EXAMPLES)
+    source = SeasonSource.foreign(prior, states, np.zeros(0), 5 * MOST_EXAMPLES)
     return replace(prior, flu=source.coefficients[-1])
 
 

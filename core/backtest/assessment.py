@@ -6,14 +6,14 @@ import numpy as np
 
 from core.backtest import diagnostics
 from core.backtest.experiment import Experiment
-from core.backtest.known.as_of import signal_delays
-from core.backtest.results import Backtest, Baseline, FilteredQuery, Result, Season, Selection
+from core.backtest.results import Backtest, Baseline, FilteredQuery, Result, Selection, TestedSeason
 from core.backtest.rivals import FittedRival
 from core.data.notes import listing
 from core.forecast_table import ForecastTable
 from core.metrics import intervals
 from core.metrics.scores import Metrics, score
 from core.metrics.significance import difference
+from core.panel.as_of import signal_delays
 
 BASELINE_LABELS = {
     "correlation_only": "correlation only",
@@ -38,7 +38,7 @@ def assess(
     truth, rival_selections = dataset.truth, unfiltered.selections if unfiltered else {}
     last_folds = experiment.schedule.last_folds()
     seasons = tuple(
-        Season(
+        TestedSeason(
             name,
             rows,
             measure(truth, backtest, rows),

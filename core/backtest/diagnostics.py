@@ -3,7 +3,6 @@
 import numpy as np
 
 from core.backtest.experiment import Experiment
-from core.backtest.known import Archive
 from core.backtest.results import Backtest
 from core.concepts.ranking import Ground, Ranking, best_first
 from core.data.dates.periods import period_numbers
@@ -11,6 +10,7 @@ from core.data.notes import NOTE, counted
 from core.data.series.dataset import NO_QUERIES
 from core.data.series.outages import OUTAGES
 from core.data.table import Dataset
+from core.panel.archive import Archive
 from core.selectors.guard import guard_notes
 from core.support.errors import InputError
 from core.support.text import figure

@@ -7,11 +7,11 @@ import numpy as np
 
 from core.backtest.fitting import FittedFold, fit_fold, strongest
 from core.backtest.folds import Schedule
-from core.backtest.known import Archive
 from core.backtest.plan import Plan
 from core.backtest.trace import Trace
 from core.concepts.ranking import Ranking
 from core.data.table import Dataset
+from core.panel.archive import Archive
 from core.regressors import model_named
 from core.regressors.base import Model
 from core.selectors.hybrid import Topic
@@ -23,7 +23,7 @@ _FITS_AT_ONCE, _LEAST_THREADED = 2, 5000
 
 
 @dataclass(frozen=True)
-class Request:
+class RunRequest:
     """What an experiment was made from, so that other regions can be asked for the same."""
 
     study: Study
@@ -46,7 +46,7 @@ class Experiment:
     """By season."""
     rankings: Mapping[str, Ranking] = field(default_factory=dict)
     """What the topics were taken from, if from a concept."""
-    request: Request | None = None
+    request: RunRequest | None = None
 
     @property
     def dataset(self) -> Dataset:

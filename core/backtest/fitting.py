@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from core.backtest.folds import Fold
-from core.backtest.known import Known
-from core.backtest.known.as_of import signal_delays
 from core.backtest.results import Selection
 from core.data.table import Dataset
+from core.panel.as_of import signal_delays
+from core.panel.known import Known
 from core.regressors import model_named
 from core.regressors.base import Fit, History, Model
 from core.regressors.baselines import SEASONAL_AVERAGE, shifted

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.backtest.known import Archive
 from core.backtest.plan import Plan
 from core.data.dates.seasons import season_name, season_years
 from core.data.table import PERIOD_NAMES, Dataset
+from core.panel.archive import Archive
 from core.regressors import model_named
 from core.support.errors import InputError
 
@@ -23,7 +23,7 @@ class Fold:
     delay: int = 1
 
     @property
-    def lesson(self) -> Hashable:
+    def training_key(self) -> Hashable:
         """Equal for folds that learn from the same periods on the same day."""
         return self.rows[0], self.training.tobytes()
 

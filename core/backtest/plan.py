@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from core.backtest.known import Archive
 from core.data.dates.seasons import off_season, season_years
 from core.data.notes import counted
 from core.data.settings import asks_for_all
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Dataset
+from core.panel.archive import Archive
 from core.regressors import Refit, model_named
 from core.regressors.base import MIN_TRAINING, Model
 from core.study.settings import NOWCAST_MODEL, Study

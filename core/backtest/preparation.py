@@ -5,9 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from core.backtest.experiment import Experiment, Request
+from core.backtest.experiment import Experiment, RunRequest
 from core.backtest.folds import Fold, Schedule, schedule
-from core.backtest.known import Archive
 from core.backtest.plan import Plan, backtest_plan, nowcast_plan
 from core.backtest.survivors import hold_survivors, screen
 from core.concepts.ranking import Ranking
@@ -15,6 +14,7 @@ from core.concepts.tracking import Tracking, tracking_of, worth_measuring
 from core.data.dates.seasons import season_years
 from core.data.table import PERIODS_PER_YEAR
 from core.embeddings.space import QuerySpace
+from core.panel.archive import Archive
 from core.selectors.hybrid import Topic
 from core.study.settings import Study
 from core.support.cache import Entry, array_digests, cached
@@ -37,7 +37,7 @@ class Preparer:
 
     def with_concept(
         self,
-        request: Request,
+        request: RunRequest,
         archive: Archive,
         ranking: Ranking,
         space: QuerySpace | None,
@@ -65,25 +65,25 @@ class Preparer:
         planned = self._schedules((archive, plan), lambda: schedule(plan, archive))
         r = self._screened(study, plan, archive, planned, monitor)
         topics = dict.fromkeys(planned.last_folds(), Topic.everything(len(archive.dataset.names)))
-        by_fold = [r[fold.lesson] for fold in planned.folds]
+        by_fold = [r[fold.training_key] for fold in planned.folds]
         return Experiment(plan.applied_to(study), plan, archive, planned, by_fold, topics)
 
     def _screened(
         self, study: Study, plan: Plan, archive: Archive, planned: Schedule, monitor: Monitor
     ) -> dict[Hashable, np.ndarray]:
         folds = [*planned.folds, *_openings(plan, archive, planned)]
-        key = archive, tuple(fold.lesson for fold in folds), study.unguarded
+        key = archive, tuple(fold.training_key for fold in folds), study.unguarded
         return self._correlations(key, lambda: screen(archive, folds, not study.unguarded, monitor))
 
     def _with_tracking(self, by_text: Experiment, monitor: Monitor) -> dict[str, Ranking]:
         study, plan, archive = by_text.study, by_text.plan, by_text.archive
         r = self._screened(study, plan, archive, by_text.schedule, monitor)
         folds, rankings = _openings(plan, archive, by_text.schedule), dict(by_text.rankings)
-        hold_survivors(by_text, monitor, (worth_measuring(r[fold.lesson]) for fold in folds))
+        hold_survivors(by_text, monitor, (worth_measuring(r[fold.training_key]) for fold in folds))
 
         def measured(fold: Fold) -> Tracking:
-            measure = partial(_tracking_on, archive, fold, r[fold.lesson])
-            return self._trackings((archive, fold.lesson, study.unguarded), measure)
+            measure = partial(_tracking_on, archive, fold, r[fold.training_key])
+            return self._trackings((archive, fold.training_key, study.unguarded), measure)
 
         found = map_threads(measured, folds, by_text.threads)
         for fold, tracking in zip(folds, found, strict=True):

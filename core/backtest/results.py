@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from core.backtest.known import Archive
 from core.backtest.plan import Plan
 from core.concepts.ranking import Ranking
 from core.data.notes import counted
@@ -16,6 +15,7 @@ from core.index.search_index import SearchIndex
 from core.metrics.intervals import LOWER, UPPER
 from core.metrics.scores import Metrics
 from core.metrics.significance import Difference
+from core.panel.archive import Archive
 from core.regressors.parts import Parts
 from core.selectors.guard import GuardAction
 from core.study.settings import Study
@@ -121,7 +121,7 @@ class FilteredQuery:
 
 
 @dataclass(frozen=True, eq=False)
-class Season:
+class TestedSeason:
     name: str
     rows: np.ndarray
     """Its scored periods."""
@@ -158,7 +158,7 @@ class Result:
     scored: np.ndarray
     """The test periods that have a truth."""
     metrics: Metrics
-    seasons: tuple[Season, ...]
+    seasons: tuple[TestedSeason, ...]
     baselines: dict[str, Baseline]
     """'naive', 'seasonal', 'correlation_only', and 'without_' each source that it reads."""
     warnings: tuple[str, ...]

@@ -6,7 +6,7 @@ import numpy as np
 
 from core.backtest.experiment import Experiment
 from core.backtest.folds import Fold
-from core.backtest.known import Archive
+from core.panel.archive import Archive
 from core.selectors.background import background_columns
 from core.selectors.correlation import correlations
 from core.selectors.hybrid import Topic
@@ -21,9 +21,9 @@ _LEAST_REMEMBERED = 5_000_000
 def screen(
     archive: Archive, folds: Sequence[Fold], guarded: bool, monitor: Monitor
 ) -> dict[Hashable, np.ndarray]:
-    """Every query's correlation with the truth in each fold's training periods, by lesson."""
+    """Every query's correlation with the truth in each fold's training periods, by its key."""
     values = archive.dataset.values
-    distinct = {fold.lesson: fold for fold in folds}
+    distinct = {fold.training_key: fold for fold in folds}
     if not archive.dataset.names:
         return dict.fromkeys(distinct, np.zeros(0, np.float32))
     targets = np.array([archive.on(each.rows[0]).only(each.training) for each in distinct.values()])

@@ -8,13 +8,15 @@ import numpy as np
 from core.backtest.fitting import FittedFold
 from core.backtest.leads import Leads
 from core.backtest.results import Selection
-from core.backtest.widening import quantile_shifts
 from core.metrics import intervals
+from core.metrics.intervals import LEVELS
 from core.regressors.base import news_effect
 from core.regressors.parts import Parts, parts_of
-from core.selectors.guard import GuardAction
+from core.selectors.guard import GuardAction, readings
 
 _UPPER_SHARES = np.clip((intervals.LEVELS - 0.5) / 0.4, 0, 1)
+# The outer tenth on each side moves all the way to its case, and the median stays.
+_PULL = np.minimum(np.abs(LEVELS - 0.5) / 0.4, 1)
 
 
 class Lags(NamedTuple):
@@ -123,3 +125,16 @@ class Trace:
         """The same for the figures' delay alone, however late the signals were."""
         first = next((kind for lags, kind in self.kinds.items() if lags.figures == delay), None)
         return np.where(self.delay == delay, self.estimate, first.held_out) if first else None
+
+
+def quantile_shifts(fitted: FittedFold, rows: np.ndarray) -> np.ndarray:
+    """(rows, levels): down to the estimate if a rise is a spike, and up to that if it is real."""
+    doubted = [action for action in fitted.guard_actions if action.doubt and action.row in rows]
+    if not doubted:
+        return np.zeros((len(rows), len(LEVELS)))
+    cases = [fitted.estimates(rows)]
+    for queries in readings(fitted.history.queries, fitted.columns, doubted):
+        case = replace(fitted, history=replace(fitted.history, queries=queries))
+        cases.append(case.estimates(rows))
+    shifts = (np.array(cases) - cases[0])[:, :, None]
+    return np.where(LEVELS < 0.5, shifts.min(axis=0), shifts.max(axis=0)) * _PULL

@@ -11,7 +11,7 @@ from core.data.settings import DataSettings
 from core.engine import Engine
 from core.metrics.scores import Metrics, score
 from core.metrics.significance import Difference, difference
-from core.study.experiments import CompareSettings
+from core.study.jobs import CompareSettings
 from core.study.settings import Study
 from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor
@@ -28,7 +28,7 @@ class SeasonScore:
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class Contender:
     name: str
     estimate: np.ndarray
     metrics: Metrics
@@ -52,7 +52,7 @@ class Comparison:
     ends: np.ndarray
     truth: np.ndarray
     scored: np.ndarray
-    entries: tuple[Entry, ...]
+    entries: tuple[Contender, ...]
     warnings: tuple[str, ...]
     seasons: dict[str, np.ndarray]
     """Each season's scored periods."""
@@ -88,7 +88,7 @@ def compare(
     seasons = {name: rows[shared[rows]] for name, rows in base.schedule.scored_by_season().items()}
     first = estimates[settings.models[0]]
     entries = tuple(
-        Entry(
+        Contender(
             name,
             estimate,
             score(truth[scored], estimate[scored]),

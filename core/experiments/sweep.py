@@ -16,7 +16,7 @@ from core.backtest.experiment import Experiment
 from core.concepts.concept import all_concepts, find_concept
 from core.engine import Engine
 from core.metrics.scores import Metrics, pearson, score
-from core.study.experiments import SweepSettings
+from core.study.jobs import SweepSettings
 from core.study.settings import Study
 from core.support.cluster import map_tasks
 from core.support.errors import InputError

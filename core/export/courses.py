@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.backtest.known import Archive
 from core.backtest.results import Result
 from core.data.dates.periods import period_ends, period_numbers
 from core.data.dates.seasons import season_years
@@ -29,6 +28,7 @@ from core.export.chart import (
 )
 from core.nowcast import Estimate, Nowcast
 from core.outlook.season import Season
+from core.panel.archive import Archive
 from core.support.text import figure
 
 _DOUBTED_HEADROOM = 1.5

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from core.backtest.explain import weights_of
-from core.backtest.results import Result, Season
+from core.backtest.results import Result, TestedSeason
 from core.concepts.ranking import best_first, reasons
 from core.data.dates.written import with_week_starts
 from core.data.table import PERIOD_NAMES
@@ -212,7 +212,7 @@ def _query_columns(result: Result) -> dict[str, np.ndarray]:
     }
 
 
-def season_weights(result: Result, season: Season) -> dict[str, float]:
+def season_weights(result: Result, season: TestedSeason) -> dict[str, float]:
     """The nonzero weights, heaviest first."""
     columns, weights = season.selection.columns, season.selection.weights
     heaviest = np.argsort(-np.abs(weights), kind="stable")[: np.count_nonzero(weights)]

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from core.backtest.known import Known
 from core.backtest.trace import Trace
 from core.data.table import PERIODS_PER_YEAR
 from core.metrics import intervals
+from core.panel.known import Known
 from core.regressors.filling import LOG_OFFSET
 from core.regressors.transforms import Log, one_case
 

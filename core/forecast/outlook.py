@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.backtest.known import Archive
-from core.backtest.known.as_of import MOST_BEHIND
 from core.backtest.results import Backtest
 from core.data.dates.periods import period_ends
 from core.data.notes import counted
@@ -20,6 +18,8 @@ from core.outlook.observations import Observations, last_known_rows
 from core.outlook.pooled import PooledModel
 from core.outlook.season import Season, SeasonWindow
 from core.outlook.weekdays import WEEK
+from core.panel.archive import Archive
+from core.panel.as_of import MOST_BEHIND
 from core.panel.panel import Panel, Snapshot
 from core.regressors.filling import are_counts
 from core.study.settings import NOWCAST_MODEL, Study

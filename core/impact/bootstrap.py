@@ -5,7 +5,7 @@ from statistics import NormalDist
 import numpy as np
 
 from core.impact.design import Design
-from core.impact.result import POWER, Estimate
+from core.impact.result import POWER, EffectEstimate
 from core.metrics.scores import pearson
 from core.metrics.significance import SIGNIFICANCE
 from core.support.errors import InputError
@@ -16,7 +16,7 @@ _BATCHES, _BATCH = 9, 1111
 """9,999 draws, so that the 95% interval ends on a draw."""
 
 
-def bootstrap_estimate(design: Design, as_group: bool, monitor: Monitor) -> Estimate:
+def bootstrap_estimate(design: Design, as_group: bool, monitor: Monitor) -> EffectEstimate:
     """Project from the best-correlated candidate or, `as_group`, from the mean of them all."""
     fitted, count = design.fitted, len(design.candidates)
     weights = np.full(count, 1 / count)
@@ -42,7 +42,7 @@ def bootstrap_estimate(design: Design, as_group: bool, monitor: Monitor) -> Esti
     z = NormalDist().inv_cdf(1 - SIGNIFICANCE / 2)
     lower, upper = float(thetas[tail - 1]), float(thetas[-tail])
     error = (upper - lower) / (2 * z)
-    return Estimate(
+    return EffectEstimate(
         line,
         weights,
         lower=lower,

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from core.impact.design import Design
-from core.impact.result import POWER, Estimate, relative_effect
+from core.impact.result import POWER, EffectEstimate, relative_effect
 from core.impact.synthetic import Projection, Projector
 from core.metrics.significance import SIGNIFICANCE
 from core.support.progress import Monitor
@@ -17,11 +17,11 @@ _TAIL = 3
 """Past the largest placebo, p falls as this power of the score: as slowly as Student's t(3)."""
 
 
-def placebo_estimate(design: Design, monitor: Monitor) -> Estimate:
+def placebo_estimate(design: Design, monitor: Monitor) -> EffectEstimate:
     projector = Projector(design)
     real = projector.project(design.observed)
     if len(design.candidates) < MIN_CONTROLS:
-        return Estimate(real.rates, real.weights)
+        return EffectEstimate(real.rates, real.weights)
     areas = np.random.default_rng(0).permutation(len(design.candidates))[:_MOST_PLACEBOS]
     placebos: list[Projection] = []
     for area in areas.tolist():
@@ -46,7 +46,7 @@ def placebo_estimate(design: Design, monitor: Monitor) -> Estimate:
     if theta * real.shift <= 0:
         p = 1.0
     margin = critical_score(scores, 2 * (1 - POWER)) * scale(real)
-    return Estimate(
+    return EffectEstimate(
         real.rates,
         real.weights,
         lower=float(min(lower, theta, furthest)),

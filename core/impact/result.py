@@ -15,7 +15,7 @@ POWER = 0.8
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
+class EffectEstimate:
     """What a method finds. With too few controls for a verdict, the figures are NaN."""
 
     projected: np.ndarray

@@ -7,11 +7,11 @@ import numpy as np
 
 from core.backtest.experiment import Experiment
 from core.backtest.folds import schedule
-from core.backtest.known import Archive
 from core.backtest.plan import nowcast_plan
 from core.backtest.results import Result
 from core.backtest.survivors import hold_survivors, screen
 from core.data.table import Dataset
+from core.panel.archive import Archive
 from core.selectors.hybrid import Topic
 from core.support.errors import InputError
 from core.support.progress import SILENT, Monitor

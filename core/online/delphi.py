@@ -35,7 +35,7 @@ _AVERAGED_LEVELS = ("hhs", "census_division", "census_region", "hrr", "msa")
 """Delphi builds NSSP's figures for these from smaller places, so they need a fill method."""
 
 
-class _Series(NamedTuple):
+class _DelphiSeries(NamedTuple):
     job: str
     source: str
     signal: str
@@ -69,22 +69,22 @@ def fetch_delphi(settings: DelphiSettings, monitor: Monitor = SILENT) -> Fetched
     return Fetched(settings.out, summary, warnings)
 
 
-def _series(settings: DelphiSettings, level: str) -> _Series:
+def _series(settings: DelphiSettings, level: str) -> _DelphiSeries:
     if isinstance(settings, NhsnSettings):
         name = settings.disease
         signal = f"confirmed_admissions_{name}_ew"
-        return _Series(f"nhsn {name}", "nhsn", signal, f"{name} admissions")
+        return _DelphiSeries(f"nhsn {name}", "nhsn", signal, f"{name} admissions")
     if isinstance(settings, NsspSettings):
         name = settings.disease
         signal = f"pct_ed_visits_{name.replace('flu', 'influenza')}"
-        return _Series(f"nssp {name}", "nssp", signal, f"%{name} visits")
+        return _DelphiSeries(f"nssp {name}", "nssp", signal, f"%{name} visits")
     asked = settings.signal if isinstance(settings, IlinetSettings) else None
     signal = asked or ("ili" if level == "state" else "wili")
-    return _Series("ilinet", "fluview_ilinet", signal, "%ILI")
+    return _DelphiSeries("ilinet", "fluview_ilinet", signal, "%ILI")
 
 
 def _download(
-    series: _Series, level: str, settings: DelphiSettings, monitor: Monitor
+    series: _DelphiSeries, level: str, settings: DelphiSettings, monitor: Monitor
 ) -> dict[str, Reports]:
     key = os.environ.get(KEY_VARIABLE, "").strip()
     if not (key.isascii() and key.isprintable()):

@@ -29,7 +29,7 @@ _BACKGROUND_QUANTILE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class SeasonSource:
     """A regression on `Guesses.terms`."""
 
     name: str
@@ -75,23 +75,25 @@ def sources(
     terms: np.ndarray,
     signals: Mapping[str, Predictors],
     related: Observations | None,
-) -> list[Source]:
+) -> list[SeasonSource]:
     """All have the target's folds, since a signal would give away the waves of the same weeks."""
     target, edges = own.guesses.predictors, own.fold_edges
-    found = [Source.own("own seasons", own, terms, edges)]
+    found = [SeasonSource.own("own seasons", own, terms, edges)]
     for name, signal in signals.items():
         if signal.history > target.history:
             examples = Examples.of(prior, signal, MOST_EXAMPLES)
-            source = Source.own(f"seasons of {name}", examples, examples.guesses.terms(), edges)
+            source = SeasonSource.own(
+                f"seasons of {name}", examples, examples.guesses.terms(), edges
+            )
             found.append(replace(source, expected=source.expected * relevance(signal, target)))
     foreign = []
     if observed.frequency == "weekly":
-        flu = Source("US flu", np.tile(prior.flu, (len(edges) + 2, 1)), is_direct=True)
+        flu = SeasonSource("US flu", np.tile(prior.flu, (len(edges) + 2, 1)), is_direct=True)
         foreign += flu.in_each_hemisphere(target, _FLU_TROUGH)
     if related and (related := _on_periods_of(observed, related.above_floor())):
         theirs = _without_background(related)
         trough = max(np.arange(12) / 12, key=lambda time: _quietness(theirs, time))
-        source = Source.foreign(prior, related, edges)
+        source = SeasonSource.foreign(prior, related, edges)
         foreign += source.in_each_hemisphere(target, trough, _quietness(theirs, trough))
     # A decade of like seasons comes first, and the target's few share what weight is left.
     total = sum(each.expected for each in foreign)

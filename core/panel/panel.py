@@ -9,8 +9,6 @@ from heapq import nlargest
 
 import numpy as np
 
-from core.backtest.known import Archive, Known
-from core.backtest.known.as_of import as_reported_on
 from core.data.dates.periods import (
     covering_ends,
     middle_days,
@@ -19,6 +17,9 @@ from core.data.dates.periods import (
     period_numbers,
 )
 from core.data.table import Dataset, Frequency, Regions, Table
+from core.panel.archive import Archive
+from core.panel.as_of import as_reported_on
+from core.panel.known import Known
 from core.study.timing import TimingSettings
 from core.support.errors import InputError
 

@@ -21,7 +21,14 @@ import xxhash
 
 from core.data.headings import folded
 from core.embeddings.tokens import stop_words
-from core.posts.records import Block, holds_queries, joined, open_records, post_columns, post_files
+from core.posts.records import (
+    PostBlock,
+    holds_queries,
+    joined,
+    open_records,
+    post_columns,
+    post_files,
+)
 from core.posts.settings import CountSettings
 from core.posts.times import local_times, periods_of, settled_order
 from core.posts.words import are_retweets, stem_keys, words_of_posts
@@ -46,7 +53,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 @dataclass(frozen=True)
 class Batch:
-    rows: Block
+    rows: PostBlock
     """The text, the time and any region."""
     settings: CountSettings
 

@@ -10,7 +10,6 @@ from itertools import compress
 import numpy as np
 
 from core.backtest.fitting import FittedFold, fit_whole, strongest
-from core.backtest.known import Archive
 from core.backtest.plan import MIN_TRAINING
 from core.backtest.regional import Regional, side_by_side
 from core.concepts.ranking import Ranking, rank_unless_unfit
@@ -25,6 +24,7 @@ from core.embeddings.space import query_space
 from core.engine import Engine
 from core.export.regional import regional_warnings
 from core.metrics.scores import Metrics, pooled, score
+from core.panel.archive import Archive
 from core.regions import each_region
 from core.regressors import model_named
 from core.selectors import guard

@@ -56,7 +56,7 @@ _KIND = "file of posts"
 
 
 @dataclass(frozen=True)
-class Block:
+class PostBlock:
     table: pa.Table
     broken: int
     """How many rows could not be read, and are left out."""
@@ -71,24 +71,26 @@ def lines_of(text: IO[str]) -> Iterator[str]:
     return iter(partial(text.readline, _MOST_ROW_CHARACTERS), "")
 
 
-def blocks_of(rows: Iterator[Row], width: int) -> Iterator[Block]:
+def blocks_of(rows: Iterator[Row], width: int) -> Iterator[PostBlock]:
     while taken := _take(rows):
         whole = list(filter(None, taken))
         columns = zip(*whole, strict=True) if whole else [()] * width
-        yield Block.of([pa.array(each, pa.string()) for each in columns], len(taken) - len(whole))
+        yield PostBlock.of(
+            [pa.array(each, pa.string()) for each in columns], len(taken) - len(whole)
+        )
 
 
-def joined(blocks: Iterator[Block], rows: int, size: int) -> Iterator[Block]:
+def joined(blocks: Iterator[PostBlock], rows: int, size: int) -> Iterator[PostBlock]:
     """In blocks of `rows` rows, or fewer if that is more than about `size` bytes."""
     table, broken = None, 0
     for block in blocks:
         table = block.table if table is None else pa.concat_tables([table, block.table])
         broken += block.broken
         while len(table) >= rows or table.nbytes > size:
-            yield Block(table[:rows], broken)
+            yield PostBlock(table[:rows], broken)
             table, broken = table[min(rows, len(table)) :], 0
     if table is not None and (len(table) or broken):
-        yield Block(table, broken)
+        yield PostBlock(table, broken)
 
 
 def _take(rows: Iterator[Row]) -> list[Row]:
@@ -103,7 +105,7 @@ def _take(rows: Iterator[Row]) -> list[Row]:
 
 def csv_blocks(
     head: str, rest: IO[str], separator: str, header: list[str], places: list[int]
-) -> Iterator[Block]:
+) -> Iterator[PostBlock]:
     """The cells at `places` of each row. `head` is the lines that have been read already."""
     waiting: deque[str] = deque()
     lines = lines_of(rest)
@@ -124,7 +126,7 @@ def csv_blocks(
             yield from blocks_of(waiting_rows(), len(places))
 
 
-def _if_sound(text: str, separator: str, header: list[str], places: list[int]) -> Block | None:
+def _if_sound(text: str, separator: str, header: list[str], places: list[int]) -> PostBlock | None:
     """None unless every row is one that `_csv_rows` would take just as it is."""
     mark, data = re.escape(separator), text.removesuffix("\n").encode() + b"\n"
     cell = rf'(?:"(?:[^"]|"")*"|[^ "\n{mark}][^\n{mark}]*|)'
@@ -146,7 +148,7 @@ def _if_sound(text: str, separator: str, header: list[str], places: list[int]) -
     firsts = pc.utf8_trim_whitespace(table[places[0]])
     if pc.any(pc.is_in(firsts, pa.array(["", header[places[0]]]))).as_py():
         return None
-    return Block.of([table[place] for place in places])
+    return PostBlock.of([table[place] for place in places])
 
 
 def _csv_rows(
@@ -233,7 +235,7 @@ def holds_queries(text_column: str) -> bool:
 @dataclass(frozen=True)
 class Records:
     columns: Sequence[str]
-    blocks: Iterator[Block]
+    blocks: Iterator[PostBlock]
     fraction: Callable[[], float]
 
     @property
@@ -278,7 +280,7 @@ def open_records(
         yield replace(records, blocks=_guarded(records.blocks, path))
 
 
-def _guarded(blocks: Iterator[Block], path: Path) -> Iterator[Block]:
+def _guarded(blocks: Iterator[PostBlock], path: Path) -> Iterator[PostBlock]:
     with about(path), undamaged(_KIND):
         yield from blocks
 
@@ -291,7 +293,7 @@ def _as_text(stream: Stream, encoding: str | None) -> IO[str]:
 
 def _text_blocks(
     text: IO[str], choose: Chooser, may_be_plain: bool
-) -> tuple[Sequence[str], Iterator[Block]]:
+) -> tuple[Sequence[str], Iterator[PostBlock]]:
     rest = lines_of(text)
     sample = list(itertools.islice(filter(str.strip, rest), _SAMPLED_LINES))
     lines = itertools.chain(sample, rest)
@@ -318,16 +320,16 @@ def _parquet(path: Path, choose: Chooser) -> Records:
     file = pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False)
     columns, done = choose(pa.table(file.schema_arrow.empty_table()).flatten().column_names), 0
 
-    def blocks() -> Iterator[Block]:
+    def blocks() -> Iterator[PostBlock]:
         nonlocal done
         for batch in file.iter_batches(8192, columns=list(columns)):
             table, done = pa.table(batch).flatten(), done + len(batch)
-            yield Block.of([table[name].cast(pa.string()) for name in columns])
+            yield PostBlock.of([table[name].cast(pa.string()) for name in columns])
 
     return Records(columns, blocks(), lambda: done / (file.metadata.num_rows or 1))
 
 
-def _json(records: Iterator[Any], choose: Chooser) -> tuple[Sequence[str], Iterator[Block]]:
+def _json(records: Iterator[Any], choose: Chooser) -> tuple[Sequence[str], Iterator[PostBlock]]:
     records = itertools.chain.from_iterable(map(_posts, records))
     sample = list(itertools.islice(records, _SAMPLED_LINES))
     columns = choose(list(dict.fromkeys(name for each in sample for name in _field_names(each))))
@@ -377,7 +379,7 @@ def _field(record: Any, name: str) -> str | None:
 
 def _delimited(
     sample: list[str], rest: IO[str], choose: Chooser
-) -> tuple[Sequence[str], Iterator[Block]]:
+) -> tuple[Sequence[str], Iterator[PostBlock]]:
     """The header is the first line, past any title, that has the columns wanted."""
     if sample[0].strip() == "{":
         raise InputError("it is one JSON object. Convert it to JSON lines, a post on each.")

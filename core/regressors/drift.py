@@ -68,7 +68,7 @@ class Traffic:
 
 
 @dataclass(frozen=True, eq=False)
-class Features:
+class DriftFeatures:
     """The logs of the queries, free of traffic and drift, on every row of a history."""
 
     zero: np.ndarray

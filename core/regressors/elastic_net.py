@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from core.regressors.base import History, Model
-from core.regressors.drift import Features
+from core.regressors.drift import DriftFeatures
 from core.regressors.path import alpha_grid, elastic_net_path
 from core.regressors.seasonality import Seasonality
 from core.regressors.transforms import Root, Standard, share_out
@@ -30,7 +30,7 @@ MOST_QUERIES = 500
 
 @dataclass(frozen=True, eq=False)
 class NetFit:
-    features: Features
+    features: DriftFeatures
     inputs: Standard
     coefficients: np.ndarray
     intercept: float
@@ -61,7 +61,7 @@ def fit_elastic_net(history: History, rows: np.ndarray) -> NetFit:
     root = Root.of(history.truth[rows])
     roots = root(history.truth[rows])
     target = Standard.of(roots)
-    features, logs = Features.of(history, rows)
+    features, logs = DriftFeatures.of(history, rows)
     raw = _roots(logs[rows])
     inputs = Standard.of(raw)
     # Scaling a column up is the same as lowering its penalty.

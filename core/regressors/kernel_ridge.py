@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from core.regressors.base import History, Model
-from core.regressors.drift import Features, explained
+from core.regressors.drift import DriftFeatures, explained
 from core.regressors.records import Excess
 from core.regressors.transforms import Log, Standard, share_out
 from core.regressors.validation import huber_weights, year_folds
@@ -108,7 +108,7 @@ class Inputs:
 
 @dataclass(frozen=True, eq=False)
 class KernelFit:
-    features: Features
+    features: DriftFeatures
     inputs: Inputs
     log: Log
     target: Standard
@@ -214,7 +214,7 @@ class NewsAwareFit:
 
 def fit_kernel_ridge(history: History, rows: np.ndarray) -> KernelFit | NewsAwareFit:
     recent = rows[rows > rows[-1] - YEARS * history.per_year]
-    features, logs = Features.of(history, recent)
+    features, logs = DriftFeatures.of(history, recent)
     log = Log.of(history.truth[recent])
     fit = partial(_fit, history, rows, features, log)
     if history.relevance is None or history.worried is None:
@@ -249,7 +249,7 @@ def _worried_side(worried: np.ndarray, shares: np.ndarray) -> np.ndarray:
 def _fit(
     history: History,
     rows: np.ndarray,
-    features: Features,
+    features: DriftFeatures,
     log: Log,
     logs: np.ndarray,
     recent: np.ndarray,

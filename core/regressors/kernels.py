@@ -48,7 +48,7 @@ def rational_quadratic(
 
 
 @dataclass(frozen=True)
-class Term:
+class KernelTerm:
     shape: Shape
     group: int
     """Which group of columns it measures distance in."""
@@ -59,7 +59,9 @@ class Term:
 class RadialSum(Kern):
     """A sum of terms, each a function of the distance within one group of columns."""
 
-    def __init__(self, width: int, groups: Sequence[np.ndarray], terms: Sequence[Term]) -> None:
+    def __init__(
+        self, width: int, groups: Sequence[np.ndarray], terms: Sequence[KernelTerm]
+    ) -> None:
         super().__init__(width, None, "radial_sum")
         self.groups, self.terms = groups, terms
         self.logs = Param("logs", np.log(np.concatenate([term.start for term in terms])))
@@ -87,7 +89,7 @@ class RadialSum(Kern):
 
     def _by_term(
         self, distances: Sequence[np.ndarray], logs: np.ndarray
-    ) -> Iterator[tuple[Term, tuple[np.ndarray, ...]]]:
+    ) -> Iterator[tuple[KernelTerm, tuple[np.ndarray, ...]]]:
         first = 0
         for term in self.terms:
             yield term, term.shape(distances[term.group], *logs[first : first + len(term.start)])
@@ -138,9 +140,9 @@ def paper_kernel(width: int) -> RadialSum:
     """Eq. 5 without its noise. Standardised rows are about √width apart."""
     length = np.sqrt(width)
     terms = [
-        Term(matern32, 0, (1.0, length)),
-        Term(matern32, 0, (1.0, LONG * length)),
-        Term(squared_exponential, 0, (1.0, MIDDLING * length)),
+        KernelTerm(matern32, 0, (1.0, length)),
+        KernelTerm(matern32, 0, (1.0, LONG * length)),
+        KernelTerm(squared_exponential, 0, (1.0, MIDDLING * length)),
     ]
     return RadialSum(width, [np.arange(width)], terms)
 
@@ -149,7 +151,7 @@ def kernel_per_group(labels: np.ndarray, shape: Shape, *further: float) -> Radia
     """One term for each distinct label. A column with a negative label is not used."""
     groups = [np.flatnonzero(labels == label) for label in np.unique(labels[labels >= 0])]
     terms = [
-        Term(shape, index, (1 / len(groups), LONG * np.sqrt(len(group)), *further))
+        KernelTerm(shape, index, (1 / len(groups), LONG * np.sqrt(len(group)), *further))
         for index, group in enumerate(groups)
     ]
     return RadialSum(len(labels), groups, terms)

@@ -1,5 +1,6 @@
 """The what-if edits: each takes a study and gives the changed one."""
 
+import datetime as dt
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
@@ -157,3 +158,16 @@ def _shown(value: Any) -> str:
     if isinstance(value, Path):
         return value.name
     return "default" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def skipping(study: Study, one_end: dt.date, other_end: dt.date) -> Study:
+    """Learn nothing from the periods between these days either."""
+    first, last = sorted([one_end, other_end])
+    return study.changed(skip=(*study.skip, f"{first}:{last}"))
+
+
+def unskipping(study: Study, day: dt.date) -> Study:
+    """Without the skips that hold this day."""
+    spans = (span.split(":") for span in study.skip)
+    kept = (f"{first}:{last}" for first, last in spans if not first <= str(day) <= last)
+    return study.changed(skip=tuple(kept))

@@ -15,7 +15,7 @@ from core.support.cache import remembered_digest
 from core.support.destination import Destination
 from core.support.errors import InputError
 from core.support.files import write_text
-from core.support.owner import Figures, Inputs, Owner
+from core.support.owner import FigureSample, Inputs, Owner
 
 # The settings that choose which series is estimated. With others, it is still the same study.
 _SUBJECT = "truth_column", "where", "sheet", "regions"
@@ -46,7 +46,7 @@ def save_safely(study: Study, path: Path, replace: bool, origin: Path | None) ->
         write_text(path, text)
 
 
-def _figures(study: DataSettings, inputs: Inputs) -> Figures:
+def _figures(study: DataSettings, inputs: Inputs) -> FigureSample:
     """The official figures, or with none the queries. The run itself reports a bad file."""
     from core.data.series.reader import read_queries
 
@@ -56,17 +56,21 @@ def _figures(study: DataSettings, inputs: Inputs) -> Figures:
         if settings.truth is None:
             table = read_queries(queries, settings)
             columns = zip(table.names, table.values.T, strict=True)
-            return Figures({name: (table.ends, each) for name, each in columns}, is_relative=True)
+            return FigureSample(
+                {name: (table.ends, each) for name, each in columns}, is_relative=True
+            )
         if regions := study.chosen().get("regions"):
             # With the queries, as the run reads them, so that the cache serves both.
             datasets = load_regions(settings, regions).datasets
         else:
             datasets = {"": load_dataset(settings.changed(queries=(), signal=()))}
     except InputError:
-        return Figures()
+        return FigureSample()
     tables = {name: dataset.figures for name, dataset in datasets.items()}
     digest = remembered_digest(settings.truth) if settings.truth.is_file() else ""
-    return Figures({name: (each.ends, each.values[:, 0]) for name, each in tables.items()}, digest)
+    return FigureSample(
+        {name: (each.ends, each.values[:, 0]) for name, each in tables.items()}, digest
+    )
 
 
 def _text(study: Study, path: Path, origin: Path | None) -> str:

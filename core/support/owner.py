@@ -32,7 +32,7 @@ _COPY_NUMBER = re.compile(r" ?\(\d+\)")
 
 
 @dataclass(frozen=True)
-class Figures:
+class FigureSample:
     """What a study's files hold. Empty if they cannot be read."""
 
     series: Series = field(default_factory=dict)
@@ -81,7 +81,7 @@ class Owner:
     inputs: Inputs = ()
     study_file: Path | None = None
     """Given only when the subject is the file's own."""
-    read: Callable[[Inputs], Figures] = lambda inputs: Figures()
+    read: Callable[[Inputs], FigureSample] = lambda inputs: FigureSample()
     """Reads these inputs, or an earlier run's, with the study's settings."""
 
     def record(self, folder: Path) -> dict[str, Any]:
@@ -130,7 +130,7 @@ class Owner:
         return same_files or self._figures.agree_with(self.read(inputs).sample())
 
     @cached_property
-    def _figures(self) -> Figures:
+    def _figures(self) -> FigureSample:
         return self.read(self.inputs)
 
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from core.study.experiments import CompareSettings
+from core.study.jobs import CompareSettings
 from core.support.progress import Monitor
 from core.support.text import csv_text
 from flutui.options import (

@@ -2,7 +2,7 @@
 
 import argparse
 
-from core.study.experiments import TABLES, SweepSettings
+from core.study.jobs import TABLES, SweepSettings
 from core.support.progress import Monitor
 from core.support.text import csv_text
 from flutui.options import (

@@ -9,9 +9,8 @@ import pytest
 
 from core.embeddings.settings import NamedInFile
 from core.study.drafts import abandoned_drafts
-from core.study.experiments import CompareSettings, SweepSettings
 from core.study.file import open_study, open_study_and_jobs, sample_path, sample_study, save_study
-from core.study.jobs import JobSettings
+from core.study.jobs import CompareSettings, JobSettings, SweepSettings
 from core.support.errors import InputError
 from core.support.text import figure
 from flutui.app.state.document import Document

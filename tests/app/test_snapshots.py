@@ -9,13 +9,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from core.backtest.known import Archive
 from core.backtest.results import Share
 from core.concepts.ranking import Ground, Ranking
 from core.data.series.regions import Regions
 from core.data.table import DAY, Dataset, Table
 from core.metrics.scores import Metrics
 from core.metrics.significance import Difference
+from core.panel.archive import Archive
 from core.study.settings import Study
 from core.support.errors import InputError
 from flutui.app.workbench import Workbench

@@ -8,8 +8,8 @@ import numpy as np
 from core.concepts.concept import all_concepts
 from core.engine import Engine
 from core.experiments.sweep import sweep
-from core.study.experiments import SweepSettings
 from core.study.file import sample_path, sample_study
+from core.study.jobs import SweepSettings
 from core.study.settings import Study
 from core.support.text import figure
 from tests.app.driver import running

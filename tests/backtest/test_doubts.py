@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.backtest.known import Archive
 from core.data.table import DAY, Dataset, Table
 from core.engine import Engine
 from core.metrics.intervals import LEVELS, MEDIAN
 from core.nowcast import nowcast
+from core.panel.archive import Archive
 from core.study.settings import Study
 from core.study.timing import TimingSettings
 from tests.revised import SHARES, counts

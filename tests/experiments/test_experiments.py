@@ -4,7 +4,7 @@ import pytest
 from core.engine import Engine
 from core.experiments.compare import compare
 from core.experiments.sweep import sweep
-from core.study.experiments import CompareSettings, SweepSettings
+from core.study.jobs import CompareSettings, SweepSettings
 from core.support.errors import InputError
 from tests.simulated import FLU, NAMES, simulate
 

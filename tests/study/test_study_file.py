@@ -9,9 +9,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from core.engine import Engine
-from core.study.experiments import CompareSettings, SweepSettings
 from core.study.file import open_study, open_study_and_jobs, save_study
-from core.study.jobs import JobSettings
+from core.study.jobs import CompareSettings, JobSettings, SweepSettings
 from core.study.settings import Study
 from core.support.errors import InputError
 

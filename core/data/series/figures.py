@@ -48,7 +48,7 @@ _DELAY = re.compile(r"(\D*?)([>≥]?)(\d{1,3})\+? ?(\D*)")
 
 
 @dataclass(frozen=True)
-class Meaning:
+class FigureKind:
     """What the user has said about a file's numbers, with which it is read as plain figures."""
 
     figures: str | None = None

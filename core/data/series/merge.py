@@ -17,7 +17,7 @@ from core.data.series.downloads import Download, as_reports, oldest_first
 from core.data.series.join import moved
 from core.data.series.places import Places, codes_of, country_of
 from core.data.series.queries import term_and_region, without_regions
-from core.data.series.revisions import Standing, described, is_scaled_to_100
+from core.data.series.revisions import LatestReport, described, is_scaled_to_100
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Table
 from core.support.errors import InputError
 
@@ -42,7 +42,7 @@ def merge_queries(downloads: list[Download], notes: Notes) -> Table:
     if len(downloads) == 1 and not repeated:
         return downloads[0].table
     blank, ordered = _blank(downloads, notes), oldest_first(downloads)
-    standing, dated = Standing(blank.ends, blank.names), as_reports(ordered)
+    standing, dated = LatestReport(blank.ends, blank.names), as_reports(ordered)
     places = {name: place for place, name in enumerate(blank.names)}
     if repeated:
         rule = "the newest download stands, and older ones extend it, rescaled"

@@ -12,7 +12,7 @@ from core.data.notes import NOTE, Notes, about, listing, quoted
 from core.data.series.areas import Part, by_area, lone_spellings, places_of, with_populations
 from core.data.series.copies import leaking
 from core.data.series.downloads import Download, download_of, downloads_of
-from core.data.series.figures import Meaning
+from core.data.series.figures import FigureKind
 from core.data.series.folders import files_in, title_of, truth_files, undated
 from core.data.series.join import with_notes
 from core.data.series.labels import key_labels, refuse_several
@@ -27,7 +27,7 @@ from core.data.tables.rows import Request, find_name
 from core.support.errors import InputError
 from core.support.progress import Monitor
 
-_MEANING = Meaning(by_region=True, may_ask=False)
+_MEANING = FigureKind(by_region=True, may_ask=False)
 _EVERYWHERE = None
 """The region of a series that is for no one region, and so serves them all."""
 
@@ -37,7 +37,7 @@ def truth_download(settings: DataSettings, queries: list[Reading], monitor: Moni
     notes, facts = Notes(), {fact for reading in queries for fact in reading.facts}
     served = tuple(each for each in settings.where if ("where", each) in facts)
     own = settings.changed(where=[each for each in settings.where if each not in served])
-    request, meaning = Request(own, loose_where=served), Meaning.of(settings)
+    request, meaning = Request(own, loose_where=served), FigureKind.of(settings)
     sources = meaning.sources(truth_files(settings), request, notes, monitor)
     downloads = downloads_of(sources, "truth", partial(truth_table, settings.truth_column))
     source, column = sources[-1], downloads[-1].table.names[0]

@@ -16,7 +16,7 @@ from core.data.files.sources import contents
 from core.data.notes import NOTE, Notes, about, listing
 from core.data.series.copies import without_truth
 from core.data.series.downloads import Download, downloads_of
-from core.data.series.figures import Meaning
+from core.data.series.figures import FigureKind
 from core.data.series.folders import File, files_in, query_files
 from core.data.series.join import joined, with_notes, without_figures
 from core.data.series.labels import key_labels
@@ -115,7 +115,7 @@ def truth_choices(path: Path, settings: ReadSettings) -> Choices:
     if len(names) > 1 and not settings.sheet:
         return Choices((), {}, names)
     figures = settings.figures if isinstance(settings, DataSettings) else None
-    meaning, request = Meaning(figures, may_ask=False), Request(settings.changed(where=()))
+    meaning, request = FigureKind(figures, may_ask=False), Request(settings.changed(where=()))
     frame = read_source(file, members, request, SILENT, meaning.frame).frame
     where = {name: tuple(sorted(labels.texts)) for name, labels in key_labels(frame).items()}
     return Choices(tuple(filled_columns(frame)), where, names)

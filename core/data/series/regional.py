@@ -20,7 +20,7 @@ from core.data.series.areas import (
     with_populations,
 )
 from core.data.series.downloads import Download, download_of
-from core.data.series.figures import Meaning
+from core.data.series.figures import FigureKind
 from core.data.series.folders import File, query_files, truth_files
 from core.data.series.join import joined, with_notes, with_series, without_figures
 from core.data.series.labels import split_by
@@ -43,7 +43,7 @@ def read_regions(settings: DataSettings, regions: Sequence[str], monitor: Monito
     notes, pooled = Notes(), asks_for_all(regions)
     request = Request(settings.changed(where=()), loose_where=settings.where)
     files = truth_files(settings, by_region=True)
-    sources = Meaning.of(settings, True).sources(files, request, notes, monitor) if files else []
+    sources = FigureKind.of(settings, True).sources(files, request, notes, monitor) if files else []
     parts = truth_parts(sources, settings.truth_column, pooled) if files else {}
     spellings = {region: own[0].spellings for region, own in parts.items()}
     wanted = list(parts) if pooled else _chosen(regions, Places(parts, spellings))
@@ -141,7 +141,7 @@ def _truths(
         if has_own_units:
             unit, subject = described(parts[region][-1].source, columns, settings.unit)
         tables.append(replace(each.table, unit=unit, subject=subject))
-    tables = Meaning.of(settings).new_figures(tables, naming(sources[-1], columns))
+    tables = FigureKind.of(settings).new_figures(tables, naming(sources[-1], columns))
     pairs = zip(truths.items(), tables, strict=True)
     return {name: replace(each, place=(), table=table) for (name, each), table in pairs}, problems
 

@@ -21,7 +21,7 @@ _TRENDS_PEAK = 100
 """Google Trends scales every download so that this is its highest value."""
 
 
-class Standing:
+class LatestReport:
     def __init__(self, ends: np.ndarray, names: Sequence[str]) -> None:
         self.values = np.full((len(ends), len(names)), np.nan, order="F")
         self._ends, self._names = ends, names
@@ -70,7 +70,7 @@ def revised_queries(
     reports = [] if days is None else row_groups(days)
     if days is not None and len({frame.periods[rows].max() for rows in reports}) > 1:
         if _are_snapshots(frame, key, reports):
-            standing = Standing(frame.ends, names)
+            standing = LatestReport(frame.ends, names)
             history = Reports.of(_snapshots(frame, key, days, standing))
             table = Table(frame.ends, frame.frequency, names, standing.values)
             return _reported(table, history, frame, notes)
@@ -80,7 +80,7 @@ def revised_queries(
             table = Table(frame.ends, frame.frequency, names, values)
             return _reported(table, history, frame, notes)
     if not frame.issued and (downloads := _appended(frame, key)):
-        standing = Standing(frame.ends, names)
+        standing = LatestReport(frame.ends, names)
         for rows in downloads:
             _renew(standing, frame, key, rows)
         rule = "the newest stands, and older ones extend it, rescaled"
@@ -126,14 +126,14 @@ def _are_snapshots(frame: Frame, key: Labels | None, reports: list[np.ndarray]) 
 
 
 def _snapshots(
-    frame: Frame, key: Labels | None, days: np.ndarray, standing: Standing
+    frame: Frame, key: Labels | None, days: np.ndarray, standing: LatestReport
 ) -> Iterator[tuple[np.datetime64, np.ndarray]]:
     for rows in row_groups(days):
         _renew(standing, frame, key, rows)
         yield days[rows[0]], standing.values
 
 
-def _renew(standing: Standing, frame: Frame, key: Labels | None, rows: np.ndarray) -> None:
+def _renew(standing: LatestReport, frame: Frame, key: Labels | None, rows: np.ndarray) -> None:
     download = replace(frame, periods=frame.periods[rows], values=frame.values[rows], issued=None)
     values = spread(download, key and Labels(key.texts, key.codes[rows]), True, Notes())
     standing.renew(np.arange(values.shape[1]), values, is_scaled_to_100(values))

@@ -106,7 +106,7 @@ def _probe(file: File, keys: pa.Table, settings: DataSettings) -> Source:
     return read_source(file, members, query_request(settings), SILENT)
 
 
-class Layout(Protocol):
+class ParquetLayout(Protocol):
     keys: pa.Table
 
     def find_names(self, rows: np.ndarray, series: list[str]) -> list[str]:
@@ -116,7 +116,7 @@ class Layout(Protocol):
         """The queries at these rising positions, as (keys, at most `width` queries) at a time."""
 
 
-def _layout_of(file: ParquetFile) -> Layout:
+def _layout_of(file: ParquetFile) -> ParquetLayout:
     schema = file.schema_arrow
     columns, kinds = schema.names, schema.types
     numbers = [name for name, kind in zip(columns, kinds, strict=True) if _is_number(kind)]

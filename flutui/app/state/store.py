@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from core.backtest.results import Result, Season
+from core.backtest.results import Result, TestedSeason
 from core.concepts.ranking import Ranking
 from core.data.settings import DataSettings
 from core.export.courses import estimated_rows
@@ -103,7 +103,7 @@ class Store:
         )
 
     @property
-    def season(self) -> Season | None:
+    def season(self) -> TestedSeason | None:
         """With nothing to score, the latest."""
         seasons = self.pipeline.result.seasons if self.pipeline.result else ()
         begun = [each for each in seasons if not len(each.rows) or each.rows[0] <= self.row]

@@ -16,7 +16,7 @@ from core.export.chart import TRUTH, Chart, Line
 from core.export.courses import estimated_rows
 from core.export.verdict import tuning_remark
 from core.study.edits import concept_of
-from core.study.experiments import TABLES, CompareSettings, SweepSettings
+from core.study.jobs import TABLES, CompareSettings, SweepSettings
 from core.support.progress import Monitor
 from flutui.app.dialogs.choices import pick_model
 from flutui.app.dialogs.form import Form

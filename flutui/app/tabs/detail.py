@@ -6,7 +6,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from core.backtest.explain import Fate, fates, reason, weights_of
-from core.backtest.results import Result, Season
+from core.backtest.results import Result, TestedSeason
 from core.embeddings.space import QuerySpace
 from core.export.chart import Chart, Line
 from core.support.text import figure
@@ -20,7 +20,9 @@ _BAR_WIDTH = 10
 _WORD_WIDTH = 14
 
 
-def show_detail(view: View, result: Result, season: Season, space: QuerySpace, column: int) -> None:
+def show_detail(
+    view: View, result: Result, season: TestedSeason, space: QuerySpace, column: int
+) -> None:
     plot = ChartView("Series")
     plot.can_focus = False
     # A screened dataset reads the series from disk.

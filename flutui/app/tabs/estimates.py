@@ -14,7 +14,7 @@ from textual.content import Content
 from core.backtest.results import Result
 from core.export.chart import BASELINE, ESTIMATE, INCOMPLETE, NOWCAST, PINNED, TRUTH, Chart, Line
 from core.export.courses import estimated_rows, on_dates, outlook_words, season_marks, with_newest
-from core.study.skips import skipping, unskipping
+from core.study.edits import skipping, unskipping
 from core.support.text import figure
 from flutui.app.state.effect import model_label
 from flutui.app.state.runs import estimates_on, worst_rows

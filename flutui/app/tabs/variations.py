@@ -12,14 +12,14 @@ from core.backtest.results import Result
 from core.concepts.concept import PRESETS, Concept, find_concept
 from core.data.table import Dataset
 from core.engine import Engine
-from core.experiments.compare import Entry, compare
+from core.experiments.compare import Contender, compare
 from core.experiments.sweep import SweepRow, sweep
 from core.export.chart import Chart, Line
 from core.export.courses import on_dates
 from core.metrics.scores import Metrics
 from core.metrics.significance import difference
 from core.study.edits import concept_of
-from core.study.experiments import CompareSettings, SweepSettings
+from core.study.jobs import CompareSettings, SweepSettings
 from core.study.settings import Study
 from core.support.errors import InputError
 from core.support.progress import Monitor
@@ -172,7 +172,7 @@ def _concept(engine: Engine, study: Study, row: SweepRow, monitor: Monitor) -> V
     return Variant(name, settings, row.metrics, variant.estimate, cells, facts, concept)
 
 
-def _model(entry: Entry, first: Entry, settings: CompareSettings) -> Variant:
+def _model(entry: Contender, first: Contender, settings: CompareSettings) -> Variant:
     test, (height, timing) = entry.difference, entry.peak_errors
     cells = {
         f"against {first.name}": test.verdict if test else "",

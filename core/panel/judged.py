@@ -7,11 +7,11 @@ from functools import partial
 
 import numpy as np
 
-from core.backtest.known.doubts import Doubt, Judge
-from core.backtest.known.weekdays import scheduled_zeros, weeks_shared_out
 from core.data.dates.periods import period_numbers
 from core.data.reports import Reports
 from core.data.table import Dataset, Table
+from core.panel.doubts import Doubt, Judge
+from core.panel.weekdays import scheduled_zeros, weeks_shared_out
 from core.regressors.filling import LOG_OFFSET, MEAN_TO_SIGMA, TAIL_FREEDOM, Revisions
 from core.regressors.transforms import Log
 from core.support.memo import Memo

@@ -13,9 +13,9 @@ from typing import Literal
 
 import numpy as np
 
-from core.backtest.known.steps import MEMORY, Source, StepModel
-from core.backtest.known.weekdays import without_weekdays
 from core.metrics.intervals import LEVELS, MEDIAN, mixed
+from core.panel.steps import MEMORY, Corroboration, StepModel
+from core.panel.weekdays import without_weekdays
 from core.regressors.filling import Revisions, are_counts
 from core.regressors.transforms import Log, resolution
 
@@ -241,10 +241,10 @@ class Judge:
         return near[is_apart & np.isfinite(self._steps[near])]
 
     @cached_property
-    def _sources(self) -> list[Source]:
+    def _sources(self) -> list[Corroboration]:
         logs = self._raw_logs.copy()
         logs[-_RECENT:] = logs[np.abs(self._steps) > _GROSS] = np.nan
-        found = (Source.of(series[self._periods], logs) for series in self._other_series())
+        found = (Corroboration.of(series[self._periods], logs) for series in self._other_series())
         return [each for each in found if each]
 
     @property
@@ -253,12 +253,12 @@ class Judge:
         moves = np.array([each.steps[-1] for each in self._sources if each.reliability > _RELIABLE])
         return moves[np.isfinite(moves)]
 
-    def _model(self, places: range, sources: Sequence[Source]) -> StepModel:
+    def _model(self, places: range, sources: Sequence[Corroboration]) -> StepModel:
         before = max(self._figures[places.start - 1], 0)
         noise = self._is_count * np.sqrt(before + 1) / np.exp(self._raw_logs[places.start - 1])
         return StepModel(self._logs, places.start, self._training(places), sources, noise)
 
-    def _odds(self, places: range, sources: Sequence[Source]) -> tuple[float, float]:
+    def _odds(self, places: range, sources: Sequence[Corroboration]) -> tuple[float, float]:
         """Of a fault in these figures, and the log that the first would then have had."""
         first, logs, figures = places.start, self._logs, self._figures
         model = self._model(places, sources)

@@ -30,7 +30,7 @@ _LARGEST_INPUT = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class Corroboration:
     """Series that move with the figures, such as queries or other regions, pooled into one."""
 
     steps: np.ndarray
@@ -98,7 +98,7 @@ class StepModel:
         logs: np.ndarray,
         row: int,
         training: np.ndarray,
-        sources: Sequence[Source],
+        sources: Sequence[Corroboration],
         counting_noise: float,
     ) -> None:
         """`counting_noise` is the standard deviation of a step that chance alone would give."""

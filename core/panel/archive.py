@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from core.backtest.known.as_of import SignalReports, as_reported_on, catching_up, figures_alone
-from core.backtest.known.doubts import after_surge
-from core.backtest.known.judged import JudgedReport, JudgedReports, report_index
-from core.backtest.known.view import Known
-from core.backtest.known.weekdays import scheduled_zeros
 from core.data.dates.periods import on_periods, period_numbers
 from core.data.table import DAY, PERIODS_PER_YEAR, Columns, Dataset, Table
+from core.panel.as_of import SignalReports, as_reported_on, catching_up, figures_alone
+from core.panel.doubts import after_surge
+from core.panel.judged import JudgedReport, JudgedReports, report_index
+from core.panel.known import Known
+from core.panel.weekdays import scheduled_zeros
 from core.regressors.base import MIN_TRAINING
 from core.regressors.baselines import last_known, seasonal_average
 from core.selectors.background import background_columns

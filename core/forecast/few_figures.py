@@ -8,9 +8,8 @@ import numpy as np
 
 from core.backtest import diagnostics
 from core.backtest.experiment import Experiment
-from core.backtest.known import Archive
 from core.backtest.plan import Plan, backtest_plan
-from core.backtest.results import Backtest, Result, Season, Selection
+from core.backtest.results import Backtest, Result, Selection, TestedSeason
 from core.concepts.knowledge import usual_season
 from core.concepts.ranking import Ground, Ranking
 from core.data.dates.seasons import off_season, season_name, season_years
@@ -22,6 +21,7 @@ from core.index.scale import LEAST_FIGURES, borrowed_quantiles, index_share, sca
 from core.index.search_index import LEAST_PERIODS, Searches, SearchIndex, text_weights
 from core.metrics.intervals import LEVELS, MEDIAN, chance_above
 from core.metrics.scores import score
+from core.panel.archive import Archive
 from core.regressors.base import MIN_TRAINING
 from core.regressors.filling import are_counts
 from core.selectors.background import background_columns
@@ -257,11 +257,13 @@ def _shown_rows(study: Study, dataset: Dataset, is_nowcast: bool) -> np.ndarray:
     return rows
 
 
-def _season(name: str, own: Indexed, row: int) -> Season:
+def _season(name: str, own: Indexed, row: int) -> TestedSeason:
     yardstick, agreements = own.index.on(row), np.full(len(own.ranking.scores), np.nan)
     agreements[own.columns] = yardstick.agreements
     nothing, weights = np.zeros(0, dtype=int), Selection(own.columns, yardstick.weights)
-    return Season(name, nothing, score(nothing, nothing), len(own.columns), weights, agreements, ())
+    return TestedSeason(
+        name, nothing, score(nothing, nothing), len(own.columns), weights, agreements, ()
+    )
 
 
 def _borrowed(own: Indexed, lenders: Sequence[Indexed]) -> tuple[np.ndarray, int]:
