@@ -14,17 +14,19 @@ HANDOVER = 26, 52
 """The index's share of the estimate falls to none between these counts of figures."""
 REACH = 4
 """Before that it is a half just after a figure, and all of it this many periods on."""
-BASELINES, SATURATIONS = (0.03, 0.1, 0.3), (0.3, 1.2)
-"""What the rate may be with no searches, as a share of its usual rise; and how far searches may
-outrun it at a peak, when they make the news. The figures weigh each choice."""
-SPREADS, NOISES = (0.12, 0.25, 0.5), (0.08, 0.2, 0.5)
-"""The same for two standard deviations in logs: of the lasting errors, and of a figure's own."""
-POWER_SPREAD = 0.3
-"""The rate is expected to be in proportion to the index, give or take this much in the power."""
+BASELINE, SATURATION = 0.1, 0.8
+"""What the rate is with no searches, as a share of its usual rise; and how far searches outrun it
+at a peak, when they make the news. A few figures are too few to learn either from."""
+SPREADS, NOISES = (0.15, 0.3, 0.6), (0.08, 0.2, 0.5)
+"""Standard deviations in logs, of lasting errors and of a figure's own. The figures weigh each."""
+POWER_SPREAD, EXTRAPOLATION_SPREAD = 0.15, 0.6
+"""The rate is expected to be in proportion to the index, give or take this much in the power:
+among the figures, and above the highest of them."""
 MEMORY = 5
 """The weeks, and at least the periods, over which an error lasts."""
-OWN_POWER = 0.5
-"""How much of a region's lead in the index over the other regions shows in its rate."""
+OWN_POWER, SHARED_BASELINE = 0.5, 0.3
+"""How much of a region's lead in the index over the other regions shows in its rate, and the
+`BASELINE` by which they are compared."""
 REGION_SPREAD = 0.5
 """In logs: how far regions' rates are expected to differ. It counts as two regions' evidence."""
 
@@ -47,25 +49,23 @@ def scaled_quantiles(
     known = np.flatnonzero(np.isfinite(truth))
     log, count, every = Log.of(truth[known]), len(known), np.append(known, rows)
     logs, peaks = log(truth[known]), index[every] / USUAL_PEAK
-    grid = np.array([*product(BASELINES, SATURATIONS, SPREADS, NOISES)])
-    baseline, saturation, spread, noise = grid.T[:, :, None]
-    inputs = np.log(peaks / (1 + saturation * peaks) + baseline)
-    inputs -= inputs[:, :count].mean(axis=1, keepdims=True)
+    spread, noise = np.array([*product(SPREADS, NOISES)]).T[:, :, None]
+    inputs = np.log(peaks / (1 + SATURATION * peaks) + BASELINE)
+    seen, wanted = np.split(inputs - inputs[:count].mean(), [count])
     lasting = np.exp(-np.abs(known[:, None] - every) / (MEMORY * max(per_year / 52, 1)))
     # The 1 leaves the level free, and the product of the inputs gives the power its spread.
-    covariances = 1 + POWER_SPREAD**2 * inputs[:, :count, None] * inputs[:, None]
-    covariances += spread[:, None] ** 2 * lasting + noise[:, None] ** 2 * np.eye(count, len(every))
+    covariances = spread[:, None] ** 2 * lasting + noise[:, None] ** 2 * np.eye(count, len(every))
+    covariances += 1 + POWER_SPREAD**2 * np.outer(seen, np.append(seen, wanted))
     within, between = covariances[..., :count], covariances[..., count:]
 
-    residuals = (logs - logs.mean() - inputs[:, :count])[..., None]
+    residuals = np.tile(logs - logs.mean() - seen, (len(spread), 1))[..., None]
     solved = np.linalg.solve(within, np.concatenate([residuals, between], axis=-1))
     duals, gains = solved[..., :1], solved[..., 1:]
     posterior = softmax(-((duals * residuals).sum(axis=(1, 2)) + np.linalg.slogdet(within)[1]) / 2)
-    means = logs.mean() + inputs[:, count:] + (duals * between).sum(axis=1)
-    priors = 1 + (POWER_SPREAD * inputs[:, count:]) ** 2 + spread**2 + noise**2
+    means = logs.mean() + wanted + (duals * between).sum(axis=1)
+    priors = 1 + (POWER_SPREAD * wanted) ** 2 + spread**2 + noise**2
     # The figures cannot show how the rate follows the index above their own highest level.
-    beyond = inputs[:, count:] - inputs[:, :count].max(axis=1, keepdims=True)
-    priors += (2 * POWER_SPREAD * beyond.clip(0)) ** 2
+    priors += (EXTRAPOLATION_SPREAD * (wanted - seen.max()).clip(0)) ** 2
     mean = posterior @ means
     variance = posterior @ (priors - (gains * between).sum(axis=1) + (means - mean) ** 2)
     return log.undo(_t_quantiles(mean, variance, count))
@@ -82,7 +82,7 @@ def borrowed_quantiles(
     theirs, and its interval is the spread among them. It is NaN where no lender has a figure.
     """
     own, now, then = (
-        np.log(each / USUAL_PEAK + BASELINES[-1]) for each in (index, indices, newest)
+        np.log(each / USUAL_PEAK + SHARED_BASELINE) for each in (index, indices, newest)
     )
     counted = np.isfinite(figures + now + then)
     counts = counted.sum(axis=1).clip(1)

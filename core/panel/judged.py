@@ -24,8 +24,10 @@ _AGES = {"daily": 21, "weekly": 7, "monthly": 4, "yearly": 2}
 # In multiples of those: the half-lives of a report's say in the bias and in the spread. Reporting
 # slows as an epidemic grows, so the bias must follow closely.
 _BIAS_HALF_LIFE, _SPREAD_HALF_LIFE, _OLDEST = 1.0, 3.0, 15
-# A bias that is small beside its spread is mostly chance, and is shrunk as if by this share of it.
+# A bias that is small beside its standard error is mostly chance, and is shrunk by this much.
 _CHANCE = 0.5
+# In logs: no smaller revision is an outlier, even where most figures are never revised at all.
+_LEAST_SCALE = 0.1
 # After one report, a bias may be out by this share of itself. That falls with each further one.
 _FIRST_DOUBT = 0.3
 # A change beyond both of these, the second in logs, is a one-off correction. It counts as no more.
@@ -168,10 +170,10 @@ def _usual(changes: np.ndarray, maturity: np.ndarray, age: np.ndarray) -> tuple[
     centre = np.median(changes)
     scale = _MEDIAN_TO_SIGMA * np.median(np.abs(changes - centre)) + _TINY
     for _ in range(2):
-        outlying = 1 + ((changes - centre) / scale) ** 2 / TAIL_FREEDOM
+        outlying = 1 + ((changes - centre) / max(scale, _LEAST_SCALE)) ** 2 / TAIL_FREEDOM
         weights = maturity * 0.5 ** (age / _BIAS_HALF_LIFE) / outlying
         centre = weights @ changes / weights.sum()
-    centre *= centre**2 / (centre**2 + _CHANCE * scale**2)
+    centre *= centre**2 / (centre**2 + _CHANCE * scale**2 / weights.sum())
     weights = maturity * 0.5 ** (age / _SPREAD_HALF_LIFE)
     sizes = np.minimum(np.abs(changes - centre), max(_LARGEST_IN_SCALES * scale, _LARGEST_USUAL))
     spread = MEAN_TO_SIGMA * weights @ sizes / weights.sum()
