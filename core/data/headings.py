@@ -42,7 +42,7 @@ def _period(words: str) -> Hint:
     return Hint(f"{kind}({words})(no|nr|num|number|nummer|name|ofyear|iso|epi[a-z]*)?")
 
 
-_WEEKS = "week|wk|woche|kw|semaine|semana|se|settimana|vecka|uke|uge|viikko|tydzien|tyden"
+_WEEKS = "week|wk|woche|kw|semaine|semana|se|settimana|veck[ao]|uke|uge|viikko|tydzien|tyden"
 _MONTHS = "month|mon|monat|mois|mes|mese|maand|manad"
 
 YEAR = _period(
@@ -70,6 +70,7 @@ ISSUED = Hint(
     "|vintage|snapshot|published|publication|(last)?updated?|datenstand)(date|time|week|on|at)?"
     "|sample|report(ed)?(date|time|day|on|at)|date(of)?report(ed)?"
 )
+REPORT_WEEK = Hint("(report|notif)[a-z]*week|week(of)?(report|notif)[a-z]*")
 SAMPLED = Hint("(date)?(retriev|download|sample).*")
 DELAY = Hint("(report(ing)?)?(delay|lag)(in)?(days?|weeks?)?")
 DELAY_UNIT = Hint("d|w|days?|weeks?")
@@ -133,14 +134,14 @@ PERSONAL = Hint(
 )
 COUNTED = Hint(
     "n|y|val|w?ili|observation|num[a-z]*|.*(value|cases|casos|count|total|rate|inciden|percent|pct"
-    "|anzahl|falle|deaths|admissions|visits|tests|hits|views)(?<!ctvalue)(?!r?y|tatus).*"
+    "|anzahl|antal|falle|deaths|admissions|visits|tests|hits|views)(?<!ctvalue)(?!r?y|tatus).*"
 )
 DATE = Hint(".*(date|datum|fecha).*|(dt|data)[a-z]*")
 BIRTH = Hint(".*(birth|nasc|nacim|geburt|naissance).*|dob")
 NOTIFIED = Hint(f".*(report|notif|receiv|regist|entered|digita|melde|confirm).*|{ISSUED.pattern}")
 CASE_DATES = (
     Hint(".*(onset|sympto|sinto|sinpri|erkrank|illness).*"),
-    Hint(".*(specimen|collect|sample|swab|test|diagnos|episode|event|reference).*|date"),
+    Hint(".*(spec|earliest|collect|sample|swab|test|diagnos|episode|event|reference).*|date"),
     Hint(".*(admi|hospital|visit|consult).*"),
     Hint(".*notif.*"),
     NOTIFIED,
@@ -151,9 +152,13 @@ NEW = Hint(
     "(new(cases|deaths|adm|conf|hosp|pos|inf)|daily|weekly|monthly|inciden).*|.*(nuevos|novos).*"
 )
 CUMULATIVE = Hint(".*(cumul|kumul|acumul|todate|ytd|runningtotal).*|cum[a-z]+|.*cum")
+STOCK = Hint(
+    ".*(occup|census|beds|inpatients|inhospital|inicu|current|(?<!re)active|prevalen|average|avg).*"
+)
+"""A count of the people in some state on a day, which must not be summed over days."""
 _LEFTOVER = Hint("|unknown.*|other.*|missing|na|unassigned|unspecified|not(stated|known|specified)")
 
 
 def merit(text: str) -> int:
     """How good an example a label or a heading makes: totals and new cases are the best."""
-    return TOTAL(text) - _LEFTOVER(text) - CUMULATIVE(text)
+    return TOTAL(text) + NEW(text) - _LEFTOVER(text) - CUMULATIVE(text)

@@ -9,7 +9,6 @@ from core.support.errors import InputError
 
 NOTE = "note"
 """The label of a fact that every run shows with its result: routine, but worth knowing."""
-LINE_LIST = ("layout", "a line list: a row for each case")
 
 
 class Unrelated(InputError):

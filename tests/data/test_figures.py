@@ -1,5 +1,7 @@
 """Numbers that are running totals, increments or absent zeros, and files with a row a case."""
 
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -52,10 +54,30 @@ def test_totals_that_restart_dip_or_are_corrected(truth):
 
 def test_an_outbreak_is_never_taken_for_a_total(truth):
     rising = (5 * 1.3 ** np.arange(20)).round()
-    assert truth(csv(date=ENDS[:12], cases=rising[:12])).values[-1] == rising[11]
+    assert truth(csv(date=ENDS[:12], cases=rising[:12]), figures="plain").values[-1] == rising[11]
+    assert truth(csv(date=ENDS[:5], cases=rising[:5])).values[-1] == rising[4]
     assert truth(csv(date=ENDS[:20], new_cases=rising)).values[-1] == rising[-1]
     with pytest.raises(InputError, match="--figures plain"):
         truth(csv(date=ENDS[:20], cases=rising))
+
+
+@pytest.mark.parametrize(("weeks", "corrected"), [(6, False), (12, False), (13, True), (25, True)])
+def test_a_short_run_of_counts_that_hardly_falls_is_asked_about(truth, weeks, corrected):
+    new = epidemic(0)[:weeks]
+    new[4] = -10 if corrected else new[4]
+    with pytest.raises(InputError, match="--figures cumulative"):
+        truth(text := csv(date=ENDS[:weeks], cases=new.cumsum()))
+    assert truth(text, figures="cumulative").values[-1] == new[-1]
+
+
+def test_short_plain_counts_are_seldom_asked_about(truth):
+    asked = 0
+    for start in range(97):
+        try:
+            truth(csv(date=ENDS[:13], cases=epidemic(start)[start : start + 13]))
+        except InputError:
+            asked += 1
+    assert asked < 10
 
 
 def test_the_regions_of_a_file_are_totals_together(write):
@@ -191,3 +213,45 @@ def test_reports_show_whether_sundays_end_their_weeks(write, tmp_path, lag, last
     dataset = load_dataset(DataSettings(truth=tmp_path / "t"))
     assert str(dataset.ends[-1]) == last
     np.testing.assert_allclose(dataset.truth, rates.rate)
+
+
+def test_sundays_are_asked_about_where_they_may_end_their_weeks(write):
+    def last(name="t.csv", saved="2023-01-01", week_dates=None, **labels):
+        sundays = ENDS[:22] + pd.Timedelta(days=1)
+        file = write(csv(date=sundays, **labels, rate=epidemic(0)[:22] / 7), name)
+        os.utime(file, (pd.Timestamp(saved).timestamp(),) * 2)
+        return str(load_dataset(DataSettings(truth=file, week_dates=week_dates)).ends[-1])
+
+    assert last() == last(state="Texas") == last("west-ili.csv") == "2022-06-11"
+    assert last("brazil.csv") == last(state="Georgia") == "2022-06-11"
+    for doubtful in ({"saved": "2022-06-09"}, {"country": "Belgium"}, {"name": "ili_france.csv"}):
+        with pytest.raises(InputError, match="--week-dates end"):
+            last(**doubtful)
+        assert last(**doubtful, week_dates="end") == "2022-06-05"
+
+
+def test_sundays_in_a_file_of_european_countries_are_asked_about(write):
+    rates = {code: epidemic(n) / 7 for n, code in enumerate(["DE", "FR", "IT", "NL"])}
+    with pytest.raises(InputError, match="weeks end on Sunday"):
+        load_regions(DataSettings(truth=write(csv(date=ENDS + pd.Timedelta(days=1), **rates))))
+
+
+def test_daily_counts_are_summed_to_weeks_and_other_figures_averaged(write):
+    queries = write(csv(date=ENDS[1:11], flu=epidemic(3)[1:11]), "q.csv")
+    daily = pd.Series(epidemic(0)[:70], pd.date_range("2022-01-09", periods=70, name="date"))
+
+    def weekly(series, name, **chosen):
+        file = write(csv(series.reset_index(name=name)))
+        return load_dataset(DataSettings(queries=queries, truth=file, **chosen))
+
+    sums = daily.resample("W-SAT").sum().to_numpy()
+    read = weekly(daily.drop(daily.index[8]), "cases")
+    assert read.unit == "count"
+    np.testing.assert_array_equal(read.truth, [sums[0], np.nan, *sums[2:]])
+    for name in ("rate", "beds_occupied"):
+        np.testing.assert_allclose(weekly(daily, name).truth, sums / 7)
+    working = daily[daily.index.day_of_week < 5]
+    with pytest.raises(InputError, match="--absent zero"):
+        weekly(working, "cases")
+    read = weekly(working, "cases", absent="zero")
+    np.testing.assert_array_equal(read.truth[1:-1], working.resample("W-SAT").sum()[1:-1])

@@ -4,7 +4,7 @@ ISO weeks run from Monday and MMWR weeks from Sunday. In both, week 1 holds 4 Ja
 one usually starts a day from week N of the other, but six days when that 4 January is a Sunday.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from core.data.notes import Notes
 from core.data.table import DAY, PERIODS_PER_YEAR, Frequency, Table
 from core.support.errors import InputError
 
+Combiner = Callable[[np.ndarray], np.ndarray]
 _UNITS = {"daily": "D", "weekly": "D", "monthly": "M", "yearly": "Y"}
 NO_DAY = np.datetime64("NaT", "D")
 _ROWS_AT_ONCE = 2**18
@@ -67,12 +68,23 @@ def covering_ends(tables: list[Table], like: Table) -> np.ndarray:
     return period_ends(np.arange(numbers.min(), numbers.max() + 1), like.ends[0], like.frequency)
 
 
+def known_mean(values: np.ndarray) -> np.ndarray:
+    """The mean down each column of the values that are not missing."""
+    with np.errstate(invalid="ignore"):
+        return np.nansum(values, axis=0, dtype=np.float64) / (~np.isnan(values)).sum(axis=0)
+
+
 def on_periods(
-    table: Table, ends: np.ndarray, frequency: Frequency, kind: type = np.float64
+    table: Table,
+    ends: np.ndarray,
+    frequency: Frequency,
+    kind: type = np.float64,
+    combine: Combiner = known_mean,
 ) -> np.ndarray:
     """The table's values on other periods, as (len(ends), series) in Fortran order.
 
-    Shorter periods are averaged. A longer period that the table only partly spans is missing.
+    `combine` makes one row of the shorter periods in a longer one. A longer period that the table
+    only partly spans is missing.
     """
     if PERIODS_PER_YEAR[table.frequency] < PERIODS_PER_YEAR[frequency]:
         raise InputError(f"{table.frequency.capitalize()} values cannot be made {frequency}.")
@@ -87,19 +99,13 @@ def on_periods(
     result[np.setdiff1d(np.arange(len(ends)), whole)] = np.nan
     if table.frequency != frequency:
         for row in whole:
-            result[row] = known_mean(table.values[starts[row] - 1 : stops[row] - 1])
+            result[row] = combine(table.values[starts[row] - 1 : stops[row] - 1])
         return result
     # A strip at a time, so that turning rows into columns stays in the processor's cache.
     for first in range(0, len(table.names), 256):
         strip = slice(first, first + 256)
         result[whole, strip] = table.values[starts[whole] - 1, strip]
     return result
-
-
-def known_mean(values: np.ndarray) -> np.ndarray:
-    """The mean down each column of the values that are not missing."""
-    with np.errstate(invalid="ignore"):
-        return np.nansum(values, axis=0, dtype=np.float64) / (~np.isnan(values)).sum(axis=0)
 
 
 def weekdays(days: np.ndarray) -> np.ndarray:

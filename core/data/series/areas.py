@@ -16,7 +16,7 @@ from core.data.files.sources import contents
 from core.data.notes import Notes, about, listing, quoted, typed
 from core.data.series.folders import undated
 from core.data.series.labels import area_key, combined, key_labels, refuse_several, split_by
-from core.data.series.places import Places, codes_of, is_code, readable_names
+from core.data.series.places import NATIONWIDE, Places, codes_of, is_code, readable_names
 from core.data.series.rates import chosen_column
 from core.data.series.sources import Source
 from core.data.settings import DataSettings
@@ -175,6 +175,9 @@ def total_of(figures: Mapping[str, Table], named: str | None) -> tuple[str | Non
     counts = np.hstack([on_periods(table, ends, table.frequency) for table in tables])
     total = regions.index(named) if named in regions else int(np.nansum(counts, axis=0).argmax())
     counts = counts[counts[:, total] > 0]
+    is_country = named and not (hints.TOTAL(named) or NATIONWIDE(named))
+    if is_country and (np.nanmax(counts, axis=1) > counts[:, total]).sum() > len(counts) / 2:
+        return None, False  # It is smaller than a supposed part, so it only has a country's name.
     gaps = np.abs(np.nansum(counts, axis=1) / counts[:, total] - 2)
     adds_up = (gaps <= (_TOTAL_SLACK if named else 0)).sum() > len(gaps) / 2
     return (regions[total], True) if adds_up else (named, False)

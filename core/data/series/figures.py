@@ -14,7 +14,7 @@ from typing import Self
 import numpy as np
 
 from core.data import headings as hints
-from core.data.dates.periods import weekdays
+from core.data.dates.periods import period_ends, period_numbers, weekdays
 from core.data.limits import check_cells
 from core.data.notes import NOTE, Notes, counted, listing
 from core.data.reports import Reports
@@ -22,6 +22,7 @@ from core.data.series.downloads import named_day
 from core.data.series.folders import File
 from core.data.series.join import with_notes
 from core.data.series.labels import combined, key_labels, with_columns, with_rows
+from core.data.series.places import start_weeks_on_monday
 from core.data.series.rates import chosen_column
 from core.data.series.sources import Source, read_sources
 from core.data.settings import DataSettings
@@ -39,11 +40,18 @@ _ADDED, _REVISED = 0.5, 0.8
 _FEWEST_REPORTED = 8
 _ABSENT_SHARE, _FEWEST_GAPS, _SMALL_COUNT = 0.1, 3, 5
 """Absent periods may be zeros if there are this many, and counts this small lie next to them."""
-_SUSPECT_MOVES, _CERTAIN_MOVES = 15, 30
-"""No outbreak rises this many times with no fall: seldom the first, and never the second."""
+_SUSPECT_COUNT_MOVES, _SUSPECT_MOVES, _CERTAIN_MOVES = 5, 15, 30
+"""How often counts, or rates, must change with hardly a fall to be asked about as running totals.
+
+No outbreak rises the last number of times in a row, so such counts are totals without asking.
+"""
 _FALLING_SHARE = 0.1
-"""A running total may be corrected in this share of its moves, and start again in as many."""
+"""A running total may be corrected in this share of its changes, and start again in as many."""
+_CORRECTED_SHARE = 0.05
+"""Corrections take back at most this share of what a short running total has gained."""
+_SUNDAYS_START = assumed_weeks(calendar.SUNDAY, "start", "--week-dates")
 _EARLY_SHARE = 0.2
+"""Sundays end their weeks if this share of the reports would otherwise precede their week's end."""
 _DELAY = re.compile(r"(\D*?)([>≥]?)(\d{1,3})\+? ?(\D*)")
 
 
@@ -67,7 +75,10 @@ class FigureKind:
     ) -> list[Source]:
         """As `read_sources`, with whole figures in every report. Running totals stay for later."""
         request = replace(request, is_sparse=request.is_sparse or self.absent is not None)
-        return _dated_by_reports(list(read_sources(files, request, notes, monitor, self.frame)))
+        sources = _dated_by_reports(list(read_sources(files, request, notes, monitor, self.frame)))
+        for source in sources if self.may_ask else ():
+            _check_sundays(source)
+        return sources
 
     def frame(self, layout: Layout, request: Request, notes: Notes, monitor: Monitor) -> Frame:
         evidence = "none" if self.figures else line_list_evidence(layout)
@@ -82,9 +93,9 @@ class FigureKind:
             frame = counted_cases(layout, request, self.column, self.by_region, notes)
             if self.by_region and self.may_ask and not frame.labels:
                 raise InputError("no column is plainly its cases' region. Head that one 'region'.")
-            frame = _summed(replace(frame, names=[self.column or "cases"]), [0])
+            frame = _summed(replace(_by_report_week(frame), names=[self.column or "cases"]), [0])
             return frame if self.absent == "missing" else _with_zeros(frame, [0], Notes())
-        frame = read_frame(layout, request, notes, monitor)
+        frame = _by_report_week(read_frame(layout, request, notes, monitor))
         if self.figures != "plain":
             frame = _by_report(frame, self.column, notes)
         columns = self._columns(frame)
@@ -135,28 +146,31 @@ class FigureKind:
         return bool(kept < _ADDED)
 
     def _are_totals(self, tables: list[Table], names: list[str]) -> bool:
-        """They hardly ever fall, though their steps vary as new cases do."""
+        """Running totals hardly ever fall, though their steps vary as new cases do."""
         is_named = any(map(hints.CUMULATIVE, names))
         if not is_named and (any(map(hints.NEW, names)) or tables[0].frequency == "yearly"):
             return False
         series = [each.values[~np.isnan(each.values)] for each in tables]
         steps = np.concatenate([np.diff(each) for each in series])
         before = np.concatenate([each[:-1] for each in series])
-        moves, restarts = np.count_nonzero(steps), int((steps < -before / 2).sum())
-        corrections = int((steps < 0).sum()) - restarts
+        moves, is_restart = np.count_nonzero(steps), steps < -before / 2
+        restarts, corrections = is_restart.sum(), steps[(steps < 0) & ~is_restart]
         if is_named:
-            return bool(corrections + restarts <= moves / 4)
+            return bool(len(corrections) + restarts <= moves / 4)
         longest = max(np.count_nonzero(np.diff(each)) for each in series)
-        # The longer a series, the more falls it may have and still be no outbreak's rise.
         if (
-            corrections > min(longest / 1000, _FALLING_SHARE) * moves
-            or restarts > _FALLING_SHARE * moves
+            longest < (_SUSPECT_COUNT_MOVES if _are_counts(steps) else _SUSPECT_MOVES)
+            or max(len(corrections), restarts) > _FALLING_SHARE * moves
+            or (before < 0).any()
+            or _is_straight(steps)
         ):
             return False
-        if longest < _SUSPECT_MOVES or (before < 0).any() or _is_straight(steps):
+        # The longer a series is, the more falls it may have and still be no outbreak's rise.
+        if len(corrections) <= longest / 1000 * moves:
+            if longest >= _CERTAIN_MOVES and _are_counts(steps):
+                return True
+        elif -corrections.sum() > _CORRECTED_SHARE * steps[steps > 0].sum():
             return False
-        if longest >= _CERTAIN_MOVES and _are_counts(steps):
-            return True
         if self.may_ask:
             raise InputError(
                 f"{tables[0].readings[0].file}: its figures hardly ever fall. If they are running "
@@ -167,19 +181,37 @@ class FigureKind:
 
 def _dated_by_reports(sources: list[Source]) -> list[Source]:
     """Sundays were assumed to start their weeks. They end them if figures came out too soon."""
-    assumption = assumed_weeks(calendar.SUNDAY, "start", "--week-dates")
-    lags = [_report_lags(each) for each in sources if assumption in each.notes.facts]
+    lags = [_report_lags(each) for each in sources if _SUNDAYS_START in each.notes.facts]
     days = np.concatenate([np.empty(0, "m8[D]"), *lags]) / DAY
     if ((days > -6) & (days < 0)).sum() <= _EARLY_SHARE * len(days):
         return sources
     fact = ("weeks", "Each Sunday is the end of its week, going by the dates of the reports")
 
     def shifted(source: Source) -> Source:
-        facts = [fact if each == assumption else each for each in source.notes.facts]
+        facts = [fact if each == _SUNDAYS_START else each for each in source.notes.facts]
         frame = replace(source.frame, ends=source.frame.ends - 6 * DAY)
         return replace(source, frame=frame, notes=Notes(facts, source.notes.warnings))
 
-    return [shifted(each) if assumption in each.notes.facts else each for each in sources]
+    return [shifted(each) if _SUNDAYS_START in each.notes.facts else each for each in sources]
+
+
+def _check_sundays(source: Source) -> None:
+    """Ask whether Sundays start their weeks, if anything in the file suggests that they do not."""
+    if _SUNDAYS_START not in source.notes.facts:
+        return
+    frame = source.frame
+    last = frame.ends[frame.periods[~np.isnan(frame.values).all(axis=1)].max(initial=0)]
+    areas = [text for name, each in frame.labels.items() if hints.AREA(name) for text in each.texts]
+    if frame.report_days is None and 0 < (last - np.datetime64(source.file.saved)) / DAY <= 6:
+        reason = "its last week had not ended when it was saved"
+    elif start_weeks_on_monday(areas or frame.names[:100], source.file.title):
+        reason = "it is from a country whose weeks end on Sunday"
+    else:
+        return
+    raise InputError(
+        f"{source.name}: its dates are Sundays, which usually start their weeks, but {reason}. "
+        "Choose with --week-dates end or --week-dates start."
+    )
 
 
 def _report_lags(source: Source) -> np.ndarray:
@@ -196,17 +228,28 @@ def _report_lags(source: Source) -> np.ndarray:
     return days - frame.ends[newest]
 
 
+def _by_report_week(frame: Frame) -> Frame:
+    """A column such as 'report_week' names a week by any of its days, but is known at its end."""
+    issued = frame.issued
+    if not issued or issued.days is None or frame.frequency != "weekly":
+        return frame
+    if not hints.REPORT_WEEK(issued.heading):
+        return frame
+    weeks = period_numbers(issued.days, frame.ends[0], "weekly")
+    return replace(frame, issued=replace(issued, days=period_ends(weeks, frame.ends[0], "weekly")))
+
+
 def _by_report(frame: Frame, column: str | None, notes: Notes) -> Frame:
     """A reporting triangle that has delays in place of report dates, with a row for each report."""
-    if frame.issued:
-        return frame
+    labels = {name: each for name, each in frame.labels.items() if not hints.DELAY(name)}
+    if frame.issued:  # Beside report dates, delays say nothing new.
+        return replace(frame, labels=labels)
     period = np.timedelta64(round(365.25 / PERIODS_PER_YEAR[frame.frequency]), "D")
     ends = frame.ends[frame.periods]
     if (heading := next(filter(hints.DELAY, frame.labels), None)) is not None:
         delays = frame.labels[heading].each(
             lambda text: int("0" + re.sub(r"\D", "", text)[:4]), int
         )
-        labels = {name: each for name, each in frame.labels.items() if name != heading}
         days = ends + delays * _delay_unit(heading, period)
         return replace(frame, labels=labels, issued=Issued.on(heading, days))
     columns, name, days = _triangle(frame, period)

@@ -2,20 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
+from core.data import headings as hints
 from core.data.dates.periods import (
+    Combiner,
     covering_ends,
+    known_mean,
     middle_days,
     on_periods,
-    period_ends,
     period_numbers,
 )
-from core.data.notes import LINE_LIST, NOTE, Notes, counted
+from core.data.notes import NOTE, Notes, counted
 from core.data.reports import Reports
-from core.data.table import DAY, PERIOD_NAMES, PERIODS_PER_YEAR, Dataset, Frequency, Table
+from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Dataset, Frequency, Table
 from core.support.errors import InputError
 
 TableT = TypeVar("TableT", bound=Table | Dataset)
@@ -27,7 +30,7 @@ def joined(queries: Table | None, truth: Table, kind: type = np.float32) -> Data
     if queries is None:
         queries = Table(_filled(truth), truth.frequency, (), np.empty((len(_filled(truth)), 0)))
     elif PERIODS_PER_YEAR[queries.frequency] < PERIODS_PER_YEAR[truth.frequency]:
-        like, truth = queries, _for_longer_periods(truth, queries, notes)
+        like, truth = queries, _on_longer_periods(truth, queries, notes)
     period = PERIOD_NAMES[like.frequency]
     if queries.frequency != like.frequency:
         notes.add("joined", f"the {queries.frequency} queries were averaged by {period}")
@@ -82,21 +85,31 @@ def with_notes(table: TableT, notes: Notes) -> TableT:
     return replace(table, readings=(*earlier, last))
 
 
-def _for_longer_periods(truth: Table, like: Table, notes: Notes) -> Table:
-    """To be averaged over the periods of `like`: a line list's days are scaled to give sums."""
-    is_summed = truth.frequency == "daily" and any(LINE_LIST in r.facts for r in truth.readings)
+def _on_longer_periods(truth: Table, like: Table, notes: Notes) -> Table:
+    """The truth on the periods of `like`. Counts of events are summed, and the rest is averaged.
+
+    Weeks do not add up to months, so weekly counts are averaged too, and are then no counts.
+    """
+    is_summed = truth.unit == "count" and truth.frequency != "weekly"
+    is_summed &= not hints.STOCK(truth.names[0])
+    ends, period = covering_ends([truth], like), PERIOD_NAMES[like.frequency]
     notes.add(
         NOTE,
         f"The queries are {like.frequency}, so the {truth.frequency} truth was "
-        f"{'summed' if is_summed else 'averaged'} by {PERIOD_NAMES[like.frequency]}.",
+        f"{'summed' if is_summed else 'averaged'} by {period}.",
     )
-    if not is_summed:  # A mean of counts is no count of the longer period.
-        return replace(truth, unit="unknown") if truth.unit == "count" else truth
-    homes = period_numbers(truth.ends, like.ends[0], like.frequency)
-    days = np.diff(period_ends(homes[:, None] - [1, 0], like.ends[0], like.frequency)) / DAY
-    reports = truth.reports
-    reports = reports and replace(reports, values=reports.values * days[reports.rows, 0])
-    return replace(truth, values=truth.values * days, reports=reports)
+    means = moved(truth, ends, like.frequency)
+    if not is_summed:
+        return replace(means, unit="unknown") if truth.unit == "count" else means
+    sums = moved(truth, ends, like.frequency, combine=partial(np.sum, axis=0))
+    if np.isfinite(sums.values).sum() < np.isfinite(means.values).sum() / 2:
+        part = PERIOD_NAMES[truth.frequency]
+        raise InputError(
+            f"The truth's counts cannot be summed by {period}, since most {period}s lack a {part}. "
+            f"If no cases were counted on those {part}s, give --absent zero, and write 0 in any "
+            "empty cell."
+        )
+    return sums
 
 
 def _filled(table: Table) -> np.ndarray:
@@ -105,17 +118,23 @@ def _filled(table: Table) -> np.ndarray:
     return table.ends[filled.argmax() : len(filled) - filled[::-1].argmax()]
 
 
-def moved(table: Table, ends: np.ndarray, frequency: Frequency, kind: type = np.float64) -> Table:
-    """As `on_periods` does for the values alone."""
-    values, reports = on_periods(table, ends, frequency, kind), table.reports
+def moved(
+    table: Table,
+    ends: np.ndarray,
+    frequency: Frequency,
+    kind: type = np.float64,
+    combine: Combiner = known_mean,
+) -> Table:
+    """The table and its reports on other periods, as `on_periods` does for the values alone."""
+    place = partial(on_periods, ends=ends, frequency=frequency, kind=kind, combine=combine)
+    values, reports = place(table), table.reports
     if reports and frequency == table.frequency:
         first = period_numbers(middle_days(table.ends[:1], frequency), ends[0], frequency)
         rows = reports.rows + int(first[0])
         reports = replace(reports, rows=rows, values=reports.values.astype(kind))
         reports = reports.keeping((rows >= 0) & (rows < len(ends)))
     elif reports:
-        earlier = _as_it_stood(table, reports)
-        reports = Reports.of((day, on_periods(t, ends, frequency, kind)) for day, t in earlier)
+        reports = Reports.of((day, place(each)) for day, each in _as_it_stood(table, reports))
     return replace(table, ends=ends, frequency=frequency, values=values, reports=reports)
 
 

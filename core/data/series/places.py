@@ -1,8 +1,10 @@
 """Matching the spellings of a region, such as TX, Texas, US-TX and 48, with no guessing."""
 
+import calendar
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cache, cached_property
 from itertools import takewhile
 
@@ -89,7 +91,9 @@ class Places:
 
     def _is_country_of_the_rest(self, region: str) -> bool:
         rest = Places((each for each in self.regions if each != region), self._aliases)
-        return bool(self._every_code[region] & (rest._countries or self._every_code[region]))
+        if rest._countries:
+            return bool(self._every_code[region] & rest._countries)
+        return is_code(region) or len(region) > 3  # The district of Bo is not Bolivia.
 
     @cached_property
     def _by_alias(self) -> dict[str, set[str]]:
@@ -148,6 +152,25 @@ def readable_names(spellings: Mapping[str, tuple[str, ...]], is_fips: bool) -> d
         if len(fitting) == 1:
             names[region] = _name_of(fitting[0])
     return names
+
+
+def start_weeks_on_monday(labels: Collection[str], title: str) -> bool:
+    """Whether weeks run from Monday in most of these places, or else in the title's country."""
+    from babel import Locale, UnknownLocaleError
+
+    def is_monday(code: str) -> bool:
+        # A country's calendar comes with its main language, which Babel may not have.
+        with suppress(ValueError, UnknownLocaleError):
+            return Locale.parse(f"und_{code[:2]}").first_week_day == calendar.MONDAY
+        return False
+
+    places = Places(labels)
+    named = [*places._codes.values()]
+    if len(labels) == 1 or not places.are_known():
+        # Words such as 'West' and 'ILI' name a province somewhere, so only countries count here.
+        texts = [*labels] * (len(labels) == 1) + re.findall(r"[^\W\d_]{4,}", title)
+        named = [codes for codes in map(codes_of, texts) if not all(map(country_of, codes))]
+    return sum(bool(codes) and all(map(is_monday, codes)) for codes in named) > len(named) / 2
 
 
 def is_code(text: str) -> bool:

@@ -5,14 +5,15 @@ Its other columns are about people, so their cells reach no frame, cache or mess
 
 from collections import Counter
 from dataclasses import replace
+from functools import cache
 from typing import Literal
 
 import numpy as np
 
 from core.data import headings as hints
-from core.data.dates.periods import weekdays
+from core.data.dates.periods import NO_DAY, weekdays
 from core.data.files.grid import Labels
-from core.data.notes import LINE_LIST, NOTE, Misfit, Notes, Unrelated, counted, listing, quoted
+from core.data.notes import NOTE, Misfit, Notes, Unrelated, counted, listing, quoted
 from core.data.settings import column_of
 from core.data.table import DAY
 from core.data.tables.calendars import Dates, to_periods
@@ -28,8 +29,8 @@ _FIGURES = ("cases", "count", "value")
 _MOST_MEASUREMENTS = 30
 """A table with more columns of unexplained numbers holds series."""
 _FURTHEST_YEARS = 40
-_DELAYS = range(-14, 367)
-"""The days from a case's date to its report. With any other, its date is mistyped."""
+_EARLIEST_REPORT, _LATEST_REPORT = -14 * DAY, 366 * DAY
+"""A case's date is mistyped unless its report comes this long after it."""
 
 
 def line_list_evidence(layout: Layout) -> Literal["certain", "likely", "none"]:
@@ -50,8 +51,10 @@ def line_list_evidence(layout: Layout) -> Literal["certain", "likely", "none"]:
     figures += [c for c in numbers + layout.columns("word") if headings[c].lower() in _FIGURES]
     if any(hints.COUNTED(headings[column]) for column in figures):
         return "none"
-    if not (found := date_candidates(_date_columns(layout, None)[0])):
+    if not (found := date_candidates(_dated_by(layout, _date_columns(layout)))):
         return "none"
+    if numbers and not names_people and found[0].form == "year":
+        return "none"  # Its weeks or months may stand under a heading in another language.
     counts = np.unique(found[0].numbers()[found[0].years > 0], return_counts=True)[1]
     sizes = np.unique(counts).tolist()
     personal = [column for column in layout.kinds if hints.PERSONAL(headings[column])]
@@ -93,7 +96,7 @@ def counted_cases(
     cells = np.ravel_multi_index(parts, [int(part.max()) + 1 for part in parts])
     _, rows, counts = np.unique(cells, return_index=True, return_counts=True)
     dating = listing(layout.heading(column) for column in dates.columns)
-    notes.add(*LINE_LIST)
+    notes.add("layout", "a line list: a row for each case")
     notes.add(NOTE, f"The line list's {len(days):,} cases were counted by {dating}.")
     return Frame(
         ends=ends,
@@ -137,45 +140,72 @@ def matching_cases(layout: Layout, request: Request, notes: Notes) -> Layout:
         raise Unrelated(f"none of its cases has {listing(conditions)}.") from None
 
 
-def _date_columns(layout: Layout, dated_by: str | None) -> tuple[Layout, int | None]:
-    """The layout with only the columns that date a case, and the column of its report."""
-    headings = layout.headings
+def _date_columns(layout: Layout) -> list[int]:
+    """The columns that may date a case, with the one closest to its illness first."""
+
+    def remoteness(column: int) -> tuple[int, bool]:
+        fits = [hint(layout.headings[column]) for hint in hints.CASE_DATES]
+        return [*fits, True].index(True), hints.NOTIFIED(layout.headings[column])
+
     dates = [
         column
         for column, kind in layout.kinds.items()
-        if kind == "date" or (kind != "blank" and hints.DATE(headings[column]))
+        if kind == "date" or (kind != "blank" and hints.DATE(layout.headings[column]))
     ]
-    dates = [column for column in dates if not hints.BIRTH(headings[column])]
-    dates.sort(key=lambda column: [not hint(headings[column]) for hint in hints.CASE_DATES])
-    if dated_by and hints.folded(dated_by) != "cases":
-        if (chosen := find_name(dated_by, [headings[column] for column in dates])) is None:
-            raise InputError(
-                "its rows are counted, so --truth-column can only choose the date to count them "
-                f"by: {listing(headings[column] for column in dates)}."
-            )
-        dates.insert(0, dates.pop(chosen))
-    report = next((c for c in dates[1:] if hints.NOTIFIED(headings[c])), None)
+    return sorted((c for c in dates if not hints.BIRTH(layout.headings[c])), key=remoteness)
+
+
+def _dated_by(layout: Layout, dates: list[int]) -> Layout:
+    """With only the first of these columns to date its rows or, with none, its years and weeks."""
+    headings = layout.headings
     parts = [c for c in layout.kinds if hints.TIME(headings[c]) and not hints.BIRTH(headings[c])]
-    return layout.with_only(dates[:1] or parts), report
+    return layout.with_only(dates[:1] or parts)
 
 
 def _case_dates(
     layout: Layout, request: Request, dated_by: str | None, notes: Notes
 ) -> tuple[Dates, np.ndarray | None, str]:
-    """Each case's date, the day of its report, and the heading of those."""
-    own, column = _date_columns(layout, dated_by)
-    if (dates := _read(own, request, notes)) is None:
+    """Each case's date and, if a column has them, the day of its report with that heading.
+
+    A case with no usable date takes the next best. That is not so for a date that the user named:
+    a case with no date of death is no death.
+    """
+    columns, headings = _date_columns(layout), layout.headings
+    spares = [c for c in columns[1:] if any(hint(headings[c]) for hint in hints.CASE_DATES)]
+    if dated_by and hints.folded(dated_by) != "cases":
+        if (chosen := find_name(dated_by, [headings[column] for column in columns])) is None:
+            raise InputError(
+                "its rows are counted, so --truth-column can only choose the date to count them "
+                f"by: {listing(headings[column] for column in columns)}."
+            )
+        columns, spares = [columns.pop(chosen), *columns], []
+    if (dates := _read(_dated_by(layout, columns), request, notes)) is None:
         raise Unrelated("no column holds the dates of its cases. Add one.")
-    if column is None or not (reports := _read(layout.with_only([column]), request, Notes())):
-        return dates, None, ""
-    reported, heading = reports.days, layout.heading(column)
-    if dates.frequency is None:
-        is_lost = ~np.isnat(reported) & ~np.isin((reported - dates.days) / DAY, _DELAYS)
-        if lost := int(is_lost.sum()):
-            cases = counted(lost, "case")
-            notes.add(NOTE, f"{cases} with no usable date of their own went by {quoted(heading)}.")
-        dates = replace(dates, days=np.where(is_lost, reported, dates.days))
-    return dates, reported, heading
+
+    @cache
+    def days_in(column: int) -> np.ndarray:
+        found = _read(layout.with_only([column]), request, Notes())
+        return found.days if found else np.full(len(layout.rows), NO_DAY)
+
+    reports = [c for c in columns[1:] if hints.NOTIFIED(headings[c])]
+    report = next((c for c in reports if not np.isnat(days_in(c)).all()), None)
+    reported, heading = (None, "") if report is None else (days_in(report), headings[report])
+    if dates.frequency or not spares:
+        return dates, reported, heading
+
+    def usable(days: np.ndarray) -> np.ndarray:
+        delays = (days if reported is None else reported) - days
+        return np.where((delays < _EARLIEST_REPORT) | (delays > _LATEST_REPORT), NO_DAY, days)
+
+    days = usable(dates.days)
+    for column in spares:
+        if np.isnat(days).any():
+            is_taken = np.isnat(days) & ~np.isnat(spare := usable(days_in(column)))
+            days = np.where(is_taken, spare, days)
+            if is_taken.any():
+                cases, other = counted(int(is_taken.sum()), "case"), quoted(headings[column])
+                notes.add(NOTE, f"{cases} with no usable date of their own went by {other}.")
+    return replace(dates, days=days), reported, heading
 
 
 def _read(layout: Layout, request: Request, notes: Notes) -> Dates | None:

@@ -203,8 +203,10 @@ def _week_years(years: np.ndarray, weeks: np.ndarray, notes: Notes) -> np.ndarra
         rows, numbered = rows[::-1], numbered[::-1]
     opens = np.diff(numbered, prepend=0) != 0
     runs, shifts = numbered[opens], np.zeros(opens.sum(), int)
+    if np.isin(np.diff(runs), (1, 2)).sum() < (len(runs) - 1) / 2:
+        return years  # The rows are in no order, so their neighbours show nothing.
     before, after, year = np.append(0, runs[:-1]), np.append(runs[1:], 0), runs // 100 * 100
-    shifts -= (runs % 100 >= 52) & (after == year + 1) & ~np.isin(runs - before, (1, 2))
+    shifts -= (runs % 100 >= 52) & (after == year + 1) & ~np.isin(runs - before, range(1, 14))
     is_followed = np.isin(after - year, (101, 102)) | (after == 0)
     shifts += (runs % 100 == 1) & np.isin(before - year, (52, 53)) & is_followed
     if not shifts.any():

@@ -126,7 +126,9 @@ def data_rows(layout: Layout, dates: Dates, option: str, notes: Notes) -> np.nda
             keep[row:] = False
             break
         is_year = re.fullmatch(r"\D{2,10} \d{4}", written) and dates.frequency == "weekly"
-        is_summary = is_year or any(hints.SUMMARY(text) for text in texts if text)
+        # A data cube, such as THL's, names the total of a dimension after the dimension itself.
+        is_whole = bool(written) and written == layout.headings[dates.columns[0]]
+        is_summary = is_year or is_whole or any(hints.SUMMARY(text) for text in texts if text)
         # Below a note or a title at the table's foot, other tables may follow.
         is_below = bool(row > last >= 0)
         has_ended = has_ended or (is_below and "number" not in values)

@@ -139,10 +139,10 @@ def _are_dates(row: list[str]) -> bool:
 
 
 def _row_names(headings: list[str], labels: list[list[str]]) -> list[str]:
-    """The one column that tells the rows apart, or else all that vary."""
+    """The one column that tells the rows apart, in words if possible, or else all that vary."""
     columns = list(zip(*labels, strict=True))
     named = [c for c, text in zip(columns, headings, strict=True) if not hints.INDEX(text)]
-    for column in named + columns[::-1]:
+    for column in sorted(named, key=lambda texts: not any(map(has_letters, texts))) + columns[::-1]:
         if len(set(column)) == len(column):
             return list(column)
     varying = [column for column in columns if len(set(column)) > 1] or columns[:1]
