@@ -116,6 +116,14 @@ def test_reports_that_may_add_or_replace_are_asked_about(truth):
     np.testing.assert_array_equal(summed, first.cases + second.cases)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sparse_triangle_of_rare_counts_is_asked_about(truth, seed):
+    added = pd.DataFrame(triangle(seed, scale=1.5), ENDS).stack()
+    long = added[added > 0].rename_axis(["date", "delay"]).reset_index(name="count")
+    with pytest.raises(InputError, match="--figures increments"):
+        truth(csv(long), absent="zero")
+
+
 def test_columns_of_ages_are_no_triangle(truth):
     ages = {f"age_{n}": epidemic(n) for n in range(4)}
     read = truth(csv(date=ENDS, **ages), truth_column="age_1")
@@ -232,8 +240,12 @@ def test_sundays_are_asked_about_where_they_may_end_their_weeks(write):
 
 def test_sundays_in_a_file_of_european_countries_are_asked_about(write):
     rates = {code: epidemic(n) / 7 for n, code in enumerate(["DE", "FR", "IT", "NL"])}
+    settings = DataSettings(
+        truth=write(csv(date=ENDS + pd.Timedelta(days=1), **rates, US=epidemic(4)))
+    )
     with pytest.raises(InputError, match="weeks end on Sunday"):
-        load_regions(DataSettings(truth=write(csv(date=ENDS + pd.Timedelta(days=1), **rates))))
+        load_regions(settings)
+    assert load_dataset(settings.changed(truth_column="US")).ends[0] == ENDS[1]
 
 
 def test_daily_counts_are_summed_to_weeks_and_other_figures_averaged(write):

@@ -37,6 +37,8 @@ from core.support.progress import Monitor
 
 _ADDED, _REVISED = 0.5, 0.8
 """A period's last report over its largest, on average: lower for increments, higher if revised."""
+_OFTEN_HALVED = 0.15
+"""Increments of rare counts are mostly 1 and cannot dwindle, but revisions seldom halve a count."""
 _FEWEST_REPORTED = 8
 _ABSENT_SHARE, _FEWEST_GAPS, _SMALL_COUNT = 0.1, 3, 5
 """Absent periods may be zeros if there are this many, and counts this small lie next to them."""
@@ -77,7 +79,7 @@ class FigureKind:
         request = replace(request, is_sparse=request.is_sparse or self.absent is not None)
         sources = _dated_by_reports(list(read_sources(files, request, notes, monitor, self.frame)))
         for source in sources if self.may_ask else ():
-            _check_sundays(source)
+            _check_sundays(source, self.column)
         return sources
 
     def frame(self, layout: Layout, request: Request, notes: Notes, monitor: Monitor) -> Frame:
@@ -137,13 +139,15 @@ class FigureKind:
         telling = (days[starts] < days[stops - 1])[:, None] & (largest > 0) & (last == last)
         if telling.sum() < _FEWEST_REPORTED:
             return False
-        kept = np.mean(last[telling] / largest[telling])
-        if _ADDED <= kept < _REVISED and self.may_ask:
+        shares = last[telling] / largest[telling]
+        if shares.mean() < _ADDED:
+            return True
+        if self.may_ask and (shares.mean() < _REVISED or np.mean(shares <= 0.5) >= _OFTEN_HALVED):
             raise InputError(
                 "later reports often give a period a lower count. If each adds new cases to the "
                 "earlier ones, use --figures increments; if it replaces them, --figures plain."
             )
-        return bool(kept < _ADDED)
+        return False
 
     def _are_totals(self, tables: list[Table], names: list[str]) -> bool:
         """Running totals hardly ever fall, though their steps vary as new cases do."""
@@ -162,7 +166,7 @@ class FigureKind:
             longest < (_SUSPECT_COUNT_MOVES if _are_counts(steps) else _SUSPECT_MOVES)
             or max(len(corrections), restarts) > _FALLING_SHARE * moves
             or (before < 0).any()
-            or _is_straight(steps)
+            or all(map(_is_straight, series))
         ):
             return False
         # The longer a series is, the more falls it may have and still be no outbreak's rise.
@@ -195,7 +199,7 @@ def _dated_by_reports(sources: list[Source]) -> list[Source]:
     return [shifted(each) if _SUNDAYS_START in each.notes.facts else each for each in sources]
 
 
-def _check_sundays(source: Source) -> None:
+def _check_sundays(source: Source, column: str | None) -> None:
     """Ask whether Sundays start their weeks, if anything in the file suggests that they do not."""
     if _SUNDAYS_START not in source.notes.facts:
         return
@@ -204,7 +208,7 @@ def _check_sundays(source: Source) -> None:
     areas = [text for name, each in frame.labels.items() if hints.AREA(name) for text in each.texts]
     if frame.report_days is None and 0 < (last - np.datetime64(source.file.saved)) / DAY <= 6:
         reason = "its last week had not ended when it was saved"
-    elif start_weeks_on_monday(areas or frame.names[:100], source.file.title):
+    elif start_weeks_on_monday(areas or frame.names[:100], column, source.file.title):
         reason = "it is from a country whose weeks end on Sunday"
     else:
         return
@@ -377,9 +381,10 @@ def _are_counts(values: np.ndarray) -> bool:
     return not (values % 1 > 0).any()
 
 
-def _is_straight(steps: np.ndarray) -> bool:
-    """Equal steps are a trend: new cases are never the same in every period."""
-    return bool(np.mean(np.isclose(steps, np.median(steps[steps > 0]))) > 0.8)
+def _is_straight(series: np.ndarray) -> bool:
+    """Equal steps are a trend, since new cases are never the same in every period."""
+    steps = np.diff(series)
+    return not (steps > 0).any() or np.isclose(steps, np.median(steps[steps > 0])).mean() > 0.8
 
 
 def _differenced(table: Table) -> Table:

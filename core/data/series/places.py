@@ -154,8 +154,11 @@ def readable_names(spellings: Mapping[str, tuple[str, ...]], is_fips: bool) -> d
     return names
 
 
-def start_weeks_on_monday(labels: Collection[str], title: str) -> bool:
-    """Whether weeks run from Monday in most of these places, or else in the title's country."""
+def start_weeks_on_monday(labels: Collection[str], chosen: str | None, title: str) -> bool:
+    """Whether weeks start on Monday in the `chosen` one of these places, or else in most of them.
+
+    If the labels name no places, the country in the title decides.
+    """
     from babel import Locale, UnknownLocaleError
 
     def is_monday(code: str) -> bool:
@@ -165,7 +168,8 @@ def start_weeks_on_monday(labels: Collection[str], title: str) -> bool:
         return False
 
     places = Places(labels)
-    named = [*places._codes.values()]
+    own = places.find(chosen or "")
+    named = [places._codes[own]] if own else [*places._codes.values()]
     if len(labels) == 1 or not places.are_known():
         # Words such as 'West' and 'ILI' name a province somewhere, so only countries count here.
         texts = [*labels] * (len(labels) == 1) + re.findall(r"[^\W\d_]{4,}", title)
