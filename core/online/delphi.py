@@ -1,15 +1,22 @@
 """Weekly US figures from Delphi Epidata: ILINet, NHSN admissions and NSSP emergency visits."""
 
-import csv
 import datetime as dt
-import io
 import os
 import re
 from collections import defaultdict
 from typing import NamedTuple
 
 from core.data.notes import counted, listing
-from core.online.saving import Fetched, Reports, changes, destination_of, report_day, staleness
+from core.online.saving import (
+    Fetched,
+    Reports,
+    changes,
+    csv_rows,
+    destination_of,
+    expecting,
+    report_day,
+    staleness,
+)
 from core.online.settings import DelphiSettings, IlinetSettings, NhsnSettings, NsspSettings
 from core.support.download import Service
 from core.support.errors import FlutuiError, InputError
@@ -100,7 +107,7 @@ def _download(
     with Service(settings.base_url, monitor, secrets, when_limited=advice) as service:
         body = service.get("archive/" if settings.history else "snapshot/", parameters)
     until = settings.as_of if settings.history else None
-    if not (regions := _reports_by_region(body or b"", level, until, service.host)):
+    if not (body and (regions := _reports_by_region(body, level, until, service.host))):
         raise FlutuiError(
             f"{service.host} sent an empty reply for {series.signal} by {level} as of "
             f"{settings.as_of or 'today'}. Nothing was written. Try another series or region, "
@@ -153,20 +160,15 @@ def _reports_by_region(
 ) -> dict[str, Reports]:
     """The figures for all ages that had been reported by `until`."""
     regions: dict[str, Reports] = defaultdict(lambda: defaultdict(dict))
-    try:
-        reader = csv.DictReader(io.StringIO(body.decode("utf-8-sig")), restval="")
-        columns = set(reader.fieldnames or ())
-        week_column = "time_value" if "time_value" in columns else "reference_time"
-        if body and not {"geo_value", "report_time", week_column, "value"} <= columns:
-            raise ValueError("columns are missing")
-        for row in sorted(filter(_is_whole, reader), key=lambda row: row["report_time"]):
-            week, day = (dt.date.fromisoformat(row[c][:10]) for c in (week_column, "report_time"))
+    with expecting("Delphi's CSV. Nothing was written.", host):
+        rows = csv_rows(body, {"geo_value", "report_time", "value"})
+        for row in sorted(filter(_is_whole, rows), key=lambda row: row["report_time"]):
+            dates = row.get("time_value") or row["reference_time"], row["report_time"]
+            week, day = (dt.date.fromisoformat(text[:10]) for text in dates)
             if until is None or day <= until:
                 code = row["geo_value"].lower()
                 region = _PREFIXES.get(level, "") + code if code.isdigit() else code
                 regions[region][week][day] = float(row["value"])
-    except (ValueError, csv.Error) as error:
-        raise FlutuiError(f"{host} did not send Delphi's CSV. Nothing was written.") from error
     return regions
 
 

@@ -1,8 +1,6 @@
 """Weekly European consultation rates from ERVISS, the summary that ECDC and WHO publish."""
 
-import csv
 import datetime as dt
-import io
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
@@ -10,7 +8,16 @@ from typing import Any
 
 from core.data.notes import counted, listing
 from core.data.series.places import Places
-from core.online.saving import Fetched, Reports, changes, destination_of, report_day, staleness
+from core.online.saving import (
+    Fetched,
+    Reports,
+    changes,
+    csv_rows,
+    destination_of,
+    expecting,
+    report_day,
+    staleness,
+)
 from core.online.settings import ErvissSettings
 from core.support import cache
 from core.support.download import Service
@@ -96,32 +103,20 @@ def _snapshot(service: Service, settings: ErvissSettings, day: dt.date) -> Relea
         return known.facts
     if not (body := service.get(f"data/snapshots/{day}_{_FILE}")):
         return None
-    cache.store(
-        "erviss", key, cache.Entry(facts=(release := _parsed(body, settings, service.host)))
-    )
+    release = _parsed(body, settings, service.host)
+    cache.store("erviss", key, cache.Entry(facts=release))
     return release
 
 
 def _parsed(body: bytes, settings: ErvissSettings, host: str) -> Release:
     wanted = f"{settings.indicator}consultationrate", settings.age
-    try:
-        rows = csv.DictReader(io.StringIO(body.decode("utf-8-sig")), restval="")
-        if not {"countryname", "yearweek", "indicator", "age", "value"} <= {
-            *(rows.fieldnames or ())
-        }:
-            raise ValueError("columns are missing")
-        return [
-            [row["countryname"], str(_sunday(row["yearweek"])), float(row["value"])]
-            for row in rows
-            if (row["indicator"].lower(), row["age"]) == wanted and row["value"] not in ("", "NA")
-        ]
-    except (ValueError, csv.Error) as error:
-        raise FlutuiError(f"{host} did not send ERVISS's CSV. Nothing was written.") from error
-
-
-def _sunday(week: str) -> dt.date:
-    """Of an ISO week such as 2023-W47."""
-    return dt.date.fromisoformat(f"{week}-7")
+    release = []
+    with expecting("ERVISS's CSV. Nothing was written.", host):
+        for row in csv_rows(body, {"countryname", "yearweek", "indicator", "age", "value"}):
+            if (row["indicator"].lower(), row["age"]) == wanted and row["value"] not in ("", "NA"):
+                sunday = dt.date.fromisoformat(f"{row['yearweek']}-7")
+                release.append([row["countryname"], str(sunday), float(row["value"])])
+    return release
 
 
 def _chosen(region: str, countries: list[str]) -> list[str]:

@@ -1,12 +1,15 @@
 """What every download shares: where it may be written, its reports, and what is said of it."""
 
+import csv
 import datetime as dt
+import io
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from core.support.destination import Destination
-from core.support.errors import InputError
+from core.support.errors import FlutuiError, InputError
 from core.support.owner import Owner
 
 Reports = dict[dt.date, dict[dt.date, float]]
@@ -56,3 +59,20 @@ def staleness(newest: dt.date, wanted: dt.date, allowed_days: int) -> tuple[str,
     if (age := (wanted - newest).days) <= allowed_days:
         return ()
     return (f"The reply is stale: its newest date is {newest}, {age} days before {wanted}.",)
+
+
+@contextmanager
+def expecting(what: str, host: str) -> Iterator[None]:
+    """Turn any failure to parse a reply into one message."""
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError, csv.Error) as error:
+        raise FlutuiError(f"{host} did not send {what}") from error
+
+
+def csv_rows(body: bytes, needed: set[str]) -> Iterator[dict[str, str]]:
+    """The rows of a reply. Raises `ValueError` unless it has the `needed` columns."""
+    rows = csv.DictReader(io.StringIO(body.decode("utf-8-sig")), restval="")
+    if not needed.issubset(rows.fieldnames or ()):
+        raise ValueError("columns are missing")
+    return rows

@@ -4,12 +4,14 @@ import datetime as dt
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 from urllib.parse import quote, urljoin
 
 import orjson
 
+from core.online.saving import expecting
 from core.online.settings import WIKIMEDIA_URL, WikipediaSettings
 from core.support.download import Service, wait
 from core.support.errors import FlutuiError
@@ -45,23 +47,18 @@ class Wikimedia:
         article = f"{self._settings.project}/all-access/user/{quote(title, safe='')}"
         path = f"metrics/pageviews/per-article/{article}/daily/{start:%Y%m%d}/{end:%Y%m%d}"
         body = self._get(self._views, path)
-        with _expecting("page views", self.host):
+        with expecting("page views.", self.host):
             items = [] if body is None else orjson.loads(body)["items"]
             days = {dt.date.fromisoformat(i["timestamp"][:8]): int(i["views"]) for i in items}
         return {day: count for day, count in days.items() if start <= day <= end}
-
-    def query(self, **parameters: str) -> dict[str, Any]:
-        """The wiki's answer to an `action=query` of its API."""
-        with _expecting("the wiki's answer", self._wiki.host):
-            return dict(self._reply(parameters)["query"])
 
     def articles(self, titles: Sequence[str]) -> dict[str, str]:
         """The title of the article that each title leads to."""
         steps: dict[str, str] = {}
         for first in range(0, len(titles), _TITLES_PER_QUERY):
             some = titles[first : first + _TITLES_PER_QUERY]
-            answer = self.query(titles="|".join(some), redirects="1")
-            with _expecting("the wiki's answer", self._wiki.host):
+            with self._query(titles="|".join(some), redirects="1") as reply:
+                answer = reply["query"]
                 moves = [*answer.get("normalized", []), *answer.get("redirects", [])]
                 pairs = ((as_title(move["from"]), as_title(move["to"])) for move in moves)
                 steps |= {source: target for source, target in pairs if source != target}
@@ -72,9 +69,9 @@ class Wikimedia:
 
     def redirects(self, article: str) -> list[str]:
         """The titles that lead to an article, among which are any that it had before."""
-        answer = self.query(titles=article, prop="redirects", rdnamespace="0", rdlimit="max")
-        with _expecting("the wiki's answer", self._wiki.host):
-            return [as_title(each["title"]) for each in answer["pages"][0].get("redirects", [])]
+        with self._query(titles=article, prop="redirects", rdnamespace="0", rdlimit="max") as reply:
+            page = reply["query"]["pages"][0]
+            return [as_title(each["title"]) for each in page.get("redirects", [])]
 
     def links(self, article: str) -> list[str]:
         """The articles that exist and that this one links to, under their own titles."""
@@ -82,8 +79,7 @@ class Wikimedia:
         asked |= {"gplnamespace": "0", "gpllimit": "max"}
         titles: list[str] = []
         for _ in range(_MOST_LINK_REQUESTS):
-            with _expecting("the wiki's answer", self._wiki.host):
-                reply = self._reply(asked)
+            with self._query(**asked) as reply:
                 pages = reply.get("query", {}).get("pages", [])
                 found = (page for page in pages if "missing" not in page and not page.get("ns"))
                 titles += [as_title(page["title"]) for page in found]
@@ -92,12 +88,15 @@ class Wikimedia:
                 asked |= reply["continue"]
         return titles
 
-    def _reply(self, parameters: Mapping[str, str]) -> Any:
+    @contextmanager
+    def _query(self, **parameters: str) -> Iterator[Any]:
+        """The wiki's reply to an `action=query`. One of another shape is reported as its fault."""
         fixed = {"action": "query", "format": "json", "formatversion": "2"}
-        reply = orjson.loads(self._get(self._wiki, "api.php", {**fixed, **parameters}) or b"")
-        if "error" in reply:
-            raise FlutuiError(f"{self._wiki.host} refused: {reply['error']['info'][:200]}")
-        return reply
+        with expecting("the wiki's answer.", self._wiki.host):
+            reply = orjson.loads(self._get(self._wiki, "api.php", fixed | parameters) or b"")
+            if "error" in reply:
+                raise FlutuiError(f"{self._wiki.host} refused: {reply['error']['info'][:200]}")
+            yield reply
 
     def _get(
         self, service: Service, path: str, parameters: Mapping[str, str] | None = None
@@ -119,22 +118,10 @@ def open_wikimedia(settings: WikipediaSettings, monitor: Monitor) -> Iterator[Wi
     settings = settings.changed(contact=settings.contact or os.getenv("FLUTUI_CONTACT") or None)
     base, contact = settings.base_url, settings.contact
     site = f"https://{settings.project}.org" if base == WIKIMEDIA_URL else base
-    with ExitStack() as stack:
-
-        def opened(url: str) -> Service:
-            advice = "" if contact else _ADVICE
-            return stack.enter_context(Service(url, monitor, contact=contact, when_limited=advice))
-
-        yield Wikimedia(opened(base), opened(urljoin(site, "/w")), settings, monitor)
+    opened = partial(Service, contact=contact, when_limited="" if contact else _ADVICE)
+    with opened(base, monitor) as views, opened(urljoin(site, "/w"), monitor) as wiki:
+        yield Wikimedia(views, wiki, settings, monitor)
 
 
 def as_title(text: str) -> str:
     return "_".join(text.split())
-
-
-@contextmanager
-def _expecting(what: str, host: str) -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise FlutuiError(f"{host} did not send {what}.") from error

@@ -51,13 +51,6 @@ _SPLIT_BITS = 5
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-@dataclass(frozen=True)
-class Batch:
-    rows: PostBlock
-    """The text, the time and any region."""
-    settings: CountSettings
-
-
 @dataclass(frozen=True, eq=False)
 class Chunk:
     words: pa.Array
@@ -95,15 +88,17 @@ class Tokenised:
     """The posts with bytes that are no text in the file's encoding."""
 
 
-def tokenise(batch: Batch) -> Tokenised:
-    settings, whole = batch.settings, batch.rows.table
+def tokenise(batch: tuple[PostBlock, CountSettings]) -> Tokenised:
+    """The block's columns are the text, the time and any region. The settings are its file's."""
+    block, settings = batch
+    whole = block.table
     table = whole.filter(pc.not_equal(pc.utf8_trim_whitespace(whole[0]), ""))
     times = local_times(table[1].combine_chunks(), settings)
     dated = ~np.isnat(times)
     wanted = dated if settings.keep_repeats else dated & ~are_retweets(table[0])
     skipped = Counter(
         {
-            BROKEN: batch.rows.broken,
+            BROKEN: block.broken,
             NO_TEXT: len(whole) - len(table),
             NO_TIME: int((~dated).sum()),
             RETWEETS: int((dated & ~wanted).sum()),
@@ -132,14 +127,10 @@ def tokenise(batch: Batch) -> Tokenised:
     first = ~pd.Index(identities).duplicated() | (identities == 0)
     skipped[REPEATS] = int((~first).sum())
     garbled = pc.match_substring_regex(texts, "\ufffd").true_count
-    chunk = _without(chunk, stop_words(settings.language)).keeping(first)
+    is_stop_word = pc.is_in(chunk.words, pa.array(stop_words(settings.language), pa.string()))
+    counted = ~np.asarray(is_stop_word, bool)[tokens]
+    chunk = replace(chunk, tokens=tokens[counted], owners=owners[counted]).keeping(first)
     return Tokenised(chunk, identities[first], skipped, unreadable_time, garbled)
-
-
-def _without(chunk: Chunk, words: frozenset[str]) -> Chunk:
-    is_ignored = pc.is_in(chunk.words, pa.array(words, pa.string()))
-    counted = ~np.asarray(is_ignored, bool)[chunk.tokens]
-    return replace(chunk, tokens=chunk.tokens[counted], owners=chunk.owners[counted])
 
 
 def _identities(chunk: Chunk, times: np.ndarray) -> np.ndarray:
@@ -208,7 +199,7 @@ class Corpus:
             self._repeated[repeats] = True
             self.skipped += {REPEATS: len(repeats)}
 
-    def _batches(self) -> Iterator[Batch]:
+    def _batches(self) -> Iterator[tuple[PostBlock, CountSettings]]:
         files = post_files(self.settings.posts)
         for index, path in enumerate(files):
             settings = self.settings.changed(date_order=self._date_order(path))
@@ -218,7 +209,7 @@ class Corpus:
                     settings = settings.changed(keep_repeats=True)
                 for block in joined(records.blocks, BATCH_ROWS, _BATCH_BYTES):
                     self._fraction = (index + records.fraction()) / len(files)
-                    yield Batch(block, settings)
+                    yield block, settings
 
     def _date_order(self, path: Path) -> str | None:
         if self.settings.date_order:

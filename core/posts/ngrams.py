@@ -6,7 +6,6 @@ for each length, and each adds up on disk just the n-grams that the pass before 
 
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -90,18 +89,13 @@ def unpack(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return keys >> _HALF, keys & (2**_HALF - 1)
 
 
-@dataclass(frozen=True)
-class Frequent:
-    counts: dict[Term, int]
-    """How many posts hold each n-gram."""
-    min_count: int
-    """Above the one asked for if that left too many."""
-
-
 def frequent_terms(
     corpus: Corpus, min_count: int, most: int, within: Lexicon | None = None
-) -> Frequent:
-    """With `within`, only the posts that hold one of its terms are looked at."""
+) -> tuple[dict[Term, int], int]:
+    """How many posts hold each frequent n-gram, and `min_count` as raised to leave only `most`.
+
+    With `within`, only the posts that hold one of its terms are looked at.
+    """
     found: dict[Term, int] = {}
     shorter: list[Term] = []
     for length in range(1, corpus.settings.max_words + 1):
@@ -117,7 +111,7 @@ def frequent_terms(
                 found |= zip(_terms(kept.index.to_numpy(), shorter), kept.tolist(), strict=True)
         if not (shorter := [term for term in found if len(term) == length]):
             break
-    return Frequent(found, min_count)
+    return found, min_count
 
 
 def holding(lexicon: Lexicon, chunk: Chunk) -> np.ndarray:

@@ -302,9 +302,8 @@ def _text_blocks(
         if text.read(1):
             raise InputError("it is a JSON array too large to hold. Convert it to JSON lines.")
         return _json(iter(orjson.loads(document)), choose)
-    if sum(bool(_json_record(line)) for line in sample) * 2 > len(sample) or _json_record(
-        sample[0]
-    ):
+    are_records = [bool(_json_record(line)) for line in sample]
+    if are_records[0] or sum(are_records) * 2 > len(sample):
         return _json(map(_json_record, filter(str.strip, lines)), choose)
     try:
         return _delimited(sample, text, choose)

@@ -8,12 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from core.data.dates.periods import calendar_days, period_ends, period_numbers
-from core.data.dates.stamps import (
-    DAY_FORMS,
-    split_time,
-    stamp,
-    stamps,
-)
+from core.data.dates.stamps import DAY_FORMS, split_time, stamp, stamps
 from core.data.table import Frequency
 from core.posts.settings import CountSettings
 from core.support.errors import InputError

@@ -113,17 +113,17 @@ def _frequent(corpus: Corpus, period_count: int, warnings: list[str]) -> dict[Te
     settings, posts = corpus.settings, corpus.post_count
     suitable = max(LEAST_COUNT, min(period_count, posts // 100), posts // POSTS_PER_COUNT)
     least = settings.min_count or suitable
-    frequent = frequent_terms(corpus, least, settings.max_terms or MOST_TERMS)
-    was_raised = frequent.min_count > least
-    if not frequent.counts:
+    counts, min_count = frequent_terms(corpus, least, settings.max_terms or MOST_TERMS)
+    was_raised = min_count > least
+    if not counts:
         way_out = "higher --max-terms" if was_raised else "lower --min-count"
-        raise InputError(f"No n-gram is in {frequent.min_count:,} posts or more. Give a {way_out}.")
+        raise InputError(f"No n-gram is in {min_count:,} posts or more. Give a {way_out}.")
     if was_raised and not settings.max_terms:
         warnings.append(
             f"To keep to {MOST_TERMS:,} terms, the minimum count was raised from {least:,} to "
-            f"{frequent.min_count:,}. --max-terms allows more."
+            f"{min_count:,}. --max-terms allows more."
         )
-    return frequent.counts
+    return counts
 
 
 def _markers(corpus: Corpus, seeds: list[Term]) -> dict[Term, int]:
@@ -133,7 +133,7 @@ def _markers(corpus: Corpus, seeds: list[Term]) -> dict[Term, int]:
     within, settings = Lexicon(seeds), corpus.settings
     seeded = sum(int(each.sum()) for each in corpus.map(partial(holding, within), "Finding seeds"))
     least = settings.min_count or max(LEAST_COUNT, seeded // SEEDED_POSTS_PER_COUNT)
-    near = frequent_terms(corpus, least, MOST_TERMS, within).counts
+    near, _ = frequent_terms(corpus, least, MOST_TERMS, within)
     totals, others = _totals(corpus, list(near)), corpus.post_count - seeded
     together, anywhere = (np.array(list(each.values()), int) for each in (near, totals))
     is_lifted = together * others >= LEAST_LIFT * seeded * (anywhere - together)
@@ -160,11 +160,7 @@ def _spellings(corpus: Corpus, terms: Iterable[Term]) -> dict[int, str]:
     for chunk in corpus.chunks("Naming terms") if len(stems) else ():
         counts = np.bincount(chunk.tokens, minlength=len(chunk.words))
         used = np.flatnonzero(np.isin(chunk.stems, stems) & (counts > 0))
-        found = (
-            chunk.stems[used].tolist(),
-            chunk.words.take(used).to_pylist(),
-            counts[used].tolist(),
-        )
-        for stem, word, count in zip(*found, strict=True):
+        keys, words = chunk.stems[used].tolist(), chunk.words.take(used).to_pylist()
+        for stem, word, count in zip(keys, words, counts[used].tolist(), strict=True):
             uses[stem][word] += count
     return {stem: min(each, key=lambda word: (-each[word], word)) for stem, each in uses.items()}

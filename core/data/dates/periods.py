@@ -61,6 +61,11 @@ def middle_days(ends: np.ndarray, frequency: Frequency) -> np.ndarray:
     return ends - DAY * int(365.25 / PERIODS_PER_YEAR[frequency] / 2)
 
 
+def coarsest(*tables: Table) -> Table:
+    """The first of the tables that have the longest periods."""
+    return min(tables, key=lambda table: PERIODS_PER_YEAR[table.frequency])
+
+
 def covering_ends(tables: list[Table], like: Table) -> np.ndarray:
     """The periods of `like`, continued either way so as to span `tables`."""
     days = np.concatenate([middle_days(table.ends[[0, -1]], table.frequency) for table in tables])

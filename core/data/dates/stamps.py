@@ -3,9 +3,9 @@
 import datetime as dt
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 from core.data.dates.months import has_letters, in_english, month_number
 from core.data.headings import WEEK
@@ -13,7 +13,6 @@ from core.data.limits import FIRST_YEAR, LAST_YEAR
 
 Form = Literal["day", "either", "week", "month", "numbered", "year"]
 DAY_FORMS = ("day", "either")
-Parsed = TypeVar("Parsed")
 LONGEST_DATE = 100
 DAY_SECONDS = 86_400
 _SPREADSHEET_1970 = 25_569
@@ -96,7 +95,7 @@ def stamps(texts: Sequence[str]) -> list[Stamp | None]:
     days = [split_clock(text[:LONGEST_DATE])[0] for text in texts]
     if sum(map(_has_name_and_number, days)) * 2 < sum(map(bool, days)):
         return found
-    return _either(found, stamp, days)
+    return [stamp(text) or each for text, each in zip(in_english(days), found, strict=True)]
 
 
 def bare_stamp(text: str) -> Stamp | None:
@@ -136,7 +135,7 @@ def ordinals(texts: Sequence[str]) -> list[int]:
     names = [text for text in distinct if has_letters(text) and not whole_number(text[-1])]
     unknown = sum(ordinal(text) is None for text in names)
     if unknown and len(distinct) / 2 < len(names) <= _MOST_MONTH_TEXTS:
-        found = _either(found, ordinal, texts)
+        found = [ordinal(text) or each for text, each in zip(in_english(texts), found, strict=True)]
     return [min(number or 0, 99) for number in found]
 
 
@@ -159,13 +158,6 @@ def season(text: str) -> tuple[int, str] | None:
 def _has_name_and_number(text: str) -> bool:
     is_mixed = has_letters(text) and re.search(r"\d\d", text) is not None
     return is_mixed and not (ordinal(text) or year_number(text))
-
-
-def _either(
-    found: list[Parsed | None], parse: Callable[[str], Parsed | None], texts: Sequence[str]
-) -> list[Parsed | None]:
-    """The reading in the texts' own language, or else what was found in English."""
-    return [parse(text) or each for text, each in zip(in_english(texts), found, strict=True)]
 
 
 @lru_cache(2**14)

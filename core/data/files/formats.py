@@ -33,7 +33,7 @@ _JSON_HEADINGS = ("headers", "columns", "fields")
 _WEB_PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 
 
-def workbook_sheets(data: bytes) -> dict[str, Callable[[], Grid]]:
+def workbook_sheets(data: bytes) -> Sheets:
     from python_calamine import CalamineWorkbook
 
     with undamaged("workbook"):

@@ -1,7 +1,7 @@
 """The cells of a table as text, whatever its format, held in Arrow arrays a block of rows each."""
 
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Self
@@ -127,3 +127,18 @@ class Grid:
         cut = (pc.replace_substring_regex(part, without, "") if without else part for part in parts)
         encoded = pa.concat_arrays([part.dictionary_encode() for part in cut])
         return Labels(list(map(tidy, encoded.dictionary.to_pylist())), np.asarray(encoded.indices))
+
+
+def combined(columns: Sequence[Labels], codes: np.ndarray | None = None) -> np.ndarray:
+    """A number for each row that differs where any of its labels do, or its own `codes`."""
+    codes = np.zeros(len(columns[0].codes), np.int64) if codes is None else codes
+    for labels in columns:
+        if int(codes.max()) * len(labels.texts) > 2**60:
+            codes = np.unique(codes, return_inverse=True)[1]
+        codes = codes * len(labels.texts) + labels.codes
+    return codes
+
+
+def distinct_rows(codes: np.ndarray, columns: Iterable[Labels]) -> int:
+    """How many rows differ in their `codes` or in any of these labels."""
+    return int(np.count_nonzero(np.diff(np.sort(combined(list(columns), codes))))) + 1

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,16 +12,17 @@ import numpy as np
 from core.data import headings as hints
 from core.data.dates.periods import covering_ends, on_periods
 from core.data.files.formats import open_sheets
-from core.data.files.grid import Labels
+from core.data.files.grid import Labels, combined
 from core.data.files.sources import contents
 from core.data.notes import Notes, about, listing, quoted, typed
+from core.data.series.downloads import Download, download_of
 from core.data.series.folders import undated
-from core.data.series.labels import area_key, combined, key_labels, refuse_several, split_by
+from core.data.series.labels import area_key, key_labels, refuse_several, split_by
 from core.data.series.places import NATIONWIDE, Places, codes_of, is_code, readable_names
-from core.data.series.rates import chosen_column
+from core.data.series.rates import chosen_column, truth_table
 from core.data.series.sources import Source
 from core.data.settings import DataSettings
-from core.data.table import Place, Table
+from core.data.table import Place, Role, Table
 from core.data.tables.frame import Frame
 from core.data.tables.layout import find_layout
 from core.data.tables.numbers import is_missing, read_numbers
@@ -40,6 +42,9 @@ class Part:
     spellings: tuple[str, ...]
     """The region's key, and then its other names and codes."""
 
+    def download(self, role: Role) -> Download:
+        return download_of(self.source, role, partial(truth_table, self.column))
+
     @property
     def is_empty(self) -> bool:
         frame = self.source.frame
@@ -53,7 +58,10 @@ def truth_parts(sources: list[Source], column: str | None, pooled: bool) -> dict
     `pooled` says that all the regions are wanted, so that they must be of one level.
     """
     parts, keys = defaultdict(list), dict[str, str]()
-    for source, title in zip(sources, own_titles(sources), strict=True):
+    # Files that share a heading are told apart by their names.
+    share_a_heading = set.intersection(*({*each.frame.names} for each in sources))
+    titles = distinct_words([each.file.title if share_a_heading else "" for each in sources])
+    for source, title in zip(sources, titles, strict=True):
         with about(source.name):
             for part in _parts(source, column, title, pooled):
                 key = part.spellings[0]
@@ -89,13 +97,6 @@ def by_area(
     for region, (_, rows) in enumerate(split_by(frame, Labels(names, regions))):
         spellings = (names[region], *(texts[region] for texts in aliases))
         yield tuple(dict.fromkeys(filter(None, spellings))), rows
-
-
-def own_titles(sources: list[Source]) -> list[str]:
-    """What each file's name has that not all have, unless their headings tell them apart."""
-    if not set.intersection(*({*each.frame.names} for each in sources)):
-        return [""] * len(sources)
-    return distinct_words([each.file.title for each in sources])
 
 
 def distinct_words(titles: list[str]) -> list[str]:

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from core.data import headings as hints
-from core.data.dates.periods import on_periods
+from core.data.dates.periods import coarsest, on_periods
 from core.data.notes import Notes, listing
 from core.data.series.downloads import Download
 from core.data.series.join import with_series
-from core.data.table import PERIODS_PER_YEAR, Table
+from core.data.table import Table
 from core.support.correlation import column_correlations
 from core.support.errors import InputError
 
@@ -85,7 +85,7 @@ def _is_copy(series: np.ndarray, truth: np.ndarray, r: float) -> bool:
 
 def leaking(table: Table, truth: Table) -> np.ndarray:
     """Which of the table's series are copies of the truth."""
-    like = min(table, truth, key=lambda each: PERIODS_PER_YEAR[each.frequency])
+    like = coarsest(table, truth)
     values = table.values if like is table else on_periods(table, like.ends, like.frequency)
     figures = on_periods(truth, like.ends, like.frequency)[:, 0]
     leaks = copies(values, figures)

@@ -15,13 +15,14 @@ import numpy as np
 
 from core.data import headings as hints
 from core.data.dates.periods import period_ends, period_numbers, weekdays
+from core.data.files.grid import combined
 from core.data.limits import check_cells
 from core.data.notes import NOTE, Notes, counted, listing
 from core.data.reports import Reports
 from core.data.series.downloads import named_day
 from core.data.series.folders import File
 from core.data.series.join import with_notes
-from core.data.series.labels import combined, key_labels, with_columns, with_rows
+from core.data.series.labels import key_labels, with_columns, with_rows
 from core.data.series.places import start_weeks_on_monday
 from core.data.series.rates import chosen_column
 from core.data.series.sources import Source, read_sources

@@ -10,6 +10,7 @@ import numpy as np
 from core.data import headings as hints
 from core.data.dates.periods import (
     Combiner,
+    coarsest,
     covering_ends,
     known_mean,
     middle_days,
@@ -18,7 +19,7 @@ from core.data.dates.periods import (
 )
 from core.data.notes import NOTE, Notes, counted
 from core.data.reports import Reports
-from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Dataset, Frequency, Table
+from core.data.table import PERIOD_NAMES, Dataset, Frequency, Table
 from core.support.errors import InputError
 
 TableT = TypeVar("TableT", bound=Table | Dataset)
@@ -29,7 +30,7 @@ def joined(queries: Table | None, truth: Table, kind: type = np.float32) -> Data
     notes, like = Notes(), truth
     if queries is None:
         queries = Table(_filled(truth), truth.frequency, (), np.empty((len(_filled(truth)), 0)))
-    elif PERIODS_PER_YEAR[queries.frequency] < PERIODS_PER_YEAR[truth.frequency]:
+    elif coarsest(truth, queries) is not truth:
         like, truth = queries, _on_longer_periods(truth, queries, notes)
     period = PERIOD_NAMES[like.frequency]
     if queries.frequency != like.frequency:

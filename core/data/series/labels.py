@@ -1,13 +1,13 @@
 """From a frame's rows to series: telling rows apart by their labels, and merging repeats."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from core.data import headings as hints
 from core.data.dates.months import has_letters
-from core.data.files.grid import Labels
+from core.data.files.grid import Labels, distinct_rows
 from core.data.limits import check_cells
 from core.data.notes import Notes, counted, listing, typed
 from core.data.tables.frame import Frame
@@ -33,19 +33,19 @@ def key_labels(frame: Frame) -> dict[str, Labels]:
             sum(map(len, keys[name].texts)),
         ),
     )
-    needed = _distinct(frame.periods, keys)
+    needed = distinct_rows(frame.periods, keys.values())
     for name in order:
         rest = {other: labels for other, labels in keys.items() if other != name}
         loose = keys[name].merged(hints.folded)
-        if _distinct(frame.periods, rest) == needed:
+        if distinct_rows(frame.periods, rest.values()) == needed:
             keys = rest
         elif len(loose.texts) < len(keys[name].texts):
             merged = keys | {name: loose}
             # Two spellings are one label, unless a report gives both for one period.
             reports = np.unique(frame.report_order, return_inverse=True)[1]
             cells = reports * len(frame.ends) + frame.periods
-            if _distinct(cells, merged) == _distinct(cells, keys):
-                keys, needed = merged, _distinct(frame.periods, merged)
+            if distinct_rows(cells, merged.values()) == distinct_rows(cells, keys.values()):
+                keys, needed = merged, distinct_rows(frame.periods, merged.values())
     return keys
 
 
@@ -66,16 +66,6 @@ def refuse_several(frame: Frame, keys: dict[str, Labels], option: str) -> None:
         f"\n  {name}: {listing(sorted(each.texts), MOST_LISTED)}" for name, each in keys.items()
     ]
     raise InputError(f"it holds several series. Choose one, as in {example}" + "".join(lines))
-
-
-def combined(columns: Sequence[Labels], codes: np.ndarray | None = None) -> np.ndarray:
-    """A number for each row that differs where any of its labels do, or its own `codes`."""
-    codes = np.zeros(len(columns[0].codes), np.int64) if codes is None else codes
-    for labels in columns:
-        if int(codes.max()) * len(labels.texts) > 2**60:
-            codes = np.unique(codes, return_inverse=True)[1]
-        codes = codes * len(labels.texts) + labels.codes
-    return codes
 
 
 def with_columns(frame: Frame, positions: list[int]) -> Frame:
@@ -131,11 +121,6 @@ def spread(frame: Frame, key: Labels | None, average: bool, notes: Notes) -> np.
         placed[slots] = values
         values = placed
     return values.reshape(len(frame.ends), count * width)
-
-
-def _distinct(cells: np.ndarray, keys: dict[str, Labels]) -> int:
-    codes = combined(list(keys.values()), cells)
-    return int(np.count_nonzero(np.diff(np.sort(codes)))) + 1
 
 
 def _without_repeats(

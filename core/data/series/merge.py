@@ -9,7 +9,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from core.data.dates.periods import covering_ends, on_periods
+from core.data.dates.periods import coarsest, covering_ends, on_periods
 from core.data.limits import check_cells
 from core.data.notes import NOTE, Notes, counted, listing
 from core.data.reports import Reports
@@ -17,8 +17,8 @@ from core.data.series.downloads import Download, as_reports, oldest_first
 from core.data.series.join import moved
 from core.data.series.places import Places, codes_of, country_of
 from core.data.series.queries import term_and_region, without_regions
-from core.data.series.revisions import LatestReport, described, is_scaled_to_100
-from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Table
+from core.data.series.revisions import LatestReport, is_scaled_to_100, with_reports
+from core.data.table import PERIOD_NAMES, Table
 from core.support.errors import InputError
 
 _REVISED = 0.02
@@ -60,7 +60,7 @@ def merge_queries(downloads: list[Download], notes: Notes) -> Table:
                 standing.renew(*version[1:])
             yield day, standing.values
 
-    return _reported(replace(blank, values=standing.values), Reports.of(snapshots()), notes)
+    return with_reports(replace(blank, values=standing.values), Reports.of(snapshots()), notes)
 
 
 def merge_rates(downloads: list[Download], notes: Notes) -> Table:
@@ -94,7 +94,7 @@ def merge_rates(downloads: list[Download], notes: Notes) -> Table:
     if dated:
         reports = Reports.of_rows(*map(np.concatenate, zip(*changes, strict=True)))
         newest = reports.table(reports.days[-1], merged.shape)
-        return _reported(replace(blank, values=newest), reports, notes)
+        return with_reports(replace(blank, values=newest), reports, notes)
     if revised:
         notes.add("repeats", f"the files differ on {counted(revised, 'value')}: the newer stands")
     return replace(blank, values=merged)
@@ -103,7 +103,7 @@ def merge_rates(downloads: list[Download], notes: Notes) -> Table:
 def _blank(downloads: list[Download], notes: Notes) -> Table:
     """The table with the longest periods, widened to span all the dates and names."""
     tables = [each.table for each in downloads]
-    like = min(tables, key=lambda table: PERIODS_PER_YEAR[table.frequency])
+    like = coarsest(*tables)
     if any(table.frequency != like.frequency for table in tables):
         notes.add(
             NOTE,
@@ -128,11 +128,6 @@ def _versions(download: Download, blank: Table, places: dict[str, int]) -> Itera
         else:
             for position in reversed(range(len(columns))):
                 yield day, columns[[position]], values[:, [position]], is_indexed
-
-
-def _reported(table: Table, reports: Reports, notes: Notes) -> Table:
-    notes.add("reports", described(reports))
-    return replace(table, reports=reports if len(reports.days) > 1 else None)
 
 
 def of_one_place(downloads: list[Download], wanted: list[str], notes: Notes) -> list[Download]:
@@ -212,7 +207,7 @@ def _are_two_places(first: str, second: str) -> bool:
 
 def _distance(older: Download, newer: Download, names: list[str]) -> float:
     """The share of the usual series' total that lies in other periods, beyond any rounding."""
-    like = min(older.table, newer.table, key=lambda table: PERIODS_PER_YEAR[table.frequency])
+    like = coarsest(older.table, newer.table)
     ends, pair = like.ends[like.ends < older.last], []
     for table in (older.table, newer.table):
         places = {name: place for place, name in enumerate(table.names)}

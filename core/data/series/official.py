@@ -7,11 +7,12 @@ from functools import partial
 from pathlib import Path, PurePath
 
 from core.data import headings as hints
+from core.data.dates.periods import coarsest
 from core.data.headings import squeezed
 from core.data.notes import NOTE, Notes, about, listing, quoted
 from core.data.series.areas import Part, by_area, lone_spellings, places_of, with_populations
 from core.data.series.copies import leaking
-from core.data.series.downloads import Download, download_of, downloads_of
+from core.data.series.downloads import Download, downloads_of
 from core.data.series.figures import FigureKind
 from core.data.series.folders import files_in, title_of, truth_files, undated
 from core.data.series.join import with_notes
@@ -22,7 +23,7 @@ from core.data.series.rates import filled_columns, truth_table
 from core.data.series.sources import Source, signal_request
 from core.data.series.subjects import described, naming
 from core.data.settings import DataSettings
-from core.data.table import PERIODS_PER_YEAR, Dataset, Place, Reading, Role, Table
+from core.data.table import Dataset, Place, Reading, Table
 from core.data.tables.rows import Request, find_name
 from core.support.errors import InputError
 from core.support.progress import Monitor
@@ -52,10 +53,6 @@ def truth_download(settings: DataSettings, queries: list[Reading], monitor: Moni
         table=replace(table, unit=unit, subject=subject, place=place),
         place=(*truth.place, *filter(None, chosen)),
     )
-
-
-def part_download(part: Part, role: Role) -> Download:
-    return download_of(part.source, role, partial(truth_table, part.column))
 
 
 def merged_figures(downloads: list[Download], notes: Notes) -> Download:
@@ -152,10 +149,10 @@ class Signals:
 
 
 def _signal(name: str, parts: list[Part], dataset: Dataset) -> Table:
-    downloads = [part_download(part, "signal").named((name,)) for part in parts]
+    downloads = [part.download("signal").named((name,)) for part in parts]
     table, file = merged_figures(downloads, Notes()).table, parts[0].source.name
     (table,) = _MEANING.new_figures([table], [parts[0].column])
-    if PERIODS_PER_YEAR[table.frequency] < PERIODS_PER_YEAR[dataset.frequency]:
+    if coarsest(dataset.figures, table) is table:
         raise InputError(
             f"{file}: the signal {quoted(name)} is {table.frequency}, which is too slow for a "
             f"{dataset.frequency} study. Give one with periods no longer than the truth's."

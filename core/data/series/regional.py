@@ -24,7 +24,7 @@ from core.data.series.figures import FigureKind
 from core.data.series.folders import File, query_files, truth_files
 from core.data.series.join import joined, with_notes, with_series, without_figures
 from core.data.series.labels import split_by
-from core.data.series.official import Signals, merged_figures, part_download
+from core.data.series.official import Signals, merged_figures
 from core.data.series.places import POOLED, Places
 from core.data.series.queries import finished, query_table, term_and_region
 from core.data.series.reader import merged_queries, queries_for
@@ -129,7 +129,7 @@ def _truths(
     for done, region in enumerate(parts):
         monitor.step("Reading regions", done / len(parts))
         try:
-            downloads = [part_download(part, "truth") for part in parts[region]]
+            downloads = [part.download("truth") for part in parts[region]]
             truths[region] = merged_figures(downloads, Notes())
         except InputError as error:
             problems[region] = str(error)

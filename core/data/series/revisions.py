@@ -1,7 +1,8 @@
 """The series of a file that holds several reports or downloads: the newest, and their history."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -56,9 +57,9 @@ def revised_truth(frame: Frame, notes: Notes) -> Table:
     """Whole snapshots and changed rows read alike: a value stands until a later row replaces it."""
     newest, days = spread(frame, None, False, notes), frame.report_days
     table = Table(frame.ends, frame.frequency, tuple(frame.names), newest)
-    if days is None or days.min() == days.max():
+    if frame.issued is None or days is None or days.min() == days.max():
         return table
-    return _reported(table, _changes(frame, None, days), frame, notes)
+    return with_reports(table, _changes(frame, None, days), notes, frame.issued.heading)
 
 
 def revised_queries(
@@ -66,39 +67,37 @@ def revised_queries(
 ) -> Table:
     """Snapshots renew each other, and changed rows replace values. Samples are averaged."""
     frame.check()
-    days = frame.report_days
+    table, days = partial(Table, frame.ends, frame.frequency, names), frame.report_days
     reports = [] if days is None else row_groups(days)
-    if days is not None and len({frame.periods[rows].max() for rows in reports}) > 1:
+    if frame.issued and days is not None and len({frame.periods[r].max() for r in reports}) > 1:
+        heading = frame.issued.heading
         if _are_snapshots(frame, key, reports):
             standing = LatestReport(frame.ends, names)
-            history = Reports.of(_snapshots(frame, key, days, standing))
-            table = Table(frame.ends, frame.frequency, names, standing.values)
-            return _reported(table, history, frame, notes)
-        if frame.issued and not hints.SAMPLED(frame.issued.heading):
+            history = Reports.of((days[r[0]], _renewed(standing, frame, key, r)) for r in reports)
+            return with_reports(table(standing.values), history, notes, heading)
+        if not hints.SAMPLED(heading):
             history = _changes(frame, key, days)
             values = history.table(days.max(), (len(frame.ends), len(names)))
-            table = Table(frame.ends, frame.frequency, names, values)
-            return _reported(table, history, frame, notes)
+            return with_reports(table(values), history, notes, heading)
     if not frame.issued and (downloads := _appended(frame, key)):
         standing = LatestReport(frame.ends, names)
         for rows in downloads:
-            _renew(standing, frame, key, rows)
+            _renewed(standing, frame, key, rows)
         rule = "the newest stands, and older ones extend it, rescaled"
         notes.add("repeats", f"{len(downloads)} downloads follow each other in the file: {rule}")
-        return Table(frame.ends, frame.frequency, names, standing.values)
-    return Table(frame.ends, frame.frequency, names, spread(frame, key, True, notes))
+        return table(standing.values)
+    return table(spread(frame, key, True, notes))
 
 
-def described(reports: Reports) -> str:
+def with_reports(
+    table: Table, reports: Reports, notes: Notes, dated_by: str | None = None
+) -> Table:
+    """The table with its history, which is noted. A single report is no history."""
     cells = reports.rows.astype(np.int64) << 32 | reports.columns
     revised = counted(len(cells) - len(np.unique(cells)), "revision")
-    return f"{len(reports.days):,} from {reports.days[0]} to {reports.days[-1]}, with {revised}"
-
-
-def _reported(table: Table, reports: Reports, frame: Frame, notes: Notes) -> Table:
-    heading = frame.issued.heading if frame.issued else ""
-    notes.add("reports", f"{described(reports)}, dated by {quoted(heading)}")
-    return replace(table, reports=reports)
+    fact = f"{len(reports.days):,} from {reports.days[0]} to {reports.days[-1]}, with {revised}"
+    notes.add("reports", fact if dated_by is None else f"{fact}, dated by {quoted(dated_by)}")
+    return replace(table, reports=reports if len(reports.days) > 1 else None)
 
 
 def _changes(frame: Frame, key: Labels | None, days: np.ndarray) -> Reports:
@@ -125,18 +124,14 @@ def _are_snapshots(frame: Frame, key: Labels | None, reports: list[np.ndarray]) 
     return bool(np.mean(whole[1:]) > 0.5)
 
 
-def _snapshots(
-    frame: Frame, key: Labels | None, days: np.ndarray, standing: LatestReport
-) -> Iterator[tuple[np.datetime64, np.ndarray]]:
-    for rows in row_groups(days):
-        _renew(standing, frame, key, rows)
-        yield days[rows[0]], standing.values
-
-
-def _renew(standing: LatestReport, frame: Frame, key: Labels | None, rows: np.ndarray) -> None:
+def _renewed(
+    standing: LatestReport, frame: Frame, key: Labels | None, rows: np.ndarray
+) -> np.ndarray:
+    """Take in these rows as one download, and return the values that then stand."""
     download = replace(frame, periods=frame.periods[rows], values=frame.values[rows], issued=None)
     values = spread(download, key and Labels(key.texts, key.codes[rows]), True, Notes())
     standing.renew(np.arange(values.shape[1]), values, is_scaled_to_100(values))
+    return standing.values
 
 
 def _appended(frame: Frame, key: Labels | None) -> list[np.ndarray]:

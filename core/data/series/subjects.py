@@ -45,9 +45,13 @@ _TYPO_SHARE = 0.05
 
 def subject_of(*texts: str) -> Subject:
     """Each part from the first text that names it. One that names two diseases names none."""
-    diseases = next(filter(None, (_named(_DISEASES, text) for text in texts)), [])
-    measures = next(filter(None, (_named(_MEASURES, text) for text in texts)), [""])
-    return Subject(diseases[0] if len(diseases) == 1 else "", measures[0])
+
+    def named(patterns: dict[str, str]) -> list[str]:
+        found = ([name for name in patterns if _says(patterns[name], text)] for text in texts)
+        return next(filter(None, found), [""])
+
+    diseases = named(_DISEASES)
+    return Subject(diseases[0] if len(diseases) == 1 else "", named(_MEASURES)[0])
 
 
 def unit_of(text: str) -> Unit:
@@ -94,10 +98,6 @@ def _unit(own: list[str], titles: list[str], values: np.ndarray) -> Unit:
 
 def _fits(unit: str, values: np.ndarray) -> bool:
     return bool((values > _HIGHEST.get(unit, np.inf)).sum() <= _TYPO_SHARE * len(values))
-
-
-def _named(patterns: dict[str, str], text: str) -> list[str]:
-    return [name for name, pattern in patterns.items() if _says(pattern, text)]
 
 
 def _says(pattern: str, text: str) -> bool:

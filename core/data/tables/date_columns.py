@@ -97,9 +97,8 @@ def yearless_days(layout: Layout, column: int) -> Stamps | None:
 
     Otherwise its numbers are years, as in 'Feb-21', 'Mar-21'.
     """
-    if not (found := _in_leap_year(layout, column)):
-        return None
-    return found if _year_shares(found) is not None else None
+    found = _in_leap_year(layout, column)
+    return found if found and _year_shares(found) is not None else None
 
 
 def _dates_a_report(layout: Layout, dates: Stamps, found: list[Stamps]) -> bool:
@@ -217,9 +216,8 @@ def _in_leap_year(layout: Layout, column: int) -> Stamps | None:
         return None
     year = f"{'/' if any(each and each[1] for each in matches) else ' '}{LEAP_YEAR}"
     found = _one_column(layout, column, lambda texts: stamps([text + year for text in texts]))
-    return (
-        found if found and found.form in DAY_FORMS and found.years.mean() > LEAP_YEAR / 2 else None
-    )
+    are_days = found and found.form in DAY_FORMS and found.years.mean() > LEAP_YEAR / 2
+    return found if are_days else None
 
 
 def _year_shares(found: Stamps) -> np.ndarray | None:

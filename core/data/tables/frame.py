@@ -10,7 +10,7 @@ import numpy as np
 from core.data import headings as hints
 from core.data.dates.periods import NO_DAY, calendar_days, period_ends, week_ends, weekdays
 from core.data.dates.stamps import DAY_FORMS, bare_stamp, ordinal, split_clock, stamp
-from core.data.files.grid import Labels
+from core.data.files.grid import Labels, distinct_rows
 from core.data.notes import Blank, Misfit, Notes, Unrelated, listing, quoted
 from core.data.settings import column_of
 from core.data.table import DAY, Frequency
@@ -70,7 +70,7 @@ class Issued:
         # Of month first and day first, the reading with real dates, closest to what they report.
         days = min(
             np.array([day_readings(text, ends[-1], frequency) for text in labels.texts]).T,
-            key=lambda days: (np.isnat(days).sum(), _days_apart(days, ends[latest])),
+            key=lambda days: (np.isnat(days).sum(), np.nansum(np.abs(days - ends[latest]) / DAY)),
         )
         if np.isnat(days).all():
             return cls(heading, ranks, None)
@@ -81,10 +81,6 @@ class Issued:
         return Issued(
             self.heading, self.codes[rows], None if self.days is None else self.days[rows]
         )
-
-
-def _days_apart(days: np.ndarray, ends: np.ndarray) -> int:
-    return int(np.abs((days - ends)[~np.isnat(days)].astype(np.int64)).sum())
 
 
 def day_readings(text: str, end: np.datetime64, frequency: Frequency) -> list[np.datetime64]:
@@ -178,7 +174,7 @@ def read_frame(layout: Layout, request: Request, notes: Notes, monitor: Monitor)
     if not len(columns):
         raise Unrelated(NO_NUMBERS)
     reports = [column for column in texts if _dates_reports(layout, column)]
-    report = max(reports, key=lambda column: _spread(layout.labels(column), periods), default=None)
+    report = max(reports, key=lambda c: distinct_rows(periods, [layout.labels(c)]), default=None)
     labels = [column for column in texts if column not in reports and not _is_dated(layout, column)]
     issued = None
     if report is not None:
@@ -252,10 +248,6 @@ def _is_dated(layout: Layout, column: int) -> bool:
     sample = layout.sample(column)
     is_full = sum(stamp(text) is not None for text in sample) >= 0.9 * len(sample)
     return is_full or yearless_days(layout, column) is not None
-
-
-def _spread(labels: Labels, periods: np.ndarray) -> int:
-    return len(np.unique(periods * len(labels.texts) + labels.codes))
 
 
 def _margin_columns(layout: Layout, notes: Notes) -> list[int]:

@@ -95,14 +95,13 @@ def find_layout(grid: Grid) -> Layout:
     header = max(
         reversed(above), key=lambda row: _score([texts[row][i] for i in inside]), default=None
     )
-    if header is None:
-        return Layout(
-            grid, [""] * grid.width, None, "", grid.rows, dict(zip(columns, kinds, strict=True))
-        )
-    header = texts.index(texts[header])
-    kinds = _column_kinds(cells[header + 1 :]) if cells[header + 1 :] else kinds
-    neighbours = [row for row in (header - 1, header + 1) if row in above]
     by_column = dict(zip(columns, kinds, strict=True))
+    if header is None:
+        return Layout(grid, [""] * grid.width, None, "", grid.rows, by_column)
+    header = texts.index(texts[header])
+    if cells[header + 1 :]:
+        by_column = dict(zip(columns, _column_kinds(cells[header + 1 :]), strict=True))
+    neighbours = [row for row in (header - 1, header + 1) if row in above]
     headings = _headings(grid, int(rows[header]), rows[neighbours], by_column)
     preamble = "\n".join(" ".join(filter(None, row)) for row in texts[:header])
     spans_two = header + 1 in neighbours and any(map(hints.TIME, texts[header + 1]))

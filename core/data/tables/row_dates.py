@@ -121,7 +121,13 @@ def _check_years(layout: Layout, found: Stamps) -> None:
 def _days(layout: Layout, found: Stamps, settings: ReadSettings, notes: Notes) -> np.ndarray:
     """Of day first and month first, the reading that gives real dates, or else even ones."""
     if found.lacks_year:
-        found = _with_years(layout, found, settings.first_year)
+        if settings.first_year is None:
+            example = found.written(layout, int(found.years.argmax()))
+            raise InputError(
+                f"dates such as {example} have no year. Name the first row's with --first-year."
+            )
+        years = (found.years + settings.first_year - LEAP_YEAR) * (found.years > 0)
+        found = replace(found, years=years)
     _check_years(layout, found)
     years, firsts, seconds, swap = found.years, found.firsts, found.seconds, found.swappable
     readings = {"mdy": calendar_days(years, firsts, seconds)}
@@ -142,15 +148,6 @@ def _days(layout: Layout, found: Stamps, settings: ReadSettings, notes: Notes) -
             )
     notes.add("date order", _ORDERS[orders[0]])
     return readings[orders[0]]
-
-
-def _with_years(layout: Layout, found: Stamps, first_year: int | None) -> Stamps:
-    if first_year is None:
-        example = found.written(layout, int(found.years.argmax()))
-        raise InputError(
-            f"dates such as {example} have no year. Name the first row's with --first-year."
-        )
-    return replace(found, years=(found.years + first_year - LEAP_YEAR) * (found.years > 0))
 
 
 def _is_even(days: np.ndarray) -> bool:
