@@ -11,7 +11,7 @@ from core.support.text import without_accents
 
 
 def folded(text: str) -> str:
-    """Text as it is compared with what a user typed."""
+    """Normalise case and spacing, so that a text can be compared with what a user typed."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
 
 
@@ -30,7 +30,7 @@ class Hint:
 
 @lru_cache(2**14)
 def _matches(pattern: str, heading: str) -> bool:
-    """Remembered, since each region of a file asks about the same headings."""
+    """The result is cached, since each region of a file asks about the same headings."""
     return re.fullmatch(pattern, squeezed(heading)) is not None
 
 
@@ -89,7 +89,7 @@ AREA = Hint(
 )
 ALIAS = Hint(r".*(name|nome?|nombre|code|codigo|abbr[a-z]*|iso)\d*")
 FIPS = Hint(".*fips.*|location")
-"""Where two digits are a US state. The CDC's hubs call their column 'location'."""
+"""A column in which two digits are a US state. The CDC's hubs call theirs 'location'."""
 LEVEL = Hint("(geo[a-z]*|region|area|location|admin)(type|level|resolution)|level")
 POPULATION = Hint(r"(total)?pop(ulation|ulacao|estimate)?\d*|poblacion|einwohner|bevolkerung")
 TOTAL = Hint(

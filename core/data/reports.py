@@ -25,7 +25,7 @@ class Reports:
 
     @classmethod
     def of(cls, snapshots: Iterable[tuple[np.datetime64, np.ndarray]]) -> Self:
-        """From the whole (periods, series) table as it stood on each day, oldest first."""
+        """Build from the whole (periods, series) table as it stood on each day, oldest first."""
         days, changes, before = [], [], np.array(np.nan)
         for day, table in snapshots:
             rows, columns = np.nonzero(_differs(table, before))
@@ -40,7 +40,7 @@ class Reports:
     def of_rows(
         cls, days: np.ndarray, rows: np.ndarray, columns: np.ndarray, values: np.ndarray
     ) -> Self:
-        """From values with the day of each. Of those for one cell and day, the last one stands."""
+        """Build from dated values. Of several for one cell and day, the last one stands."""
         cells = rows.astype(np.int64) << 32 | columns
         order = np.lexsort((days, cells))
         is_last = np.diff(cells[order], append=-1) != 0
@@ -59,7 +59,7 @@ class Reports:
         return np.repeat(self.days, np.diff(self.stops, prepend=0))
 
     def keeping(self, kept: np.ndarray) -> Self:
-        """With only the changes in this mask."""
+        """Keep only the changes in this mask."""
         stops, values = np.append(0, np.cumsum(kept))[self.stops], self.values[kept]
         rows, columns = self.rows[kept], self.columns[kept]
         return replace(self, stops=stops, rows=rows, columns=columns, values=values)

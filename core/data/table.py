@@ -136,7 +136,7 @@ class Dataset(_Series[Columns]):
         values: np.ndarray,
         truth: np.ndarray,
     ) -> Self:
-        """For series that come from no file."""
+        """Build a dataset from series that come from no file."""
         figures = Table(ends, frequency, ("y",), truth[:, None])
         return cls(ends, frequency, names, values, truth=truth, truth_name="y", figures=figures)
 

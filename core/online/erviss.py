@@ -80,7 +80,7 @@ def fetch_erviss(settings: ErvissSettings, monitor: Monitor = SILENT) -> Fetched
 def _releases(
     service: Service, settings: ErvissSettings, until: dt.date, monitor: Monitor
 ) -> Iterator[tuple[dt.date, Release]]:
-    """Newest first. The file that is overwritten each week counts as today's."""
+    """Yield the releases, newest first. The file that is overwritten weekly counts as today's."""
     monitor.step("Fetching ERVISS")
     if until == dt.date.today():
         if (body := service.get(f"data/{_FILE}")) is None:

@@ -25,7 +25,7 @@ class Fetched:
 
 
 def destination_of(out: Path, replace: bool, owner: Owner, start: str | None) -> Destination:
-    """Checked before the download. An earlier one with no record is known by how it starts."""
+    """Check where a download goes. An earlier one with no record is known by how it starts."""
 
     def starts_alike(path: Path) -> bool:
         with path.open("rb") as file:

@@ -43,7 +43,7 @@ class Wikimedia:
         return self._settings.base_url != WIKIMEDIA_URL
 
     def views(self, title: str, start: dt.date, end: dt.date) -> Views:
-        """By people, under this very title. Days with none are left out."""
+        """The daily views by people under this very title. Days with none are left out."""
         article = f"{self._settings.project}/all-access/user/{quote(title, safe='')}"
         path = f"metrics/pageviews/per-article/{article}/daily/{start:%Y%m%d}/{end:%Y%m%d}"
         body = self._get(self._views, path)

@@ -120,7 +120,7 @@ def _titles(settings: WikipediaSettings) -> list[str]:
 def _titles_around(
     wiki: Wikimedia, title: str, settings: WikipediaSettings, monitor: Monitor
 ) -> tuple[list[str], list[str]]:
-    """The article, then the best of its links, those on topic first. And any warnings."""
+    """The article and its best links, with those on topic first, and the ranking's warnings."""
     monitor.step(f"Gathering the links of {title}")
     article = wiki.articles([as_title(title)])[as_title(title)]
     names = tuple(dict.fromkeys([article, *wiki.links(article)]))

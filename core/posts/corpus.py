@@ -134,7 +134,7 @@ def tokenise(batch: tuple[PostBlock, CountSettings]) -> Tokenised:
 
 
 def _identities(chunk: Chunk, times: np.ndarray) -> np.ndarray:
-    """A long post repeats its words in the same period and region; a short one its moment too."""
+    """Hash each post by its words, region and period or, if it is short, its exact time."""
     sizes, seconds = np.bincount(chunk.owners, minlength=len(times)), times.astype(np.int64)
     is_long = sizes >= DISTINCTIVE_WORDS
     posts = pa.ListArray.from_arrays(np.append(0, sizes.cumsum()), chunk.words.take(chunk.tokens))

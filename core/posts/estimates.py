@@ -160,7 +160,7 @@ def _panel(series: dict[str, Table]) -> Table:
 def own_datasets(
     engine: Engine, study: Study, until: dt.date | None, monitor: Monitor
 ) -> Regional[Dataset]:
-    """Of a study with regions. A query that is the same in all can show no difference, and goes."""
+    """Each region's dataset, without the queries that are the same in all and so show nothing."""
     study = _with_every_area(study)
     regional = each_region(lambda own, watcher: own.archive(study, watcher), engine, study, monitor)
     shared = _shared_queries([each.dataset for each in regional.found.values()])
@@ -169,7 +169,7 @@ def own_datasets(
 
 
 def stacked_datasets(study: Study, until: dt.date | None, monitor: Monitor) -> dict[str, Dataset]:
-    """Of queries by region, each with the same national truth and periods."""
+    """A dataset for each region of the queries, all with the same national truth and periods."""
     if not (study.queries and study.truth):
         raise InputError("Name the queries, and the rates with --truth.")
     truth = read_truth(study.truth, study, monitor)
@@ -207,7 +207,7 @@ def on_shared_terms(
 
 
 def _learnable(archive: Archive, until: dt.date | None, left_out: set[str]) -> Dataset:
-    """A new dataset, so that it holds no later figure anywhere."""
+    """Copy the dataset without its figures after `until`, so that none can leak into a fit."""
     dataset = archive.dataset
     # Without report dates, a figure is doubted by looking at those around it, later ones too.
     figures = dataset.truth if dataset.figures.reports else archive.reported
@@ -220,7 +220,7 @@ def _learnable(archive: Archive, until: dt.date | None, left_out: set[str]) -> D
 
 
 def _shared_queries(datasets: list[Dataset]) -> set[str]:
-    """Those of a national file, which every region is given."""
+    """The queries that are equal in every region, as those of a national file are."""
     first, *others = [each for each in datasets if each.names] or datasets
     shared = set(first.names) if others else set()
     places = {name: column for column, name in enumerate(first.names)}

@@ -81,7 +81,7 @@ def blocks_of(rows: Iterator[Row], width: int) -> Iterator[PostBlock]:
 
 
 def joined(blocks: Iterator[PostBlock], rows: int, size: int) -> Iterator[PostBlock]:
-    """In blocks of `rows` rows, or fewer if that is more than about `size` bytes."""
+    """Regroup into blocks of `rows` rows, or of fewer if that is more than about `size` bytes."""
     table, broken = None, 0
     for block in blocks:
         table = block.table if table is None else pa.concat_tables([table, block.table])
@@ -127,7 +127,7 @@ def csv_blocks(
 
 
 def _if_sound(text: str, separator: str, header: list[str], places: list[int]) -> PostBlock | None:
-    """None unless every row is one that `_csv_rows` would take just as it is."""
+    """Parse quickly with Arrow. Returns None unless `_csv_rows` would take every row as it is."""
     mark, data = re.escape(separator), text.removesuffix("\n").encode() + b"\n"
     cell = rf'(?:"(?:[^"]|"")*"|[^ "\n{mark}][^\n{mark}]*|)'
     if not pc.match_substring_regex(data, rf"^(?:{cell}(?:{mark}{cell})*\n)*$").as_py():
@@ -240,7 +240,7 @@ class Records:
 
     @property
     def rows(self) -> Iterator[tuple[Any, ...]]:
-        """Those that are not broken."""
+        """The rows that are not broken."""
         for block in self.blocks:
             yield from zip(*(column.to_pylist() for column in block.table.columns), strict=True)
 

@@ -39,7 +39,7 @@ def post_words(text: str) -> list[str]:
 
 
 def words_of_posts(texts: pa.Array) -> tuple[list[str], np.ndarray, np.ndarray]:
-    """`post_words` of many: the distinct words, all the words in a row, and each one's post."""
+    """Tokenise many posts into their distinct words, all their tokens, and each token's post."""
     split = pc.utf8_split_whitespace(texts)
     pieces = split.flatten().dictionary_encode()
     by_piece, order = _words_of_pieces(pieces.dictionary)

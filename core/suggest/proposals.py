@@ -16,7 +16,7 @@ Proposal = tuple[str, str]
 
 
 def language_for(concept: Concept, geo: str | None) -> str:
-    """That of the concept's words or, if they may be English, the place's."""
+    """The language of the concept's words or, if they may be English, that of the place."""
     spoken = language_of(concept.positive)
     if not geo:
         return spoken

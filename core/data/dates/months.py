@@ -24,7 +24,7 @@ _SAMPLED_CELLS = 100
 
 
 def month_number(text: str) -> int | None:
-    """Of an English name."""
+    """The number of an English month's name or abbreviation, or None."""
     return _NUMBERS.get(text.lower().rstrip("."))
 
 
@@ -33,7 +33,7 @@ def has_letters(text: str) -> bool:
 
 
 def in_english(texts: Sequence[str]) -> list[str]:
-    """The cells of one column or row, in which any with a month keep it and their figures alone.
+    """Rewrite each cell that names a month as its English name and the cell's figures.
 
     They are read in one language, since 'listopad' is November in Polish but October in Croatian.
     """
@@ -48,7 +48,7 @@ def in_english(texts: Sequence[str]) -> list[str]:
 
 @lru_cache(64)
 def _language(texts: tuple[str, ...]) -> str | None:
-    """The one that finds a month in the most texts, if that is at least half of them."""
+    """The language that finds a month in the most texts, if that is at least half of them."""
     best, most = None, (len(texts) - 1) // 2
     for language in _languages():
         if (count := sum(map(bool, map(_names(language)[1].search, texts)))) > most:
@@ -72,7 +72,7 @@ def _translated(text: str, language: str, usual: set[str]) -> str:
 
 @cache
 def _languages() -> list[str]:
-    """Those that are official somewhere, the most widely so first."""
+    """The languages that are official somewhere, those of the most countries first."""
     from babel.core import get_global
     from babel.localedata import exists
 

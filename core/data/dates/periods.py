@@ -26,7 +26,7 @@ _YEARS_BETWEEN_53S = 5
 
 
 def calendar_days(years: np.ndarray, months: np.ndarray, days: np.ndarray) -> np.ndarray:
-    """NaT where there is no such day."""
+    """Combine years, months and days into dates, with NaT where there is no such day."""
     result = np.empty(len(years), "datetime64[D]")
     for first in range(0, len(years), _ROWS_AT_ONCE):
         year, month, day = (part[first : first + _ROWS_AT_ONCE] for part in (years, months, days))
@@ -114,7 +114,7 @@ def on_periods(
 
 
 def weekdays(days: np.ndarray) -> np.ndarray:
-    """Monday is 0."""
+    """Each day's number in its week, counting Monday as 0."""
     return (days.astype(np.int64) + 3) % 7
 
 
@@ -153,7 +153,7 @@ def named_systems(headings: Sequence[str]) -> list[str]:
 def week_system(
     years: np.ndarray, weeks: np.ndarray, named: Sequence[str], joined: bool, notes: Notes
 ) -> str:
-    """The system that the weeks 53 prove, or that the headings name.
+    """Choose ISO or MMWR weeks, by the years that have a week 53 or else by the headings.
 
     A missing week 53 proves nothing, as holiday weeks are often left out.
     `joined` says that year and week share a cell, as in 2016-42, which is an ISO habit.

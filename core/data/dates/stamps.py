@@ -78,7 +78,7 @@ _MOST_MONTH_TEXTS = 20
 
 
 def stamp(text: str) -> Stamp | None:
-    """A spelling that cannot be mistaken for a number. Month names must be English."""
+    """Parse a date that cannot be mistaken for a number. Month names must be English."""
     if not 5 <= len(text) <= LONGEST_DATE:
         return None
     day, seconds, _ = split_clock(text)
@@ -88,7 +88,7 @@ def stamp(text: str) -> Stamp | None:
 
 
 def stamps(texts: Sequence[str]) -> list[Stamp | None]:
-    """The cells of one column or row, with month names in any language."""
+    """Parse the dates of one column or row, whose month names may be in any language."""
     found = list(map(stamp, texts))
     if all(each or not _has_name_and_number(text) for each, text in zip(found, texts, strict=True)):
         return found
@@ -99,7 +99,7 @@ def stamps(texts: Sequence[str]) -> list[Stamp | None]:
 
 
 def bare_stamp(text: str) -> Stamp | None:
-    """A number as a date: 2016, 201642, 2016.42, 20160131, a spreadsheet serial or Unix time."""
+    """Parse a number as a date: 2016, 201642, 2016.42, 20160131, a serial or Unix time."""
     dotted = re.fullmatch(r"(\d{4})\.(\d\d)|(\d\d)\.(\d{4})", text)
     number = whole_number("".join(filter(None, dotted.group(1, 2, 4, 3))) if dotted else text)
     if number is None:
@@ -130,7 +130,7 @@ def ordinal(text: str) -> int | None:
 
 
 def ordinals(texts: Sequence[str]) -> list[int]:
-    """The cells of one column or row, with month names in any language. 0 stands for none."""
+    """Parse the weeks, months or days of one column or row in any language, with 0 for none."""
     found, distinct = list(map(ordinal, texts)), set(filter(None, texts))
     names = [text for text in distinct if has_letters(text) and not whole_number(text[-1])]
     unknown = sum(ordinal(text) is None for text in names)
@@ -217,7 +217,7 @@ def _full_year(digits: str) -> int:
 
 
 def split_clock(text: str) -> tuple[str, int | None, int | None]:
-    """The day in lower case, the seconds into it, and the seconds that its zone is ahead of UTC."""
+    """Split into the day in lower case, the seconds into it, and its zone's offset from UTC."""
     text = (text if text.isascii() else unicodedata.normalize("NFKC", text)).lower()
     if not (match := _CLOCK.search(text)):
         return text, None, None
@@ -253,7 +253,7 @@ def split_time(text: str) -> tuple[str, int | None, int | None]:
 
 
 def _spaced_out(text: str) -> str | None:
-    """A date that is figures alone, such as 20240131 or 2024013118, with the usual marks."""
+    """Put separators into a date of digits alone, such as 20240131 or 2024013118."""
     if match := _COMPACT.fullmatch(text):
         return "-".join(match.group(1, 2, 3)) + (f"t{match[4]}" if match[4] else "")
     return None

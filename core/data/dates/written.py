@@ -10,7 +10,7 @@ from core.support.text import Rows
 
 
 def with_week_starts(table: Rows, ends: np.ndarray) -> Rows:
-    """A table whose `date` column holds some of `ends`, which are consecutive periods.
+    """Add a column `week_start` to a table whose dates are among `ends`, where it is needed.
 
     A bare date is read as the end of its week only if it is a Saturday. So other weeks get their
     first day too, in a last column.

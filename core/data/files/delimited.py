@@ -50,7 +50,7 @@ def decoded(data: bytes, encoding: str | None) -> str:
 
 
 def text_grid(data: bytes, encoding: str, monitor: Monitor) -> Grid:
-    """Decoded a block at a time, so that the whole text is never held beside its cells."""
+    """Decode a block at a time, so that the whole text is never held beside its cells."""
     source, blocks = io.BytesIO(data), []
     text = io.TextIOWrapper(source, encoding, "replace")
     runs = _runs(text)
@@ -68,7 +68,7 @@ def text_grid(data: bytes, encoding: str, monitor: Monitor) -> Grid:
 
 
 def likely_separators(lines: str) -> list[str]:
-    """First the one that cuts the most whole numbers and dates out of the first lines.
+    """Rank the separators by how many numbers and dates each cuts out of the first lines.
 
     Among equals, the one that is in the most lines. Spaces, which any text has, need a clear lead.
     """
@@ -88,7 +88,7 @@ def likely_separators(lines: str) -> list[str]:
 
 
 def _runs(text: io.TextIOWrapper) -> Iterator[str]:
-    """Runs of whole lines that do not end inside quotes. The first has a few lines at least."""
+    """Yield runs of whole lines that do not end inside quotes. The first has several lines."""
     run = [text.readline().removeprefix("\ufeff"), *islice(text, 3)]
     quotes = sum(line.count('"') for line in run)
     while piece := text.read(_BLOCK_CHARACTERS) + text.readline():

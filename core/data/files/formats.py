@@ -159,7 +159,7 @@ def _with_names(record: dict[str, Any], document: dict[str, Any]) -> dict[str, A
 
 
 def _flattened(record: dict[str, Any]) -> list[dict[str, Any]]:
-    """One row; or, if the record holds a list of records, a row for each of those."""
+    """Make one row of a record or, if it holds a list of records, a row for each of those."""
     own, inner = dict[str, Any](), None
     for key, value in record.items():
         if isinstance(value, dict):

@@ -34,11 +34,11 @@ class Labels:
     codes: np.ndarray
 
     def each(self, parse: Callable[[str], object], kind: type | str) -> np.ndarray:
-        """`parse` of every row, called once for each distinct text."""
+        """Apply `parse` to every row, calling it only once for each distinct text."""
         return np.array([parse(text) for text in self.texts], kind)[self.codes]
 
     def merged(self, key: Callable[[str], str]) -> "Labels":
-        """Texts with the same key made one, under their commonest spelling."""
+        """Merge the texts that have the same key, under their commonest spelling."""
         keys = [key(text) for text in self.texts]
         counts = np.bincount(self.codes, minlength=len(keys))
         spelling = {keys[code]: self.texts[code] for code in np.argsort(counts, kind="stable")}
@@ -61,7 +61,7 @@ class Block:
 
     @classmethod
     def of_columns(cls, columns: pa.Array, count: int) -> list[Self]:
-        """From `count` columns of one length, laid end to end."""
+        """Build blocks from `count` columns of one length that are laid end to end."""
         height, step = len(columns) // max(count, 1), BLOCK_CELLS // max(count, 1) + 1
         blocks = []
         for first in range(0, height, step):
@@ -121,7 +121,7 @@ class Grid:
         return self.texts(np.array([row]), np.arange(self.width))[0]
 
     def labels(self, rows: np.ndarray, column: int, without: str = "") -> Labels:
-        """`without` is a pattern to remove from each cell, which may leave far fewer texts."""
+        """Encode a column. Removing the pattern `without` first may leave far fewer texts."""
         # A block at a time, so that the column's text is never held a second time.
         parts = chain([pa.array([], pa.string())], self.parts(rows, [column]))
         cut = (pc.replace_substring_regex(part, without, "") if without else part for part in parts)

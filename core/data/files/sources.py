@@ -70,7 +70,7 @@ def checked_size(file: Path) -> Path:
 
 
 def unpacked_size(data: bytes) -> int:
-    """That of all its members, if it is a zip archive or a workbook."""
+    """The total size of the members of a zip archive or workbook, or else the data's own."""
     import zipfile
 
     if not data.startswith(ZIP_MAGIC):
@@ -100,7 +100,7 @@ def _is_table(path: PurePath) -> bool:
 
 
 def _decompressed(data: bytes, earlier: int, size: int) -> bytes:
-    """The limit is on the total: `earlier` bytes have come from the same file, of `size` bytes."""
+    """Unpack within the limit for one file of `size` bytes, which has given `earlier` bytes."""
     packed, unpacked = io.BufferedReader(io.BytesIO(data)), io.BytesIO()
     with undamaged("compressed file"), decompressing(packed) as stream:
         if stream is packed:

@@ -53,7 +53,7 @@ class Part:
 
 
 def truth_parts(sources: list[Source], column: str | None, pooled: bool) -> dict[str, list[Part]]:
-    """By region, in the order of the files. Spellings that differ only in case are one region.
+    """Split the truth by region, in the order of the files and ignoring the case of names.
 
     `pooled` says that all the regions are wanted, so that they must be of one level.
     """
@@ -106,7 +106,7 @@ def distinct_words(titles: list[str]) -> list[str]:
 
 
 def lone_spellings(frame: Frame) -> tuple[str, ...]:
-    """Those of the narrowest place that all rows are for: the county, and not its state."""
+    """The spellings of the narrowest place that all rows share: the county, and not its state."""
     texts = [
         text
         for name in sorted(filter(hints.AREA, frame.labels), key=_breadth)
@@ -136,7 +136,7 @@ def places_of(
 def with_populations(
     places: dict[str, Place], settings: DataSettings, notes: Notes
 ) -> dict[str, Place]:
-    """With those of `--population`, whose rows may spell a region in any of its columns."""
+    """Add the populations from `--population`, whose rows may name a region in any column."""
     if settings.population is None:
         return places
     with about(settings.population):
@@ -176,9 +176,10 @@ def total_of(figures: Mapping[str, Table], named: str | None) -> tuple[str | Non
     counts = np.hstack([on_periods(table, ends, table.frequency) for table in tables])
     total = regions.index(named) if named in regions else int(np.nansum(counts, axis=0).argmax())
     counts = counts[counts[:, total] > 0]
+    is_small = (np.nanmax(counts, axis=1) > counts[:, total]).sum() > len(counts) / 2
     is_country = named and not (hints.TOTAL(named) or NATIONWIDE(named))
-    if is_country and (np.nanmax(counts, axis=1) > counts[:, total]).sum() > len(counts) / 2:
-        return None, False  # It is smaller than a supposed part, so it only has a country's name.
+    if is_small and is_country and not Places(regions).are_known():
+        return None, False  # It is a district that only has a country's name.
     gaps = np.abs(np.nansum(counts, axis=1) / counts[:, total] - 2)
     adds_up = (gaps <= (_TOTAL_SLACK if named else 0)).sum() > len(gaps) / 2
     return (regions[total], True) if adds_up else (named, False)
@@ -214,7 +215,7 @@ def _is_whole(text: str) -> bool:
 
 
 def _refuse_two_levels(labels: dict[str, list[str]], areas: list[str], option: str) -> None:
-    """`labels` hold a text for each region. A single total beside its parts is no second level."""
+    """Ask for a level if states lie beside counties. `labels` hold a text for each region."""
     for name, texts in labels.items():
         counts, choices = Counter(texts), []
         if hints.LEVEL(name):

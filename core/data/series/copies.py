@@ -25,7 +25,7 @@ _REVISION = 0.1
 
 
 def without_truth(downloads: list[Download], truth: Download, notes: Notes) -> list[Download]:
-    """The query files less any copy of the truth, and less those that hold nothing else."""
+    """Prevent target leakage: drop every copy of the truth, and files that hold nothing else."""
     digests = {reading.digest for reading in truth.table.readings}
     is_own = [each.table.readings[0].digest in digests for each in downloads]
     # One file may hold both the truth and the queries. Then its other columns are no leak.

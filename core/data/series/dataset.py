@@ -38,7 +38,7 @@ def load_dataset(
     monitor: Monitor = SILENT,
     meanwhile: Callable[[], AbstractContextManager[None]] = nullcontext,
 ) -> Dataset:
-    """Without query files it has no series, and without a truth no figures.
+    """Read a study's files. Without query files it has no series, and without a truth no figures.
 
     `meanwhile` surrounds the reading of the files, which the cache may spare.
     """
@@ -94,7 +94,7 @@ def dataset_of(entry: Entry) -> Dataset:
 
 
 def packed(entries: list[Entry]) -> Entry:
-    """Arrays of one name go end to end, since each array of an entry keeps a file open."""
+    """Concatenate the arrays of one name, since each array of an entry keeps a file open."""
     parts = defaultdict(list)
     for entry in entries:
         for name, array in entry.arrays.items():

@@ -40,7 +40,7 @@ class Download:
 
     @property
     def words(self) -> tuple[str, ...]:
-        """Those of its title that stay the same from one download to the next."""
+        """The words of its title that stay the same from one download to the next."""
         return tuple(re.findall(r"[^\W_]+", undated(self.title)))
 
     def named(self, names: tuple[str, ...]) -> "Download":
@@ -50,7 +50,7 @@ class Download:
 def downloads_of(
     sources: Iterable[Source], role: Role, shape: Callable[[Frame, Notes], Table]
 ) -> list[Download]:
-    """The limit on cells is on them all together, as many small tables can each be sparse."""
+    """Shape each source. The limit on cells is on their sum, as many small ones can be sparse."""
     downloads, cells, given = [], 0, 0
     for source in sources:
         downloads.append(download := download_of(source, role, shape))
@@ -114,7 +114,7 @@ def last_filled(ends: np.ndarray, values: np.ndarray) -> np.datetime64:
 
 
 def oldest_first(downloads: list[Download]) -> list[Download]:
-    """By last period, then by report date, then by name: 'x (10)' comes after 'x (9)' and 'x'.
+    """Sort by last period, report date and then name, so that 'x (10)' follows 'x (9)' and 'x'.
 
     A file's own time has no say, since copying it or a checkout changes that.
     """
@@ -128,7 +128,7 @@ def oldest_first(downloads: list[Download]) -> list[Download]:
 
 
 def as_reports(downloads: list[Download]) -> list[Download] | None:
-    """Downloads, given oldest first, with a day for each. None if they tell of no history.
+    """Give each download, oldest first, a report date. Returns None if they show no history.
 
     An undated one that renews dated ones came as long after its last period as they did. Other
     undated ones are part of the first report.

@@ -37,7 +37,8 @@ from core.support.errors import InputError
 from core.support.progress import Monitor
 
 _ADDED, _REVISED = 0.5, 0.8
-"""A period's last report over its largest, on average: lower for increments, higher if revised."""
+"""A period's last report over its largest averages under the first of these for increments, and
+over the second for revised totals."""
 _OFTEN_HALVED = 0.15
 """Increments of rare counts are mostly 1 and cannot dwindle, but revisions seldom halve a count."""
 _FEWEST_REPORTED = 8
@@ -76,7 +77,7 @@ class FigureKind:
     def sources(
         self, files: Sequence[File], request: Request, notes: Notes, monitor: Monitor
     ) -> list[Source]:
-        """As `read_sources`, with whole figures in every report. Running totals stay for later."""
+        """Read the files with increments summed. Running totals wait until the files are merged."""
         request = replace(request, is_sparse=request.is_sparse or self.absent is not None)
         sources = _dated_by_reports(list(read_sources(files, request, notes, monitor, self.frame)))
         for source in sources if self.may_ask else ():
@@ -113,13 +114,13 @@ class FigureKind:
         return _with_zeros(frame, columns, notes) if self.absent == "zero" else frame
 
     def new_figures(self, tables: list[Table], names: list[str]) -> list[Table]:
-        """The series of one file, as each period's own figure if they are running totals."""
+        """Take the differences of one file's series if they are running totals."""
         if self.figures == "cumulative" or (not self.figures and self._are_totals(tables, names)):
             return list(map(_differenced, tables))
         return tables
 
     def _columns(self, frame: Frame) -> list[int]:
-        """That of the figures; or all, which may be one for each region."""
+        """The column of the figures or, if none is plain, all that may be a region's figures."""
         try:
             return [frame.names.index(chosen_column(frame, self.column, "", Notes()))]
         except InputError:
@@ -185,7 +186,7 @@ class FigureKind:
 
 
 def _dated_by_reports(sources: list[Source]) -> list[Source]:
-    """Sundays were assumed to start their weeks. They end them if figures came out too soon."""
+    """Let Sundays end their weeks if the reports came out before those weeks would have ended."""
     lags = [_report_lags(each) for each in sources if _SUNDAYS_START in each.notes.facts]
     days = np.concatenate([np.empty(0, "m8[D]"), *lags]) / DAY
     if ((days > -6) & (days < 0)).sum() <= _EARLY_SHARE * len(days):
@@ -245,7 +246,7 @@ def _by_report_week(frame: Frame) -> Frame:
 
 
 def _by_report(frame: Frame, column: str | None, notes: Notes) -> Frame:
-    """A reporting triangle that has delays in place of report dates, with a row for each report."""
+    """Reshape a reporting triangle into a row for each period and report date."""
     labels = {name: each for name, each in frame.labels.items() if not hints.DELAY(name)}
     if frame.issued:  # Beside report dates, delays say nothing new.
         return replace(frame, labels=labels)
@@ -327,7 +328,7 @@ def _in_report_order(frame: Frame) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _summed(frame: Frame, columns: list[int]) -> Frame:
-    """With each report's increments added to the earlier ones, in one row."""
+    """Accumulate each period's increments, leaving one row of totals for each report."""
     order, starts = _in_report_order(frame)
     sizes, added = np.diff(starts, append=len(order)), frame.values[order][:, columns]
     totals, seen = np.nancumsum(added, axis=0), np.cumsum(~np.isnan(added), axis=0)
@@ -358,7 +359,7 @@ def _doubtful_gaps(frame: Frame, columns: list[int]) -> float:
 
 
 def _with_zeros(frame: Frame, columns: list[int], notes: Notes) -> Frame:
-    """With a row of 0 for each series and period that had no row when its first report was due."""
+    """Add a row of 0 for each series and period that had none when its first report was due."""
     series, count = _series_of(frame), len(frame.periods)
     examples = np.unique(series, return_index=True)[1]
     check_cells(len(frame.ends), len(examples) * len(frame.names), frame.values.size)

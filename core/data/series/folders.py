@@ -38,7 +38,7 @@ class File:
 
 
 def files_in(paths: Sequence[Path], by_region: bool = False) -> list[File]:
-    """Each file once. Subfolders count if they are dated, and all of them if `by_region`."""
+    """List each file once. Subfolders count if they are dated, and all of them if `by_region`."""
     parents = [_whole(path).parent.parts for path in paths]
     above = len(list(takewhile(lambda names: len({*names}) == 1, zip(*parents, strict=False))))
     files: dict[Path, File] = {}

@@ -26,7 +26,7 @@ TableT = TypeVar("TableT", bound=Table | Dataset)
 
 
 def joined(queries: Table | None, truth: Table, kind: type = np.float32) -> Dataset:
-    """From the first period with queries to the last. With none, on the periods of the truth."""
+    """Join on the span of the queries or, if there are none, on the periods of the truth."""
     notes, like = Notes(), truth
     if queries is None:
         queries = Table(_filled(truth), truth.frequency, (), np.empty((len(_filled(truth)), 0)))
@@ -66,7 +66,7 @@ def joined(queries: Table | None, truth: Table, kind: type = np.float32) -> Data
 
 
 def without_figures(queries: Table, like: Table | None = None) -> Dataset:
-    """With a truth that is all missing: on the periods and in the unit of `like`, if given."""
+    """A dataset whose truth is all missing, on the periods and in the unit of `like` if given."""
     like = like or Table(queries.ends, queries.frequency, ("index",), queries.values)
     ends = covering_ends([queries], like)
     values = np.full((len(ends), 1), np.nan)
@@ -140,7 +140,7 @@ def moved(
 
 
 def with_series(table: Table, kept: np.ndarray) -> Table:
-    """Only the series in this mask."""
+    """Keep only the series in this mask, with their reports."""
     reports = table.reports and table.reports.keeping(kept[table.reports.columns])
     places = np.cumsum(kept, dtype=np.int32) - 1
     return replace(
@@ -152,7 +152,7 @@ def with_series(table: Table, kept: np.ndarray) -> Table:
 
 
 def _as_it_stood(table: Table, reports: Reports) -> Iterator[tuple[np.datetime64, Table]]:
-    """Each ends with its last value, so that a longer period that it spans in part is missing."""
+    """Yield each vintage cut at its last value, so that a period it spans in part is missing."""
     for day, values in reports.replay(table.values.shape):
         stop = np.flatnonzero(~np.isnan(values).all(axis=1)).max(initial=0) + 1
         yield day, replace(table, ends=table.ends[:stop], values=values[:stop])

@@ -105,7 +105,7 @@ def split_by(frame: Frame, labels: Labels) -> Iterator[tuple[str, Frame]]:
 
 
 def spread(frame: Frame, key: Labels | None, average: bool, notes: Notes) -> np.ndarray:
-    """(periods, series), with a series for each label and column, the columns varying fastest.
+    """Pivot to (periods, series), with a series for each label and column, columns fastest.
 
     Rows that repeat a period are averaged if `average`. If not, the latest report stands.
     """

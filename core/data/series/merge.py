@@ -101,7 +101,7 @@ def merge_rates(downloads: list[Download], notes: Notes) -> Table:
 
 
 def _blank(downloads: list[Download], notes: Notes) -> Table:
-    """The table with the longest periods, widened to span all the dates and names."""
+    """A table on the longest of the periods that spans all dates and names, to be filled in."""
     tables = [each.table for each in downloads]
     like = coarsest(*tables)
     if any(table.frequency != like.frequency for table in tables):
@@ -146,7 +146,7 @@ def of_one_place(downloads: list[Download], wanted: list[str], notes: Notes) -> 
 
 
 def plainly_named(downloads: list[Download]) -> list[Download]:
-    """With the region of 'flu: (France)' as the place of its download, and not in its name."""
+    """Move the region of a name such as 'flu: (France)' into its download's place."""
     plain, named = without_regions([each.table.names for each in downloads]), []
     for each, names in zip(downloads, plain, strict=True):
         regions = dict.fromkeys(term_and_region(name)[1] for name in each.table.names)
@@ -206,7 +206,7 @@ def _are_two_places(first: str, second: str) -> bool:
 
 
 def _distance(older: Download, newer: Download, names: list[str]) -> float:
-    """The share of the usual series' total that lies in other periods, beyond any rounding."""
+    """The median total variation distance between two downloads' series, net of rounding."""
     like = coarsest(older.table, newer.table)
     ends, pair = like.ends[like.ends < older.last], []
     for table in (older.table, newer.table):

@@ -21,32 +21,32 @@ from core.data.series.merge import merge_rates, of_one_place
 from core.data.series.places import Places
 from core.data.series.rates import filled_columns, truth_table
 from core.data.series.sources import Source, signal_request
-from core.data.series.subjects import described, naming
+from core.data.series.subjects import naming, unit_and_subject
 from core.data.settings import DataSettings
 from core.data.table import Dataset, Place, Reading, Table
 from core.data.tables.rows import Request, find_name
 from core.support.errors import InputError
 from core.support.progress import Monitor
 
-_MEANING = FigureKind(by_region=True, may_ask=False)
+_SIGNAL_FIGURES = FigureKind(by_region=True, may_ask=False)
 _EVERYWHERE = None
 """The region of a series that is for no one region, and so serves them all."""
 
 
 def truth_download(settings: DataSettings, queries: list[Reading], monitor: Monitor) -> Download:
-    """A `--where` that has served the `queries` need not name a column of the truth."""
+    """Read the truth. A `--where` that has served the `queries` need not name a column of it."""
     notes, facts = Notes(), {fact for reading in queries for fact in reading.facts}
     served = tuple(each for each in settings.where if ("where", each) in facts)
     own = settings.changed(where=[each for each in settings.where if each not in served])
-    request, meaning = Request(own, loose_where=served), FigureKind.of(settings)
-    sources = meaning.sources(truth_files(settings), request, notes, monitor)
+    request, kind = Request(own, loose_where=served), FigureKind.of(settings)
+    sources = kind.sources(truth_files(settings), request, notes, monitor)
     downloads = downloads_of(sources, "truth", partial(truth_table, settings.truth_column))
     source, column = sources[-1], downloads[-1].table.names[0]
-    unit, subject = described(source, [column], settings.unit)
+    unit, subject = unit_and_subject(source, [column], settings.unit)
     place = _lone_place(source, column, settings, notes)
     notes.add("measures", f"{str(subject) or 'nothing that the file names'}; unit: {unit}")
     truth = merged_figures(downloads, notes)
-    (table,) = meaning.new_figures([truth.table], naming(source, [column]))
+    (table,) = kind.new_figures([truth.table], naming(source, [column]))
     chosen = [settings.truth_column, *(each.partition("=")[2] for each in settings.where)]
     return replace(
         truth,
@@ -71,7 +71,7 @@ def merged_figures(downloads: list[Download], notes: Notes) -> Download:
 
 
 def _lone_place(source: Source, column: str, settings: DataSettings, notes: Notes) -> Place:
-    """By the labels that its rows share, or by its column in a table with one for each region."""
+    """The truth's place, from the labels that its rows share or from its column's heading."""
     frame = source.frame
     key, spellings = "place", {"place": lone_spellings(frame)}
     if not spellings[key] and settings.truth_column and Places(frame.names[:100]).are_known():
@@ -91,7 +91,9 @@ class Signals:
         aliases = {alias for place in places.values() for alias in place.aliases}
         request, sources = signal_request(settings, aliases), []
         for path in settings.signal:
-            for source in _MEANING.sources(files_in([path], True), request, self._notes, monitor):
+            for source in _SIGNAL_FIGURES.sources(
+                files_in([path], True), request, self._notes, monitor
+            ):
                 sources.append(source)
                 with about(source.name):
                     self._add(path, source)
@@ -118,7 +120,7 @@ class Signals:
                 regions[region].append(part)
 
     def _split(self, path: Path, source: Source) -> Iterator[tuple[str, Part]]:
-        """Each series of each region, under its heading, or under none if those name regions."""
+        """Yield each region's series under its heading, or under '' if the headings are regions."""
         frame, filled = source.frame, filled_columns(source.frame)
         asked = (find_name(name, filled) for name in self._settings.signal_column)
         columns = [filled[position] for position in asked if position is not None]
@@ -151,7 +153,7 @@ class Signals:
 def _signal(name: str, parts: list[Part], dataset: Dataset) -> Table:
     downloads = [part.download("signal").named((name,)) for part in parts]
     table, file = merged_figures(downloads, Notes()).table, parts[0].source.name
-    (table,) = _MEANING.new_figures([table], [parts[0].column])
+    (table,) = _SIGNAL_FIGURES.new_figures([table], [parts[0].column])
     if coarsest(dataset.figures, table) is table:
         raise InputError(
             f"{file}: the signal {quoted(name)} is {table.frequency}, which is too slow for a "
@@ -162,7 +164,7 @@ def _signal(name: str, parts: list[Part], dataset: Dataset) -> Table:
             f"{file}: the signal {quoted(name)} is a copy of the truth, so it would give the "
             "answer away. Choose another file, or other columns with --signal-column."
         )
-    unit, subject = described(parts[0].source, [parts[0].column], None)
+    unit, subject = unit_and_subject(parts[0].source, [parts[0].column], None)
     return replace(table, unit=unit, subject=subject)
 
 
@@ -171,7 +173,7 @@ def _is_context(heading: str) -> bool:
 
 
 def _signal_names(series: list[tuple[Path, str]]) -> list[str]:
-    """The heading; the file's title where that says nothing; or both, where headings repeat."""
+    """Name each by its heading, by its file if that says nothing, or by both if it repeats."""
     counts, names = Counter(heading for _, heading in series), list[str]()
     for path, heading in series:
         title = undated(title_of(PurePath(path.name))).strip("-_ ") or "signal"

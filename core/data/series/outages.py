@@ -39,7 +39,7 @@ def fault_chance(departure: ArrayLike, limit: ArrayLike) -> np.ndarray:
 
 
 def mended(table: Table, notes: Notes) -> Table:
-    """With every outage missing and named. Each report is judged on what it alone showed."""
+    """Blank every outage and name it in a note. Each report is judged on what it alone showed."""
     values, reports = without_outages(table.values), table.reports
     if reports is not None:
         views = reports.replay(values.shape)
@@ -115,7 +115,7 @@ def _many(count: np.ndarray, among: np.ndarray) -> np.ndarray:
 
 
 def _sharp_falls(values: np.ndarray, judges: int) -> tuple[np.ndarray, ...]:
-    """The one look at every value: the row and column of each sharp fall of a steady series.
+    """Scan every value once, for the row and column of each sharp fall of a steady series.
 
     Also returns, for each period, how many judges were steady and how many had a zero lately.
     """

@@ -59,7 +59,7 @@ class Places:
         return sum(map(bool, known)) > max(len(self.regions) / 2, 1)
 
     def identity(self, text: str) -> object:
-        """The same for all spellings of a place of the regions' kind."""
+        """A key that is the same for all spellings of a place of the regions' kind."""
         codes = frozenset(code for code in codes_of(text) if country_of(code) in self._countries)
         return codes or _plain(text)
 
@@ -178,7 +178,7 @@ def start_weeks_on_monday(labels: Collection[str], chosen: str | None, title: st
 
 
 def is_code(text: str) -> bool:
-    """Such as 48, TX, tx, US-TX or E12000001, unlike 'Rio' or 'Region 4'."""
+    """Whether a text is a code such as 48, TX, US-TX or E12000001, unlike 'Rio' or 'Region 4'."""
     return (
         re.fullmatch(r"[A-Z]{1,3}|[a-z]{2}|[A-Z]{2}-\w{1,3}|[A-Za-z]{0,3}\d\w*", text) is not None
     )
@@ -190,12 +190,12 @@ def codes_of(text: str) -> set[str]:
 
 
 def country_of(code: str) -> str:
-    """That of a subdivision. All countries are parts of ''."""
+    """The country code of a subdivision's code, or '' for the code of a country."""
     return code.rpartition("-")[0]
 
 
 def _bare_names(regions: Collection[str]) -> dict[str, str]:
-    """Without words that all regions start with, as in '%ILI tx'. 'Area 1' is not Alabama."""
+    """Drop the words that all regions start with, as in '%ILI tx'. 'Area 1' is not Alabama."""
     words = [region.split() for region in regions]
     shared = len(list(takewhile(lambda each: len({*each}) == 1, zip(*words, strict=False))))
     rests = (" ".join(each[shared:]) for each in words)
@@ -229,7 +229,7 @@ def _index(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
 
 
 def _plain(text: str) -> str:
-    """A spreadsheet drops the zero of a code such as 06."""
+    """Normalise a spelling, also for leading zeros, which a spreadsheet drops from 06."""
     plain = squeezed(text)
     return plain.lstrip("0") if plain.isdigit() else plain
 

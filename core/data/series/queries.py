@@ -55,7 +55,7 @@ def query_table(frame: Frame, notes: Notes) -> Table:
 
 
 def finished(source: Source) -> Source:
-    """Without the rows of periods that had not ended when they were downloaded."""
+    """Drop the rows of periods that had not ended when they were downloaded."""
     frame = source.frame
     days, ends = frame.report_days, frame.ends[frame.periods]
     named = named_day(source.file.title, frame.ends[-1], frame.frequency, exact=True)
@@ -109,7 +109,7 @@ def _without_target(frame: Frame, notes: Notes) -> Frame:
 
 
 def named_by_title(frame: Frame, notes: Notes) -> Frame:
-    """The title may stand above the table, or head an empty column."""
+    """Name a lone query after the title, which stands above the table or heads an empty column."""
     if len(frame.names) > _MOST_MEASURES or any(map(hints.TERM, frame.labels)):
         return frame
     filled = np.flatnonzero(~np.isnan(frame.values).all(axis=0)).tolist()

@@ -85,7 +85,7 @@ def dataset_from(
     monitor: Monitor,
     kind: type = np.float32,
 ) -> Dataset:
-    """The two joined, with the study's signals."""
+    """Join the queries with the truth, and add the study's signals."""
     if truth:
         dataset = joined(queries, truth, kind)
     elif queries:
@@ -115,8 +115,8 @@ def truth_choices(path: Path, settings: ReadSettings) -> Choices:
     if len(names) > 1 and not settings.sheet:
         return Choices((), {}, names)
     figures = settings.figures if isinstance(settings, DataSettings) else None
-    meaning, request = FigureKind(figures, may_ask=False), Request(settings.changed(where=()))
-    frame = read_source(file, members, request, SILENT, meaning.frame).frame
+    kind, request = FigureKind(figures, may_ask=False), Request(settings.changed(where=()))
+    frame = read_source(file, members, request, SILENT, kind.frame).frame
     where = {name: tuple(sorted(labels.texts)) for name, labels in key_labels(frame).items()}
     return Choices(tuple(filled_columns(frame)), where, names)
 
@@ -193,7 +193,7 @@ def summaries(table: Table) -> list[dict[str, object]]:
 
 
 def _idle_series(table: Table) -> Notes:
-    """These stay in the table: to drop them would let later values decide about earlier fits."""
+    """Note empty, constant and duplicate series. To drop them would be look-ahead, so they stay."""
     notes, groups = Notes(), defaultdict(list)
     lowest, highest = np.fmin.reduce(table.values), np.fmax.reduce(table.values)
     for column in np.flatnonzero(highest > lowest):

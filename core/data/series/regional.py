@@ -29,7 +29,7 @@ from core.data.series.places import POOLED, Places
 from core.data.series.queries import finished, query_table, term_and_region
 from core.data.series.reader import merged_queries, queries_for
 from core.data.series.sources import Source, query_request, read_sources
-from core.data.series.subjects import described, naming
+from core.data.series.subjects import naming, unit_and_subject
 from core.data.settings import DataSettings, asks_for_all
 from core.data.table import Dataset, Regions, Table
 from core.data.tables.rows import MOST_LISTED, Request
@@ -39,7 +39,7 @@ from core.support.settings import suggestion
 
 
 def read_regions(settings: DataSettings, regions: Sequence[str], monitor: Monitor) -> Regions:
-    """A region has figures, queries of its own, or both."""
+    """Read each wanted region, which may have figures, queries of its own, or both."""
     notes, pooled = Notes(), asks_for_all(regions)
     request = Request(settings.changed(where=()), loose_where=settings.where)
     files = truth_files(settings, by_region=True)
@@ -135,11 +135,11 @@ def _truths(
             problems[region] = str(error)
     if not truths:
         return truths, problems
-    unit, subject = described(sources[-1], columns, settings.unit)
+    unit, subject = unit_and_subject(sources[-1], columns, settings.unit)
     has_own_units, tables = any(map(hints.UNIT, sources[-1].frame.labels)), []
     for region, each in truths.items():
         if has_own_units:
-            unit, subject = described(parts[region][-1].source, columns, settings.unit)
+            unit, subject = unit_and_subject(parts[region][-1].source, columns, settings.unit)
         tables.append(replace(each.table, unit=unit, subject=subject))
     tables = FigureKind.of(settings).new_figures(tables, naming(sources[-1], columns))
     pairs = zip(truths.items(), tables, strict=True)
@@ -147,7 +147,7 @@ def _truths(
 
 
 def _dataset(truth: Download | None, downloads: list[Download], like: Table | None) -> Dataset:
-    """With no truth, on the periods of `like`, which is another region's."""
+    """Join one region. With no truth it takes the periods of `like`, which is another region's."""
     notes = Notes()
     downloads = queries_for(truth, downloads, notes)
     if truth is None:
@@ -195,7 +195,7 @@ class RegionalQueries:
                 self._shared.append(each)
             else:
                 self._unmatched.append(each.place)
-        self._part_from_own()
+        self._name_shared_apart()
         if self._unmatched:
             unmatched = listing(dict.fromkeys(self._unmatched), 20)
             self._notes.warn("regions", f"No region of the truth matches {unmatched}: left out.")
@@ -236,7 +236,7 @@ class RegionalQueries:
                 regions.add(self._places.find(outer))
                 continue
             try:
-                download = download_of(self._sound(part), "queries", query_table)
+                download = download_of(self._without_regional_faults(part), "queries", query_table)
             except InputError as error:
                 if (region := self._places.find(outer)) not in self.own:
                     raise
@@ -283,7 +283,7 @@ class RegionalQueries:
             )
         return [replace(each, place=title) for each, title in zip(found, titles, strict=True)]
 
-    def _part_from_own(self) -> None:
+    def _name_shared_apart(self) -> None:
         """Name shared queries apart from the regions' own, as in 'flu (US)'.
 
         A file with no region, but with the regions' own terms, is for some unknown place.
@@ -305,8 +305,8 @@ class RegionalQueries:
         region = self._places.find(place)
         return region is None or region in self.own or region == self._total
 
-    def _sound(self, source: Source) -> Source:
-        """A bad cell under a heading such as 'flu: (Ohio)' is the problem of that region alone."""
+    def _without_regional_faults(self, source: Source) -> Source:
+        """Keep a bad cell under a heading such as 'flu: (Ohio)' from failing the other regions."""
         shared = {}
         for name, faults in source.frame.faults.items():
             if (region := self._places.find(term_and_region(name)[1])) is None:
@@ -336,7 +336,7 @@ class RegionalQueries:
             yield text, replace(source, frame=rows)
 
     def _by_suffix(self, download: Download, is_truth: bool) -> Iterator[tuple[str, Download]]:
-        """In the truth's own file, the columns of regions are no queries."""
+        """Split by the regions in the names. The truth's own columns are no queries."""
         names, columns = download.table.names, defaultdict[str, dict[int, str]](dict)
         for column, (term, place) in enumerate(map(term_and_region, names)):
             if not (is_truth and term in self._places.regions):

@@ -27,7 +27,7 @@ def newest_period(regions: Regions, day: dt.date | None) -> np.datetime64 | None
 def load_regions(
     settings: DataSettings, regions: Sequence[str] = ("all",), monitor: Monitor = SILENT
 ) -> Regions:
-    """These regions in any spelling, or all. Either the queries or the truth may be absent."""
+    """Read these regions, in any spelling, or all. The queries or the truth may be absent."""
 
     def build() -> Entry:
         from core.data.series.regional import read_regions

@@ -37,7 +37,7 @@ class Source:
 
 
 def series_frame(layout: Layout, request: Request, notes: Notes, monitor: Monitor) -> Frame:
-    """Of a file that must hold series. A line list's ages or postcodes are none."""
+    """Read a file that must hold series, and refuse a line list's ages or postcodes."""
     if line_list_evidence(layout) == "certain":
         raise Unrelated("it is a line list, with a row for each case. Give it with --truth.")
     return read_frame(layout, request, notes, monitor)
@@ -50,7 +50,7 @@ def read_sources(
     monitor: Monitor,
     read: FrameReader = series_frame,
 ) -> Iterator[Source]:
-    """One at a time. Unrelated files in a folder or an archive are passed over."""
+    """Yield each table in turn. Unrelated files in a folder or an archive are passed over."""
     count, passed_over = 0, []
     for file in files:
         members = contents(file.path)

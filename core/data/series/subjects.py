@@ -44,7 +44,7 @@ _TYPO_SHARE = 0.05
 
 
 def subject_of(*texts: str) -> Subject:
-    """Each part from the first text that names it. One that names two diseases names none."""
+    """Take the disease and the measure from the first text naming each. Two diseases are none."""
 
     def named(patterns: dict[str, str]) -> list[str]:
         found = ([name for name in patterns if _says(patterns[name], text)] for text in texts)
@@ -55,7 +55,7 @@ def subject_of(*texts: str) -> Subject:
 
 
 def unit_of(text: str) -> Unit:
-    """That which a heading or a hub's target names, such as 'wk inc flu prop ed visits'."""
+    """The unit that a heading or a hub's target names, as in 'wk inc flu prop ed visits'."""
     return next((unit for unit, words in _UNITS.items() if _says(words, text)), "unknown")
 
 
@@ -69,8 +69,10 @@ def naming(source: Source, columns: Sequence[str]) -> list[str]:
     return [" ".join(word for word in first if all(word in each for each in others)), *shared]
 
 
-def described(source: Source, columns: Sequence[str], given: str | None) -> tuple[Unit, Subject]:
-    """Of some columns of a file together. `given` is the unit that the user named.
+def unit_and_subject(
+    source: Source, columns: Sequence[str], given: str | None
+) -> tuple[Unit, Subject]:
+    """The unit and subject of some columns of a file. `given` is the unit that the user named.
 
     What names the series has the first say, and then the file's title and name.
     """

@@ -44,14 +44,14 @@ class Stamps:
     """If so, `years` count from `LEAP_YEAR` in the first row."""
 
     def numbers(self) -> np.ndarray:
-        """One for each row, which differs as the dates do."""
+        """Each row's date as one integer, such as 20240131."""
         return (self.years * 100 + self.firsts) * 100 + self.seconds
 
     def distinct(self) -> int:
         return len(np.unique(self.numbers()))
 
     def are_years(self) -> bool:
-        """Or seasons, such as 2018/19."""
+        """Whether the dates are whole years, or seasons such as 2018/19."""
         years, numbers = self.years[self.years > 0], self.firsts[self.years > 0]
         is_season = self.form == "numbered" and ((years + 1) % 100 == numbers).all()
         return self.form == "year" or bool(is_season and years.min() < years.max())
@@ -61,7 +61,7 @@ class Stamps:
 
 
 def date_candidates(layout: Layout) -> list[Stamps]:
-    """The ways to date the rows that tell the most of them apart, plainest first."""
+    """The ways to date the rows that tell the most of them apart, with full dates first."""
     # Words may be dates in another language. That is slow to find out, so it needs a reason.
     words = layout.columns("word")
     likely = [column for column in words if hints.TIME(layout.headings[column])]
@@ -102,7 +102,7 @@ def yearless_days(layout: Layout, column: int) -> Stamps | None:
 
 
 def _dates_a_report(layout: Layout, dates: Stamps, found: list[Stamps]) -> bool:
-    """Going by its heading, unless its days lie in the very weeks that the rows are numbered as."""
+    """Whether the heading names a report's date, and the days lie outside the rows' own weeks."""
     if not hints.ISSUED(layout.headings[dates.columns[0]]):
         return False
     weeks = next((each for each in found if each.form == "week"), None)
@@ -170,7 +170,7 @@ def _is_regular(layout: Layout, column: int) -> bool:
 
 
 def _from_parts(layout: Layout, found: list[Stamps]) -> Stamps | None:
-    """A column of years or seasons, with one of weeks or of months and perhaps days."""
+    """Date the rows by a column of years or seasons, with one of weeks or of months and days."""
     week, month = part_column(layout, hints.WEEK, 53), part_column(layout, hints.MONTH, 12)
     day = None if month is None else part_column(layout, hints.DAY, 31)
     years = next((each for each in found if each.form == "year"), None)
@@ -199,7 +199,7 @@ def _from_parts(layout: Layout, found: list[Stamps]) -> Stamps | None:
 
 
 def _days_beside(layout: Layout, years: Stamps) -> Stamps | None:
-    """Days such as 'February 10', whose year has a column of its own."""
+    """Date the rows by days such as 'February 10', whose year has a column of its own."""
     for column in layout.columns("date", "word"):
         # 'Feb 10' is that month of 2010 if the years say so.
         endings = {text[-2:] for text in layout.sample(column)}
@@ -232,13 +232,13 @@ def _year_shares(found: Stamps) -> np.ndarray | None:
 
 
 def _filled_down(layout: Layout, years: Stamps, shares: np.ndarray | None) -> np.ndarray:
-    """A year is often written once, in a cell that is merged down its rows."""
+    """Carry each year down, since it is often written once in a merged cell."""
     is_written = layout.labels(years.columns[0]).each(bool, bool)
     return _carried(years.years, is_written, shares)
 
 
 def _from_first_row(found: Stamps) -> Stamps:
-    """Years that count on from the first row, and again where another series starts like it."""
+    """Count the years on from the first row, starting again where another series begins."""
     shares, dated = _year_shares(found), np.flatnonzero(found.years)
     starts = found.numbers() == found.numbers()[dated[0]]
     if shares is not None:
@@ -248,7 +248,7 @@ def _from_first_row(found: Stamps) -> Stamps:
 
 
 def _carried(years: np.ndarray, is_written: np.ndarray, shares: np.ndarray | None) -> np.ndarray:
-    """Each row's last written year, moved by the New Years that the `shares` have passed since."""
+    """Each row's last written year, plus the New Years since, as shown by `shares` of a year."""
     last, passed = np.maximum.accumulate(np.arange(len(years)) * is_written), np.zeros_like(years)
     if shares is not None:
         rows = np.flatnonzero(~np.isnan(shares))
@@ -260,7 +260,7 @@ def _carried(years: np.ndarray, is_written: np.ndarray, shares: np.ndarray | Non
 
 
 def _cycle_column(layout: Layout) -> int | None:
-    """Weeks or months under a heading in another language: they count up to 12, 52 or 53."""
+    """Find weeks or months under an unknown heading, by their counting up to 12, 52 or 53."""
     for column in layout.columns("number", "date", "word"):
         if hints.AREA(layout.headings[column]) or not all(ordinals(layout.sample(column))[:9]):
             continue
@@ -272,7 +272,7 @@ def _cycle_column(layout: Layout) -> int | None:
 
 
 def _season_years(layout: Layout, column: int, numbers: np.ndarray, midyear: int) -> np.ndarray:
-    """Numbers from a season's opening one onwards are in its first year."""
+    """Each row's calendar year. Weeks or months from the season's opening are in its first."""
     starts = layout.labels(column).each(lambda text: (season(text) or (0,))[0], int)
     changes = np.diff(starts)
     openings = np.concatenate([numbers[1:][changes == 1], numbers[:-1][changes == -1]])

@@ -107,7 +107,7 @@ class Faults:
     messages: np.ndarray
 
     def among(self, rows: np.ndarray) -> "Faults":
-        """For a frame of only these rows."""
+        """The faults of a frame that has only these rows."""
         kept = np.flatnonzero(np.isin(rows, self.places))
         return Faults(kept, self.messages[self.places.searchsorted(rows[kept])])
 
@@ -143,7 +143,7 @@ class Frame:
         return self.issued.days.astype(np.int64) << 31 | self.issued.codes
 
     def check(self) -> None:
-        """Call it once `names` are those that are used: a fault in another blocks nothing."""
+        """Raise the first fault in `names`. A fault in a column that is not used blocks nothing."""
         for name in filter(self.faults.__contains__, self.names):
             for message in self.faults[name].messages:
                 raise InputError(message)
@@ -199,7 +199,7 @@ def read_frame(layout: Layout, request: Request, notes: Notes, monitor: Monitor)
 def _dated(
     layout: Layout, request: Request, notes: Notes
 ) -> tuple[Layout, Dates, np.ndarray, np.ndarray, Frequency]:
-    """The rows that are data with their dates, and then as `to_periods`."""
+    """Find the rows of data, and return them with their dates and the result of `to_periods`."""
     settings, where = request.settings, request.option("where")
     if not (candidates := date_candidates(layout)):
         raise Blank("it has no dated rows. Export it again.")
@@ -224,7 +224,7 @@ def _dated(
 
 
 def _whole_days(layout: Layout, dates: Dates, notes: Notes) -> tuple[Layout, Dates]:
-    """Where rows are hours, without the days that lack some: their mean is of another kind."""
+    """In an hourly table, drop the days that lack some hours, since their means are biased."""
     if all(split_clock(text)[1] is None for text in layout.sample(dates.columns[0])[:20]):
         return layout, dates
     rows = np.unique(layout.labels(dates.columns[0]).codes, return_index=True)[1]
@@ -266,7 +266,7 @@ def _margin_columns(layout: Layout, notes: Notes) -> list[int]:
 
 
 def _dates_reports(layout: Layout, column: int) -> bool:
-    """Queries such as 'may' look like dates too, but they tell series apart."""
+    """Whether a column holds report dates. Queries such as 'may' only look like dates."""
     return hints.ISSUED(layout.headings[column]) or (
         layout.kinds.get(column) == "date"
         and all(stamp(text) or is_missing(text) for text in layout.labels(column).texts)
@@ -283,7 +283,7 @@ def _is_label(layout: Layout, column: int, repeats: int) -> bool:
 
 
 def _calendar_columns(layout: Layout, dates: Dates) -> list[int]:
-    """Years, weeks and the like that repeat the dates, unlike a query that is called 'week'."""
+    """Find the years, weeks and the like that repeat the dates, but not a query called 'week'."""
     days, found = dates.days[:100], []
     years = days.astype("datetime64[Y]")
     expected = (

@@ -51,11 +51,11 @@ class Layout:
         return replace(self, rows=self.rows[rows])
 
     def with_only(self, columns: list[int]) -> "Layout":
-        """In which dates are looked for in these columns alone."""
+        """The same layout, with dates looked for in these columns alone."""
         return replace(self, kinds={column: self.kinds[column] for column in columns})
 
     def judged_anew(self) -> "Layout":
-        """With the kinds that its own rows give, whatever those that were left out held."""
+        """Judge each column's kind again, on the rows that are left after a choice."""
         texts = self.grid.texts(self.rows[:HEAD_ROWS], list(self.kinds))
         kinds = _column_kinds([list(map(kind_of, row)) for row in texts])
         return replace(self, kinds=dict(zip(self.kinds, kinds, strict=True))) if texts else self

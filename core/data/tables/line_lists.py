@@ -71,7 +71,7 @@ def line_list_evidence(layout: Layout) -> Literal["certain", "likely", "none"]:
 def counted_cases(
     layout: Layout, request: Request, dated_by: str | None, by_region: bool, notes: Notes
 ) -> Frame:
-    """A row for each region, period and report, with the cases that this report added."""
+    """Count the cases into a row for each region, period and report that added some."""
     layout = matching_cases(layout, request, notes)
     dates, reported, heading = _case_dates(layout, request, dated_by, notes)
     if not (is_dated := ~np.isnat(dates.days)).any():
@@ -116,7 +116,7 @@ def _describes_a_case(heading: str) -> bool:
 
 
 def _has_no_key(sample: Layout) -> bool:
-    """Whether only an identifier, or nothing, tells apart the rows that have the same labels."""
+    """Whether the labels fail to tell the rows apart, or do so only by an identifier."""
     places = [c for c in sample.columns("number") if _is_place_or_time(sample.headings[c])]
     rows = sample.grid.texts(sample.rows, sample.columns("word", "date") + places)
     words = (sample.labels(column) for column in sample.columns("word"))
@@ -130,7 +130,7 @@ def _is_place_or_time(heading: str) -> bool:
 
 
 def matching_cases(layout: Layout, request: Request, notes: Notes) -> Layout:
-    """As `matching_rows`, but a value that no row has does not bring a list of those that do."""
+    """Apply `--where` as `matching_rows` does, but never list personal values in an error."""
     conditions = request.conditions(layout.edge_headings())
     try:
         return matching_rows(layout, conditions, request.option("where"), notes)
@@ -209,7 +209,7 @@ def _case_dates(
 
 
 def _read(layout: Layout, request: Request, notes: Notes) -> Dates | None:
-    """Among so many rows, a mistyped year costs its own case and stops nothing."""
+    """Read the dates. A mistyped year loses its own case, and does not stop the reading."""
     if not (found := date_candidates(layout)):
         return None
     years = found[0].years

@@ -48,7 +48,7 @@ def is_number(text: str) -> bool:
 
 
 def number(text: str, mark: str) -> float:
-    """One cell. '<1' is half its bound."""
+    """Parse one cell with this decimal mark. A bound such as '<1' is read as half of itself."""
     if len(text.strip()) > _LONGEST_NUMBER:
         return math.inf
     text = _plain(text)
@@ -92,7 +92,7 @@ def read_numbers(
 
 
 def _block_numbers(mark: str, cells: pa.Array) -> tuple[np.ndarray, dict[str, float]]:
-    """Arrow converts the plain cells, and `number` each distinct one of the rest, given too."""
+    """Convert plain cells with Arrow and the rest with `number`. Also return those by text."""
     if mark == "." and pc.min(pc.binary_length(cells)).as_py():
         with suppress(pa.ArrowInvalid):
             return np.asarray(cells.cast(pa.float64())), {}
@@ -112,7 +112,7 @@ def _block_numbers(mark: str, cells: pa.Array) -> tuple[np.ndarray, dict[str, fl
 def _decimal_mark(
     grid: Grid, rows: np.ndarray, columns: np.ndarray, decimal: str | None, notes: Notes
 ) -> str:
-    """The first mark that the cells prove. Where all are like 1,234, the separator may tell."""
+    """The first decimal mark that a cell proves. If all are like 1,234, the separator decides."""
     doubtful, has_bare = "", False
     for cells in grid.parts(rows, columns):
         text = cells.buffers()[2].to_pybytes()

@@ -67,7 +67,7 @@ def read_dates(layout: Layout, found: list[Stamps], settings: ReadSettings, note
 
 
 def _from_two(layout: Layout, first: Dates, last: Dates, notes: Notes) -> Dates:
-    """Of two columns, the earlier is the period's start or the day reported on."""
+    """Combine two columns of dates, where the earlier starts the period and the later ends it."""
     heading, lags = layout.headings[first.columns[0]], last.days - first.days
     if not len(lags := lags[~np.isnat(lags)].astype(int)):
         return first
@@ -119,7 +119,7 @@ def _check_years(layout: Layout, found: Stamps) -> None:
 
 
 def _days(layout: Layout, found: Stamps, settings: ReadSettings, notes: Notes) -> np.ndarray:
-    """Of day first and month first, the reading that gives real dates, or else even ones."""
+    """Choose day first or month first, by which gives real dates or else evenly spaced ones."""
     if found.lacks_year:
         if settings.first_year is None:
             example = found.written(layout, int(found.years.argmax()))
@@ -250,7 +250,7 @@ def _week_ranges(layout: Layout, column: int) -> np.ndarray:
 
 
 def _empty(layout: Layout, found: Stamps, rows: np.ndarray) -> np.ndarray:
-    """Those of the rows that have no value. A form may list a week 53 for every year."""
+    """Which of these rows have no value. A form may list a week 53 for every year."""
     empty = rows.copy()
     for columns in (layout.kinds, range(layout.grid.width)):  # The edges mostly settle it.
         cells = layout.grid.texts(
@@ -282,7 +282,7 @@ def _numbered_form(layout: Layout, found: Stamps, settings: ReadSettings) -> str
 
 
 def _mended(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """One day for each row from two that should be equal, and the rows where neither is plain.
+    """Reconcile two columns of days that should be equal. Also return the unresolved rows.
 
     The right one is on the usual weekday, and fills a hole next to the rows around it.
     """
@@ -321,7 +321,7 @@ def _note_mends(
 def _checked_by_weeks(
     layout: Layout, dates: Dates, found: list[Stamps], settings: ReadSettings, notes: Notes
 ) -> Dates:
-    """Weekly dates, held against the week numbers beside them."""
+    """Check weekly dates against the week numbers beside them, and mend any stray ones."""
     days, given = dates.days, settings.week_system
     if np.isnat(days).all() or not (weeks := _weeks(layout, days, found)):
         return dates
@@ -399,7 +399,7 @@ def _weeks(
 
 
 def _lags(weekday: int, place: str | None, system: str) -> list[int]:
-    """The days from a week's end to its date, which is in it or dates a week that mostly is."""
+    """The possible offsets in days from the end of a numbered week to the date in its row."""
     inside = -((LAST_WEEKDAY[system] - weekday) % 7)
     to_end = DAYS_TO_END[place or ("start" if weekday == calendar.SUNDAY else "middle")]
     return [inside, (inside + to_end + 3) % 7 - 3 - to_end]

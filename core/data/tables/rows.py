@@ -83,7 +83,7 @@ def matching_rows(layout: Layout, conditions: Sequence[str], option: str, notes:
 
 
 def where_advice(layout: Layout, option: str, unwanted: np.ndarray | None = None) -> str:
-    """The choice that leaves out just the `unwanted` rows, or else the likeliest to part tables."""
+    """Suggest a `--where` that drops just the `unwanted` rows, or else splits mixed tables."""
     choices = []
     for column in layout.columns("word")[::-1]:
         labels, heading = layout.labels(column), layout.headings[column]

@@ -104,7 +104,7 @@ def _why_no_dates(layout: Layout) -> str:
 
 
 def transposed(layout: Layout, request: Request, notes: Notes) -> Layout | None:
-    """A table whose dates run along a row. The text at the edge of each row names its series.
+    """Transpose a table whose dates run along a row. Each row's labels name its series.
 
     `--where` chooses among those rows here, since their labels are no columns afterwards.
     """
@@ -150,7 +150,7 @@ def _row_names(headings: list[str], labels: list[list[str]]) -> list[str]:
 
 
 def unfolded(layout: Layout, settings: ReadSettings, notes: Notes) -> Layout | None:
-    """A table with a row or a column for each year, or with week numbers but no years."""
+    """Reshape a table with a row or a column for each year, or with weeks but no years."""
     if by_rows := _row_for_each_year(layout, notes):
         return by_rows
     has_years = sum(map(bool, map(year_number, layout.edge_headings()))) > 1
@@ -182,7 +182,7 @@ def _unit(texts: list[str], numbers: list[int]) -> str:
 
 
 def _row_for_each_year(layout: Layout, notes: Notes) -> Layout | None:
-    """Several such tables may stand one under another, each below a line that names it."""
+    """Unfold a table with a row for each year. Several may be stacked, each below its name."""
     grid, columns = layout.grid, range(layout.grid.width)
     if not _FEWEST_PERIODS < grid.width <= _WIDEST:
         return None
@@ -213,7 +213,7 @@ def _row_for_each_year(layout: Layout, notes: Notes) -> Layout | None:
 
 
 def _season_cells(layout: Layout, column: int, settings: ReadSettings, notes: Notes) -> list[Cell]:
-    """Rows run on through New Year from the year in each heading, or else in the title."""
+    """Date the cells from the year in each heading, or else in the title, on through New Year."""
     rows = layout.grid.texts(layout.rows, range(layout.grid.width))
     numbers = [n if n <= 53 else 0 for n in ordinals([row[column] for row in rows])]
     start = next(row for row, number in enumerate(numbers) if number)
