@@ -4,7 +4,7 @@ ISO weeks run from Monday and MMWR weeks from Sunday. In both, week 1 holds 4 Ja
 one usually starts a day from week N of the other, but six days when that 4 January is a Sunday.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from core.data.notes import Notes
 from core.data.table import DAY, PERIODS_PER_YEAR, Frequency, Table
 from core.support.errors import InputError
 
+Combiner = Callable[[np.ndarray], np.ndarray]
 _UNITS = {"daily": "D", "weekly": "D", "monthly": "M", "yearly": "Y"}
 NO_DAY = np.datetime64("NaT", "D")
 _ROWS_AT_ONCE = 2**18
@@ -25,7 +26,7 @@ _YEARS_BETWEEN_53S = 5
 
 
 def calendar_days(years: np.ndarray, months: np.ndarray, days: np.ndarray) -> np.ndarray:
-    """NaT where there is no such day."""
+    """Combine years, months and days into dates, with NaT where there is no such day."""
     result = np.empty(len(years), "datetime64[D]")
     for first in range(0, len(years), _ROWS_AT_ONCE):
         year, month, day = (part[first : first + _ROWS_AT_ONCE] for part in (years, months, days))
@@ -60,6 +61,11 @@ def middle_days(ends: np.ndarray, frequency: Frequency) -> np.ndarray:
     return ends - DAY * int(365.25 / PERIODS_PER_YEAR[frequency] / 2)
 
 
+def coarsest(*tables: Table) -> Table:
+    """The first of the tables that have the longest periods."""
+    return min(tables, key=lambda table: PERIODS_PER_YEAR[table.frequency])
+
+
 def covering_ends(tables: list[Table], like: Table) -> np.ndarray:
     """The periods of `like`, continued either way so as to span `tables`."""
     days = np.concatenate([middle_days(table.ends[[0, -1]], table.frequency) for table in tables])
@@ -67,12 +73,23 @@ def covering_ends(tables: list[Table], like: Table) -> np.ndarray:
     return period_ends(np.arange(numbers.min(), numbers.max() + 1), like.ends[0], like.frequency)
 
 
+def known_mean(values: np.ndarray) -> np.ndarray:
+    """The mean down each column of the values that are not missing."""
+    with np.errstate(invalid="ignore"):
+        return np.nansum(values, axis=0, dtype=np.float64) / (~np.isnan(values)).sum(axis=0)
+
+
 def on_periods(
-    table: Table, ends: np.ndarray, frequency: Frequency, kind: type = np.float64
+    table: Table,
+    ends: np.ndarray,
+    frequency: Frequency,
+    kind: type = np.float64,
+    combine: Combiner = known_mean,
 ) -> np.ndarray:
     """The table's values on other periods, as (len(ends), series) in Fortran order.
 
-    Shorter periods are averaged. A longer period that the table only partly spans is missing.
+    `combine` makes one row of the shorter periods in a longer one. A longer period that the table
+    only partly spans is missing.
     """
     if PERIODS_PER_YEAR[table.frequency] < PERIODS_PER_YEAR[frequency]:
         raise InputError(f"{table.frequency.capitalize()} values cannot be made {frequency}.")
@@ -87,7 +104,7 @@ def on_periods(
     result[np.setdiff1d(np.arange(len(ends)), whole)] = np.nan
     if table.frequency != frequency:
         for row in whole:
-            result[row] = known_mean(table.values[starts[row] - 1 : stops[row] - 1])
+            result[row] = combine(table.values[starts[row] - 1 : stops[row] - 1])
         return result
     # A strip at a time, so that turning rows into columns stays in the processor's cache.
     for first in range(0, len(table.names), 256):
@@ -96,14 +113,8 @@ def on_periods(
     return result
 
 
-def known_mean(values: np.ndarray) -> np.ndarray:
-    """The mean down each column of the values that are not missing."""
-    with np.errstate(invalid="ignore"):
-        return np.nansum(values, axis=0, dtype=np.float64) / (~np.isnan(values)).sum(axis=0)
-
-
 def weekdays(days: np.ndarray) -> np.ndarray:
-    """Monday is 0."""
+    """Each day's number in its week, counting Monday as 0."""
     return (days.astype(np.int64) + 3) % 7
 
 
@@ -142,7 +153,7 @@ def named_systems(headings: Sequence[str]) -> list[str]:
 def week_system(
     years: np.ndarray, weeks: np.ndarray, named: Sequence[str], joined: bool, notes: Notes
 ) -> str:
-    """The system that the weeks 53 prove, or that the headings name.
+    """Choose ISO or MMWR weeks, by the years that have a week 53 or else by the headings.
 
     A missing week 53 proves nothing, as holiday weeks are often left out.
     `joined` says that year and week share a cell, as in 2016-42, which is an ISO habit.

@@ -33,7 +33,7 @@ _JSON_HEADINGS = ("headers", "columns", "fields")
 _WEB_PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 
 
-def workbook_sheets(data: bytes) -> dict[str, Callable[[], Grid]]:
+def workbook_sheets(data: bytes) -> Sheets:
     from python_calamine import CalamineWorkbook
 
     with undamaged("workbook"):
@@ -159,7 +159,7 @@ def _with_names(record: dict[str, Any], document: dict[str, Any]) -> dict[str, A
 
 
 def _flattened(record: dict[str, Any]) -> list[dict[str, Any]]:
-    """One row; or, if the record holds a list of records, a row for each of those."""
+    """Make one row of a record or, if it holds a list of records, a row for each of those."""
     own, inner = dict[str, Any](), None
     for key, value in record.items():
         if isinstance(value, dict):

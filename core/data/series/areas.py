@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,16 +12,17 @@ import numpy as np
 from core.data import headings as hints
 from core.data.dates.periods import covering_ends, on_periods
 from core.data.files.formats import open_sheets
-from core.data.files.grid import Labels
+from core.data.files.grid import Labels, combined
 from core.data.files.sources import contents
 from core.data.notes import Notes, about, listing, quoted, typed
+from core.data.series.downloads import Download, download_of
 from core.data.series.folders import undated
-from core.data.series.labels import area_key, combined, key_labels, refuse_several, split_by
-from core.data.series.places import Places, codes_of, is_code, readable_names
-from core.data.series.rates import chosen_column
+from core.data.series.labels import area_key, key_labels, refuse_several, split_by
+from core.data.series.places import NATIONWIDE, Places, codes_of, is_code, readable_names
+from core.data.series.rates import chosen_column, truth_table
 from core.data.series.sources import Source
 from core.data.settings import DataSettings
-from core.data.table import Place, Table
+from core.data.table import Place, Role, Table
 from core.data.tables.frame import Frame
 from core.data.tables.layout import find_layout
 from core.data.tables.numbers import is_missing, read_numbers
@@ -40,6 +42,9 @@ class Part:
     spellings: tuple[str, ...]
     """The region's key, and then its other names and codes."""
 
+    def download(self, role: Role) -> Download:
+        return download_of(self.source, role, partial(truth_table, self.column))
+
     @property
     def is_empty(self) -> bool:
         frame = self.source.frame
@@ -48,12 +53,15 @@ class Part:
 
 
 def truth_parts(sources: list[Source], column: str | None, pooled: bool) -> dict[str, list[Part]]:
-    """By region, in the order of the files. Spellings that differ only in case are one region.
+    """Split the truth by region, in the order of the files and ignoring the case of names.
 
     `pooled` says that all the regions are wanted, so that they must be of one level.
     """
     parts, keys = defaultdict(list), dict[str, str]()
-    for source, title in zip(sources, own_titles(sources), strict=True):
+    # Files that share a heading are told apart by their names.
+    share_a_heading = set.intersection(*({*each.frame.names} for each in sources))
+    titles = distinct_words([each.file.title if share_a_heading else "" for each in sources])
+    for source, title in zip(sources, titles, strict=True):
         with about(source.name):
             for part in _parts(source, column, title, pooled):
                 key = part.spellings[0]
@@ -91,13 +99,6 @@ def by_area(
         yield tuple(dict.fromkeys(filter(None, spellings))), rows
 
 
-def own_titles(sources: list[Source]) -> list[str]:
-    """What each file's name has that not all have, unless their headings tell them apart."""
-    if not set.intersection(*({*each.frame.names} for each in sources)):
-        return [""] * len(sources)
-    return distinct_words([each.file.title for each in sources])
-
-
 def distinct_words(titles: list[str]) -> list[str]:
     words = [[word.strip() for word in re.split("[-/_]", undated(title))] for title in titles]
     common = set.intersection(*map(set, words)) | {""}
@@ -105,7 +106,7 @@ def distinct_words(titles: list[str]) -> list[str]:
 
 
 def lone_spellings(frame: Frame) -> tuple[str, ...]:
-    """Those of the narrowest place that all rows are for: the county, and not its state."""
+    """The spellings of the narrowest place that all rows share: the county, and not its state."""
     texts = [
         text
         for name in sorted(filter(hints.AREA, frame.labels), key=_breadth)
@@ -135,7 +136,7 @@ def places_of(
 def with_populations(
     places: dict[str, Place], settings: DataSettings, notes: Notes
 ) -> dict[str, Place]:
-    """With those of `--population`, whose rows may spell a region in any of its columns."""
+    """Add the populations from `--population`, whose rows may name a region in any column."""
     if settings.population is None:
         return places
     with about(settings.population):
@@ -175,6 +176,10 @@ def total_of(figures: Mapping[str, Table], named: str | None) -> tuple[str | Non
     counts = np.hstack([on_periods(table, ends, table.frequency) for table in tables])
     total = regions.index(named) if named in regions else int(np.nansum(counts, axis=0).argmax())
     counts = counts[counts[:, total] > 0]
+    is_small = (np.nanmax(counts, axis=1) > counts[:, total]).sum() > len(counts) / 2
+    is_country = named and not (hints.TOTAL(named) or NATIONWIDE(named))
+    if is_small and is_country and not Places(regions).are_known():
+        return None, False  # It is a district that only has a country's name.
     gaps = np.abs(np.nansum(counts, axis=1) / counts[:, total] - 2)
     adds_up = (gaps <= (_TOTAL_SLACK if named else 0)).sum() > len(gaps) / 2
     return (regions[total], True) if adds_up else (named, False)
@@ -210,7 +215,7 @@ def _is_whole(text: str) -> bool:
 
 
 def _refuse_two_levels(labels: dict[str, list[str]], areas: list[str], option: str) -> None:
-    """`labels` hold a text for each region. A single total beside its parts is no second level."""
+    """Ask for a level if states lie beside counties. `labels` hold a text for each region."""
     for name, texts in labels.items():
         counts, choices = Counter(texts), []
         if hints.LEVEL(name):

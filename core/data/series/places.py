@@ -1,8 +1,10 @@
 """Matching the spellings of a region, such as TX, Texas, US-TX and 48, with no guessing."""
 
+import calendar
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cache, cached_property
 from itertools import takewhile
 
@@ -57,7 +59,7 @@ class Places:
         return sum(map(bool, known)) > max(len(self.regions) / 2, 1)
 
     def identity(self, text: str) -> object:
-        """The same for all spellings of a place of the regions' kind."""
+        """A key that is the same for all spellings of a place of the regions' kind."""
         codes = frozenset(code for code in codes_of(text) if country_of(code) in self._countries)
         return codes or _plain(text)
 
@@ -89,7 +91,9 @@ class Places:
 
     def _is_country_of_the_rest(self, region: str) -> bool:
         rest = Places((each for each in self.regions if each != region), self._aliases)
-        return bool(self._every_code[region] & (rest._countries or self._every_code[region]))
+        if rest._countries:
+            return bool(self._every_code[region] & rest._countries)
+        return is_code(region) or len(region) > 3  # The district of Bo is not Bolivia.
 
     @cached_property
     def _by_alias(self) -> dict[str, set[str]]:
@@ -150,8 +154,31 @@ def readable_names(spellings: Mapping[str, tuple[str, ...]], is_fips: bool) -> d
     return names
 
 
+def start_weeks_on_monday(labels: Collection[str], chosen: str | None, title: str) -> bool:
+    """Whether weeks start on Monday in the `chosen` one of these places, or else in most of them.
+
+    If the labels name no places, the country in the title decides.
+    """
+    from babel import Locale, UnknownLocaleError
+
+    def is_monday(code: str) -> bool:
+        # A country's calendar comes with its main language, which Babel may not have.
+        with suppress(ValueError, UnknownLocaleError):
+            return Locale.parse(f"und_{code[:2]}").first_week_day == calendar.MONDAY
+        return False
+
+    places = Places(labels)
+    own = places.find(chosen or "")
+    named = [places._codes[own]] if own else [*places._codes.values()]
+    if len(labels) == 1 or not places.are_known():
+        # Words such as 'West' and 'ILI' name a province somewhere, so only countries count here.
+        texts = [*labels] * (len(labels) == 1) + re.findall(r"[^\W\d_]{4,}", title)
+        named = [codes for codes in map(codes_of, texts) if not all(map(country_of, codes))]
+    return sum(bool(codes) and all(map(is_monday, codes)) for codes in named) > len(named) / 2
+
+
 def is_code(text: str) -> bool:
-    """Such as 48, TX, tx, US-TX or E12000001, unlike 'Rio' or 'Region 4'."""
+    """Whether a text is a code such as 48, TX, US-TX or E12000001, unlike 'Rio' or 'Region 4'."""
     return (
         re.fullmatch(r"[A-Z]{1,3}|[a-z]{2}|[A-Z]{2}-\w{1,3}|[A-Za-z]{0,3}\d\w*", text) is not None
     )
@@ -163,12 +190,12 @@ def codes_of(text: str) -> set[str]:
 
 
 def country_of(code: str) -> str:
-    """That of a subdivision. All countries are parts of ''."""
+    """The country code of a subdivision's code, or '' for the code of a country."""
     return code.rpartition("-")[0]
 
 
 def _bare_names(regions: Collection[str]) -> dict[str, str]:
-    """Without words that all regions start with, as in '%ILI tx'. 'Area 1' is not Alabama."""
+    """Drop the words that all regions start with, as in '%ILI tx'. 'Area 1' is not Alabama."""
     words = [region.split() for region in regions]
     shared = len(list(takewhile(lambda each: len({*each}) == 1, zip(*words, strict=False))))
     rests = (" ".join(each[shared:]) for each in words)
@@ -202,7 +229,7 @@ def _index(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
 
 
 def _plain(text: str) -> str:
-    """A spreadsheet drops the zero of a code such as 06."""
+    """Normalise a spelling, also for leading zeros, which a spreadsheet drops from 06."""
     plain = squeezed(text)
     return plain.lstrip("0") if plain.isdigit() else plain
 

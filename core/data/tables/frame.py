@@ -10,7 +10,7 @@ import numpy as np
 from core.data import headings as hints
 from core.data.dates.periods import NO_DAY, calendar_days, period_ends, week_ends, weekdays
 from core.data.dates.stamps import DAY_FORMS, bare_stamp, ordinal, split_clock, stamp
-from core.data.files.grid import Labels
+from core.data.files.grid import Labels, distinct_rows
 from core.data.notes import Blank, Misfit, Notes, Unrelated, listing, quoted
 from core.data.settings import column_of
 from core.data.table import DAY, Frequency
@@ -70,7 +70,7 @@ class Issued:
         # Of month first and day first, the reading with real dates, closest to what they report.
         days = min(
             np.array([day_readings(text, ends[-1], frequency) for text in labels.texts]).T,
-            key=lambda days: (np.isnat(days).sum(), _days_apart(days, ends[latest])),
+            key=lambda days: (np.isnat(days).sum(), np.nansum(np.abs(days - ends[latest]) / DAY)),
         )
         if np.isnat(days).all():
             return cls(heading, ranks, None)
@@ -81,10 +81,6 @@ class Issued:
         return Issued(
             self.heading, self.codes[rows], None if self.days is None else self.days[rows]
         )
-
-
-def _days_apart(days: np.ndarray, ends: np.ndarray) -> int:
-    return int(np.abs((days - ends)[~np.isnat(days)].astype(np.int64)).sum())
 
 
 def day_readings(text: str, end: np.datetime64, frequency: Frequency) -> list[np.datetime64]:
@@ -111,7 +107,7 @@ class Faults:
     messages: np.ndarray
 
     def among(self, rows: np.ndarray) -> "Faults":
-        """For a frame of only these rows."""
+        """The faults of a frame that has only these rows."""
         kept = np.flatnonzero(np.isin(rows, self.places))
         return Faults(kept, self.messages[self.places.searchsorted(rows[kept])])
 
@@ -147,7 +143,7 @@ class Frame:
         return self.issued.days.astype(np.int64) << 31 | self.issued.codes
 
     def check(self) -> None:
-        """Call it once `names` are those that are used: a fault in another blocks nothing."""
+        """Raise the first fault in `names`. A fault in a column that is not used blocks nothing."""
         for name in filter(self.faults.__contains__, self.names):
             for message in self.faults[name].messages:
                 raise InputError(message)
@@ -178,7 +174,7 @@ def read_frame(layout: Layout, request: Request, notes: Notes, monitor: Monitor)
     if not len(columns):
         raise Unrelated(NO_NUMBERS)
     reports = [column for column in texts if _dates_reports(layout, column)]
-    report = max(reports, key=lambda column: _spread(layout.labels(column), periods), default=None)
+    report = max(reports, key=lambda c: distinct_rows(periods, [layout.labels(c)]), default=None)
     labels = [column for column in texts if column not in reports and not _is_dated(layout, column)]
     issued = None
     if report is not None:
@@ -203,7 +199,7 @@ def read_frame(layout: Layout, request: Request, notes: Notes, monitor: Monitor)
 def _dated(
     layout: Layout, request: Request, notes: Notes
 ) -> tuple[Layout, Dates, np.ndarray, np.ndarray, Frequency]:
-    """The rows that are data with their dates, and then as `to_periods`."""
+    """Find the rows of data, and return them with their dates and the result of `to_periods`."""
     settings, where = request.settings, request.option("where")
     if not (candidates := date_candidates(layout)):
         raise Blank("it has no dated rows. Export it again.")
@@ -228,7 +224,7 @@ def _dated(
 
 
 def _whole_days(layout: Layout, dates: Dates, notes: Notes) -> tuple[Layout, Dates]:
-    """Where rows are hours, without the days that lack some: their mean is of another kind."""
+    """In an hourly table, drop the days that lack some hours, since their means are biased."""
     if all(split_clock(text)[1] is None for text in layout.sample(dates.columns[0])[:20]):
         return layout, dates
     rows = np.unique(layout.labels(dates.columns[0]).codes, return_index=True)[1]
@@ -254,10 +250,6 @@ def _is_dated(layout: Layout, column: int) -> bool:
     return is_full or yearless_days(layout, column) is not None
 
 
-def _spread(labels: Labels, periods: np.ndarray) -> int:
-    return len(np.unique(periods * len(labels.texts) + labels.codes))
-
-
 def _margin_columns(layout: Layout, notes: Notes) -> list[int]:
     """Columns past the last heading that are mostly empty hold a reader's own notes."""
     last = max((c for c, heading in enumerate(layout.headings) if heading), default=None)
@@ -274,7 +266,7 @@ def _margin_columns(layout: Layout, notes: Notes) -> list[int]:
 
 
 def _dates_reports(layout: Layout, column: int) -> bool:
-    """Queries such as 'may' look like dates too, but they tell series apart."""
+    """Whether a column holds report dates. Queries such as 'may' only look like dates."""
     return hints.ISSUED(layout.headings[column]) or (
         layout.kinds.get(column) == "date"
         and all(stamp(text) or is_missing(text) for text in layout.labels(column).texts)
@@ -291,7 +283,7 @@ def _is_label(layout: Layout, column: int, repeats: int) -> bool:
 
 
 def _calendar_columns(layout: Layout, dates: Dates) -> list[int]:
-    """Years, weeks and the like that repeat the dates, unlike a query that is called 'week'."""
+    """Find the years, weeks and the like that repeat the dates, but not a query called 'week'."""
     days, found = dates.days[:100], []
     years = days.astype("datetime64[Y]")
     expected = (

@@ -51,11 +51,11 @@ class Layout:
         return replace(self, rows=self.rows[rows])
 
     def with_only(self, columns: list[int]) -> "Layout":
-        """In which dates are looked for in these columns alone."""
+        """The same layout, with dates looked for in these columns alone."""
         return replace(self, kinds={column: self.kinds[column] for column in columns})
 
     def judged_anew(self) -> "Layout":
-        """With the kinds that its own rows give, whatever those that were left out held."""
+        """Judge each column's kind again, on the rows that are left after a choice."""
         texts = self.grid.texts(self.rows[:HEAD_ROWS], list(self.kinds))
         kinds = _column_kinds([list(map(kind_of, row)) for row in texts])
         return replace(self, kinds=dict(zip(self.kinds, kinds, strict=True))) if texts else self
@@ -95,14 +95,13 @@ def find_layout(grid: Grid) -> Layout:
     header = max(
         reversed(above), key=lambda row: _score([texts[row][i] for i in inside]), default=None
     )
-    if header is None:
-        return Layout(
-            grid, [""] * grid.width, None, "", grid.rows, dict(zip(columns, kinds, strict=True))
-        )
-    header = texts.index(texts[header])
-    kinds = _column_kinds(cells[header + 1 :]) if cells[header + 1 :] else kinds
-    neighbours = [row for row in (header - 1, header + 1) if row in above]
     by_column = dict(zip(columns, kinds, strict=True))
+    if header is None:
+        return Layout(grid, [""] * grid.width, None, "", grid.rows, by_column)
+    header = texts.index(texts[header])
+    if cells[header + 1 :]:
+        by_column = dict(zip(columns, _column_kinds(cells[header + 1 :]), strict=True))
+    neighbours = [row for row in (header - 1, header + 1) if row in above]
     headings = _headings(grid, int(rows[header]), rows[neighbours], by_column)
     preamble = "\n".join(" ".join(filter(None, row)) for row in texts[:header])
     spans_two = header + 1 in neighbours and any(map(hints.TIME, texts[header + 1]))
