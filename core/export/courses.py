@@ -83,9 +83,10 @@ def own_line(result: Result) -> Line:
 
 
 def estimated_rows(result: Result) -> np.ndarray:
-    """Every period from the first estimate to the last."""
+    """Every period from the first estimate to the last, or all of them if there is none."""
+    ends = result.dataset.ends
     rows = np.concatenate([tested_rows(result), result.pending]).astype(int)
-    return np.arange(rows.min(), rows.max() + 1) if len(rows) else rows
+    return np.arange(rows.min(), rows.max() + 1) if len(rows) else np.arange(len(ends))
 
 
 def season_marks(result: Result, rows: np.ndarray) -> tuple[int, ...]:

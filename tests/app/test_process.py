@@ -25,7 +25,10 @@ Store.undo = lambda *_: os.write(1, b"stuck") and time.sleep(600)
 @pytest.fixture
 def start(study):
     save_study(study, "study.toml")
-    return lambda: Terminal(["study.toml"], state_folder())
+    # A child inherits an ignored signal, as under nohup, and flutui rightly goes on ignoring it.
+    inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    yield lambda: Terminal(["study.toml"], state_folder())
+    signal.signal(signal.SIGHUP, inherited)
 
 
 def test_a_kill_and_then_a_hang_up_lose_no_edit(start, study):
