@@ -23,10 +23,9 @@ from core.export.svg import chart_svg, legend_html
 from core.export.verdict import verdict
 from core.forecast_table import ForecastTable
 from core.nowcast import Nowcast, nowcast_regions
-from core.regions import run_regions
-from core.review import review
 from core.support.settings import suggestion
 from core.support.text import Rows, printable
+from flutui.batch import run_backtests
 
 Data: TypeAlias = str | Path | pd.Series | pd.DataFrame | list[Any] | None
 _SHOWN = ["region", "date", "horizon", "estimate", "lower", "upper"]
@@ -109,7 +108,8 @@ def backtest(
 ) -> Run:
     """Test a model on the past, as `flutui --batch` does. The arguments are those of `nowcast`."""
     study = _study(queries, truth, signals, settings)
-    regional = Regional({}, {}, ()) if study.tests_only_outlook else run_regions(_engine(), study)
+    regional, outlook = run_backtests(_engine(), study)
+    regional = regional or Regional({}, {}, ())
     results = regional.found
     estimates = [
         _stacked(results, lambda each: tables.estimates_table(each, tables.tested_rows(each)))
@@ -121,8 +121,8 @@ def backtest(
     summaries = [verdict(each) for each in results.values()] if len(results) == 1 else []
     warnings = regional_warnings(regional, lambda each: each.warnings)
     quantiles, outlook_metrics = [_quantiles(scored)], pd.DataFrame()
-    if study.horizon:
-        outlook = review(_engine(), study)
+    if outlook:
+        warnings += outlook.warnings
         estimates.append(_frame(review_tables(outlook, by_region=True)["outlook"]))
         quantiles.append(outlook.of().table.long())
         outlook_metrics = _frame(metrics_table(outlook))

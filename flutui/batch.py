@@ -20,7 +20,7 @@ from core.regions import run_regions
 from core.review import Review, review
 from core.study.owner import check_saving, save_safely
 from core.study.settings import Study
-from core.support.progress import Monitor
+from core.support.progress import SILENT, Monitor
 from core.support.text import csv_text, printable
 from flutui.options import study_path
 from flutui.output import notes_text, paragraph, print_json, print_text, print_warnings, table_text
@@ -31,14 +31,22 @@ _RESCUED_SHOWN = 6
 _FILTERED_SHOWN = 4
 
 
+def run_backtests(
+    engine: Engine, study: Study, monitor: Monitor = SILENT
+) -> tuple[Regional[Result] | None, Review | None]:
+    """Test the study's model and, with a horizon, its outlook. A search index has no outlook."""
+    regional = None if study.tests_only_outlook else run_regions(engine, study, monitor)
+    has_figures = not regional or any(each.is_checked for each in regional.found.values())
+    return regional, review(engine, study, monitor) if study.horizon and has_figures else None
+
+
 def run_batch(engine: Engine, study: Study, arguments: Namespace, monitor: Monitor) -> None:
     replace, origin = arguments.replace, study_path(arguments)
     if arguments.out:
         run_folder(study, arguments.out, replace, origin)
     if arguments.save:
         check_saving(study, arguments.save, replace, origin)
-    regional = None if study.tests_only_outlook else run_regions(engine, study, monitor)
-    outlook = review(engine, study, monitor) if study.horizon else None
+    regional, outlook = run_backtests(engine, study, monitor)
     if regional:
         print_warnings(regional_warnings(regional, lambda result: result.warnings))
     if outlook:

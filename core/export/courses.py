@@ -162,7 +162,7 @@ def _with_peak(chart: Chart, peak: Peak) -> Chart:
     lower, size, upper = peak.sizes
     point = Line("likely peak", np.where(chart.x == middle, size, np.nan), PEAK, "peak")
     box = (float(first.astype(float)), float(last.astype(float))), (lower, upper)
-    return replace(chart, lines=(*chart.lines, point), box=box)
+    return replace(chart, lines=(*chart.lines, point), box=box if lower < upper else None)
 
 
 def _months(ends: np.ndarray) -> Ticks:

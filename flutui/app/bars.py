@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
 
@@ -17,12 +17,12 @@ from core.export.verdict import interval_remark, standing, tuning_remark
 from core.metrics.scores import score
 from core.metrics.significance import Difference, difference
 from core.support.text import figure
-from flutui.app.state.effect import describe_effect, model_label, unchecked_line
+from flutui.app.state.effect import describe_effect, has_scores, model_label, unchecked_line
 from flutui.app.state.jobs import GLIMPSE
 from flutui.app.state.runs import estimates_on
 from flutui.app.tabs import TABS
 from flutui.app.tabs.base import Tab, error_line
-from flutui.app.widgets.view import Text, actions_at, link, plain
+from flutui.app.widgets.view import Text, actions_at, fitted, link, plain
 
 _HINT = (
     "Try it: searches for the film 'Cabin Fever' have slipped in. "
@@ -52,15 +52,6 @@ class Bar(Text):
     def on_resize(self) -> None:
         self.redraw()
 
-    def fitted(self, parts: Iterable[Content], reserved: int = 0) -> Content:
-        """Those of the parts that there is room for, the first ones first."""
-        shown = Content()
-        for part in filter(None, parts):
-            longer = shown + self.GAP + part if shown else part
-            if longer.cell_length <= self.size.width - reserved:
-                shown = longer
-        return shown
-
 
 class Header(Bar):
     def text(self) -> Content:
@@ -88,7 +79,7 @@ class Header(Bar):
         elif dataset := pipeline.dataset:
             periods = counted(len(dataset.ends), PERIOD_NAMES[dataset.frequency])
             parts.append(plain(f"{len(dataset.names):,} queries, {periods}", "dim"))
-        return self.fitted(parts, tabs.cell_length + 1).truncate(room, pad=True) + tabs
+        return fitted(parts, room - 1).truncate(room, pad=True) + tabs
 
 
 class Notice(Bar):
@@ -116,7 +107,17 @@ class Notice(Bar):
         unknown = ranked.ranking.missing_words if ranked else ()
         if misfit or any(word in self._effect for word in unknown) or store.document.draft_problem:
             lines.reverse()
-        return Content("\n").join(filter(None, lines))
+        return self._shortened(lines, 4 if misfit else 2)
+
+    def _shortened(self, paragraphs: list[Content], height: int) -> Content:
+        """Wrap the paragraphs, and end with an ellipsis if one is cut short."""
+        width, shown = max(self.size.width, 2), list[Content]()
+        for paragraph in filter(None, paragraphs):
+            lines, room = paragraph.wrap(width), height - len(shown)
+            shown += lines[:room]
+            if 0 < room < len(lines):
+                shown[-1] = shown[-1].rstrip().truncate(width - 1) + "…"
+        return Content("\n").join(shown)
 
     def _caveat(self) -> Content:
         """The first warning or, failing that, the first note."""
@@ -135,16 +136,15 @@ class Scores(Bar):
     def text(self) -> Content:
         result = self.pipeline.result if self.under.shows_result() else None
         stale = plain(" stale" if result and self.pipeline.stale else "", "bold $text-warning")
-        status = self._progress() + stale
+        status, width = self._progress() + stale, self.size.width
         if result and not result.is_checked:
             first, second = link(unchecked_line(result), "screen.warnings", "bold"), Content()
-        # A nowcast with nothing to estimate tests one period, which is no score.
-        elif result and (len(result.pending) or result.dataset.names):
-            first = self._with_verdict(self.fitted(self._headline(result)), result)
-            second = self.fitted(self._rest(result))
+        elif result and has_scores(result):
+            first = self._with_verdict(fitted(self._headline(result), width, gap=3), result)
+            second = fitted(self._rest(result), width, gap=3)
         else:
-            first, second = self.under.record, Content()
-        first = first.truncate(max(self.size.width - len(status), 0), pad=True) + status
+            first, second = fitted(self.under.record, width, gap=1), Content()
+        first = first.truncate(max(width - len(status), 0), pad=True) + status
         return Content("\n").join([first, second][: self.size.height])
 
     def _progress(self) -> Content:
@@ -200,7 +200,7 @@ class Footer(Bar):
             parts[label] = Content(" ").join([*links, link(label, keys[0][1])])
         last = self.GAP.join(parts.pop(label) for label in ("help", "quit") if label in parts)
         labels = sorted(parts, key=lambda label: label in _FOR_WIDE_FOOTERS)
-        first = self.fitted((parts[label] for label in labels), last.cell_length + 2)
+        first = fitted((parts[label] for label in labels), self.size.width - last.cell_length - 2)
         return self.GAP.join(filter(None, [first, last]))
 
     def _entries(self) -> Iterator[tuple[str, str, str]]:

@@ -82,7 +82,7 @@ async def test_reformulations_fold_together(tmp_path):
     async with running(simulate().changed(names=names).study(tmp_path)) as app:
         await app.press("f")
         assert len(app.column("similar")) == len(names) - 2
-        assert "the flu +1" in app.text and "symptoms of flu +1" in app.text
+        assert "the flu (+1)" in app.text and "symptoms of flu (+1)" in app.text
         await app.press("f")
         assert len(app.column("similar")) == len(names)
 

@@ -207,3 +207,20 @@ async def test_a_region_without_figures_is_marked_as_borrowed(tmp_path):
         assert "borrowed" in app.column("regions", "check")[0]
         await app.press("enter")
         assert "on a borrowed scale" in app.text and "Nothing has checked" in app.text
+
+
+async def test_a_signal_without_queries_is_tested_on_whole_seasons(tmp_path):
+    data = simulate(years=3.42)
+    visits = data.changed(values=data.values[:, :1], names=("visits",)).study(tmp_path / "signal")
+    study = data.study(tmp_path / "data").changed(queries=(), signal=visits.queries)
+    async with running(study, size=(80, 24)) as app:
+        await app.press("2")
+        assert app.pipeline.result.metrics == Engine().review(study).metrics
+        assert app.pipeline.result.metrics.n > 1 and "From signals and figures: error" in app.text
+
+
+async def test_regions_that_have_codes_are_found_and_shown_by_name(tmp_path):
+    data = dict(zip(["TX", "OH"], regional_data().values(), strict=False))
+    async with running(regional_study(data, tmp_path / "data", model="ridge")) as app:
+        await app.command("regions", *"ohio", "enter", "3")
+        assert app.pipeline.region == "OH" and "started: Ohio" in app.text

@@ -180,6 +180,11 @@ def test_the_peak_is_told_with_its_ranges_and_drawn(told, regional):
     assert 'class="pen9 peak"' in bulletin_html(bulletin).partition("<figure")[2]
     over = told({"Utah": (1, 0.5)}, season=replace(season, p_peaked=0.9))
     assert over.summary[-1].startswith("The peak has probably passed (a chance of 90%)")
+    soon = dict(zip(weeks, [0.6, 0.1, 0.1, 0.1, 0.1], strict=True))
+    unsure = told({"Utah": (1, 0.5)}, season=replace(season, peak_week=soon, p_peaked=0.6))
+    assert unsure.summary[-1].startswith("The peak may have passed (a chance of 60%)")
+    known = told({"Utah": (1, 0.5)}, season=replace(season, peak_size=dict.fromkeys(sizes, 1500)))
+    assert "likely 1,500 to 1,500" not in bulletin_html(known)
     fixed = told({"Utah": (1, 0.5)}, season=replace(season, p_peaked=0.9, is_fixed_window=True))
     assert "no single yearly season" in fixed.summary[-1] and "peak" not in fixed.summary[-1]
 

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 
+import flutui
 from tests.regional import regional_data, regional_study
 from tests.simulated import arguments, simulate
 
@@ -36,6 +37,15 @@ def test_batch_gives_the_index_of_every_period_and_no_errors(cli, index, tmp_pat
     )
     for said in (document["verdict"], pages(tmp_path / "o"), cli("--batch", *index).out):
         assert "Nothing has checked" in said and "MAE" not in said and "Accuracy" not in said
+
+
+def test_a_horizon_plays_no_part_in_the_backtest_of_an_index(cli, tmp_path):
+    study = simulate(years=3.45).study(tmp_path).changed(truth=None, horizon=4)
+    done = cli("--batch", *arguments(study), "--format=json", "--out", tmp_path / "o")
+    document, run = json.loads(done.out), flutui.backtest(study)
+    assert (done.code, document["unit"]) == (0, "index") and "outlook" not in document
+    assert len(run.estimates) == len(document["estimates"]) > 0
+    assert all("--horizon can play no part" in said for said in (done.err, " ".join(run.warnings)))
 
 
 def test_a_nowcast_of_the_index_says_that_it_is_no_rate(cli, index, tmp_path):

@@ -272,9 +272,9 @@ def _key(regions: Sequence[Standing]) -> Iterator[str]:
         yield "The level sets a figure against the peaks of past seasons in the same place."
     if any(each.level_text == "quiet" for each in regions):
         yield "Quiet is a low level outside the season."
-    yield f"The direction is from {LAGS[regions[0].frequency][0].words}."
+    yield f"The direction compares the newest figure with {LAGS[regions[0].frequency][0].words}."
     if any(each.estimate for each in regions):
-        yield "Beside it is the chance that it is right."
+        yield "A percentage beside it is the chance that the direction is right."
     if any(each.earlier is not None or each.foreseen for each in regions):
         yield (
             f"The last estimate is worked out again from the data of a {regions[0].period} "

@@ -153,13 +153,12 @@ def _cells(region: Standing) -> dict[str, str]:
         day, span = short_name(last.date, region.frequency), unit.between(last.lower, last.upper)
         cells["Outlook"] = f"{unit.about(last.estimate)} by {day}{_small(f'likely {span}')}"
     if peak := region.peak:
-        lower, size, upper = peak.sizes
         first, _, last_day = (short_name(day, region.frequency) for day in peak.dates)
-        likely = (
-            f"likely {unit.between(lower, upper)}",
-            f"{first} to {last_day}" * (first != last_day),
-        )
-        cells["Peak"] = f"{region.peak_text}: {unit.about(size)}{''.join(map(_small, likely))}"
+        notes = [region.peak_range and f"likely {region.peak_range}"]
+        if first != last_day:
+            notes.append(f"{first} to {last_day}")
+        size = unit.about(peak.sizes[1])
+        cells["Peak"] = f"{region.peak_text}: {size}{''.join(map(_small, notes))}"
     return cells
 
 
@@ -200,7 +199,7 @@ def _picture(places: dict[str, list[_Entry]], edition: Edition) -> Iterator[str]
     if count > len(places):
         words += f" These are the {len(places)} highest of {count:,} regions."
     if any(not each.level for each in regions):
-        words += " Where no level can be given, the bars show the course."
+        words += " Where no level can be given, the bars show the figures."
     used = {each.level_before(back) for each in regions for back in _shown_periods(each)}
     keys = " ".join(_level(name) for name in LEVEL_NAMES[1:] if name in used)
     yield (

@@ -77,7 +77,7 @@ def changes(total: Standing | None, regions: Sequence[Standing], scope: Scope) -
     if parts:
         yield f"The level has gone {joined(parts)}."
     elif judged:
-        yield f"The level has not changed{scope.where(judged)}."
+        yield f"The level is unchanged{scope.where(judged)}."
 
 
 def _outlook_record(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
@@ -161,17 +161,17 @@ def _estimates_accuracy(regions: Sequence[Standing], scope: Scope) -> Iterator[s
             "average figure. Repeating the last complete figure would have been off by "
             f"{typical['naive']}."
         )
+    worse = [
+        name for name, each in results.items() if each.baselines["naive"].difference.ratio >= 1
+    ]
+    if worse and several:
+        yield f"It did no better than that{scope.where(worse)}."
     if without := [
         f"{error} {name.replace('_', ' ', 1).replace('without queries', 'without the searches')}"
         for name, error in typical.items()
         if name.startswith("without_")
     ]:
         yield f"Its error would have been {joined(without)}."
-    worse = [
-        name for name, each in results.items() if each.baselines["naive"].difference.ratio >= 1
-    ]
-    if worse and several:
-        yield f"It did no better than that{scope.where(worse)}."
     held = pooled(each.metrics for each in results.values()).coverage
     yield f"The likely range held the final figure {held:.0%} of the time. The aim is 90%."
     rose = np.concatenate([_calls(each) for each in regions if each.label in results])

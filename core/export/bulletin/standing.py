@@ -270,6 +270,12 @@ class Standing:
         return f"passed ({day})" if has_passed else day
 
     @property
+    def peak_range(self) -> str:
+        """The likely range of the peak's size. It is empty once the size is as good as known."""
+        lower, _, upper = map(self.unit.about, self.peak.sizes if self.peak else (0, 0, 0))
+        return "" if lower == upper else f"{lower} to {upper}"
+
+    @property
     def season_text(self) -> str:
         """When the peak is likely, how high, and how sure that is."""
         if not (self.peak and (season := self.nowcast.season)):
@@ -289,6 +295,11 @@ class Standing:
             )
         elif season.p_peaked >= PROBABLE:
             return f"The peak has probably passed (a chance of {passed}): {about}, for {when}."
+        elif self.peak.dates[1] <= self.date < self.peak.dates[2]:
+            said = (
+                f"The peak may have passed (a chance of {passed}): about {about}, for {when}. "
+                f"It could still come as late as {last}, and reach {self.unit.about(upper)}."
+            )
         else:
             said = f"The peak {expected}. The chance that it has passed is {passed}."
         if season.p_high is not None and self.level_of(lower) not in HIGH:

@@ -166,10 +166,10 @@ def _levels(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
     if scope.is_alone:
         if first.level:
             doubt = first.level_doubt and f", though it {first.level_doubt}"
-            yield f"Against past seasons, that is a {first.level} level{doubt}."
+            yield f"Against past seasons, the level is {first.level}{doubt}."
         if first.level == "low" and (onset := first.nowcast.onset) is not None:
             side = "above" if first.nowcast.in_season else "below"
-            yield f"It is {side} {first.unit.about(onset)}, where the season begins."
+            yield f"The figure is {side} {first.unit.about(onset)}, where the season begins."
     else:
         groups = {level: [e for e in regions if e.level == level] for level in _HIGHEST_FIRST}
         if parts := [level + scope.where(_names(own)) for level, own in groups.items() if own]:

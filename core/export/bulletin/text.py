@@ -91,11 +91,10 @@ def _ahead(region: Standing) -> dict[str, str]:
 def _peak(region: Standing) -> dict[str, str]:
     if not (region.peak and region.nowcast.season):
         return {}
-    lower, size, upper = region.peak.sizes
     return {
         "peak": day_name(region.peak.dates[1]),
-        "size": region.unit.about(size),
-        "likely range": region.unit.between(lower, upper),
+        "size": region.unit.about(region.peak.sizes[1]),
+        "likely range": region.peak_range,
         "passed": chance_text(region.nowcast.season.p_peaked),
     }
 

@@ -48,7 +48,9 @@ def choose_region(view: View) -> None:
     store, names, region = view.store, view.pipeline.names, view.pipeline.region
     if store.study.regions:
         place = names.index(region) if region in names else 0
-        sheet = Sheet.of(["region"], zip(names), empty="The regions have not been read.")
+        rows = ((view.pipeline.name_of(name), name) for name in names)
+        labels = ([label if label == key else f"{label} ({key})"] for label, key in rows)
+        sheet = Sheet.of(["region"], labels, empty="The regions have not been read.")
         ask(view, Picker("Region", sheet, start=place), lambda row: store.go_to(names[row]))
         return
 

@@ -5,6 +5,7 @@ from textual.content import Content
 from core.export.verdict import verdict
 from core.metrics.scores import Metrics
 from flutui.app.dialogs.pickers import Picker, Reader, ask
+from flutui.app.state.effect import has_scores
 from flutui.app.state.store import Store
 from flutui.app.widgets.table import Sheet
 from flutui.app.widgets.view import View, actions_at, plain
@@ -60,7 +61,7 @@ def run_report(store: Store) -> list[Content]:
     lines += [plain(note, "dim") for note in result.notes] if result else []
     if result and not result.is_checked:
         lines.append(plain(result.unchecked))
-    elif result:
+    elif result and has_scores(result):
         runs: list[tuple[str, Metrics, float | None]] = [("this run", result.metrics, None)]
         runs += [
             (each.label, each.metrics, each.difference.p) for each in result.baselines.values()

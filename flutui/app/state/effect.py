@@ -63,10 +63,15 @@ def model_label(result: Result) -> str:
     name = str(result.study.model)
     model = model_named(name)
     if not (model.uses_queries and result.dataset.names):
-        kind = "from past figures"
+        kind = "from signals and figures" if result.dataset.signals else "from past figures"
     else:
         kind = "with recent figures" if model.uses_truth else "from searches alone"
     return kind if name in (DEFAULT_MODEL, NOWCAST_MODEL) else f"{kind} ({name})"
+
+
+def has_scores(result: Result) -> bool:
+    """A truth alone, with nothing to estimate, is tested on one period at most."""
+    return bool(result.dataset.names or result.dataset.signals or len(result.pending))
 
 
 def unchecked_line(result: Result) -> str:
@@ -100,7 +105,12 @@ def _outcome(before: Moment, after: Moment) -> Iterator[str]:
         yield f"{newest_name(new.result.dataset)} has its official figure."
     if old.estimates and new.estimates:
         yield _errors(old.result, new.result)
-    elif before.result and after.result and before.region == after.region and after.ranked:
+    elif (
+        before.result
+        and after.result
+        and before.region == after.region
+        and has_scores(after.result)
+    ):
         yield _errors(before.result, after.result)
 
 
@@ -108,7 +118,8 @@ def _estimates(old: "Nowcast", new: "Nowcast") -> str:
     was, now = ((each.estimates or each.outlook[:1])[-1] for each in (old, new))
     name = newest_name(new.result.dataset) if new.estimates else f"The outlook for {now.date}"
     line = f"{name} {figure(was.estimate)} → {figure(now.estimate)}"
-    if abs(now.estimate - was.estimate) > _UNNOTICED * abs(was.estimate):
+    has_moved = abs(now.estimate - was.estimate) > _UNNOTICED * abs(was.estimate)
+    if has_moved or not new.result.dataset.names:
         return f"{line}."
     counted_before, counted = (_queries_behind(each) for each in (old, new))
     if not counted:

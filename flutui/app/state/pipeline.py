@@ -74,6 +74,7 @@ class Pipeline:
         self.whole = Engine(processes=False)
         """For all the study's regions."""
         self.names: tuple[str, ...] = ()
+        self._places: dict[str, str] = {}
         self.warnings: tuple[str, ...] = ()
         """About the study as a whole."""
         self.outcomes: Outcomes = {}
@@ -110,10 +111,13 @@ class Pipeline:
     def today(self) -> Dataset | None:
         return self.loaded.today if self.loaded else None
 
+    def name_of(self, region: str) -> str:
+        """A region's name for a reader, since its key may be a code."""
+        return self._places.get(region) or region
+
     @property
     def region_name(self) -> str:
-        """For a reader, where `region` may be a code."""
-        return self.dataset.place.name if self.dataset and self.region else self.region
+        return self.name_of(self.region)
 
     @property
     def has_region(self) -> bool:
@@ -190,6 +194,7 @@ class Pipeline:
 
         def done(regions: Regions) -> None:
             self.names = (*regions.datasets, *regions.problems) if study.regions else ("",)
+            self._places = {key: each.place.name for key, each in regions.datasets.items()}
             self.warnings = regions.warnings
             self.outcomes = {
                 name: each for name, each in self.outcomes.items() if name in self.names
@@ -308,9 +313,9 @@ def _rank(engine: Engine, study: Study, monitor: Monitor, by_text: bool = False)
 
 
 def _fit(engine: Engine, study: Study, monitor: Monitor) -> Result:
-    """With no queries, the only run is the nowcast's."""
-    has_queries = engine.dataset(study, monitor).names
-    return (engine.review if has_queries else engine.latest)(study, monitor)
+    """With neither queries nor signals to test, the only run is the nowcast's."""
+    dataset = engine.dataset(study, monitor)
+    return (engine.review if dataset.names or dataset.signals else engine.latest)(study, monitor)
 
 
 def _nowcast(engine: Engine, study: Study, monitor: Monitor) -> Outcomes:

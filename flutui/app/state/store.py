@@ -222,7 +222,9 @@ class Store:
             version = self.document.version, self.is_switched
             is_ready = self.pipeline.is_nowcast and self.pipeline.nowcast and len(result.pending)
             this_week = result.backtest.estimate[-1] if is_ready else np.nan
-            self.runs.record(self.explored_study, result, version, self.pipeline.region, this_week)
+            self.runs.record(
+                self.explored_study, result, version, self.pipeline.region_name, this_week
+            )
 
     # What is looked at
 

@@ -32,8 +32,10 @@ _AROUND_ROWS = 3
 
 class Tab(Container, View):
     last_focused: Widget | None = None
-    notice = record = Content()
-    """What the tab puts in the lines below it, in place of the warnings and the scores."""
+    notice = Content()
+    """What the tab shows below itself in place of the warnings."""
+    record: Sequence[Content] = ()
+    """The sentences that it shows in place of the scores, as far as there is room."""
 
     def shows_result(self) -> bool:
         """Whether the study's metrics, warnings and problem go below this tab."""
@@ -104,7 +106,7 @@ class WorkTab(Tab, Generic[Outcome]):
 
     def titled(self, title: str, by_region: bool = True) -> Content:
         """The title with any region, marked while the outcome is that of earlier inputs."""
-        title += f": {self.pipeline.region}" if by_region and self.pipeline.region else ""
+        title += f": {self.pipeline.region_name}" if by_region and self.pipeline.region else ""
         return plain(title if self._finished or self.outcome is None else f"{title} (stale)")
 
     def _finish(self, outcome: Outcome) -> None:

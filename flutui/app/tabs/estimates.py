@@ -3,13 +3,12 @@
 import datetime as dt
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import cycle, islice
+from itertools import cycle, islice, starmap
 from typing import ClassVar
 
 import numpy as np
 from textual import events
 from textual.binding import Binding
-from textual.content import Content
 
 from core.backtest.results import Result
 from core.export.chart import BASELINE, ESTIMATE, INCOMPLETE, NOWCAST, PINNED, TRUTH, Chart, Line
@@ -19,7 +18,7 @@ from core.support.text import figure
 from flutui.app.state.effect import model_label
 from flutui.app.state.runs import estimates_on, worst_rows
 from flutui.app.widgets.chart_view import ChartView
-from flutui.app.widgets.view import action, plain
+from flutui.app.widgets.view import action, fitted, plain
 
 _FEWEST_PERIODS = 8
 
@@ -78,7 +77,8 @@ class EstimatesPane(ChartView):
             self.show(self._chart(result, rows))
         if self.differs("cursor", store.row, self.size.width, self.chart):
             self.cursor = int(store.row - rows[0])
-            self.border_subtitle = self._readout(result, store.row)
+            facts = starmap(plain, self._facts(result, store.row))
+            self.border_subtitle = fitted(facts, self.size.width - 4)
             self.refresh()
 
     def on_resize(self) -> None:
@@ -184,13 +184,6 @@ class EstimatesPane(ChartView):
             for line in chart.lines
         )
         return replace(chart, lines=tuple(named))
-
-    def _readout(self, result: Result, row: int) -> Content:
-        """As much as there is room for."""
-        parts = [plain(text, style) for text, style in self._facts(result, row)]
-        while len(parts) > 1 and sum(len(part) + 2 for part in parts) > self.size.width - 2:
-            parts.pop()
-        return Content("  ").join(parts)
 
     def _facts(self, result: Result, row: int) -> Iterator[tuple[str, str]]:
         """About one period, the most important first, each with its style."""

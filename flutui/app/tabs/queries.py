@@ -18,7 +18,7 @@ from core.engine import Engine
 from core.study.edits import Forcing, Side, forced, steered
 from core.support.progress import Monitor
 from core.support.text import figure
-from flutui.app.state.effect import newest_name
+from flutui.app.state.effect import has_scores, newest_name
 from flutui.app.state.pipeline import PLOT_PAUSE, same_data
 from flutui.app.state.runs import weights_by_name
 from flutui.app.tabs.base import Tab, TablePane
@@ -269,7 +269,7 @@ class PartsPane(QueryPane):
         is_past = self._follows_cursor and result and row + 1 < len(result.dataset.ends)
         if nowcast and nowcast.estimates and not is_past:
             result, row = nowcast.result, nowcast.estimates[-1].row
-        elif result and self._follows_cursor and (nowcast or row not in result.pending):
+        elif result and self._follows_cursor and _is_past_estimate(result, row, nowcast):
             nowcast = None
         else:
             store.jobs.cancel(str(self.id))
@@ -288,6 +288,11 @@ class PartsPane(QueryPane):
         self.past_remark, self._remark.display = remark * is_past, bool(remark) and not is_past
         self._remark.show(plain(remark))
         self.present(title, dataset, sheet)
+
+
+def _is_past_estimate(result: Result, row: int, nowcast: "Nowcast | None") -> bool:
+    """A pending period has no estimate until the nowcast is ready."""
+    return bool(nowcast or row not in result.pending) and has_scores(result)
 
 
 def _parts_title(result: Result, row: int, nowcast: "Nowcast | None", was: "Nowcast | None") -> str:

@@ -9,6 +9,7 @@ from textual.containers import Horizontal
 from textual.content import Content
 
 from core.backtest.regional import Regional
+from core.data.notes import counted
 from core.data.table import Dataset
 from core.export.bulletin import Bulletin, Standing, bulletin_of
 from core.export.bulletin.standing import LEVEL_NAMES, newest_date
@@ -23,7 +24,7 @@ from flutui.app.tabs.base import Tab, TablePane, error_line, warning_lines
 from flutui.app.tabs.queries import PartsPane
 from flutui.app.widgets.chart_view import ChartView
 from flutui.app.widgets.table import Column, Sheet
-from flutui.app.widgets.view import Text, action, link, plain
+from flutui.app.widgets.view import Text, action, fitted, link, plain
 
 Row = Standing | str | None
 """Where a region stands, why that is not known, or None while it is being worked out."""
@@ -77,8 +78,14 @@ class ThisWeekTab(Tab):
         self.headline.show(self._headline())
         if self.differs("chart", self.selected, pipeline.today, pipeline.region):
             self._draw_region(self.selected)
+        facts = _readout(self.selected, pipeline.today) if self.selected else []
+        if self.differs("readout", facts, self.plot.size.width):
+            self.plot.border_subtitle = fitted(map(plain, facts), self.plot.size.width - 4)
         lead_in = link(LEAD_IN * (not self.store.study.queries), "screen.suggest_queries", "bold")
         self.notice = Content("\n").join(filter(None, [lead_in, *self._doubts()[:1]]))
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.store.changed)
 
     def report(self) -> list[Content]:
         bulletin, region = self._bulletin, self.selected
@@ -133,10 +140,9 @@ class ThisWeekTab(Tab):
         chart_of = season_chart if region and region.peak else recent_chart
         chart = chart_of(region.nowcast, today) if region else None
         self.plot.show(chart, self.pipeline.region_name)
-        self.plot.border_subtitle = plain(_readout(region, today) if region else "")
         self.season.show(plain(region.season_text if region else ""))
         self.season.display = bool(region and region.peak)
-        self.record = plain(_record(region) if region else "", "dim")
+        self.record = [plain(each, "dim") for each in _record(region)] if region else []
 
     def _doubts(self) -> list[Content]:
         """About the region under the cursor, then about the whole study."""
@@ -186,7 +192,7 @@ def _cells(row: Row) -> dict[str, tuple[str, float]]:
     chance = f" {chance_text(row.chance_of_rise):>3}" if estimate and row.direction else ""
     growth = row.value / (row.before(_RECENT - 1) or np.nan)
     cells = {f"last {_RECENT} {row.period}s": (_spark(row), growth)}
-    for newest in reports[np.isfinite(reports)][-1:]:
+    for newest in reports[np.isfinite(reports)][-1:] if estimate else ():
         cells["last report"] = row.unit.exact(newest), newest
     cells |= {
         "estimate": (row.value_text, row.value),
@@ -210,20 +216,22 @@ def _spark(row: Standing) -> str:
     return "".join(" " if np.isnan(height) else _BARS[round(height)] for height in heights)
 
 
-def _readout(region: Standing, today: Dataset | None) -> str:
-    """What the newest figure later became, and where the outlook ends."""
+def _readout(region: Standing, today: Dataset | None) -> list[str]:
+    """Where the outlook ends, and what the newest figure later became."""
     later = today.truth[today.ends == np.datetime64(region.date)] if today else np.zeros(0)
     became = [f"became {region.unit.exact(each)}" for each in later[np.isfinite(later)]]
-    return "  ".join(filter(None, [*became, outlook_words(region.nowcast)]))
+    return [outlook_words(region.nowcast), *became]
 
 
-def _record(region: Standing) -> str:
+def _record(region: Standing) -> list[str]:
+    """It names its span, because Explore scores the same model on all the test seasons."""
     result = region.nowcast.result
     if not (region.estimate and result.is_checked):
-        return "" if result.is_checked else unchecked_line(result)
+        return [] if result.is_checked else [unchecked_line(result)]
     metrics, naive = result.metrics, result.baselines["naive"]
-    return (
-        f"{capitalised(model_label(result))}: error {figure(metrics.mae)} "
-        f"({naive.label}: {figure(naive.metrics.mae)}). "
-        f"Interval held {metrics.coverage:.0%}."
-    )
+    span = counted(metrics.n, region.period)
+    return [
+        f"{capitalised(model_label(result))}: error {figure(metrics.mae)} over the last {span}.",
+        f"Interval held {metrics.coverage:.0%}.",
+        f"The {naive.label} had an error of {figure(naive.metrics.mae)}.",
+    ]

@@ -10,7 +10,8 @@ import numpy as np
 
 from core.backtest.results import Result
 from core.concepts.concept import PRESETS, Concept, find_concept
-from core.data.table import Dataset
+from core.data.notes import counted
+from core.data.table import PERIOD_NAMES, Dataset
 from core.engine import Engine
 from core.experiments.compare import Contender, compare
 from core.experiments.sweep import SweepRow, sweep
@@ -92,7 +93,7 @@ def edits(runs: Iterable[LoggedRun], dataset: Dataset) -> Variants:
             [
                 *_phrases(concept_of(run.study)),
                 ("settings", f"{run.model}, meaning {run.study.min_z}, corr. {run.study.min_r}"),
-                ("scored", f"{run.metrics.n:,} periods"),
+                ("scored", counted(run.metrics.n, PERIOD_NAMES[dataset.frequency])),
             ],
         )
         for run in runs

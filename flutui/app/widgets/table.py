@@ -335,24 +335,22 @@ class SheetView(ScrollView, can_focus=True):
         self.refresh()
 
     def _measure(self) -> None:
-        """The widest column of text gives or takes what the others leave."""
+        """Keep the optional columns that fit. The widest column of text takes what is left."""
         columns = list(self.sheet.columns)
-        texts = [
-            each for each in columns if each.is_text and not each.optional and each.keys is None
-        ]
-        elastic = max(texts, key=lambda each: each.width, default=None)
-        least, most = (min(elastic.width, _LEAST_TEXT), elastic.width) if elastic else (0, 0)
-        if sum(each.is_text and not each.optional for each in columns) == 1:
-            most = max(most, _ROOMY_TEXT)
-
-        def spare() -> int:
-            fixed = sum(1 + each.width * (each is not elastic) for each in columns)
-            return self.size.width - 2 - fixed
-
-        for column in reversed(self.sheet.columns):
-            if column.optional and spare() < min(most, _ENOUGH_TEXT):
+        optional = [each for each in columns if each.optional]
+        needed = [each for each in columns if not each.optional]
+        texts = [each for each in needed if each.is_text]
+        names = (each for each in texts if each.keys is None)
+        elastic = max(names, key=lambda each: each.width, default=None)
+        natural = elastic.width if elastic else 0
+        most = max(natural, _ROOMY_TEXT) if len(texts) == 1 else natural
+        spare = self.size.width - 2 - sum(each.width + 1 for each in needed) + natural
+        for column in optional:
+            if spare - column.width - 1 >= min(natural, _ENOUGH_TEXT):
+                spare -= column.width + 1
+            else:
                 columns.remove(column)
-        width = min(max(spare(), least), most)
+        width = min(max(spare, min(natural, _LEAST_TEXT)), most)
         self._columns = [(each, width if each is elastic else each.width) for each in columns]
         self.virtual_size = Size(sum(width + 1 for _, width in self._columns), len(self.rows) + 1)
 
@@ -374,7 +372,7 @@ class SheetView(ScrollView, can_focus=True):
             value, style = column.values[row], base
             text = column.show(value)
             if column is self.sheet.name_column and self.folded[place]:
-                more = f" +{self.folded[place]}"
+                more = f" (+{self.folded[place]})"
                 text = _fitted(text, max(1, width - len(more)), False).strip() + more
             if "+" in column.form and value and tone != "muted":
                 style += self._tones["positive" if value > 0 else "negative"]

@@ -5,7 +5,7 @@ has one meaning wherever it works. An action's name is its identity in users' pr
 renamed one needs a line in `preferences.RENAMED`.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any, Protocol, cast
 
@@ -152,3 +152,13 @@ def action_for(screen: Screen, key: str, remapped: Mapping[str, str]) -> tuple[D
             return node, binding.action
     active = screen.active_bindings.get(key)
     return (active.node, active.binding.action) if active else None
+
+
+def fitted(parts: Iterable[Content], width: int, gap: int = 2) -> Content:
+    """Join those of the parts that there is room for, giving priority to the first."""
+    shown = Content()
+    for part in filter(None, parts):
+        longer = shown + part.pad_left(gap) if shown else part
+        if longer.cell_length <= width:
+            shown = longer
+    return shown
