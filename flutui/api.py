@@ -14,15 +14,14 @@ from core.backtest.regional import Regional
 from core.backtest.results import Result
 from core.export import tables
 from core.export.chart import Chart
-from core.export.courses import estimates_chart, recent_chart
-from core.export.nowcast import nowcast_table, nowcast_tables, parts_table, track_record
+from core.export.nowcast import nowcast_table, parts_table, season_table, track_record
 from core.export.outlook import metrics_table, review_tables, review_verdict
-from core.export.page import escaped, page
+from core.export.page import chart_svg, escaped, legend_html, page
 from core.export.regional import regional_warnings, stacked_tables
-from core.export.svg import chart_svg, legend_html
+from core.export.result_charts import estimates_chart, recent_chart, tested_rows
 from core.export.verdict import verdict
 from core.forecast_table import ForecastTable
-from core.nowcast import Nowcast, nowcast_regions
+from core.nowcast import nowcast_regions
 from core.support.settings import suggestion
 from core.support.text import Rows, printable
 from flutui.batch import run_backtests
@@ -93,13 +92,13 @@ def nowcast(
     return Run(
         study,
         estimates=_stacked(found, nowcast_table),
-        quantiles=_quantiles({name: each.table for name, each in found.items()}),
+        quantiles=ForecastTable.joined([each.table for each in found.values()]).long(),
         **_assessments(results),
         summary=f"{first.hedge} {track_record(first)}".strip() if len(found) == 1 else "",
-        warnings=regional_warnings(regional, lambda each: each.warnings),
+        warnings=regional_warnings(regional),
         chart=recent_chart(first),
         parts=_stacked({n: each.parts for n, each in found.items() if each.parts}, parts_table),
-        season=_stacked({n: each for n, each in found.items() if each.season}, _season_table),
+        season=_stacked({n: each for n, each in found.items() if each.season}, season_table),
     )
 
 
@@ -111,21 +110,15 @@ def backtest(
     regional, outlook = run_backtests(_engine(), study)
     regional = regional or Regional({}, {}, ())
     results = regional.found
-    estimates = [
-        _stacked(results, lambda each: tables.estimates_table(each, tables.tested_rows(each)))
-    ]
-    estimates[0]["horizon"] = 0
-    scored = {
-        name: each.backtest.table_of(tables.tested_rows(each)) for name, each in results.items()
-    }
+    tested = _stacked(results, tables.tested_table).assign(horizon=0)
+    scored = [each.backtest.table_of(tested_rows(each)) for each in results.values()]
     summaries = [verdict(each) for each in results.values()] if len(results) == 1 else []
-    warnings = regional_warnings(regional, lambda each: each.warnings)
-    quantiles, outlook_metrics = [_quantiles(scored)], pd.DataFrame()
+    warnings = regional_warnings(regional)
+    estimates, quantiles = [tested], [ForecastTable.joined(scored).long()]
     if outlook:
         warnings += outlook.warnings
         estimates.append(_frame(review_tables(outlook, by_region=True)["outlook"]))
         quantiles.append(outlook.of().table.long())
-        outlook_metrics = _frame(metrics_table(outlook))
         summaries.append(review_verdict(outlook))
     return Run(
         study,
@@ -135,7 +128,7 @@ def backtest(
         summary=" ".join(summaries),
         warnings=warnings,
         chart=next(map(estimates_chart, results.values()), None),
-        outlook_metrics=outlook_metrics,
+        outlook_metrics=_frame(metrics_table(outlook)) if outlook else pd.DataFrame(),
     )
 
 
@@ -153,9 +146,8 @@ def _study(queries: Data | Study, truth: Data, signals: Data, settings: dict[str
         queries = open_study(queries)
     study, queries = (queries, None) if isinstance(queries, Study) else (Study(), queries)
     data = {"queries": queries, "truth": truth, "signal": signals}
-    return study.changed(
-        **settings | {name: each for name, each in data.items() if each is not None}
-    )
+    given = {name: each for name, each in data.items() if each is not None}
+    return study.changed(**settings | given)
 
 
 def _assessments(results: Mapping[str, Result]) -> dict[str, Any]:
@@ -165,14 +157,6 @@ def _assessments(results: Mapping[str, Result]) -> dict[str, Any]:
         "metrics": pd.DataFrame(metrics),
         "baselines": _stacked(results, tables.baselines_table),
     }
-
-
-def _season_table(found: Nowcast) -> Rows:
-    return nowcast_tables(found)["season"]
-
-
-def _quantiles(by_region: Mapping[str, ForecastTable]) -> pd.DataFrame:
-    return ForecastTable.joined(list(by_region.values())).long()
 
 
 def _stacked(outcomes: Mapping[str, Any], table_of: Callable[[Any], Rows]) -> pd.DataFrame:

@@ -17,8 +17,8 @@ from core.support.errors import Cancelled, FlutuiError, InputError
 from core.support.settings import suggestion
 from core.support.text import printable
 from flutui.commands import COMMANDS, COMMANDS_BY_JOB
-from flutui.parser import Parser
-from flutui.progress import stderr_monitor
+from flutui.options import Parser
+from flutui.output import stderr_monitor
 
 SUMMARY = "Estimate disease rates from search queries. No file opens a simulated sample."
 # Python's 700 has it search for garbage all through the imports and the lists of queries.
@@ -85,9 +85,7 @@ def _parse(words: list[str]) -> tuple[ModuleType, argparse.Namespace]:
     )
     parser.add_argument("--version", action="version", version=f"flutui {__version__}")
     command.add_arguments(parser)
-    # Files may stand between options, except where a command has sub-commands of its own.
-    parse = parser.parse_args if parser.has_subcommands else parser.parse_intermixed_args
-    return command, parse(words[bool(name) :])
+    return command, parser.parse(words[1:] if name else words)
 
 
 def _stop_on_signals() -> None:

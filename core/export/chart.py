@@ -1,4 +1,4 @@
-"""A chart as data, with its axes. `svg.py` draws it on a page and `flutui.plots` in a terminal."""
+"""A chart as data, with its axes. `page.py` draws it on a page and `flutui.plots` in a terminal."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -9,8 +9,6 @@ import numpy as np
 
 Ticks = tuple[tuple[float, str], ...]
 """Positions on an axis, with their labels."""
-TRUTH, ESTIMATE, BASELINE, PINNED, NOWCAST, INCOMPLETE, LATER, OUTLOOK, PAST, PEAK = range(10)
-"""The pens."""
 
 # Steps in days and months, finest first.
 _DATE_STEPS = [(1, "D"), (7, "D"), (14, "D")] + [
@@ -23,12 +21,17 @@ _REACH = 3
 _BAND_ROOM = 0.15
 
 
+class Pen:
+    """The usual lines of a chart. A pen's number picks its colour and its glyph."""
+
+    TRUTH, ESTIMATE, BASELINE, PINNED, NOWCAST, INCOMPLETE, LATER, OUTLOOK, PAST, PEAK = range(10)
+
+
 @dataclass(frozen=True, eq=False)
 class Line:
     label: str
     values: np.ndarray
     pen: int
-    """Picks its colour and its glyph."""
     symbol: str = ""
     """If given, each point is drawn as this symbol, and the points are not joined."""
 
@@ -83,7 +86,7 @@ class Chart:
             return (float(values.min()), float(values.max())) if len(values) else (0, 0)
 
         low, high = extent(*(line.values for line in self.lines), *(self.inner_band or ()))
-        truth = extent(*(line.values for line in self.lines if line.pen == TRUTH))
+        truth = extent(*(line.values for line in self.lines if line.pen == Pen.TRUTH))
         symbols = extent(*(line.values for line in self.lines if line.symbol))
         if self.from_zero and (reach := _REACH * max(map(abs, truth))):
             low, high = max(low, -reach), min(high, max(reach, symbols[1]))

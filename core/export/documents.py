@@ -6,15 +6,9 @@ from typing import TYPE_CHECKING, Any
 from core import __version__
 from core.backtest.results import Result
 from core.concepts.ranking import reasons
-from core.export.courses import tested_rows
-from core.export.tables import (
-    comparison_tables,
-    estimates_table,
-    guard_table,
-    season_weights,
-    unscored_rows,
-)
+from core.export import tables
 from core.export.verdict import verdict
+from core.metrics.scores import Metrics
 from core.metrics.significance import Difference
 from core.support.text import Rows
 
@@ -25,7 +19,7 @@ if TYPE_CHECKING:
 
 def result_document(result: Result) -> dict[str, Any]:
     return heading_document(result) | {
-        "verdict": result.unchecked or verdict(result),
+        "verdict": verdict(result),
         "metrics": asdict(result.metrics) if result.is_checked else None,
         "baselines": baselines_document(result),
         "queries": queries_document(result),
@@ -34,7 +28,7 @@ def result_document(result: Result) -> dict[str, Any]:
                 "name": season.name,
                 "candidates": season.candidates,
                 "metrics": asdict(season.metrics) if result.is_checked else None,
-                "weights": season_weights(result, season),
+                "weights": tables.season_weights(result, season),
                 "filtered": [
                     {"query": each.query, "weight": each.weight, "percent": each.percent}
                     for each in season.filtered
@@ -42,10 +36,10 @@ def result_document(result: Result) -> dict[str, Any]:
             }
             for season in result.seasons
         ],
-        "estimates": records(estimates_table(result, tested_rows(result))),
-        "unscored": records(estimates_table(result, unscored_rows(result))),
+        "estimates": records(tables.tested_table(result)),
+        "unscored": records(tables.unscored_table(result)),
         **parts_document(result),
-        "guard": records(guard_table(result)),
+        "guard": records(tables.guard_table(result)),
         "warnings": result.warnings,
         "notes": result.notes,
     }
@@ -87,7 +81,7 @@ def queries_document(result: Result, most: int | None = None) -> list[dict[str, 
 
 def baselines_document(result: Result) -> dict[str, Any]:
     return {
-        name: _known(asdict(baseline.metrics)) | _tested(baseline.difference)
+        name: _point_scores(baseline.metrics) | _tested(baseline.difference)
         for name, baseline in result.baselines.items()
     }
 
@@ -113,8 +107,8 @@ def study_document(result: Result) -> dict[str, Any]:
 def sweep_document(sweep: "Sweep") -> dict[str, Any]:
     honest = sweep.honest and {
         "picks": {season: _settings(row) for season, row in sweep.honest.picks.items()},
-        "metrics": _known(asdict(sweep.honest.metrics)),
-        "best_row_metrics": _known(asdict(sweep.honest.best_row_metrics)),
+        "metrics": _point_scores(sweep.honest.metrics),
+        "best_row_metrics": _point_scores(sweep.honest.best_row_metrics),
     }
     return {
         "table": sweep.table,
@@ -130,16 +124,16 @@ def comparison_document(comparison: "Comparison") -> dict[str, Any]:
     models = [
         {
             "name": entry.name,
-            "metrics": _known(asdict(entry.metrics)),
+            "metrics": _point_scores(entry.metrics),
             "difference": entry.difference and _tested(entry.difference),
             "seasons": [
-                asdict(season) | {"metrics": _known(asdict(season.metrics))}
+                asdict(season) | {"metrics": _point_scores(season.metrics)}
                 for season in entry.seasons
             ],
         }
         for entry in comparison.entries
     ]
-    estimates = comparison_tables(comparison)["estimates"]
+    estimates = tables.comparison_tables(comparison)["estimates"]
     return {"models": models, "estimates": records(estimates), "warnings": comparison.warnings}
 
 
@@ -170,6 +164,6 @@ def _tested(difference: Difference) -> dict[str, Any]:
     }
 
 
-def _known(metrics: dict[str, Any]) -> dict[str, Any]:
-    """Without the interval scores, for a series that has no intervals."""
-    return {name: value for name, value in metrics.items() if name not in ("coverage", "wis")}
+def _point_scores(metrics: Metrics) -> dict[str, Any]:
+    """The scores of a series that has no intervals."""
+    return {name: each for name, each in asdict(metrics).items() if name not in ("coverage", "wis")}

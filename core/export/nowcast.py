@@ -6,7 +6,6 @@ from typing import Any
 from core.data.dates.written import with_week_starts
 from core.data.notes import counted
 from core.data.table import PERIOD_NAMES
-from core.export.courses import likely_peak
 from core.export.documents import (
     baselines_document,
     heading_document,
@@ -14,6 +13,7 @@ from core.export.documents import (
     queries_document,
     records,
 )
+from core.export.result_charts import likely_peak
 from core.export.verdict import verdict
 from core.nowcast import Nowcast
 from core.outlook.season import Season
@@ -24,19 +24,8 @@ from core.support.text import Rows, figure
 _NO_GAIN = 0.97
 _MOST_QUERIES = 1000
 _AFTER_TRUTH = (
-    "estimate",
-    "lower",
-    "upper",
-    "change",
-    "intensity",
-    "spiking_query",
-    "reported",
-    "p_rise",
-    "horizon",
-    "p_doubt",
-    "in_season",
-    "news_effect",
-    "unusual",
+    *("estimate", "lower", "upper", "change", "intensity", "spiking_query", "reported"),
+    *("p_rise", "horizon", "p_doubt", "in_season", "news_effect", "unusual"),
 )
 
 
@@ -61,7 +50,7 @@ def nowcast_tables(nowcast: Nowcast) -> dict[str, Rows]:
     tables = {"nowcast": nowcast_table(nowcast), "drivers": drivers_table(nowcast)}
     tables["parts"] = parts_table(nowcast.parts)
     if nowcast.result.study.horizon:
-        tables["season"] = _season_table(nowcast.season)
+        tables["season"] = season_table(nowcast)
     return tables
 
 
@@ -123,11 +112,11 @@ def nowcast_document(nowcast: Nowcast) -> dict[str, Any]:
     }
 
 
-def _season_table(season: Season | None) -> Rows:
+def season_table(nowcast: Nowcast) -> Rows:
     """One row: the peak's date and size with their 90% ranges, and the chances."""
     ranges = [f"peak_{name}{end}" for name in ("date", "size") for end in ("_lower", "", "_upper")]
     header = [*ranges, "p_peaked", "p_high", "until"]
-    if not season:
+    if not (season := nowcast.season):
         return header, []
     dates, sizes = likely_peak(season)
     return header, [(*dates, *sizes, season.p_peaked, season.p_high, season.ends[-1].item())]

@@ -8,6 +8,7 @@ import numpy as np
 from core.backtest.assessment import BASELINE_LABELS
 from core.data.dates.written import with_week_starts
 from core.data.notes import counted
+from core.metrics.scores import Metrics
 from core.review import Review
 from core.support.text import Rows, figure
 
@@ -21,12 +22,15 @@ def review_tables(review: Review, by_region: bool) -> dict[str, Rows]:
 def metrics_table(review: Review) -> Rows:
     rows = []
     for horizon in (*review.horizons, None):
-        ours = review.metrics(horizon=horizon)
-        rivals = [review.metrics(name, horizon).wis for name in _BASELINES]
-        rivals += [each.metrics(horizon=horizon).wis for each in review.without.values()]
-        rows.append((str(horizon or "all"), ours.n, ours.mae, ours.coverage, ours.wis, *rivals))
-    names = *_BASELINES, *(f"without_{name}" for name in review.without)
-    return ("horizon", "n", "mae", "coverage", "wis", *(f"{name}_wis" for name in names)), rows
+        ours, others = review.metrics(horizon=horizon), _baselines(review, horizon)
+        scores = ours.n, ours.mae, ours.coverage, ours.wis, *(each.wis for each in others.values())
+        rows.append((str(horizon or "all"), *scores))
+    return ("horizon", "n", "mae", "coverage", "wis", *(f"{name}_wis" for name in others)), rows
+
+
+def _baselines(review: Review, horizon: int | None) -> dict[str, Metrics]:
+    without = {f"without_{name}": e.metrics(horizon=horizon) for name, e in review.without.items()}
+    return {name: review.metrics(name, horizon) for name in _BASELINES} | without
 
 
 def review_verdict(review: Review) -> str:
@@ -48,12 +52,9 @@ def review_verdict(review: Review) -> str:
 
 def review_document(review: Review) -> dict[str, Any]:
     def scores(horizon: int | None) -> dict[str, Any]:
-        rivals = {name: review.metrics(name, horizon) for name in _BASELINES}
-        for name, each in review.without.items():
-            rivals[f"without_{name}"] = each.metrics(horizon=horizon)
         return {
             "metrics": asdict(review.metrics(horizon=horizon)),
-            "baselines": {name: asdict(each) for name, each in rivals.items()},
+            "baselines": {name: asdict(each) for name, each in _baselines(review, horizon).items()},
         }
 
     peak = review.peak_score

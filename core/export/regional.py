@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, fields
+from operator import attrgetter
 from typing import Any
 
 from core.backtest.regional import Outcome, Regional
@@ -13,7 +14,7 @@ from core.support.text import JSON_FORMAT, Rows
 
 
 def regional_warnings(
-    regional: Regional[Outcome], of: Callable[[Outcome], Iterable[str]]
+    regional: Regional[Outcome], of: Callable[[Outcome], Iterable[str]] = attrgetter("warnings")
 ) -> tuple[str, ...]:
     """Each is said once, with the regions that it is about unless that is all of them."""
     places = defaultdict(list)
@@ -40,21 +41,17 @@ def regional_tables(
 
 def stacked_tables(tables: Mapping[str, Mapping[str, Rows]], column: str) -> dict[str, Rows]:
     """The tables of each name stacked, with `column` first to say whose each row is."""
-    names = dict.fromkeys(name for own in tables.values() for name in own)
-    return {
-        name: _stacked({key: own[name] for key, own in tables.items() if name in own}, column)
-        for name in names
-    }
-
-
-def _stacked(tables: Mapping[str, Rows], column: str) -> Rows:
-    """A column that one table lacks is empty in its rows."""
-    header = list(dict.fromkeys(name for own, _ in tables.values() for name in own))
-    rows: list[Sequence[Any]] = []
-    for key, (own, lines) in tables.items():
-        places = [own.index(name) if name in own else None for name in header]
-        rows += ([key, *(None if at is None else line[at] for at in places)] for line in lines)
-    return [column, *header], rows
+    stacked: dict[str, Rows] = {}
+    for name in dict.fromkeys(name for own in tables.values() for name in own):
+        parts = {key: own[name] for key, own in tables.items() if name in own}
+        header = list(dict.fromkeys(heading for own, _ in parts.values() for heading in own))
+        rows: list[Sequence[Any]] = []
+        for key, (own, lines) in parts.items():
+            # A column that one table lacks is empty in its rows.
+            places = [own.index(each) if each in own else None for each in header]
+            rows += ([key, *(None if at is None else line[at] for at in places)] for line in lines)
+        stacked[name] = [column, *header], rows
+    return stacked
 
 
 def regional_document(

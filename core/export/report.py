@@ -12,17 +12,22 @@ from core.backtest.regional import Regional
 from core.backtest.results import Result
 from core.concepts.ranking import AUTO_RULE, Ranking
 from core.export import tables
-from core.export.chart import ESTIMATE, PAST, Chart, Line
-from core.export.courses import estimated_rows, estimates_chart
-from core.export.page import escaped, page
+from core.export.chart import Chart, Line, Pen
+from core.export.page import chart_svg, escaped, legend_html, page
 from core.export.regional import regional_warnings
-from core.export.svg import chart_svg, legend_html
+from core.export.result_charts import estimates_chart
 from core.export.verdict import verdict
-from core.support.text import cell_text, figure
+from core.support.text import Rows, cell_text, figure
 
 _MAX_ROWS = 1000
 _SHARED_SETTINGS = ("Positive", "Negative", "Model")
 _BARS = 60
+_SEASONS_NOTE = """Each season is estimated from earlier data alone. A setting that was picked by \
+watching these seasons has an optimistic score."""
+_BASELINES_NOTE = """The ratio is this run's mean error over the baseline's, with its 95% \
+interval. The p-value is from a Diebold-Mariano test, which allows for errors that come in runs."""
+_FILTERED_NOTE = """Queries that have a weight without the concept, as a percentage of the \
+largest weight of the same sign."""
 
 
 def report_html(result: Result) -> str:
@@ -30,47 +35,27 @@ def report_html(result: Result) -> str:
     inputs = [(Path(each.file).name, f"XXH128 {each.digest}") for each in result.dataset.readings]
     name, revision = result.embeddings
     inputs += [(Path(name).name, f"embeddings, revision {revision}"), ("flutui", __version__)]
+    estimates = tables.estimates_table(result, np.isfinite(result.backtest.estimate))
+    season = result.seasons[-1].name
+    queries_note = f"Best score first, with r, the weight and the reason in {season}."
     body = [
         f"<h1>{title}</h1>",
         _definitions(tables.summary(result)),
         *(f'<p class="warning">{escaped(warning)}</p>' for warning in result.warnings),
-        f'<p class="lead">{escaped(result.unchecked or verdict(result))}</p>',
+        f'<p class="lead">{escaped(verdict(result))}</p>',
         *(f"<p>{escaped(note)}</p>" for note in result.notes),
         _headline_figures(result) if result.is_checked else "",
         _estimates_chart(result),
-        _section(
-            "Accuracy by season",
-            "Each season is estimated from earlier data alone. A setting that was picked by "
-            "watching these seasons has an optimistic score.",
-            tables.metrics_table(result),
-        ),
-        _section(
-            "Baselines",
-            "The ratio is this run's mean error over the baseline's, with its 95% interval. The "
-            "p-value is from a Diebold-Mariano test, which allows for errors that come in runs.",
-            tables.standings_table(result),
-        ),
-        _section("Unusually high for the time of year", "", tables.unusual_table(result)),
+        _section("Accuracy by season", tables.metrics_table(result), _SEASONS_NOTE),
+        _section("Baselines", tables.standings_table(result), _BASELINES_NOTE),
+        _section("Unusually high for the time of year", tables.unusual_table(result)),
         "<h2>Concept scores</h2>",
         _histogram(ranking),
-        _section(
-            "Similar queries",
-            f"Best score first, with r, the weight and the reason in {result.seasons[-1].name}.",
-            tables.queries_table(result),
-        ),
-        _section(
-            "Filtered out",
-            "Queries that have a weight without the concept, as a percentage of the largest weight "
-            "of the same sign.",
-            tables.filtered_table(result),
-        ),
-        _section("Weights", "Per training standard deviation.", tables.weights_table(result)),
-        _section("Spikes", "Values that were held back.", tables.guard_table(result)),
-        _section(
-            "Estimates",
-            "With 90% intervals and the baselines.",
-            tables.estimates_table(result, np.flatnonzero(np.isfinite(result.backtest.estimate))),
-        ),
+        _section("Similar queries", tables.queries_table(result), queries_note),
+        _section("Filtered out", tables.filtered_table(result), _FILTERED_NOTE),
+        _section("Weights", tables.weights_table(result), "Per training standard deviation."),
+        _section("Spikes", tables.guard_table(result), "Values that were held back."),
+        _section("Estimates", estimates, "With 90% intervals and the baselines."),
         f"<h2>Inputs</h2>{_definitions(inputs)}",
     ]
     return page(title, body)
@@ -80,23 +65,20 @@ def regions_report_html(regional: Regional[Result]) -> str:
     """An overview, and a chart for each region. The CSV files have the rest."""
     first = next(iter(regional.found.values()))
     title = f"Estimates in {len(regional.found):,} regions"
-    warnings = regional_warnings(regional, lambda result: result.warnings)
+    accuracy = tables.regions_table(regional.found, ("n", "r", "mae", "rmse", "coverage"))
+    unchecked = tables.unchecked_table(regional.found)
     shared = [(label, text) for label, text in tables.summary(first) if label in _SHARED_SETTINGS]
     body = [
         f"<h1>{title}</h1>",
         _definitions([*shared, ("flutui", __version__)]),
-        *(f'<p class="warning">{escaped(warning)}</p>' for warning in warnings),
-        _section(
-            "Accuracy", "With each baseline's mean error.", tables.regions_table(regional.found)
-        ),
-        _section(
-            "Unchecked", "These have no official figures.", tables.unchecked_table(regional.found)
-        ),
+        *(f'<p class="warning">{escaped(warning)}</p>' for warning in regional_warnings(regional)),
+        _section("Accuracy", accuracy, "With each baseline's mean error."),
+        _section("Unchecked", unchecked, "These have no official figures."),
     ]
     for name, result in regional.found.items():
         body += [
             f"<h2>{escaped(result.dataset.place.name or name)}</h2>",
-            f"<p>{escaped(result.unchecked or verdict(result))}</p>",
+            f"<p>{escaped(verdict(result))}</p>",
             _estimates_chart(result),
         ]
     return page(title, body)
@@ -123,22 +105,12 @@ def _headline_figures(result: Result) -> str:
 
 def _estimates_chart(result: Result) -> str:
     chart = estimates_chart(result, "correlation_only")
-    backtest, rows = result.backtest, estimated_rows(result)
-    lower, upper = backtest.lower[rows], backtest.upper[rows]
-    tips = [
-        "\n".join(
-            [
-                str(day),
-                *(
-                    f"{line.label}: {figure(line.values[at])}"
-                    for line in chart.lines
-                    if not line.symbol
-                ),
-                f"90% interval: {figure(lower[at])} to {figure(upper[at])}",
-            ]
-        )
-        for at, day in enumerate(chart.x)
-    ]
+    assert chart.band
+    lines, (lower, upper) = [each for each in chart.lines if not each.symbol], chart.band
+    tips = []
+    for at, day in enumerate(chart.x):
+        values = "".join(f"{line.label}: {figure(line.values[at])}\n" for line in lines)
+        tips.append(f"{day}\n{values}90% interval: {figure(lower[at])} to {figure(upper[at])}")
     legend = legend_html([chart], {"band": "90% interval"})
     return legend + chart_svg(replace(chart, tips=tips), "Estimates against the truth")
 
@@ -150,14 +122,14 @@ def _histogram(ranking: Ranking) -> str:
     kept = np.histogram(ranking.scores[scored & ranking.on_topic], edges)[0]
     chart = Chart(
         (edges[:-1] + edges[1:]) / 2,
-        (Line("on topic", kept, ESTIMATE, "bar"), Line("all", counts, PAST, "bar")),
+        (Line("on topic", kept, Pen.ESTIMATE, "bar"), Line("all", counts, Pen.PAST, "bar")),
         cuts=() if ranking.rule in ("off", AUTO_RULE) else ((ranking.cutoff, "cut-off"),),
         tips=[f"{a:,} of {b:,} queries on topic" for a, b in zip(kept, counts, strict=True)],
     )
     return chart_svg(chart, "The queries' concept scores", height=190)
 
 
-def _section(title: str, note: str, table: tables.Rows) -> str:
+def _section(title: str, table: Rows, note: str = "") -> str:
     header, rows = table
     if not rows:
         return ""
@@ -167,17 +139,14 @@ def _section(title: str, note: str, table: tables.Rows) -> str:
 
     def line(tag: str, cells: Iterable[Any]) -> str:
         pairs = zip(kinds, map(cell_text, cells), strict=True)
-        return (
-            "<tr>" + "".join(f"<{tag}{kind}>{escaped(v)}</{tag}>" for kind, v in pairs) + "</tr>\n"
-        )
+        row = "".join(f"<{tag}{kind}>{escaped(text)}</{tag}>" for kind, text in pairs)
+        return f"<tr>{row}</tr>\n"
 
-    lines = f"<thead>{line('th', header)}</thead>" + "".join(
-        line("td", row) for row in rows[:_MAX_ROWS]
-    )
-    return f'<h2>{title}</h2><p>{escaped(note)}</p><div class="scroll"><table>{lines}</table></div>'
+    body = "".join(line("td", row) for row in rows[:_MAX_ROWS])
+    shown = f"<table><thead>{line('th', header)}</thead>{body}</table>"
+    return f'<h2>{title}</h2><p>{escaped(note)}</p><div class="scroll">{shown}</div>'
 
 
 def _definitions(pairs: Iterable[tuple[str, str]]) -> str:
-    return (
-        "<dl>" + "".join(f"<dt>{escaped(a)}</dt><dd>{escaped(b)}</dd>" for a, b in pairs) + "</dl>"
-    )
+    items = "".join(f"<dt>{escaped(term)}</dt><dd>{escaped(text)}</dd>" for term, text in pairs)
+    return f"<dl>{items}</dl>"

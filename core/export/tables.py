@@ -13,14 +13,14 @@ from core.backtest.results import Result, TestedSeason
 from core.concepts.ranking import best_first, reasons
 from core.data.dates.written import with_week_starts
 from core.data.table import PERIOD_NAMES
-from core.export.courses import tested_rows
+from core.export.result_charts import tested_rows
 from core.export.verdict import ratio_bounds
 from core.metrics.scores import Metrics, pooled
 from core.support.text import Rows, figure
 
 if TYPE_CHECKING:
     from core.experiments.compare import Comparison
-    from core.experiments.sweep import Sweep, SweepRow
+    from core.experiments.sweep import Sweep
 
 _METRICS = [each.name for each in fields(Metrics)]
 _QUERIES_BEHIND = 3
@@ -58,8 +58,8 @@ def summary(result: Result) -> list[tuple[str, str]]:
 
 def result_tables(result: Result) -> dict[str, Rows]:
     return {
-        "estimates": estimates_table(result, tested_rows(result)),
-        "unscored": estimates_table(result, unscored_rows(result)),
+        "estimates": tested_table(result),
+        "unscored": unscored_table(result),
         "metrics": metrics_table(result),
         "baselines": baselines_table(result),
         "queries": queries_table(result),
@@ -69,28 +69,25 @@ def result_tables(result: Result) -> dict[str, Rows]:
     }
 
 
-def unscored_rows(result: Result) -> np.ndarray:
+def tested_table(result: Result) -> Rows:
+    return estimates_table(result, tested_rows(result))
+
+
+def unscored_table(result: Result) -> Rows:
     """The estimated periods that have no official figure, though others have."""
     lacking = np.isnan(result.dataset.truth) & result.is_checked
-    return np.flatnonzero(np.isfinite(result.backtest.estimate) & lacking)
+    return estimates_table(result, np.isfinite(result.backtest.estimate) & lacking)
 
 
 def estimates_table(result: Result, rows: np.ndarray) -> Rows:
-    backtest = result.backtest
-    table = _by_column(
-        {
-            "date": result.dataset.ends.astype(str),
-            "truth": result.dataset.truth,
-            "estimate": backtest.estimate,
-            "lower": backtest.lower,
-            "upper": backtest.upper,
-            **{name: baseline.estimate for name, baseline in result.baselines.items()},
-            "news_effect": backtest.news_effect,
-            **({"unusual": result.index.unusual} if result.index else {}),
-        },
-        rows,
-    )
-    return with_week_starts(table, result.dataset.ends)
+    backtest, dataset = result.backtest, result.dataset
+    columns = {"date": dataset.ends.astype(str), "truth": dataset.truth}
+    columns |= {"estimate": backtest.estimate, "lower": backtest.lower, "upper": backtest.upper}
+    columns |= {name: baseline.estimate for name, baseline in result.baselines.items()}
+    columns["news_effect"] = backtest.news_effect
+    if result.index:
+        columns["unusual"] = result.index.unusual
+    return with_week_starts(_by_column(columns, rows), dataset.ends)
 
 
 def metrics_table(result: Result) -> Rows:
@@ -100,7 +97,7 @@ def metrics_table(result: Result) -> Rows:
     return ["season", *_METRICS], [*rows, ("overall", *astuple(result.metrics))]
 
 
-def regions_table(results: Mapping[str, Result]) -> Rows:
+def regions_table(results: Mapping[str, Result], scores: Sequence[str]) -> Rows:
     """Each region's accuracy beside its baselines' errors, and that of all together."""
     results = {name: each for name, each in results.items() if each.is_checked}
     labels = {
@@ -117,9 +114,9 @@ def regions_table(results: Mapping[str, Result]) -> Rows:
     pool = [parts[name] for name, each in results.items() if not each.dataset.place.is_total]
     if parts:
         parts["all regions"] = list(map(pooled, zip(*pool or parts.values(), strict=True)))
-    return ["region", "n", "r", "mae", "rmse", "coverage", *labels.values()], [
-        (name, own.n, own.r, own.mae, own.rmse, own.coverage, *(each.mae for each in rivals))
-        for name, (own, *rivals) in parts.items()
+    return ["region", *scores, *labels.values()], [
+        (name, *(getattr(own, each) for each in scores), *(each.mae for each in others))
+        for name, (own, *others) in parts.items()
     ]
 
 
@@ -149,16 +146,6 @@ def unusual_table(result: Result, most: int | None = None) -> Rows:
     return ["date", "estimate", "queries behind it"], lines
 
 
-def narrow_regions_table(results: Mapping[str, Result]) -> Rows:
-    """The same without r and RMSE, and with shorter headings, to fit a terminal."""
-    header, rows = regions_table(results)
-    short = {"last known value": "last value", "seasonal average": "seasonal"}
-    kept = [at for at, name in enumerate(header) if name not in ("r", "rmse")]
-    return [short.get(header[at], header[at]) for at in kept], [
-        [row[at] for at in kept] for row in rows
-    ]
-
-
 def baselines_table(result: Result) -> Rows:
     rows = []
     for baseline in result.baselines.values():
@@ -181,11 +168,10 @@ def standings_table(result: Result) -> Rows:
 
 def queries_table(result: Result) -> Rows:
     """Every query, best score first, as it stood in the last season."""
-    order = result.ranking.order
-    header, rows = _by_column(_query_columns(result), order)
-    why = reasons(result.ranking, order)
-    extras = zip(why, result.ranking.relevance[order].tolist(), strict=True)
-    return [*header, "reason", "relevance"], [(*a, *b) for a, b in zip(rows, extras, strict=True)]
+    ranking = result.ranking
+    why = np.array(reasons(ranking, np.arange(len(ranking.scores))), dtype=object)
+    columns = _query_columns(result) | {"reason": why, "relevance": ranking.relevance}
+    return _by_column(columns, ranking.order)
 
 
 def similar_table(result: Result, count: int) -> Rows:
@@ -245,7 +231,8 @@ def guard_table(result: Result) -> Rows:
     return with_week_starts((["date", "query", "value", "limited_to"], rows), dataset.ends)
 
 
-def sweep_table(table: str, rows: "Sequence[SweepRow]") -> Rows:
+def sweep_table(sweep: "Sweep") -> Rows:
+    table, rows = sweep.table, sweep.rows
     shown = [name for name, value in rows[0].settings.items() if value is not None] if rows else []
     extra = {"similarity": ["r_train"], "concepts": ["overlap"]}.get(table, [])
     counts, scores = ["candidates", "selected"], ["r", "mae", "mape", "rmse"]
@@ -303,6 +290,5 @@ def _pooled_table(heading: str, parts: Mapping[str, list[Metrics]]) -> Rows:
 
 
 def _by_column(columns: dict[str, np.ndarray], rows: np.ndarray) -> Rows:
-    return list(columns), list(
-        zip(*(each[rows].tolist() for each in columns.values()), strict=True)
-    )
+    cells = (each[rows].tolist() for each in columns.values())
+    return list(columns), list(zip(*cells, strict=True))

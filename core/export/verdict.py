@@ -15,21 +15,22 @@ _STANDINGS = {"clearly ahead": "Clearly ahead of", "clearly behind": "Clearly be
 
 def verdict(result: Result) -> str:
     parts = standing(result), interval_remark(result.metrics), tuning_remark(result)
-    return " ".join(filter(None, parts))
+    return result.unchecked or " ".join(filter(None, parts))
 
 
 def standing(result: Result) -> str:
     """Empty when there is no baseline to compare with."""
-    baselines = result.baselines
-    if result.study.signal:
-        # The run less one of its several sources measures that source, and is no rival.
-        baselines = {name: each for name, each in baselines.items() if "without_" not in name}
-    rivals = [each for each in baselines.values() if not math.isnan(each.difference.ratio)]
-    # A concept that filters nothing out leaves the run as its own baseline.
-    rivals = [each for each in rivals if each.difference.mae_change != 0]
-    if not rivals:
+    # With signals, a run without one source measures that source, and is no baseline to beat.
+    others = [
+        each
+        for name, each in result.baselines.items()
+        if not (result.study.signal and "without_" in name)
+        # A concept that filters nothing out leaves the run as its own baseline.
+        if each.difference.mae_change != 0 and not math.isnan(each.difference.ratio)
+    ]
+    if not others:
         return ""
-    strongest = max(rivals, key=lambda each: each.difference.ratio)
+    strongest = max(others, key=lambda each: each.difference.ratio)
     words = _STANDINGS.get(strongest.difference.verdict, "No clear difference from")
     ratio, bounds = figure(strongest.difference.ratio), ratio_bounds(strongest.difference)
     return f"{words} '{strongest.label}': {ratio} times its error{bounds}."

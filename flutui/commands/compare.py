@@ -4,31 +4,18 @@ import argparse
 
 from core.study.jobs import CompareSettings
 from core.support.progress import Monitor
-from core.support.text import csv_text
-from flutui.options import (
-    add_format,
-    add_out,
-    add_settings,
-    add_study,
-    engine_from,
-    job_settings_from,
-    out_folder,
-    owner_from,
-    study_from,
-)
-from flutui.output import print_json, print_text, print_warnings, table_text
-from flutui.parser import Parser
+from flutui import options
+from flutui.output import print_as, print_warnings, table_text
 
 EXAMPLE = """\
 flutui compare study.toml --models kernel-ridge,gp,fusion
 flutui compare study.toml --outside GFT.csv --outside-column "United States\""""
 
 
-def add_arguments(parser: Parser) -> None:
-    add_format(parser)
-    add_out(parser, "the tables as CSV")
-    add_settings(parser, CompareSettings)
-    add_study(parser)
+def add_arguments(parser: options.Parser) -> None:
+    options.add_outputs(parser, "the tables as CSV")
+    options.add_settings(parser, CompareSettings)
+    options.add_study(parser)
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
@@ -39,32 +26,22 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
     from core.export.tables import comparison_tables, pooled_models_table
     from core.regions import each_region
 
-    study, settings = study_from(arguments), job_settings_from(arguments, CompareSettings)
+    study, engine = options.study_from(arguments), options.engine_from(arguments)
+    settings = options.job_settings_from(arguments, CompareSettings)
     names = [f"compare-{name}" for name in ("models", "seasons", "estimates")]
-    out = out_folder(arguments, owner_from(arguments, "compare", study), names, [settings.outside])
-    regional = each_region(
-        lambda engine, watcher: compare(engine, study, settings, watcher),
-        engine_from(arguments),
-        study,
-        monitor,
+    out = options.out_folder(
+        arguments, options.owner_from(arguments, "compare", study), names, [settings.outside]
     )
+    regional = each_region(lambda e, m: compare(e, study, settings, m), engine, study, monitor)
     tables = regional_tables(study, regional, comparison_tables)
-    print_warnings(regional_warnings(regional, lambda each: each.warnings))
+    print_warnings(regional_warnings(regional))
     if out:
         out.write(as_csv({f"compare-{name}": table for name, table in tables.items()}))
-    if arguments.format == "json":
-        print_json(
-            regional_document(
-                study, regional, comparison_document, lambda each: each.entries[0].metrics
-            )
-        )
-    elif arguments.format == "csv":
-        print_text(csv_text(*tables["models"]))
-    else:
-        overall = "Overall (peaks: mean absolute error; p: Diebold-Mariano)"
-        print_text(table_text(overall, *tables["models"]) + "\n")
-        if study.regions:
-            print_text(table_text("All regions", *pooled_models_table(regional.found.values())))
-        else:
-            by_season = "By season (peaks: estimate minus truth, timing in periods)"
-            print_text(table_text(by_season, *tables["seasons"]))
+    text = table_text("Overall (peaks: mean absolute error; p: Diebold-Mariano)", *tables["models"])
+    title, table = "By season (peaks: estimate minus truth, timing in periods)", tables["seasons"]
+    if study.regions:
+        title, table = "All regions", pooled_models_table(regional.found.values())
+    document = regional_document(
+        study, regional, comparison_document, lambda each: each.entries[0].metrics
+    )
+    print_as(arguments.format, document, tables["models"], f"{text}\n{table_text(title, *table)}")

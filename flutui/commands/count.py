@@ -8,11 +8,15 @@ from typing import TYPE_CHECKING, Any
 from core.posts.settings import CountSettings
 from core.support.errors import InputError
 from core.support.progress import Monitor
-from core.support.text import printable
-from flutui.options import add_format, add_replace, add_settings, settings_from
-from flutui.output import print_json, print_text, print_warnings, table_text
-from flutui.parser import Parser
-from flutui.progress import clear_progress
+from flutui.options import Parser, add_format, add_replace, add_settings, settings_from
+from flutui.output import (
+    clear_progress,
+    facts_text,
+    print_json,
+    print_text,
+    print_warnings,
+    table_text,
+)
 
 if TYPE_CHECKING:
     from core.posts.counting import Counts
@@ -95,6 +99,6 @@ def _text(counts: "Counts", out: Path) -> str:
         "Regions": f"{len(regions):,}, and 'all' for every post" if regions else "none",
         "Wrote": f"{counted(len(counts.terms), 'term')} to {out}",
     }
-    lines = "".join(f"{label:<9}{printable(fact)}\n" for label, fact in facts.items())
     commonest = sorted(_term_totals(counts), key=lambda pair: -pair[1])[:_TERMS_SHOWN]
-    return lines + "\n" + table_text("Commonest terms", ["term", "posts"], commonest)
+    table = table_text("Commonest terms", ["term", "posts"], commonest)
+    return f"{facts_text(facts.items(), 9)}\n{table}"

@@ -6,28 +6,26 @@ from pathlib import Path
 
 from core.support.errors import InputError
 from core.support.progress import Monitor
-from flutui.options import add_format, add_out, add_study, engine_from, study_from, study_path
-from flutui.parser import Parser
+from flutui import options
 
 EXAMPLE = """\
 flutui
 flutui downloads/ --positive "flu, fever" --truth ILINet.csv"""
 
 
-def add_arguments(parser: Parser) -> None:
+def add_arguments(parser: options.Parser) -> None:
     parser.add_argument("--batch", action="store_true", help="print the result; no app")
-    add_format(parser)
-    add_out(parser, "every table as CSV and an HTML report")
+    options.add_outputs(parser, "every table as CSV and an HTML report")
     parser.add_argument("--save", type=Path, metavar="STUDY.toml", help="save the study")
-    add_study(parser)
+    options.add_study(parser)
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
-    study = study_from(arguments)
+    study = options.study_from(arguments)
     if arguments.batch:
         from flutui.batch import run_batch
 
-        run_batch(engine_from(arguments), study, arguments, monitor)
+        run_batch(options.engine_from(arguments), study, arguments, monitor)
         return
     if arguments.format != "text" or arguments.out or arguments.save or "scheduler" in arguments:
         raise InputError("--format, --out, --save and --scheduler need --batch.")
@@ -37,7 +35,7 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
         )
     from flutui.app.workbench import run_app
 
-    run_app(study, study_path(arguments), offer_recovery=True)
+    run_app(study, options.study_path(arguments), offer_recovery=True)
 
 
 def has_terminal() -> bool:

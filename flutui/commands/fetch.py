@@ -15,9 +15,8 @@ from core.online.settings import (
 from core.support.progress import Monitor
 from core.support.settings import Settings
 from core.support.text import printable
-from flutui.options import add_settings, settings_from
+from flutui.options import Parser, add_settings, settings_from
 from flutui.output import print_text, print_warnings
-from flutui.parser import Parser
 
 _SOURCES = {
     "example": (ExampleSettings, "real US queries and ILI, with a study", "--out us-flu"),

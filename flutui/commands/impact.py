@@ -11,18 +11,9 @@ from core.study.settings import Study
 from core.support.errors import InputError
 from core.support.progress import Monitor
 from core.support.settings import option_name
-from core.support.text import csv_text, printable
-from flutui.options import (
-    add_format,
-    add_out,
-    add_settings,
-    job_settings_from,
-    out_folder,
-    study_from,
-    study_path,
-)
-from flutui.output import paragraph, print_json, print_text, print_warnings, table_text
-from flutui.parser import Parser
+from core.support.text import csv_text
+from flutui import options
+from flutui.output import facts_text, paragraph, print_json, print_text, print_warnings, table_text
 
 if TYPE_CHECKING:
     from core.impact.result import Impact
@@ -41,17 +32,16 @@ _PLOT_HEIGHT = 15
 _CONTROLS_SHOWN = 8
 
 
-def add_arguments(parser: Parser) -> None:
-    add_settings(parser, ImpactSettings)
-    add_settings(parser, Study, only=_STUDY_OPTIONS - {"model"})
+def add_arguments(parser: options.Parser) -> None:
+    options.add_settings(parser, ImpactSettings)
+    options.add_settings(parser, Study, only=_STUDY_OPTIONS - {"model"})
     parser.add_argument(
         "--model",
         metavar="NAME",
         default=argparse.SUPPRESS,
         help="for the regions' estimates: any that needs no past truth (ridge)",
     )
-    add_format(parser)
-    add_out(parser, "the figures, controls and series as CSV")
+    options.add_outputs(parser, "the figures, controls and series as CSV")
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
@@ -68,7 +58,7 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
     if study:
         whole = study_owner("impact", study)
         owner = replace(whole, subject=f"{subject} {whole.subject}")
-    out = out_folder(arguments, owner, ["impact", "controls", "series"])
+    out = options.out_folder(arguments, owner, ["impact", "controls", "series"])
     if study:
         model = study.model if "model" in arguments else None
         impact = assess_study(Engine(), study, settings, model, monitor)
@@ -86,12 +76,12 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
 
 def _inputs(arguments: argparse.Namespace) -> tuple[ImpactSettings, Study | None]:
     """The study is None when the rates are those of a panel."""
-    typed, has_file = vars(arguments), study_path(arguments)
+    typed, has_file = vars(arguments), options.study_path(arguments)
     rest = argparse.Namespace(**{name: typed[name] for name in typed.keys() - {"panel"}})
     if typed.keys() & {"truth", "regions"}:
-        settings = job_settings_from(arguments if has_file else rest, ImpactSettings)
+        settings = options.job_settings_from(arguments if has_file else rest, ImpactSettings)
     else:
-        settings = job_settings_from(arguments, ImpactSettings)
+        settings = options.job_settings_from(arguments, ImpactSettings)
         if settings.panel or not has_file:
             for name in sorted(typed.keys() & _STUDY_OPTIONS):
                 raise InputError(f"{option_name(name)} is for queries, which need --truth too.")
@@ -99,7 +89,7 @@ def _inputs(arguments: argparse.Namespace) -> tuple[ImpactSettings, Study | None
     # Here --exclude names areas, not queries.
     own = {name: value for name, value in vars(rest).items() if name != "exclude"}
     files = {"queries": typed["panel"]} if "panel" in typed else {}
-    return settings.changed(panel=None), study_from(argparse.Namespace(**own, **files))
+    return settings.changed(panel=None), options.study_from(argparse.Namespace(**own, **files))
 
 
 def _document(impact: "Impact", settings: ImpactSettings) -> dict[str, Any]:
@@ -118,12 +108,15 @@ def _document(impact: "Impact", settings: ImpactSettings) -> dict[str, Any]:
 
 
 def _text(impact: "Impact") -> str:
-    from core.export.chart import ESTIMATE, TRUTH, Chart, Line
+    from core.export.chart import Chart, Line, Pen
     from core.impact.result import impact_tables
     from flutui.plots import chart_text
 
-    summary = "".join(f"  {label:<13}{printable(text)}\n" for label, text in impact.summary())
-    lines = Line("observed", impact.observed, TRUTH), Line("projected", impact.projected, ESTIMATE)
+    summary = facts_text(((f"  {label}", text) for label, text in impact.summary()), 15)
+    lines = (
+        Line("observed", impact.observed, Pen.TRUTH),
+        Line("projected", impact.projected, Pen.ESTIMATE),
+    )
     chart = Chart(impact.ends, lines, marks=(int(impact.affected.argmax()),))
     width = min(shutil.get_terminal_size().columns, 120)
     plot = chart_text(chart, width, _PLOT_HEIGHT)

@@ -6,9 +6,8 @@ from dataclasses import asdict
 from core.data.settings import DataSettings
 from core.support.progress import Monitor
 from core.support.text import csv_text
-from flutui.options import add_format, add_settings, settings_from, study_from, study_path
+from flutui.options import Parser, add_format, add_settings, settings_from, study_from, study_path
 from flutui.output import print_json, print_text, print_warnings, table_text
-from flutui.parser import Parser
 
 EXAMPLE = """flutui inspect downloads/
 flutui inspect --truth ILINet.csv --where REGION=Texas --format csv"""

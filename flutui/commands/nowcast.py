@@ -12,26 +12,8 @@ from core.study.settings import Study
 from core.support.errors import InputError
 from core.support.progress import Monitor
 from core.support.text import csv_text, figure
-from flutui.options import (
-    add_format,
-    add_out,
-    add_settings,
-    add_study,
-    engine_from,
-    out_folder,
-    owner_from,
-    settings_from,
-    study_from,
-)
-from flutui.output import (
-    notes_text,
-    paragraph,
-    print_json,
-    print_text,
-    print_warnings,
-    table_text,
-)
-from flutui.parser import Parser
+from flutui import options
+from flutui.output import notes_text, paragraph, print_json, print_text, print_warnings, table_text
 
 if TYPE_CHECKING:
     from core.export.bulletin import Edition, Standing
@@ -51,18 +33,16 @@ _TABLES = "nowcast", "drivers"
 _DRIVERS_SHOWN = 5
 
 
-def add_arguments(parser: Parser) -> None:
-    add_format(parser, "hubverse")
-    add_out(parser, "the bulletin, the tables as CSV and any hubverse file")
-    add_settings(parser, HubSettings)
-    add_study(parser)
+def add_arguments(parser: options.Parser) -> None:
+    options.add_outputs(parser, "the bulletin, the tables as CSV and any hubverse file", "hubverse")
+    options.add_settings(parser, HubSettings)
+    options.add_study(parser)
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
-    from core.export.bulletin.text import brief_text
     from core.export.hubverse.submission import submission
 
-    hub = settings_from(arguments, HubSettings)
+    hub = options.settings_from(arguments, HubSettings)
     studies, owners = _studies(arguments)
     out, for_hub = _folder(arguments, owners), None
     if arguments.format == "hubverse" or hub.chosen():
@@ -80,12 +60,9 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
     elif for_hub and arguments.format == "hubverse":
         print_text(csv_text(*for_hub.table))
     else:
-        if (only := edition.only) and not only.has_regions:
-            print_text("\n".join([paragraph(only.headline), *_sections(only.regions[0])]))
-        else:
-            print_text(brief_text(edition))
+        print_text(_text(edition))
         if for_hub and for_hub.summary:
-            advice = " --out DIR writes it." * (not out)
+            advice = "" if out else " --out DIR writes it."
             print_text("\n" + paragraph(f"{for_hub.name}.csv: {for_hub.summary}{advice}"))
 
 
@@ -96,22 +73,24 @@ def _studies(arguments: argparse.Namespace) -> tuple["Studies", list["Owner"]]:
 
     files = list(dict.fromkeys(getattr(arguments, "queries", [])))
     if len(files) < 2 or not all(file.lower().endswith(".toml") for file in files):
-        study = study_from(arguments)
-        return Studies.of(engine_from(arguments), study), [owner_from(arguments, "nowcast", study)]
-    settings_from(arguments, Study)  # A bad option is no one study's fault.
+        study = options.study_from(arguments)
+        return Studies.of(options.engine_from(arguments), study), [
+            options.owner_from(arguments, "nowcast", study)
+        ]
+    options.settings_from(arguments, Study)  # A bad option is no one study's fault.
     studies, owners = Studies({}), []
     shared = {name: value for name, value in vars(arguments).items() if name != "title"}
     for file in files:
         own = argparse.Namespace(**shared | {"queries": [file]})
         try:
-            study = study_from(own)
+            study = options.study_from(own)
         except InputError as error:
             studies.failures[studies.free_title(Path(file).stem, file)] = str(error)
             owners.append(Owner("nowcast", study_file=Path(file)))
         else:
             title = studies.free_title(study.title or Path(file).stem, file)
-            studies.running[title] = engine_from(own), study
-            owners.append(owner_from(own, "nowcast", study))
+            studies.running[title] = options.engine_from(own), study
+            owners.append(options.owner_from(own, "nowcast", study))
     return studies, owners
 
 
@@ -121,11 +100,11 @@ def _folder(arguments: argparse.Namespace, owners: list["Owner"]) -> "Destinatio
 
     inputs = [path for owner in owners for role in owner.inputs for path in role]
     try:
-        return out_folder(arguments, owners[0], _TABLES, inputs)
+        return options.out_folder(arguments, owners[0], _TABLES, inputs)
     except Occupied as error:
         for owner in owners[1:]:
             with suppress(Occupied):
-                return out_folder(arguments, owner, _TABLES, inputs)
+                return options.out_folder(arguments, owner, _TABLES, inputs)
         if not getattr(arguments, "hub", None):
             raise
         raise InputError(
@@ -161,6 +140,14 @@ def _write(
     out.write(files)
 
 
+def _text(edition: "Edition") -> str:
+    from core.export.bulletin.text import brief_text
+
+    if (only := edition.only) and not only.has_regions:
+        return "\n".join([paragraph(only.headline), *_sections(only.regions[0])])
+    return brief_text(edition)
+
+
 def _sections(region: "Standing") -> Iterator[str]:
     """One region in full, for the analyst."""
     from core.export.nowcast import parts_table, track_record
@@ -191,8 +178,8 @@ def _sections(region: "Standing") -> Iterator[str]:
         yield table_text(title, header, rows) + paragraph(remarks)
     if drivers := [(each.query, each.contribution) for each in newest.drivers[:_DRIVERS_SHOWN]]:
         yield table_text(f"Queries behind {newest.date}", ["query", "pull"], drivers)
-    if rivals := [(each.label, each.metrics.mae) for each in result.baselines.values()]:
-        errors = [(result.plan.model, result.metrics.mae), *rivals]
+    if baselines := [(each.label, each.metrics.mae) for each in result.baselines.values()]:
+        errors = [(result.plan.model, result.metrics.mae), *baselines]
         yield table_text("Recent accuracy", ["estimate", "mean error"], errors)
     yield paragraph(track_record(nowcast)) + notes_text(result.notes)
 
@@ -234,8 +221,7 @@ def _table(title: str, period: str, shown: "Sequence[Estimate]") -> str:
         del columns["reported"]
     if all(each.intensity is None for each in shown):
         del columns["intensity"]
-    rows = zip(*columns.values(), strict=True)
-    return table_text(title, list(columns), rows)
+    return table_text(title, list(columns), zip(*columns.values(), strict=True))
 
 
 def _remark(estimate: "Estimate") -> str:

@@ -2,26 +2,14 @@
 
 import argparse
 from dataclasses import asdict, fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from core.posts.settings import RegionSettings
 from core.support.errors import InputError
 from core.support.progress import Monitor
-from core.support.text import csv_text, figure
-from flutui.options import (
-    add_format,
-    add_out,
-    add_settings,
-    out_folder,
-    owner_from,
-    study_path,
-    typed_settings,
-)
-from flutui.output import paragraph, print_json, print_text, print_warnings, table_text
-from flutui.parser import Parser
-
-if TYPE_CHECKING:
-    from core.support.text import Rows
+from core.support.text import Rows, figure
+from flutui import options
+from flutui.output import paragraph, print_as, print_warnings, table_text
 
 EXAMPLE = """\
 flutui regions counts.csv --truth regional-ili.csv
@@ -35,10 +23,9 @@ _TITLES = {
 _TERMS_SHOWN = 10
 
 
-def add_arguments(parser: Parser) -> None:
-    add_format(parser)
-    add_out(parser, "regions.csv or estimates.csv")
-    add_settings(parser, RegionSettings)
+def add_arguments(parser: options.Parser) -> None:
+    options.add_outputs(parser, "regions.csv or estimates.csv")
+    options.add_settings(parser, RegionSettings)
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
@@ -50,23 +37,20 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
             "Name a study or the queries, such as 'flutui count' writes, with --truth."
         )
     name, build = ("estimates", _estimates) if settings.estimates else ("regions", _cross_region)
-    out = out_folder(arguments, owner_from(arguments, "regions", settings), [name])
+    out = options.out_folder(arguments, options.owner_from(arguments, "regions", settings), [name])
     table, document, text = build(settings, monitor)
     print_warnings(document["warnings"])
     if out:
         out.write(as_csv({name: table}))
-    if arguments.format == "json":
-        print_json(document)
-    else:
-        print_text(csv_text(*table) if arguments.format == "csv" else text)
+    print_as(arguments.format, document, table, text)
 
 
 def _settings(arguments: argparse.Namespace) -> RegionSettings:
     """A study file gives its files, concept, model and filters, and flags beat it."""
     from core.study.file import open_study
 
-    typed = typed_settings(arguments, RegionSettings)
-    if not (file := study_path(arguments)):
+    typed = options.typed_settings(arguments, RegionSettings)
+    if not (file := options.study_path(arguments)):
         return RegionSettings(**typed)
     del typed["queries"]
     shared = {each.name for each in fields(RegionSettings)}
@@ -78,7 +62,7 @@ def _settings(arguments: argparse.Namespace) -> RegionSettings:
     return RegionSettings(**stored | typed)
 
 
-def _cross_region(settings: RegionSettings, monitor: Monitor) -> tuple["Rows", dict[str, Any], str]:
+def _cross_region(settings: RegionSettings, monitor: Monitor) -> tuple[Rows, dict[str, Any], str]:
     from core.engine import Engine
     from core.posts.cross_region import cross_region
 
@@ -89,7 +73,7 @@ def _cross_region(settings: RegionSettings, monitor: Monitor) -> tuple["Rows", d
     return table, asdict(result) | {"average": result.average}, text
 
 
-def _estimates(settings: RegionSettings, monitor: Monitor) -> tuple["Rows", dict[str, Any], str]:
+def _estimates(settings: RegionSettings, monitor: Monitor) -> tuple[Rows, dict[str, Any], str]:
     from core.engine import Engine
     from core.export.documents import records
     from core.posts.estimates import regional_estimates

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 from core.suggest.settings import SuggestSettings
 from core.support.progress import Monitor
 from core.support.text import csv_text, printable
-from flutui.options import add_format, add_settings, settings_from
+from flutui.options import Parser, add_format, add_settings, settings_from
 from flutui.output import paragraph, print_json, print_text, print_warnings, table_text
-from flutui.parser import Parser
 
 if TYPE_CHECKING:
     from core.suggest.job import Suggestions

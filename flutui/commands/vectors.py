@@ -8,19 +8,18 @@ from core.study.settings import Study
 from core.support.errors import InputError
 from core.support.progress import Monitor
 from core.support.settings import phrases
-from flutui.options import add_replace, add_settings, owner_from, settings_from, study_from
+from flutui import options
 from flutui.output import paragraph, print_text
-from flutui.parser import Parser
 
 _TRAIN_EXAMPLE = "flutui vectors train posts.csv.gz --out vectors.bin"
 _EXPORT_EXAMPLE = 'flutui vectors export study.toml --words "measles, koplik" --out vectors.npz'
 EXAMPLE = f"{_TRAIN_EXAMPLE}\n{_EXPORT_EXAMPLE}"
 
 
-def add_arguments(parser: Parser) -> None:
+def add_arguments(parser: options.Parser) -> None:
     actions = parser.add_subparsers(required=True, metavar="train|export")
 
-    def add(name: str, summary: str, example: str, out: str) -> Parser:
+    def add(name: str, summary: str, example: str, out: str) -> options.Parser:
         action = actions.add_parser(
             name,
             help=summary,
@@ -28,7 +27,7 @@ def add_arguments(parser: Parser) -> None:
             epilog=f"example:\n  {example}",
         )
         action.add_argument("--out", type=Path, required=True, metavar="FILE", help=out)
-        add_replace(action)
+        options.add_replace(action)
         return action
 
     train = add(
@@ -37,7 +36,7 @@ def add_arguments(parser: Parser) -> None:
         _TRAIN_EXAMPLE,
         "the word2vec file to write: binary, or text if it ends in .txt or .vec",
     )
-    add_settings(train, TrainSettings)
+    options.add_settings(train, TrainSettings)
     train.set_defaults(action=_train)
     export = add(
         "export",
@@ -46,7 +45,7 @@ def add_arguments(parser: Parser) -> None:
         "the file to write, such as vectors.npz",
     )
     export.add_argument("--words", default="", metavar='"a, b"', help="further words to include")
-    add_settings(export, Study)
+    options.add_settings(export, Study)
     export.set_defaults(action=_export)
 
 
@@ -59,7 +58,7 @@ def _train(arguments: argparse.Namespace, monitor: Monitor) -> str:
     from core.posts.training import train_vectors
     from core.support.owner import Owner
 
-    settings = settings_from(arguments, TrainSettings)
+    settings = options.settings_from(arguments, TrainSettings)
     owner = Owner("vectors train", inputs=(settings.posts,))
     with output_file(arguments.out, owner, arguments.replace).staging() as drafts:
         trained = train_vectors(settings, drafts / arguments.out.name, monitor)
@@ -75,10 +74,10 @@ def _export(arguments: argparse.Namespace, monitor: Monitor) -> str:
     from core.export.folder import output_file
     from core.export.vectors import export_study
 
-    study = study_from(arguments)
+    study = options.study_from(arguments)
     if not study.queries:
         raise InputError("Name a study or its query files.")
-    out, owner = arguments.out, owner_from(arguments, "vectors export", study)
+    out, owner = arguments.out, options.owner_from(arguments, "vectors export", study)
     given = [Path(each) for each in (*getattr(arguments, "queries", []), study.embeddings) if each]
     with output_file(out, owner, arguments.replace, given).staging() as drafts:
         count = export_study(study, phrases(arguments.words), drafts / out.name, monitor)

@@ -319,7 +319,7 @@ def test_an_incomplete_count_is_shown_beside_its_estimate_and_the_outlook(tmp_pa
     ("options", "words"),
     [
         ({"frequency": "monthly"}, ["Monthly bulletin", "For July 2016.", "the month before"]),
-        ({"frequency": "daily", "years": 0.4}, ["Daily bulletin", "from a week earlier"]),
+        ({"frequency": "daily", "years": 0.4}, ["Daily bulletin", "with a week earlier"]),
     ],
 )
 def test_periods_are_named_by_their_frequency(tmp_path, options, words):

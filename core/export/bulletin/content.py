@@ -205,7 +205,7 @@ def bulletin_of(
     total = ranked[0] if ranked[0].is_total and len(ranked) > 1 else None
     regions, missing = ranked[bool(total) :], tuple(labels[name] for name in regional.problems)
     scope = Scope(len(regions) + len(missing), bool(study.regions), bool(total))
-    warnings = regional_warnings(regional, lambda each: each.warnings)
+    warnings = regional_warnings(regional)
     period = period_name(date, ranked[0].frequency)
     return Bulletin(
         title=study.title or _title(total, regions, scope),

@@ -13,9 +13,8 @@ from core.export.bulletin.content import Edition
 from core.export.bulletin.review import revision
 from core.export.bulletin.standing import LEVEL_NAMES, Standing
 from core.export.bulletin.words import capitalised, day_name, short_name
-from core.export.courses import season_chart
-from core.export.page import escaped, page
-from core.export.svg import chart_svg, legend_html
+from core.export.page import chart_svg, escaped, legend_html, page
+from core.export.result_charts import season_chart
 from core.support.text import without_accents
 
 # Up to this many rows come first as a table. More come as a picture, with the table at the end.

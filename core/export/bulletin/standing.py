@@ -11,7 +11,7 @@ import numpy as np
 from core.data.notes import counted
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Frequency
 from core.export.bulletin.words import Measure, chance_text, day_name, period_name, short_name
-from core.export.courses import Peak, likely_peak, own_line
+from core.export.result_charts import Peak, likely_peak, own_line
 from core.export.verdict import interval_remark
 from core.metrics.intervals import chance_above
 from core.nowcast import Estimate, Nowcast, flags

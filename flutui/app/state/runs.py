@@ -9,7 +9,7 @@ import numpy as np
 from core.backtest.results import Result
 from core.data.table import Dataset
 from core.engine import Engine
-from core.export.courses import on_dates
+from core.export.result_charts import on_dates
 from core.metrics.scores import Metrics
 from core.study.edits import describe_change, has_same_truth
 from core.study.settings import Study

@@ -11,7 +11,7 @@ import numpy as np
 from core.backtest.results import Result, TestedSeason
 from core.concepts.ranking import Ranking
 from core.data.settings import DataSettings
-from core.export.courses import estimated_rows
+from core.export.result_charts import estimated_rows
 from core.regressors import model_named
 from core.study.drafts import Draft
 from core.study.edits import has_same_truth, is_tuning

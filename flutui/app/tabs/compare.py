@@ -12,8 +12,8 @@ from textual.content import Content
 
 from core.concepts.concept import PRESETS, all_concepts, delete_concept, save_concept
 from core.data.table import Dataset
-from core.export.chart import TRUTH, Chart, Line
-from core.export.courses import estimated_rows
+from core.export.chart import Chart, Line, Pen
+from core.export.result_charts import estimated_rows
 from core.export.verdict import tuning_remark
 from core.study.edits import concept_of
 from core.study.jobs import TABLES, CompareSettings, SweepSettings
@@ -166,7 +166,7 @@ class CompareTab(WorkTab[Variants]):
         if not (row and result and row.fits(result.dataset)):
             return None
         rows = estimated_rows(result)
-        truth = Line("truth", result.dataset.truth[rows], TRUTH)
+        truth = Line("truth", result.dataset.truth[rows], Pen.TRUTH)
         return Chart(result.dataset.ends[rows], (Line("this row", row.estimate[rows], 1), truth))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

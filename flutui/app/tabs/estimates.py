@@ -11,8 +11,14 @@ from textual import events
 from textual.binding import Binding
 
 from core.backtest.results import Result
-from core.export.chart import BASELINE, ESTIMATE, INCOMPLETE, NOWCAST, PINNED, TRUTH, Chart, Line
-from core.export.courses import estimated_rows, on_dates, outlook_words, season_marks, with_newest
+from core.export.chart import Chart, Line, Pen
+from core.export.result_charts import (
+    estimated_rows,
+    on_dates,
+    outlook_words,
+    season_marks,
+    with_newest,
+)
 from core.study.edits import skipping, unskipping
 from core.support.text import figure
 from flutui.app.state.effect import model_label
@@ -156,22 +162,22 @@ class EstimatesPane(ChartView):
         store, pipeline = self.store, self.pipeline
         backtest, dataset = result.backtest, result.dataset
         ends, estimate = dataset.ends[rows], backtest.estimate.copy()
-        series = [(model_label(result), estimate, ESTIMATE)]
+        series = [(model_label(result), estimate, Pen.ESTIMATE)]
         if result.is_checked:
             estimate[result.pending] = np.nan
-            series.append(("truth", dataset.truth, TRUTH))
+            series.append(("truth", dataset.truth, Pen.TRUTH))
         elif result.index and not result.borrowed:
-            series.append(("usual for the time of year", result.index.usual, BASELINE))
+            series.append(("usual for the time of year", result.index.usual, Pen.BASELINE))
         if pinned := store.pin.result:
-            series.append((store.pin.label, estimates_on(pinned, dataset.ends), PINNED))
+            series.append((store.pin.label, estimates_on(pinned, dataset.ends), Pen.PINNED))
         baselines = cycle([*result.baselines.values(), None])
         if baseline := next(islice(baselines, self._baseline, None)):
-            series.append((baseline.label, baseline.estimate, BASELINE))
+            series.append((baseline.label, baseline.estimate, Pen.BASELINE))
         lines = tuple(Line(label, values[rows], pen) for label, values, pen in series)
         band, skipped = (backtest.lower[rows], backtest.upper[rows]), result.archive.skipped[rows]
         if result.index and not result.is_checked and result.index.unusual[rows].any():
             unusual = np.where(result.index.unusual, estimate, np.nan)[rows]
-            lines += (Line("unusually high", unusual, INCOMPLETE, "peak"),)
+            lines += (Line("unusually high", unusual, Pen.INCOMPLETE, "peak"),)
         if self._skip_from:
             first, last = np.sort([np.datetime64(self._skip_from), dataset.ends[store.row]])
             skipped |= (first <= ends) & (ends <= last)
@@ -180,7 +186,9 @@ class EstimatesPane(ChartView):
         # The diamonds are named for their model, if that is not the line's.
         label = model_label(nowcast.result if nowcast else result)
         named = (
-            replace(line, label=label) if line.pen == NOWCAST and label != series[0][0] else line
+            replace(line, label=label)
+            if line.pen == Pen.NOWCAST and label != series[0][0]
+            else line
             for line in chart.lines
         )
         return replace(chart, lines=tuple(named))

@@ -14,8 +14,8 @@ from core.data.table import Dataset
 from core.export.bulletin import Bulletin, Standing, bulletin_of
 from core.export.bulletin.standing import LEVEL_NAMES, newest_date
 from core.export.bulletin.words import capitalised, chance_text, period_name
-from core.export.courses import outlook_words, recent_chart, season_chart
 from core.export.nowcast import track_record
+from core.export.result_charts import outlook_words, recent_chart, season_chart
 from core.support.text import figure
 from flutui.app.dialogs.choices import LEAD_IN
 from flutui.app.dialogs.files import export_bulletin

@@ -16,7 +16,7 @@ from core.engine import Engine
 from core.experiments.compare import Contender, compare
 from core.experiments.sweep import SweepRow, sweep
 from core.export.chart import Chart, Line
-from core.export.courses import on_dates
+from core.export.result_charts import on_dates
 from core.metrics.scores import Metrics
 from core.metrics.significance import difference
 from core.study.edits import concept_of

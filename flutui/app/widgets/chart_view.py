@@ -9,7 +9,7 @@ from textual.color import Color
 from textual.geometry import Region
 from textual.strip import Strip
 
-from core.export.chart import ESTIMATE, PAST, Chart
+from core.export.chart import Chart, Pen
 from core.support.text import printable
 from flutui.app.widgets.view import View, plain
 from flutui.plots import AXIS, MARK, NO_INK, Drawing, draw, legend_key, symbol_for
@@ -55,7 +55,7 @@ class ChartView(View, can_focus=True):
         keys = [
             (f"{legend_key(self.marker, line)} {printable(line.label)}", line.pen)
             for line in sorted(
-                lines, key=lambda line: (line.pen > ESTIMATE, not line.symbol, line.pen)
+                lines, key=lambda line: (line.pen > Pen.ESTIMATE, not line.symbol, line.pen)
             )
         ]
         if self.chart and self.chart.skipped is not None and self.chart.skipped.any():
@@ -63,7 +63,7 @@ class ChartView(View, can_focus=True):
         title = plain(self._title)
         while keys and title.cell_length + cell_len(keys[0][0]) + 2 <= self.size.width - 4:
             key, pen = keys.pop(0)
-            ink = "dim" if pen == MARK else f"${PENS[pen % len(PENS)]}{' dim' * (pen == PAST)}"
+            ink = "dim" if pen == MARK else f"${PENS[pen % len(PENS)]}{' dim' * (pen == Pen.PAST)}"
             title += plain("  " * bool(title) + key, f"not bold {ink}")
         self.border_title = title
         self._more_keys = keys if self.size.height >= _LEAST_WITH_LEGEND_ROW else []
@@ -113,7 +113,7 @@ class ChartView(View, can_focus=True):
 
         name = PENS[ink % len(PENS)] if ink >= 0 else "secondary" if cursor else "foreground"
         style = self.rich_style + Style(color=colour(name).rich_color)
-        if ink in (AXIS, MARK, PAST) and not cursor:
+        if ink in (AXIS, MARK, Pen.PAST) and not cursor:
             style += Style(dim=True)
         if self._can_tint and (shaded or cursor):
             tint, share = ("secondary", 0.25) if cursor else ("primary", _TINT * shaded)

@@ -12,20 +12,7 @@ from core.backtest.results import Result
 from core.data.dates.periods import period_ends, period_numbers
 from core.data.dates.seasons import season_years
 from core.data.table import PERIODS_PER_YEAR, Dataset
-from core.export.chart import (
-    BASELINE,
-    ESTIMATE,
-    INCOMPLETE,
-    LATER,
-    NOWCAST,
-    OUTLOOK,
-    PAST,
-    PEAK,
-    TRUTH,
-    Chart,
-    Line,
-    Ticks,
-)
+from core.export.chart import Chart, Line, Pen, Ticks
 from core.nowcast import Estimate, Nowcast
 from core.outlook.season import Season
 from core.panel.archive import Archive
@@ -49,37 +36,34 @@ class Peak(NamedTuple):
     sizes: tuple[float, float, float]
 
 
-def estimates_chart(result: Result, rival: str | None = None) -> Chart:
-    """The test periods, with a rule where each season starts. `rival` names a baseline to add."""
+def estimates_chart(result: Result, baseline: str = "") -> Chart:
+    """The test periods, with a rule where each season starts. `baseline` names one to add."""
     rows, backtest = estimated_rows(result), result.backtest
     name = "index" if result.unit == "index" else "estimate"
-    lines = [Line(name, backtest.estimate[rows], ESTIMATE)]
+    lines = [Line(name, backtest.estimate[rows], Pen.ESTIMATE)]
     if result.is_checked:
-        lines.insert(0, Line("truth", result.dataset.truth[rows], TRUTH))
+        lines.insert(0, Line("truth", result.dataset.truth[rows], Pen.TRUTH))
     elif result.index:
         unusual = np.where(result.index.unusual, backtest.estimate, np.nan)
-        lines.insert(0, Line("unusual", unusual[rows], PEAK, "peak"))
-        lines += [Line("usual", result.index.usual[rows], PAST)] * (not result.borrowed)
-    if baseline := result.baselines.get(rival or ""):
-        lines.append(Line(baseline.label, baseline.estimate[rows], BASELINE))
+        lines.insert(0, Line("unusual", unusual[rows], Pen.PEAK, "peak"))
+        lines += [Line("usual", result.index.usual[rows], Pen.PAST)] * (not result.borrowed)
+    if other := result.baselines.get(baseline):
+        lines.append(Line(other.label, other.estimate[rows], Pen.BASELINE))
     band = backtest.lower[rows], backtest.upper[rows]
     return Chart(result.dataset.ends[rows], tuple(lines), band, season_marks(result, rows))
 
 
 def tested_rows(result: Result) -> np.ndarray:
     """The periods that are scored or, with no official figures, all that are estimated."""
-    return (
-        result.scored
-        if result.is_checked
-        else np.flatnonzero(np.isfinite(result.backtest.estimate))
-    )
+    estimated = np.flatnonzero(np.isfinite(result.backtest.estimate))
+    return result.scored if result.is_checked else estimated
 
 
 def own_line(result: Result) -> Line:
     """The final figures or, with none, the estimates that stand in for them."""
     if result.is_checked:
-        return Line("final", result.dataset.truth, TRUTH)
-    return Line("borrowed" if result.borrowed else "index", result.backtest.estimate, ESTIMATE)
+        return Line("final", result.dataset.truth, Pen.TRUTH)
+    return Line("borrowed" if result.borrowed else "index", result.backtest.estimate, Pen.ESTIMATE)
 
 
 def estimated_rows(result: Result) -> np.ndarray:
@@ -132,7 +116,7 @@ def season_chart(nowcast: Nowcast, today: Dataset | None = None) -> Chart:
         on_dates(dates(steps - round(back * per_year)), *history)
         for back in range(1, _PAST_SEASONS + 1)
     ]
-    past = [Line("past seasons", each, PAST) for each in earlier if np.isfinite(each).sum() > 1]
+    past = [Line("past seasons", each, Pen.PAST) for each in earlier if np.isfinite(each).sum() > 1]
     if not (past or season) or dataset.frequency == "yearly":
         return recent_chart(nowcast, today)
     final = replace(own, values=on_dates(dates(steps), dataset.ends, own.values))
@@ -142,10 +126,13 @@ def season_chart(nowcast: Nowcast, today: Dataset | None = None) -> Chart:
     top = max(chart.y_limits[1], statistics.median_low([np.nanmax(e.values) for e in past] or [0]))
     if season:
         peak = likely_peak(season)
-        chart, top = (
-            _with_peak(chart, peak),
-            max(top, min(peak.sizes[2], _PEAK_ROOM * peak.sizes[1])),
-        )
+        first_day, day, last_day = np.array(peak.dates, "M8[D]").astype(float).tolist()
+        lower, size, upper = peak.sizes
+        point = np.where(chart.x.astype(float) == day, size, np.nan)
+        past.insert(0, Line("likely peak", point, Pen.PEAK, "peak"))
+        box = (first_day, last_day), (lower, upper)
+        chart = replace(chart, box=box if lower < upper else None)
+        top = max(top, min(upper, _PEAK_ROOM * size))
     return replace(chart, lines=(*chart.lines, *past), top=top)
 
 
@@ -155,14 +142,6 @@ def likely_peak(season: Season) -> Peak:
     first, middle, last = (days[at] for at in np.searchsorted(np.cumsum(chances), levels))
     lower, size, upper = (season.peak_size[level] for level in levels)
     return Peak((first, middle, last), (lower, size, upper))
-
-
-def _with_peak(chart: Chart, peak: Peak) -> Chart:
-    first, middle, last = np.array(peak.dates, "M8[D]")
-    lower, size, upper = peak.sizes
-    point = Line("likely peak", np.where(chart.x == middle, size, np.nan), PEAK, "peak")
-    box = (float(first.astype(float)), float(last.astype(float))), (lower, upper)
-    return replace(chart, lines=(*chart.lines, point), box=box if lower < upper else None)
 
 
 def _months(ends: np.ndarray) -> Ticks:
@@ -214,20 +193,18 @@ def with_newest(
         label = "doubted" + " (off the scale)" * bool((unsettled > highest).any())
         unsettled = np.minimum(unsettled, highest)
     newest = [
-        Line("nowcast", placed(estimates), NOWCAST, "diamond"),
-        Line("outlook", placed(outlook), OUTLOOK, "arrow"),
-        Line(label, on_dates(ends, dataset.ends, unsettled), INCOMPLETE, "ring"),
+        Line("nowcast", placed(estimates), Pen.NOWCAST, "diamond"),
+        Line("outlook", placed(outlook), Pen.OUTLOOK, "arrow"),
+        Line(label, on_dates(ends, dataset.ends, unsettled), Pen.INCOMPLETE, "ring"),
     ]
     if today and dataset.has_figures:
         newer = today.ends > dataset.ends[np.isfinite(dataset.truth)][-1]
         later = on_dates(ends, today.ends[newer], today.truth[newer])
-        newest.append(Line("became", later, LATER, "cross"))
+        newest.append(Line("became", later, Pen.LATER, "cross"))
     lower, upper, *middle = (placed(estimates + outlook, level) for level in _FAN)
     if chart.band:
-        lower, upper = (
-            np.fmin(lower, extended(chart.band[0])),
-            np.fmax(upper, extended(chart.band[1])),
-        )
+        lower = np.fmin(lower, extended(chart.band[0]))
+        upper = np.fmax(upper, extended(chart.band[1]))
     return replace(
         chart,
         x=ends,
