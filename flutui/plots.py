@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import cycle, islice
 
 import numpy as np
 import plotext
@@ -49,8 +48,8 @@ class Drawing:
     """The column of each point of the chart."""
 
 
-def marker_for(style: str, pen: int) -> str:
-    return next(islice(cycle(MARKERS[style]), pen, None))
+def _marker_for(style: str, pen: int) -> str:
+    return MARKERS[style][pen % len(MARKERS[style])]
 
 
 def symbol_for(style: str, name: str) -> str:
@@ -58,7 +57,7 @@ def symbol_for(style: str, name: str) -> str:
 
 
 def legend_key(style: str, line: Line) -> str:
-    marker = marker_for(style, line.pen)
+    marker = _marker_for(style, line.pen)
     return symbol_for(style, line.symbol) if line.symbol else _KEYS.get(marker, marker * 2)
 
 
@@ -84,10 +83,8 @@ def draw(chart: Chart, width: int, height: int, style: str) -> Drawing:
 
     def behind(where: np.ndarray, glyph: str | np.ndarray) -> None:
         empty = where & (inks[area] == NO_INK)
-        glyphs[area], inks[area] = (
-            np.where(empty, glyph, glyphs[area]),
-            np.where(empty, MARK, inks[area]),
-        )
+        glyphs[area] = np.where(empty, glyph, glyphs[area])
+        inks[area] = np.where(empty, MARK, inks[area])
 
     x = chart.x.astype(float)
     first, last = chart.x_limits
@@ -96,7 +93,7 @@ def draw(chart: Chart, width: int, height: int, style: str) -> Drawing:
     distinct = len(MARKERS[style]) > 1
     joined = (line for line in chart.lines if not line.symbol)
     lines = sorted(joined, key=lambda line: not distinct or line.pen > 0)[::-1]
-    markers = [marker_for(style, line.pen) for line in lines]
+    markers = [_marker_for(style, line.pen) for line in lines]
     heights = [height_of(line.values) for line in lines]
     glyphs[area], drawn = _trace((x - first) / (last - first), heights, markers, across, rows)
     inks[area] = np.array([*(line.pen for line in lines), NO_INK])[drawn]

@@ -10,6 +10,8 @@ from core.support.text import figure
 # A sound 90% interval seldom holds less than this, even over one season of like errors.
 _LEAST_COVERAGE = 0.75
 _LEAST_PERIODS = 8
+LEAST_NEWS = 0.02
+"""A smaller news effect is not worth mentioning."""
 _STANDINGS = {"clearly ahead": "Clearly ahead of", "clearly behind": "Clearly behind"}
 
 

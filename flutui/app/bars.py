@@ -17,9 +17,14 @@ from core.export.verdict import interval_remark, standing, tuning_remark
 from core.metrics.scores import score
 from core.metrics.significance import Difference, difference
 from core.support.text import figure
-from flutui.app.state.effect import describe_effect, has_scores, model_label, unchecked_line
 from flutui.app.state.jobs import GLIMPSE
-from flutui.app.state.runs import estimates_on
+from flutui.app.state.runs import (
+    describe_effect,
+    estimates_on,
+    has_scores,
+    model_label,
+    unchecked_line,
+)
 from flutui.app.tabs import TABS
 from flutui.app.tabs.base import Tab, error_line
 from flutui.app.widgets.view import Text, actions_at, fitted, link, plain
@@ -28,6 +33,7 @@ _HINT = (
     "Try it: searches for the film 'Cabin Fever' have slipped in. "
     "Press c, type -cabin fever, and see the error from searches alone fall. Esc hides this."
 )
+_GAP = Content("  ")
 _PROGRESS_WIDTH = 8
 _SPINNER = "|/-\\"
 _COLOURS = {"clearly ahead": "$text-success", "clearly behind": "$text-error"}
@@ -38,7 +44,6 @@ _FOR_WIDE_FOOTERS = ("steer", "cursor", "why", "search", "season", "as of", "bas
 class Bar(Text):
     """Text that is made again after each change."""
 
-    GAP = Content("  ")
     under: Tab
     """The tab that is showing, once there is one."""
 
@@ -57,7 +62,7 @@ class Header(Bar):
     def text(self) -> Content:
         store, pipeline, document = self.store, self.pipeline, self.store.document
         actions = {each.id: each for _, each in actions_at(self.screen)}
-        tabs = self.GAP.join(
+        tabs = _GAP.join(
             link(
                 f"{next(iter(self.keys_shown(actions[f'{name}_tab']).values()))} {entry.title}",
                 f"screen.tab({name!r})",
@@ -131,8 +136,6 @@ class Notice(Bar):
 class Scores(Bar):
     """How good the model on screen is, and what work is under way. A tall screen has more."""
 
-    GAP = Content("   ")
-
     def text(self) -> Content:
         result = self.pipeline.result if self.under.shows_result() else None
         stale = plain(" stale" if result and self.pipeline.stale else "", "bold $text-warning")
@@ -168,16 +171,16 @@ class Scores(Bar):
             truth, own = result.dataset.truth[rows], result.backtest.estimate[rows]
             other = estimates_on(pinned, result.dataset.ends[rows])
             test = difference(truth, own, other)
-            yield _rival(f"{store.pin.label}:", score(truth, other).mae, test)
+            yield _compared(f"{store.pin.label}:", score(truth, other).mae, test)
 
     def _with_verdict(self, start: Content, result: Result) -> Content:
         """Where the run stands against its strongest baseline, as fully as there is room for."""
         full = standing(result)
         colour = next((each for at, each in _COLOURS.items() if full.lower().startswith(at)), "")
         forms = full, full.partition(":")[0], re.split(r" (?:of |from |with )?'", full)[0]
-        room = self.size.width - start.cell_length - len(self.GAP)
+        room = self.size.width - start.cell_length - 3
         verdict = next((each for each in forms if len(each) <= room), "")
-        return start + self.GAP + link(verdict, "screen.warnings", colour)
+        return start + link(verdict, "screen.warnings", colour).pad_left(3)
 
     def _rest(self, result: Result) -> Iterator[Content]:
         metrics = result.metrics
@@ -185,7 +188,7 @@ class Scores(Bar):
         colour = "$text-warning" if interval_remark(metrics) else ""
         yield _labelled("in the 90% interval", f"{metrics.coverage:.0%}").stylize(colour)
         for each in result.baselines.values():
-            yield _rival(each.label, each.metrics.mae, each.difference)
+            yield _compared(each.label, each.metrics.mae, each.difference)
         yield _labelled("percentage error", f"{figure(metrics.mape)}%")
 
 
@@ -198,10 +201,10 @@ class Footer(Bar):
             keys = [(shown, f"app.simulate_key({key!r})") for _, shown, key in entries]
             links = [link(shown, call, "bold $primary") for shown, call in keys]
             parts[label] = Content(" ").join([*links, link(label, keys[0][1])])
-        last = self.GAP.join(parts.pop(label) for label in ("help", "quit") if label in parts)
+        last = _GAP.join(parts.pop(label) for label in ("help", "quit") if label in parts)
         labels = sorted(parts, key=lambda label: label in _FOR_WIDE_FOOTERS)
         first = fitted((parts[label] for label in labels), self.size.width - last.cell_length - 2)
-        return self.GAP.join(filter(None, [first, last]))
+        return _GAP.join(filter(None, [first, last]))
 
     def _entries(self) -> Iterator[tuple[str, str, str]]:
         """Each action's footer text and its first key that works here, as shown and as named."""
@@ -219,8 +222,8 @@ class Footer(Bar):
                 yield binding.group.description, *first
 
 
-def _rival(label: str, mae: float, test: Difference) -> Content:
-    """Its error, and a word only where the difference is clear."""
+def _compared(label: str, mae: float, test: Difference) -> Content:
+    """Another run's error, with a word on it only if the difference is clear."""
     text = Content.assemble((f"{label} ", "dim"), figure(mae))
     if colour := _COLOURS.get(test.verdict):
         return text + plain(" (worse)" if test.mae_change < 0 else " (better)", colour)

@@ -9,12 +9,11 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.widget import Widget
 
+from flutui.app import actions
 from flutui.app.bars import Footer, Header, Notice, Scores
-from flutui.app.dialogs import choices, files, guide
-from flutui.app.dialogs.form import Form
-from flutui.app.dialogs.pickers import Reader, ask
 from flutui.app.tabs import TABS
 from flutui.app.tabs.base import Tab
+from flutui.app.widgets.dialogs import Form, Reader, ask
 from flutui.app.widgets.view import View, action
 
 
@@ -92,7 +91,7 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
         self.watch(self, "focused", self._footer.redraw)
         self.redraw()
         if offer_recovery:
-            files.offer_drafts(self)
+            actions.offer_drafts(self)
 
     def redraw(self) -> None:
         if not self.is_attached or not self.app.is_running:
@@ -197,17 +196,17 @@ class MainScreen(Screen[None], View, inherit_bindings=False):
         title = self.pipeline.region_name or "About this run"
         self.app.push_screen(Reader(title, Content("\n\n").join(self.tab.report())))
 
-    action_new_concept = choices.new_concept
-    action_suggest_queries = choices.suggest_queries
-    action_model = choices.choose_model
-    action_choose_region = choices.choose_region
-    action_horizon = choices.choose_horizon
-    action_theme = choices.choose_theme
-    action_marker = choices.choose_marker
-    action_save = files.save
-    action_save_as = files.save_as
-    action_open = files.open_file
-    action_export = files.export_report
-    action_copy_command = files.copy_command
-    action_help = guide.show_help
-    action_palette = guide.show_palette
+    action_new_concept = actions.new_concept
+    action_suggest_queries = actions.suggest_queries
+    action_model = actions.choose_model
+    action_choose_region = actions.choose_region
+    action_horizon = actions.choose_horizon
+    action_theme = actions.choose_theme
+    action_marker = actions.choose_marker
+    action_save = actions.save
+    action_save_as = actions.save_as
+    action_open = actions.open_file
+    action_export = actions.export_report
+    action_copy_command = actions.copy_command
+    action_help = actions.show_help
+    action_palette = actions.show_palette

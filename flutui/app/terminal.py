@@ -5,7 +5,6 @@ import locale
 import os
 import signal
 import sys
-import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,11 +17,7 @@ from textual.color import Color
 from textual.filter import LineFilter
 from textual.strip import Strip
 
-from flutui.app.state.jobs import Jobs
-
 INTERRUPTED = 130
-# A terminal that has gone can block the app's own exit for ever.
-_PATIENCE_SECONDS = 2
 _TO_ASCII = str.maketrans(
     "─│╭╮╰╯┼═║╔╗╚╝┊▁▂▃▄▅▆▇█▏▎▍▌▋▊▉■•○◉·×…→←↑↓▲▼►",
     "-|+++++=|++++:__.-=*##       #*o@.x~><^v^v>",
@@ -81,12 +76,11 @@ class ScreenChanges(CompositorUpdate):
         self._shown[y] = line, runs
 
 
-def exit_on_signals(app: App[Any], jobs: Jobs) -> None:
-    """In place of KeyboardInterrupt, which can leave Textual's threads running for ever."""
+def exit_on_signals(app: App[Any]) -> None:
+    """Make a signal exit the app, since KeyboardInterrupt can leave Textual's threads running.
 
-    def give_up() -> None:
-        jobs.wind_down()
-        os._exit(INTERRUPTED)
+    If the screen is stuck, the thread that `flutui.main` starts for signals ends the process.
+    """
 
     def handle(*_: object) -> None:
         try:
@@ -94,9 +88,6 @@ def exit_on_signals(app: App[Any], jobs: Jobs) -> None:
         except RuntimeError:
             raise KeyboardInterrupt from None
         loop.call_soon_threadsafe(lambda: app.exit(return_code=INTERRUPTED))
-        timer = threading.Timer(_PATIENCE_SECONDS, give_up)
-        timer.daemon = True
-        timer.start()
 
     for number in signal.valid_signals():
         if signal.getsignal(number) is signal.default_int_handler:

@@ -42,16 +42,14 @@ class Workbench(App[None], inherit_bindings=False):
     ALLOW_SELECT = False
     store: "Store"
 
-    def __init__(
-        self, study: Study, path: Path | None = None, offer_recovery: bool = False
-    ) -> None:
+    def __init__(self, study: Study, path: Path | None = None, recovers: bool = False) -> None:
         self.preferences, self._is_plain = Preferences.load(), is_plain()
         self._to_ascii, self._changes = AsciiFilter(), ScreenChanges()
         super().__init__()
         self.document = Document(study, path)
         self.jobs = Jobs(self)
         self.animation_level = "none"
-        self._offer_recovery = offer_recovery
+        self._offer_recovery = recovers
         for theme in THEMES:
             self.register_theme(theme)
         known = self.preferences.theme in self.available_themes
@@ -118,7 +116,7 @@ class Workbench(App[None], inherit_bindings=False):
         await super().on_event(event)
 
     def on_unmount(self) -> None:
-        self.jobs.cancel_all()
+        self.jobs.cancel(*self.jobs.running)
         self.document.close()
 
 
@@ -130,13 +128,12 @@ async def _caught_up(widget: Widget) -> None:
             await asyncio.wait_for(done.wait(), _CATCH_UP_SECONDS)
 
 
-def run_app(study: Study, path: Path | None, offer_recovery: bool) -> None:
-    # The screen waits less for a running fit, and is seldom held up by a full garbage collection.
-    sys.setswitchinterval(0.001)
+def run_app(study: Study, path: Path | None) -> None:
+    # Collections are more frequent than in a command, so that none holds up the screen for long.
     gc.set_threshold(20_000)
-    app = Workbench(study, path, offer_recovery)
+    app = Workbench(study, path, recovers=True)
     status = INTERRUPTED
-    exit_on_signals(app, app.jobs)
+    exit_on_signals(app)
     try:
         app.run()
         status = app.return_code or 0

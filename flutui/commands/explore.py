@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
         )
     from flutui.app.workbench import run_app
 
-    run_app(study, options.study_path(arguments), offer_recovery=True)
+    run_app(study, options.study_path(arguments))
 
 
 def has_terminal() -> bool:

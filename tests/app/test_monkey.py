@@ -11,6 +11,8 @@ from textual import events
 
 from core.support.text import figure
 from flutui.app.screen import MainScreen
+from flutui.app.widgets import dialogs
+from flutui.app.widgets.dialogs import Form
 from tests.app.driver import running
 from tests.regional import regional_data, regional_study
 
@@ -106,8 +108,6 @@ async def _act(app, rng):
 
 def _confine(folder, monkeypatch):
     """Random paths stay inside the test's folder, and random names reach no hub."""
-    from flutui.app.dialogs import pickers
-    from flutui.app.dialogs.form import Form
 
     def inside(text):
         path = Path(os.path.normpath(folder / text))
@@ -118,6 +118,6 @@ def _confine(folder, monkeypatch):
         answer(form, None if not name or not Path(name).exists() else settings)
 
     answer = Form.answer
-    monkeypatch.setattr(pickers, "_expanded", inside)
+    monkeypatch.setattr(dialogs, "_expanded", inside)
     monkeypatch.setattr(Form, "answer", harmless)
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")

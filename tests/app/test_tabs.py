@@ -65,7 +65,7 @@ async def test_concepts_are_compared_saved_used_and_deleted(opened, monkeypatch)
 
 
 async def test_models_and_outside_estimates_stand_side_by_side(opened, study, monkeypatch):
-    monkeypatch.setattr("flutui.app.tabs.compare._RIVALS", ("naive",))
+    monkeypatch.setattr("flutui.app.tabs.compare._USUAL_MODELS", ("naive",))
     async with opened() as app:
         await app.command("compare models", *"aridge", "enter")
         await app.command("outside")
@@ -144,7 +144,7 @@ async def test_impact_from_a_panel_that_the_user_opens(opened):
 
 
 async def test_a_pinned_run_shows_in_every_table(opened, monkeypatch):
-    monkeypatch.setattr("flutui.app.tabs.compare._RIVALS", ("naive",))
+    monkeypatch.setattr("flutui.app.tabs.compare._USUAL_MODELS", ("naive",))
     monkeypatch.setattr("core.experiments.sweep._PAPER_R", (0.3,))
     async with opened(size=(80, 24), model="ridge", min_z="off") as app:
         pinned = app.pipeline.result

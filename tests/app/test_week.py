@@ -42,7 +42,7 @@ async def test_every_region_is_listed_as_the_command_gives_it_and_a_bad_one_is_f
         await app.type("/oh", "enter")
         ohio = expected.found["Ohio"].estimates[-1]
         assert set(app.column("week-parts", "source")) >= {each.query for each in ohio.drivers}
-        now, ahead, *_ = (line.values for line in app.pane("course").chart.lines)
+        now, ahead, *_ = (line.values for line in app.pane("week-plot").chart.lines)
         assert ohio.estimate in now and expected.found["Ohio"].outlook[0].estimate in ahead
         await app.press("enter")
         assert app.pipeline.result.metrics == Engine().region("Ohio").review(regional).metrics
@@ -130,7 +130,7 @@ async def test_one_region_has_one_row_and_the_outlook_is_a_fan_in_both_tabs(tmp_
         await app.type("o2", "enter")
         last = nowcast(app.pipeline.engine, study.changed(horizon=2)).outlook[-1]
         assert app.study.tuned_until is None and f"{figure(last.upper)})" in app.text
-        for key, pane in [("1", "course"), ("2", "estimates")]:
+        for key, pane in [("1", "week-plot"), ("2", "estimates")]:
             await app.press(key)
             chart = app.pane(pane).chart
             at = chart.x.tolist().index(last.date)
@@ -145,7 +145,7 @@ async def test_one_region_has_one_row_and_the_outlook_is_a_fan_in_both_tabs(tmp_
 async def test_a_truth_alone_shows_its_nowcast_beside_the_way_to_queries(tmp_path):
     study = simulate(years=3.42).study(tmp_path / "data").changed(queries=(), horizon=1)
     async with running(study, size=(80, 24)) as app:
-        assert "No queries yet?" in app.text and "▸" in app.pane("course").drawing.glyphs
+        assert "No queries yet?" in app.text and "▸" in app.pane("week-plot").drawing.glyphs
         await app.press("2")
         assert (
             "No queries yet" in app.text

@@ -189,16 +189,16 @@ def bulletin_of(
     regional: Regional[Nowcast],
     earlier: Mapping[str, float | None] | None = None,
     today: dt.date | None = None,
-    foreseen: Mapping[str, Estimate] | None = None,
+    outlooks: Mapping[str, Estimate] | None = None,
 ) -> Bulletin:
-    """It fits nothing. `earlier` and `foreseen` are by region, and `Standing` explains them."""
-    earlier, foreseen = earlier or {}, foreseen or {}
+    """It fits nothing. `earlier` and `outlooks` are by region, and `Standing` explains them."""
+    earlier, outlooks = earlier or {}, outlooks or {}
     study = next(iter(regional.found.values())).result.study
     today = study.as_of or today or dt.date.today()
     date = max(multimode(map(newest_date, regional.found.values())))
     labels = _labels(regional, bool(study.regions))
     found = (
-        Standing(name, labels[name], nowcast, today, date, earlier.get(name), foreseen.get(name))
+        Standing(name, labels[name], nowcast, today, date, earlier.get(name), outlooks.get(name))
         for name, nowcast in regional.found.items()
     )
     ranked = sorted(found, key=_rank)
@@ -275,7 +275,7 @@ def _key(regions: Sequence[Standing]) -> Iterator[str]:
     yield f"The direction compares the newest figure with {LAGS[regions[0].frequency][0].words}."
     if any(each.estimate for each in regions):
         yield "A percentage beside it is the chance that the direction is right."
-    if any(each.earlier is not None or each.foreseen for each in regions):
+    if any(each.earlier is not None or each.last_outlook for each in regions):
         yield (
             f"The last estimate is worked out again from the data of a {regions[0].period} "
             "earlier, so it may differ from one that was sent then."

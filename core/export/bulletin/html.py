@@ -98,9 +98,8 @@ def _highest_places(parts: Sequence[_Entry]) -> dict[str, list[_Entry]]:
         own = (LEVEL_NAMES.index(e.region.level_text) for e in places[place] if e.region)
         return sorted(own, reverse=True)
 
-    return {
-        place: places[place] for place in sorted(places, key=levels, reverse=True)[:_MOST_DRAWN]
-    }
+    highest = sorted(places, key=levels, reverse=True)[:_MOST_DRAWN]
+    return {place: places[place] for place in highest}
 
 
 def _headlines(edition: Edition) -> Iterator[str]:
@@ -125,9 +124,8 @@ def _table(entries: Sequence[_Entry], edition: Edition, linked: set[str] | None 
             caption = region.unit.caption
             remarks = [check.label for check in region.checks]
             remarks += [f"to {day_name(region.date)}"] * (region.date != edition.date)
-            notes = _small(caption * (bool(entry.study) or caption != shared)) + _small(
-                ", ".join(remarks), "check"
-            )
+            notes = _small(caption) if entry.study or caption != shared else ""
+            notes += _small(", ".join(remarks), "check")
             data = "".join(f'<td data-name="{each}">{own.get(each, "")}</td>' for each in columns)
         rows.append(f"<tr><th>{name}{notes}</th>{data}</tr>\n")
     head = "".join(f"<th>{each}</th>" for each in (escaped(capitalised(shared)), *columns))
@@ -178,9 +176,8 @@ def _cards(entries: Iterable[_Entry], is_named: bool = True) -> str:
             notes = _small(region.season_text or region.outlook_text)
             notes += _small(revision(region) * bool(entry.place))
         svg = chart_svg(charts[-1], f"{entry.name} ends at {region.value_text}", *_CHART_SIZE)
-        cards.append(
-            f'<figure id="{entry.anchor}"><figcaption>{caption}</figcaption>{svg}{notes}</figure>\n'
-        )
+        content = f"<figcaption>{caption}</figcaption>{svg}{notes}"
+        cards.append(f'<figure id="{entry.anchor}">{content}</figure>\n')
     if not cards:
         return ""
     legend = legend_html(charts, _LEGEND)

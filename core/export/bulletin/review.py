@@ -20,11 +20,11 @@ _LEAST_RECORD = 10
 
 def revision(region: Standing) -> str:
     """One region's last estimate, and what has become of it. Empty if there is none."""
-    if not region.nowcast.result.is_checked:
+    if not region.result.is_checked:
         return f"A {region.period} earlier, it was {region.unit.about(region.before(1))}."
-    if (then := region.foreseen) and not region.estimate:
+    if (then := region.last_outlook) and not region.estimate:
         unit, period = region.unit, period_name(region.date, region.frequency)
-        side = "inside" if _was_foreseen(region) else "outside"
+        side = "inside" if _is_inside_last_outlook(region) else "outside"
         return (
             f"A {region.period} earlier, the outlook for {period} was {unit.about(then.estimate)} "
             f"({unit.between(then.lower, then.upper)}). The official figure is "
@@ -42,8 +42,8 @@ def revision(region: Standing) -> str:
     return f"A {region.period} earlier, {period} was put at {unit.about(region.earlier)}. {became}."
 
 
-def _was_foreseen(region: Standing) -> bool:
-    then = region.foreseen
+def _is_inside_last_outlook(region: Standing) -> bool:
+    then = region.last_outlook
     return then is not None and then.lower <= region.value <= then.upper
 
 
@@ -52,16 +52,16 @@ def changes(total: Standing | None, regions: Sequence[Standing], scope: Scope) -
     if total and total.is_current and (said := revision(total)):
         yield f"{total.label}: {said}"
     regions = [each for each in regions if each.is_current]
-    foreseen = [each for each in regions if each.foreseen and not each.estimate]
+    outlooks = [each for each in regions if each.last_outlook and not each.estimate]
     earlier = {
         each: each.earlier for each in regions if each.earlier is not None and revision(each)
     }
     if scope.is_alone and regions and (said := revision(regions[0])):
         yield said
-    elif not (earlier or foreseen):
+    elif not (earlier or outlooks):
         yield "There is no earlier estimate to check."
     else:
-        yield from _outlook_record(foreseen, scope) if foreseen else ()
+        yield from _outlook_record(outlooks, scope) if outlooks else ()
         yield from _revisions(earlier, scope) if earlier else ()
     moves, judged = defaultdict(list), []
     for region in regions:
@@ -81,12 +81,12 @@ def changes(total: Standing | None, regions: Sequence[Standing], scope: Scope) -
 
 
 def _outlook_record(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
-    held = sum(map(_was_foreseen, regions))
+    held = sum(map(_is_inside_last_outlook, regions))
     yield (
         f"The last outlook's likely range held the newest official figure in {held:,} of "
         f"{counted(len(regions), 'region')}."
     )
-    if above := [e.label for e in regions if e.foreseen and e.value > e.foreseen.upper]:
+    if above := [e.label for e in regions if e.last_outlook and e.value > e.last_outlook.upper]:
         yield f"The figure was above that range{scope.where(above)}."
 
 
@@ -101,34 +101,31 @@ def _revisions(earlier: dict[Standing, float], scope: Scope) -> Iterator[str]:
     count = len(earlier) - sum(map(len, large.values()))
     if count:
         share = "all" if count == len(earlier) else f"{count:,} of"
-        among = (
-            f"{share} {len(earlier):,} regions" if len(earlier) > 1 else next(iter(earlier)).label
-        )
+        first, *others = earlier
+        among = f"{share} {len(earlier):,} regions" if others else first.label
         yield f"With what is known now, the last estimate was close in {among}."
     for kind, names in large.items():
         if names:
-            yield (
-                f"The last estimate now looks {kind}, by over {_LARGE_REVISION:.0%},"
-                f"{scope.where(names)}."
-            )
+            where = scope.where(names)
+            yield f"The last estimate now looks {kind}, by over {_LARGE_REVISION:.0%},{where}."
 
 
 def accuracy(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
-    if checked := [each for each in regions if each.nowcast.result.is_checked]:
+    if checked := [each for each in regions if each.result.is_checked]:
         yield from _estimates_accuracy(checked, scope)
-    yield from _unchecked([each for each in regions if not each.nowcast.result.is_checked], scope)
+    yield from _unchecked([each for each in regions if not each.result.is_checked], scope)
     if any(each.outlook for each in regions):
-        yield ("The outlook's likely range is meant to hold the final figure 9 times in 10.")
+        yield "The outlook's likely range is meant to hold the final figure 9 times in 10."
 
 
 def _unchecked(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
     """What stands in for errors where there are no official figures."""
     if regions and scope.is_alone:
-        yield regions[0].nowcast.result.unchecked
+        yield regions[0].result.unchecked
     elif regions:
         where = scope.where([each.label for each in regions])
         yield f"Nothing has checked the estimates{where}, for want of official figures."
-        indices = filter(None, (each.nowcast.result.index for each in regions))
+        indices = filter(None, (each.result.index for each in regions))
         if agreements := [each.agreement for each in indices if np.isfinite(each.agreement)]:
             yield f"Typically their queries agree with each other at r = {median(agreements):.2f}."
 
@@ -136,7 +133,7 @@ def _unchecked(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
 def _estimates_accuracy(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
     """From each nowcast's own backtest. Errors are shares of a region's mean figure."""
     regions = [each for each in regions if each.estimate]
-    results = {each.label: each.nowcast.result for each in regions}
+    results = {each.label: each.result for each in regions}
     results = {name: each for name, each in results.items() if each.metrics.n >= _LEAST_RECORD}
     if not results:
         yield (
@@ -161,9 +158,7 @@ def _estimates_accuracy(regions: Sequence[Standing], scope: Scope) -> Iterator[s
             "average figure. Repeating the last complete figure would have been off by "
             f"{typical['naive']}."
         )
-    worse = [
-        name for name, each in results.items() if each.baselines["naive"].difference.ratio >= 1
-    ]
+    worse = [name for name, e in results.items() if e.baselines["naive"].difference.ratio >= 1]
     if worse and several:
         yield f"It did no better than that{scope.where(worse)}."
     if without := [
@@ -177,9 +172,7 @@ def _estimates_accuracy(regions: Sequence[Standing], scope: Scope) -> Iterator[s
     rose = np.concatenate([_calls(each) for each in regions if each.label in results])
     if len(rose) >= _LEAST_RECORD and regions[0].frequency != "daily":
         yield f"It called a rise probable {len(rose):,} times, and was right {rose.sum():,} times."
-    if any(
-        2 * np.sum(e.scored < e.archive.first_replayed) > len(e.scored) for e in results.values()
-    ):
+    if any(np.mean(each.scored < each.archive.first_replayed) > 0.5 for each in results.values()):
         yield "That trial used figures as later corrected, so real errors may be larger."
     if further := [each.label for each in regions if _is_further_ahead(each)]:
         yield (
@@ -190,12 +183,12 @@ def _estimates_accuracy(regions: Sequence[Standing], scope: Scope) -> Iterator[s
 
 def _is_further_ahead(region: Standing) -> bool:
     unreported = sum(each.reported is None for each in region.nowcast.estimates)
-    return unreported > region.nowcast.result.study.truth_delay
+    return unreported > region.result.study.truth_delay
 
 
 def _calls(region: Standing) -> np.ndarray:
     """Whether the figure rose, in each tested period for which a rise was probable."""
-    result = region.nowcast.result
+    result = region.result
     rows = result.scored[result.backtest.p_rise[result.scored] >= PROBABLE]
     steps = result.dataset.truth[rows] - result.dataset.truth[rows - 1]
     return np.asarray(steps[np.isfinite(steps)] > 0)

@@ -2,20 +2,23 @@
 
 import datetime as dt
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import starmap
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from core.backtest.results import Result
 from core.data.notes import counted
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Frequency
 from core.export.bulletin.words import Measure, chance_text, day_name, period_name, short_name
 from core.export.result_charts import Peak, likely_peak, own_line
-from core.export.verdict import interval_remark
+from core.export.verdict import LEAST_NEWS, interval_remark
 from core.metrics.intervals import chance_above
 from core.nowcast import Estimate, Nowcast, flags
-from core.nowcast.intensity import Intensity, Thresholds
+from core.nowcast.intensity import Intensity
 
 Direction = Literal["rising", "falling", "no clear change"]
 
@@ -25,7 +28,6 @@ LEVEL_NAMES = "unknown", "not unusual", "quiet", "low", "moderate", "unusual", *
 PROBABLE, _CLEAR = 0.7, 0.95
 # A smaller change is none to a reader, however sure it is.
 _LEAST_CHANGE = 0.03
-_LEAST_NEWS = 0.02
 # No claim rests on an estimate that is this many years, and periods, from the last official figure.
 _FURTHEST, _FURTHEST_PERIODS = 0.25, 3
 
@@ -64,16 +66,20 @@ class Standing:
     """The newest period of most regions."""
     earlier: float | None = None
     """The estimate of the period before, as it would have been made a period ago."""
-    foreseen: Estimate | None = None
+    last_outlook: Estimate | None = None
     """The newest period, in the outlook of a period ago."""
 
     @property
+    def result(self) -> Result:
+        return self.nowcast.result
+
+    @property
     def is_total(self) -> bool:
-        return self.nowcast.result.dataset.place.is_total
+        return self.result.dataset.place.is_total
 
     @property
     def is_index(self) -> bool:
-        return self.nowcast.result.unit == "index"
+        return self.result.unit == "index"
 
     @property
     def is_unusual(self) -> bool:
@@ -94,7 +100,7 @@ class Standing:
 
     @property
     def frequency(self) -> Frequency:
-        return self.nowcast.result.dataset.frequency
+        return self.result.dataset.frequency
 
     @property
     def period(self) -> str:
@@ -112,19 +118,19 @@ class Standing:
 
     @cached_property
     def unit(self) -> Measure:
-        return Measure.of(self.nowcast.result)
+        return Measure.of(self.result)
 
     @cached_property
-    def course(self) -> np.ndarray:
+    def series(self) -> np.ndarray:
         """Every period's final figure, and then the estimates."""
-        course = own_line(self.nowcast.result).values.copy()
+        values = own_line(self.result).values.copy()
         for each in self.nowcast.estimates:
-            course[each.row] = each.estimate
-        return course
+            values[each.row] = each.estimate
+        return values
 
     @property
     def value(self) -> float:
-        return float(self.course[-1])
+        return float(self.series[-1])
 
     @property
     def value_text(self) -> str:
@@ -137,28 +143,25 @@ class Standing:
 
     @cached_property
     def checks(self) -> tuple[Check, ...]:
-        news = [Check("news", self.news_text)] * bool(self.news_text)
-        return *_checks(self.nowcast, self.others_date), *news
+        """The reasons for care, the gravest first."""
+        return tuple(starmap(Check, _checks(self)))
 
     @cached_property
     def is_current(self) -> bool:
         """Whether its data are recent enough for a level or a direction to be claimed."""
-        result = self.nowcast.result
+        result = self.result
         doubt, gap = result.archive.doubt, flags.periods_behind(result)
         if self.has_stopped and not (result.dataset.names or result.dataset.signals):
             return False
         if doubt and not (doubt.revisions or doubt.is_believed):
             # Figures that are not believed tell no more than missing ones.
             gap = max(gap, len(result.pending))
-        is_adrift = gap > max(_FURTHEST * PERIODS_PER_YEAR[self.frequency], _FURTHEST_PERIODS)
-        return not (is_adrift or flags.days_old(result, self.others_date))
-
-    @property
-    def thresholds(self) -> Thresholds | None:
-        return self.nowcast.thresholds
+        is_too_far = gap > max(_FURTHEST * PERIODS_PER_YEAR[self.frequency], _FURTHEST_PERIODS)
+        return not (is_too_far or flags.days_old(result, self.others_date))
 
     def level_of(self, value: float) -> Intensity | None:
-        return self.thresholds.intensity(value) if self.thresholds and self.is_current else None
+        thresholds = self.nowcast.thresholds
+        return thresholds.intensity(value) if thresholds and self.is_current else None
 
     def level_name(self, value: float) -> str:
         """A low level is 'quiet' below the season's onset."""
@@ -168,7 +171,7 @@ class Standing:
 
     def level_before(self, periods: int) -> str:
         """With no official figures there are no levels, but a period may be unusual."""
-        result = self.nowcast.result
+        result = self.result
         if result.is_checked or not result.index or np.isnan(result.index.usual[-1 - periods]):
             return self.level_name(self.before(periods))
         return "unusual" if result.index.unusual[-1 - periods] else "not unusual"
@@ -193,9 +196,8 @@ class Standing:
     @property
     def may_not_be_high(self) -> bool:
         """Whether the estimate is high or very high, and the low end of its range is not."""
-        if not (self.estimate and self.thresholds and self.level):
-            return False
-        return self.estimate.lower <= self.thresholds.high < self.value
+        estimate = self.estimate
+        return bool(estimate and self.level in HIGH and self.level_of(estimate.lower) not in HIGH)
 
     @cached_property
     def chance_of_rise(self) -> float:
@@ -220,9 +222,11 @@ class Standing:
         """With the chance of that direction, as in 'rising (82%)'."""
         if not self.estimate or self.direction not in ("rising", "falling"):
             return self.direction or "unknown"
-        return (
-            f"{self.direction} ({chance_text(max(self.chance_of_rise, 1 - self.chance_of_rise))})"
-        )
+        return f"{self.direction} ({self.direction_chance})"
+
+    @property
+    def direction_chance(self) -> str:
+        return chance_text(max(self.chance_of_rise, 1 - self.chance_of_rise))
 
     @property
     def longer_direction(self) -> Direction | None:
@@ -250,7 +254,7 @@ class Standing:
 
     @property
     def news_text(self) -> str:
-        if not self.estimate or self.estimate.news_effect < _LEAST_NEWS:
+        if not self.estimate or self.estimate.news_effect < LEAST_NEWS:
             return ""
         share = f"{self.estimate.news_effect:.0%}"
         return f"News seems to be prompting searches, so {share} was taken off the estimate."
@@ -308,8 +312,8 @@ class Standing:
 
     def before(self, periods: int) -> float:
         """Counted from the newest period that is not a scheduled zero, such as a weekend's."""
-        periods += self.nowcast.result.archive.days_closed
-        return float(self.course[-1 - periods]) if periods < len(self.course) else math.nan
+        periods += self.result.archive.days_closed
+        return float(self.series[-1 - periods]) if periods < len(self.series) else math.nan
 
     def _direction(
         self, before: float, after: float, chance: float, needed: float
@@ -319,7 +323,7 @@ class Standing:
         is_late = self.nowcast.reporting != "normal"
         if math.isnan(before) or is_spike or is_late or not self.is_current:
             return None
-        doubt = self.nowcast.result.archive.doubt
+        doubt = self.result.archive.doubt
         if self.nowcast.hedge and not self.estimate and doubt and doubt.reported < doubt.expected:
             return None  # A rise is believed with a word of doubt, but a sudden fall is not.
         least = _LEAST_CHANGE * max(abs(before), abs(after))
@@ -338,55 +342,47 @@ def newest_date(nowcast: Nowcast) -> dt.date:
     return date
 
 
-def _checks(nowcast: Nowcast, others_date: dt.date) -> tuple[Check, ...]:
-    """The gravest first. `others_date` is the newest period of most regions."""
-    result, found = nowcast.result, []
-    dataset, period = result.dataset, PERIOD_NAMES[result.dataset.frequency]
+def _checks(region: Standing) -> Iterator[tuple[str, str]]:
+    nowcast, result, dataset = region.nowcast, region.result, region.result.dataset
 
     def named(row: int) -> str:
         return period_name(dataset.ends[row].item(), dataset.frequency)
 
     if nowcast.hedge:
-        found.append(
-            Check("stopped" if nowcast.reporting == "stopped" else "odd figure", nowcast.hedge)
-        )
+        yield "stopped" if region.has_stopped else "odd figure", nowcast.hedge
     if result.borrowed:
-        lent = "There are no official figures, so the estimate borrows other regions' scale."
-        found.append(Check("borrowed", lent))
-    if (end := dataset.ends[-1].item()) < others_date:
-        found.append(Check("old data", f"The data end early, on {day_name(end)}."))
+        said = "There are no official figures, so the estimate borrows other regions' scale."
+        yield "borrowed", said
+    if region.date < region.others_date:
+        yield "old data", f"The data end early, on {day_name(region.date)}."
     if behind := flags.periods_behind(result):
-        late = (
-            f"There has been no official figure for {counted(behind, period)}, so the estimate is "
-            "rougher than usual."
-        )
-        found.append(Check("late figures", late))
+        said = f"There has been no official figure for {counted(behind, region.period)}"
+        yield "late figures", f"{said}, so the estimate is rougher than usual."
     if np.isfinite(dataset.figures.values[dataset.figures.ends > dataset.ends[-1]]).any():
-        unused = "The search data end before the official figures, so the newest are not shown."
-        found.append(Check("old searches", unused))
+        said = "The search data end before the official figures, so the newest are not shown."
+        yield "old searches", said
     elif (searched := result.archive.unused_queries_end) is not None:
-        unused = f"The search data end early, on {day_name(searched.item())}, and were not used."
-        found.append(Check("old searches", unused))
-    elif result.study.queries and not dataset.names and nowcast.estimates:
-        found.append(Check("no searches", "There are no search data, so the estimate is rougher."))
-    if nowcast.estimates and (query := nowcast.estimates[-1].spiking_query):
-        spike = (
-            f"The estimate rests on a jump in one search, '{query}', which may be a false alarm."
-        )
-        found.append(Check("search spike", spike))
+        said = f"The search data end early, on {day_name(searched.item())}, and were not used."
+        yield "old searches", said
+    elif result.study.queries and not dataset.names and region.estimate:
+        yield "no searches", "There are no search data, so the estimate is rougher."
+    if region.estimate and (query := region.estimate.spiking_query):
+        said = f"The estimate rests on a jump in one search, '{query}', which may be a false alarm."
+        yield "search spike", said
     if leaps := [each.since for each in result.backtest.guard_actions if each.doubt and each.since]:
-        leap = (
+        said = (
             f"All the searches moved together in {named(leaps[-1])}, which may be a fault in the "
             "data. The likely range is wide, to allow for both."
         )
-        found.append(Check("search leap", leap))
+        yield "search leap", said
     if faults := flags.query_faults(result):
-        gap = f"Some search data for {named(max(faults))} are missing or were not updated."
-        found.append(Check("search gap", gap))
+        said = f"Some search data for {named(max(faults))} are missing or were not updated."
+        yield "search gap", said
     if interval_remark(result.metrics):
-        narrow = "The likely range has often missed the final figure, so allow a wider one."
-        found.append(Check("weak record", narrow))
-    return tuple(found)
+        said = "The likely range has often missed the final figure, so allow a wider one."
+        yield "weak record", said
+    if region.news_text:
+        yield "news", region.news_text
 
 
 def _chance_above(estimate: Estimate, value: float) -> float:

@@ -5,7 +5,7 @@ from typing import get_args
 
 from core.data.notes import counted
 from core.export.bulletin.standing import HIGH, LAGS, PROBABLE, Direction, Standing
-from core.export.bulletin.words import Scope, chance_text, joined, period_name, with_article
+from core.export.bulletin.words import Scope, joined, period_name, with_article
 from core.nowcast import flags
 from core.nowcast.intensity import Intensity
 
@@ -47,9 +47,8 @@ def _claims(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
     seen = [level for level in _HIGHEST_FIRST if any(each.level == level for each in current)]
     if top := [level for level in seen if level in HIGH] or seen[:1]:
         group = [each for each in current if each.level in top]
-        level = (
-            f"{_softener(group, 'estimated')}level {verb} {' or '.join(top[::-1])}{where(group)}"
-        )
+        estimated = _softener(group, "estimated")
+        level = f"{estimated}level {verb} {' or '.join(top[::-1])}{where(group)}"
         begun = [each for each in group if each.nowcast.in_season]
         if top == ["low"] and begun:
             yield f"The season {verb} under way{where(begun)}, but against past peaks the {level}."
@@ -73,7 +72,7 @@ def _claims(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
         yield "The direction cannot yet be told."
     # A surge that has levelled off would otherwise go unsaid where there are no levels.
     unsaid = [each for each in current if each.level not in HIGH and each.direction != "rising"]
-    if surging := [each for each in unsaid if each.nowcast.result.archive.is_surging]:
+    if surging := [each for each in unsaid if each.result.archive.is_surging]:
         yield f"The figures {plural} far above their recent level{where(surging)}."
 
 
@@ -103,8 +102,8 @@ def summary(
         yield from _peaks(current, scope)
     if stopped := _names(each for each in regions if each.has_stopped):
         yield f"Reporting seems to have stopped{scope.where(stopped)}."
-    if adrift := _names(each for each in regions if not (each.is_current or each.has_stopped)):
-        yield f"The data{scope.where(adrift, link='for')} are too old to judge by."
+    if too_old := _names(each for each in regions if not (each.is_current or each.has_stopped)):
+        yield f"The data{scope.where(too_old, link='for')} are too old to judge by."
     if missing:
         yield f"There is no estimate for {scope.names(missing)}."
     if doubted := _names(each for each in current if each.checks):
@@ -181,7 +180,7 @@ def _levels(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
             yield f"Searches are unusually high for the time of year{scope.where(unusual)}."
         if unsure := _names(each for each in regions if each.may_not_be_high):
             yield f"The likely range{scope.where(unsure)} also reaches below the high level."
-    if unknown := _names(e for e in regions if e.nowcast.result.is_checked and not e.level):
+    if unknown := _names(e for e in regions if e.result.is_checked and not e.level):
         where = scope.where(unknown)
         yield f"There are too few past seasons to say whether the level{where} is high or low."
 
@@ -192,17 +191,14 @@ def _directions(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
     subject = "it is" if scope.is_alone else "the numbers are"
 
     def compared(of: Callable[[Standing], Direction | None], hedge: str) -> str:
-        groups = {
-            word: _names(e for e in regions if of(e) == key) for key, word in _COMPARED.items()
-        }
-        parts = [hedge + word + scope.among(names) for word, names in groups.items() if names]
+        groups = {key: _names(each for each in regions if of(each) == key) for key in _COMPARED}
+        parts = [hedge + _COMPARED[key] + scope.among(own) for key, own in groups.items() if own]
         return joined(parts) if parts else ""
 
     steady = _names(each for each in regions if each.direction == "no clear change")
     if moves := compared(lambda each: each.direction, _softener(regions, "probably")):
         if scope.is_alone and first.estimate:
-            chance = max(first.chance_of_rise, 1 - first.chance_of_rise)
-            moves += f" (a chance of {chance_text(chance)})"
+            moves += f" (a chance of {first.direction_chance})"
         rest = f" There is no clear change in {counted(len(steady), 'region')}." if steady else ""
         yield f"Compared with {near.words}, {subject} {moves}.{rest}"
     elif steady:
@@ -223,7 +219,7 @@ def _period(regions: Sequence[Standing]) -> str:
 
 def _age(regions: Sequence[Standing]) -> int:
     """In days, if even the newest region is out of date."""
-    return min(flags.days_old(each.nowcast.result, each.today) for each in regions)
+    return min(flags.days_old(each.result, each.today) for each in regions)
 
 
 def _softener(regions: Sequence[Standing], word: str) -> str:

@@ -63,9 +63,8 @@ def _tables(
     if rows:
         yield _newest_table(newest)
     for cells in (_ahead, _peak):
-        if lines := [
-            {heading: name} | own for name, each in rows if any((own := cells(each)).values())
-        ]:
+        lines = [{heading: name} | own for name, each in rows if any((own := cells(each)).values())]
+        if lines:
             yield _table(lines)
 
 

@@ -57,9 +57,8 @@ class Measure:
 
     def exact(self, value: float) -> str:
         """An official figure."""
-        return (
-            f"{round(value):,}" if self.is_count else figure(value) + "%" * (self.unit == "percent")
-        )
+        sign = "%" if self.unit == "percent" else ""
+        return f"{round(value):,}" if self.is_count else figure(value) + sign
 
     def rate(self, value: float) -> str:
         """A count for each 100,000 people, if there is a population."""
@@ -143,9 +142,8 @@ class Scope:
             return f"{len(names):,} of the {self.count:,} regions"
         # A bare code would read as a number.
         noun = "region " if len(names) == 1 else "regions "
-        return noun * any(name[:1].isdigit() for name in names) + joined(
-            [*map(with_article, names)]
-        )
+        listed = joined([*map(with_article, names)])
+        return noun + listed if any(name[:1].isdigit() for name in names) else listed
 
     def where(self, names: Sequence[str], most: int = _MOST_NAMES, link: str = "in") -> str:
         """Such as ' in Ohio and Utah'."""

@@ -109,7 +109,9 @@ def plain_request(
             f"With no --hub, a hubverse file holds weeks, and these data are {first.frequency}. "
             "Use --format csv or json, with no --location."
         )
-    if not target and (first.truth_name.casefold() in NAMELESS or _is_wide(found)):
+    # In a wide file the columns are named for the regions, so nothing names the target.
+    is_wide = any(e.result.study.regions and datasets[n].truth_name == n for n, e in found.items())
+    if not target and (first.truth_name.casefold() in NAMELESS or is_wide):
         raise InputError(
             f"No hub has a target called {quoted(first.truth_name)}. Name it with --target, or "
             "give the hub's rules with --hub TASKS.json."
@@ -123,9 +125,7 @@ def plain_request(
     factors = {name: own for name, each in datasets.items() if (own := factor(task, each))}
     ends = sorted({_saturday(period.date) for each in found.values() for period in each.periods})
     names = {region: settings.location or region for region in factors}
-    locations = {
-        region: name.zfill(2) if name.isdigit() else name for region, name in names.items()
-    }
+    locations = {key: name.zfill(2) if name.isdigit() else name for key, name in names.items()}
     padded = [name for region, name in names.items() if name != locations[region]]
     warnings = [f"Location {name} is written as 0{name}, as hubs spell it." for name in padded[:1]]
     periods = {(end - round.day).days // 7: end for end in ends}
@@ -170,9 +170,7 @@ def _periods(round: Round, task: Task, data: Dataset, zero: dt.date | None) -> d
     dates = dict(zip(period_numbers(listed, anchor, frequency).tolist(), listed, strict=True))
     if not dates:
         dates = dict(zip(numbers.tolist(), period_ends(numbers, anchor, frequency), strict=True))
-    found = {
-        each - origin: dates[each].item() for each in sorted(numbers.tolist()) if each in dates
-    }
+    found = {at - origin: dates[at].item() for at in sorted(numbers.tolist()) if at in dates}
     if not found:
         raise InputError(f"The hub lists no target date for round {round.name}.")
     return found
@@ -190,13 +188,6 @@ def _constants(round: Round, task: Task, settings: HubSettings) -> dict[str, str
             raise InputError(f"The hub also needs --task {name}=VALUE: one of {listing(values)}.")
         constants[name] = chosen.get(name, values[0])
     return constants
-
-
-def _is_wide(found: Mapping[str, Nowcast]) -> bool:
-    """Then the truth's columns are named for the regions, and nothing names the target."""
-    return any(
-        e.result.study.regions and e.result.dataset.truth_name == n for n, e in found.items()
-    )
 
 
 def _saturday(end: dt.date) -> dt.date:

@@ -42,9 +42,5 @@ class HubSettings(Settings):
         None, date, "hubverse: the last day of horizon 0, if the round does not tell", "DATE"
     )
     task: tuple[str, ...] = setting(
-        (),
-        many(condition),
-        "hubverse: fill a further column; repeats",
-        "COLUMN=VALUE",
-        repeats=True,
+        (), many(condition), "hubverse: fill another column; repeats", "COLUMN=VALUE", repeats=True
     )

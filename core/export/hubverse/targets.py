@@ -166,14 +166,13 @@ def _own_tasks(round: Round, datasets: Datasets, named: list[Task], wants_all: b
     # One truth is of one thing, however many targets its name and unit leave open.
     figures = [task for task in fitting if task.kind == "figure"]
     if len(figures) > 1:
-        dataset = next(iter(datasets.values()))
-        figures = _likeliest(figures, named, dataset)
-    return [
-        task
-        for task in fitting
-        if task in figures
-        or (task.kind != "figure" and all(_are_alike(task, each) for each in figures))
-    ]
+        figures = _likeliest(figures, named, next(iter(datasets.values())))
+
+    def follows(task: Task) -> bool:
+        subjects = (subject_of(each.target) for each in figures)
+        return task.kind != "figure" and all(map(subject_of(task.target).agrees_with, subjects))
+
+    return [task for task in fitting if task in figures or follows(task)]
 
 
 def _likeliest(tasks: list[Task], named: list[Task], dataset: Dataset) -> list[Task]:
@@ -190,7 +189,3 @@ def _likeliest(tasks: list[Task], named: list[Task], dataset: Dataset) -> list[T
         "Several of the hub's targets could be meant, and one truth can fill only one. --target "
         f"can choose among {listing(task.target for task in tasks)}."
     )
-
-
-def _are_alike(first: Task, second: Task) -> bool:
-    return subject_of(first.target).agrees_with(subject_of(second.target))

@@ -113,12 +113,9 @@ def _rounds(part: dict[str, Any]) -> list[Round]:
             else dt.date.fromisoformat(_get(due, key, str))
             for key in ("start", "end")
         )
-        own = tuple(
-            t for t in tasks if not column or str(day) in t.columns.get(column, Allowed()).all
-        )
-        rounds.append(
-            Round(str(day) if is_dated else name, column, day, opens, closes, columns, own)
-        )
+        own = [t for t in tasks if not column or str(day) in t.columns.get(column, Allowed()).all]
+        title = str(day) if is_dated else name
+        rounds.append(Round(title, column, day, opens, closes, columns, tuple(own)))
     return rounds
 
 
@@ -163,9 +160,7 @@ def _output(name: str, part: dict[str, Any]) -> Output:
     if name == "quantile" and not (ids.all and all(0 <= float(level) <= 1 for level in ids.all)):
         raise ValueError("the quantile levels must be numbers from 0 to 1")
     value = _get(part, "value", dict)
-    least, most = (
-        float(str(value.get(key, far))) for key, far in [("minimum", "-inf"), ("maximum", "inf")]
-    )
+    least, most = float(str(value.get("minimum", "-inf"))), float(str(value.get("maximum", "inf")))
     # Before version 4, an output type was required if any of its ids was.
     is_required = bool(part.get("is_required", ids.required))
     output = Output(ids, is_required, value.get("type") == "integer", least, most)

@@ -19,6 +19,7 @@ WRITING = "writing"
 """Lanes whose names start so write files: they are never cancelled, and quitting waits for them."""
 GLIMPSE = 0.2
 """Work that ends sooner than this shows no progress, which would only flicker."""
+CANCELLED = "Cancelled. Press ctrl+r to run again."
 _WIND_DOWN_SECONDS = 0.3
 
 
@@ -86,12 +87,9 @@ class Jobs:
             if lane in self.running and not lane.startswith(WRITING):
                 self.running.pop(lane).stop.set()
 
-    def cancel_all(self) -> None:
-        self.cancel(*self.running)
-
     def wind_down(self) -> bool:
         """Stop all work, and say whether it did stop."""
-        self.cancel_all()
+        self.cancel(*self.running)
         deadline = time.monotonic() + _WIND_DOWN_SECONDS
         for thread in self._threads:
             thread.join(None if thread.name.startswith(WRITING) else deadline - time.monotonic())

@@ -67,6 +67,9 @@ class Ranked:
     ranking: Ranking
 
 
+_Prefetched = tuple[Loaded, Ranked | None, Result]
+
+
 class Pipeline:
     def __init__(self, jobs: Jobs, studies: StudyViews, fitted: Callable[[Result], object]) -> None:
         self._jobs, self._studies, self._fitted = jobs, studies, fitted
@@ -93,7 +96,7 @@ class Pipeline:
         self.stale = False
         self.problem = ""
 
-        self._prefetched: dict[str, tuple[Loaded, Ranked | None, Result] | None] = {}
+        self._prefetched: dict[str, _Prefetched | None] = {}
         self._source: Hashable = None
         self._has_read = self._is_typed = False
         self._began = 0.0
@@ -135,13 +138,8 @@ class Pipeline:
         self.stale, self.is_nowcast, self.problem, self._prefetched = True, False, "", {}
         self._jobs.cancel("rank", "fit", "nowcast", "prefetch")
         study = studies.dated
-        source = (
-            study.part(DataSettings),
-            study.part(TimingSettings),
-            study.regions,
-            study.embeddings,
-            study.language,
-        )
+        data = study.part(DataSettings), study.part(TimingSettings), study.regions
+        source = data, study.embeddings, study.language
         is_new, self._source = reread or source != self._source, source
         if self._has_read and not is_new:
             self._rank()
@@ -196,9 +194,7 @@ class Pipeline:
             self.names = (*regions.datasets, *regions.problems) if study.regions else ("",)
             self._places = {key: each.place.name for key, each in regions.datasets.items()}
             self.warnings = regions.warnings
-            self.outcomes = {
-                name: each for name, each in self.outcomes.items() if name in self.names
-            }
+            self.outcomes = {key: each for key, each in self.outcomes.items() if key in self.names}
             if self.region not in self.names:
                 self._enter(self.names[0])
             self._stage("read", "Reading", partial(_load, self.engine, self._studies), self._embed)
@@ -266,7 +262,7 @@ class Pipeline:
         def failed(problem: str) -> None:
             nowcast(dict.fromkeys(self.names, problem))
 
-        def keep(prefetched: tuple[Loaded, Ranked | None, Result] | None) -> None:
+        def keep(prefetched: _Prefetched | None) -> None:
             self._prefetched[due[0]] = prefetched
             self._survey()
 
@@ -327,14 +323,9 @@ def _nowcast(engine: Engine, study: Study, monitor: Monitor) -> Outcomes:
     return {**found, **regional.problems}
 
 
-def _prefetch(
-    engine: Engine, studies: StudyViews, monitor: Monitor
-) -> tuple[Loaded, Ranked | None, Result]:
-    return (
-        _load(engine, studies, monitor),
-        _rank(engine, studies.explored, monitor),
-        _fit(engine, studies.explored, monitor),
-    )
+def _prefetch(engine: Engine, studies: StudyViews, monitor: Monitor) -> _Prefetched:
+    loaded, study = _load(engine, studies, monitor), studies.explored
+    return loaded, _rank(engine, study, monitor), _fit(engine, study, monitor)
 
 
 def _ignore(outcome: object) -> None:

@@ -17,11 +17,10 @@ from core.study.drafts import Draft
 from core.study.edits import has_same_truth, is_tuning
 from core.study.settings import DEFAULT_MODEL, NOWCAST_MODEL, Study
 from flutui.app.state.document import Document
-from flutui.app.state.effect import Moment
 from flutui.app.state.jobs import Jobs
 from flutui.app.state.pipeline import Pipeline, StudyViews
 from flutui.app.state.preferences import Preferences
-from flutui.app.state.runs import Pin, RunLog, worst_rows
+from flutui.app.state.runs import Moment, Pin, RunLog, worst_rows
 
 
 @dataclass
@@ -93,14 +92,9 @@ class Store:
     @property
     def now(self) -> Moment:
         pipeline = self.pipeline
-        return Moment(
-            self.study,
-            pipeline.region,
-            self.min_r,
-            pipeline.ranked,
-            None if pipeline.stale else pipeline.result,
-            pipeline.outcomes if pipeline.is_nowcast else {},
-        )
+        result = None if pipeline.stale else pipeline.result
+        outcomes = pipeline.outcomes if pipeline.is_nowcast else {}
+        return Moment(self.study, pipeline.region, self.min_r, pipeline.ranked, result, outcomes)
 
     @property
     def season(self) -> TestedSeason | None:
@@ -222,9 +216,8 @@ class Store:
             version = self.document.version, self.is_switched
             is_ready = self.pipeline.is_nowcast and self.pipeline.nowcast and len(result.pending)
             this_week = result.backtest.estimate[-1] if is_ready else np.nan
-            self.runs.record(
-                self.explored_study, result, version, self.pipeline.region_name, this_week
-            )
+            region = self.pipeline.region_name
+            self.runs.record(self.explored_study, result, version, region, this_week)
 
     # What is looked at
 

@@ -11,18 +11,24 @@ from textual.containers import Container, Vertical, VerticalScroll
 from textual.content import Content
 from textual.widget import Widget
 
+from core.export.verdict import verdict
 from core.support.files import write_text
 from core.support.progress import Monitor
 from core.support.text import csv_text
-from flutui.app.dialogs.guide import run_report
-from flutui.app.dialogs.pickers import ask_target
-from flutui.app.state.jobs import WRITING
-from flutui.app.widgets.table import Sheet, SheetView
+from flutui.app.state.jobs import CANCELLED, WRITING
+from flutui.app.state.runs import has_scores
+from flutui.app.widgets.dialogs import ask_target
+from flutui.app.widgets.table import Hook, Sheet, SheetView, no_hook
 from flutui.app.widgets.view import Field, Text, View, action, plain
+from flutui.output import table_text
 
 Outcome = TypeVar("Outcome")
 Paragraph = Content | tuple[Content, Content]
 """Text, or a label and text that hangs beside it."""
+_SCORES = (
+    "r is the correlation with the truth, MAE the average error, MAPE the percentage error and "
+    "RMSE the root mean squared error. p tests the difference from this run (Diebold-Mariano)."
+)
 _NARROWEST = 20
 # Terminals drop clipboard requests of more than about 100 kB.
 _COPIED_ROWS = 500
@@ -42,8 +48,22 @@ class Tab(Container, View):
         return True
 
     def report(self) -> list[Content]:
-        """The paragraphs behind the line of warnings."""
-        return run_report(self.store)
+        """Every problem, warning and note, and then the scores under their usual names."""
+        result = self.pipeline.result
+        lines = [plain(line, "$text-error") for line in self.pipeline.problem.splitlines()]
+        lines += [plain(f"! {warning}") for warning in self.store.warnings]
+        lines = lines or [plain("There are no warnings.")]
+        lines += [plain(note, "dim") for note in result.notes] if result else []
+        if not (result and has_scores(result)):
+            return lines
+        lines.append(plain(verdict(result)))
+        if result.is_checked:
+            runs = [(e.label, e.metrics, e.difference.p) for e in result.baselines.values()]
+            runs.insert(0, ("this run", result.metrics, np.nan))
+            rows = ((name, own.r, own.mae, own.mape, own.rmse, p) for name, own, p in runs)
+            table = table_text("", ["", "r", "MAE", "MAPE", "RMSE", "p"], rows).splitlines()
+            lines += [Content("\n").join(map(plain, table)), plain(_SCORES, "dim")]
+        return lines
 
     def stops(self) -> list[Widget]:
         """What the Tab key visits."""
@@ -95,7 +115,7 @@ class WorkTab(Tab, Generic[Outcome]):
                 failed = partial(setattr, self, "problem")
                 self.store.jobs.start(str(self.id), "Working", self.begin(), self._finish, failed)
         if not (self._finished or self.busy or self.problem):
-            self.problem = "Cancelled. Press ctrl+r to run again."
+            self.problem = CANCELLED
         self.draw()
 
     def keeping_outcome(self, edit: Callable[[], object]) -> None:
@@ -175,13 +195,7 @@ class TablePane(Vertical, View):
         action("escape", "clear_search", "Clear search", "Show every row again", "clear"),
     ]
 
-    def __init__(
-        self,
-        title: str = "",
-        id: str | None = None,
-        chosen: Callable[[], object] = lambda: None,
-        moved: Callable[[], object] = lambda: None,
-    ) -> None:
+    def __init__(self, title: str, id: str, chosen: Hook = no_hook, moved: Hook = no_hook) -> None:
         super().__init__(id=id)
         self._chosen, self._moved = chosen, moved
         self.border_title = title

@@ -14,12 +14,11 @@ from core.study.file import sample_study
 from core.study.settings import Study
 from core.support.progress import Monitor
 from core.support.settings import option_name
-from flutui.app.dialogs.choices import LEAD_IN
-from flutui.app.dialogs.form import Form
-from flutui.app.dialogs.pickers import PathPicker, Picker, ask
+from flutui.app.actions import LEAD_IN
 from flutui.app.state.document import in_sample
 from flutui.app.tabs.base import MenuPane, Paragraph, Tab, TextPane, labelled, warning_lines
 from flutui.app.widgets.chart_view import ChartView
+from flutui.app.widgets.dialogs import Form, PathPicker, Picker, ask
 from flutui.app.widgets.table import Sheet
 from flutui.app.widgets.view import action, plain
 

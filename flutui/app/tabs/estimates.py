@@ -21,8 +21,7 @@ from core.export.result_charts import (
 )
 from core.study.edits import skipping, unskipping
 from core.support.text import figure
-from flutui.app.state.effect import model_label
-from flutui.app.state.runs import estimates_on, worst_rows
+from flutui.app.state.runs import estimates_on, model_label, worst_rows
 from flutui.app.widgets.chart_view import ChartView
 from flutui.app.widgets.view import action, fitted, plain
 
@@ -185,12 +184,9 @@ class EstimatesPane(ChartView):
         chart = with_newest(chart, result.archive, nowcast := pipeline.nowcast, pipeline.today)
         # The diamonds are named for their model, if that is not the line's.
         label = model_label(nowcast.result if nowcast else result)
-        named = (
-            replace(line, label=label)
-            if line.pen == Pen.NOWCAST and label != series[0][0]
-            else line
-            for line in chart.lines
-        )
+        if label == series[0][0]:
+            return chart
+        named = (replace(e, label=label) if e.pen == Pen.NOWCAST else e for e in chart.lines)
         return replace(chart, lines=tuple(named))
 
     def _facts(self, result: Result, row: int) -> Iterator[tuple[str, str]]:

@@ -14,10 +14,9 @@ from core.impact.result import Impact, impact_tables
 from core.study.file import sample_path
 from core.study.impact import ImpactSettings
 from core.support.progress import Monitor
-from flutui.app.dialogs.form import Form
-from flutui.app.dialogs.pickers import PathPicker, Picker, ask
 from flutui.app.tabs.base import MenuPane, TablePane, TextPane, WorkTab, labelled, warning_lines
 from flutui.app.widgets.chart_view import ChartView
+from flutui.app.widgets.dialogs import Form, PathPicker, Picker, ask
 from flutui.app.widgets.table import Sheet
 from flutui.app.widgets.view import action, plain
 

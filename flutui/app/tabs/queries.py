@@ -1,4 +1,4 @@
-"""The tables of queries, and what can be done from any of their rows."""
+"""The tables of queries, what can be done from their rows, and the dialog about one query."""
 
 import math
 from collections.abc import Sequence
@@ -8,23 +8,28 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from textual.app import ComposeResult
+from textual.containers import Horizontal
 from textual.content import Content
+from textual.widgets import Static
 
-from core.backtest.explain import Fate, fates, weights_of
-from core.backtest.results import Result
+from core.backtest.explain import Fate, fates, reason, weights_of
+from core.backtest.results import Result, TestedSeason
 from core.concepts.ranking import Ranking, reasons
 from core.data.table import Dataset
+from core.embeddings.space import QuerySpace
 from core.engine import Engine
+from core.export.chart import Chart, Line, Pen
+from core.export.verdict import LEAST_NEWS
 from core.study.edits import Forcing, Side, forced, steered
 from core.support.progress import Monitor
 from core.support.text import figure
-from flutui.app.state.effect import has_scores, newest_name
 from flutui.app.state.pipeline import PLOT_PAUSE, same_data
-from flutui.app.state.runs import weights_by_name
+from flutui.app.state.runs import has_scores, model_label, newest_name, weights_by_name
 from flutui.app.tabs.base import Tab, TablePane
-from flutui.app.tabs.detail import show_detail
+from flutui.app.widgets.chart_view import ChartView
+from flutui.app.widgets.dialogs import Reader
 from flutui.app.widgets.table import BAR, Column, Sheet
-from flutui.app.widgets.view import Text, action, link, plain
+from flutui.app.widgets.view import Text, View, action, link, plain
 
 if TYPE_CHECKING:
     from core.nowcast import Nowcast
@@ -33,10 +38,10 @@ _NOT_FITTED = len(Fate)
 """A query that passes both filters, but that the model does not take."""
 _MARKS = dict(zip((fate.label for fate in Fate), "•+!~~ ?-×", strict=True)) | {"not fitted": "○"}
 _LABELS = np.array(list(_MARKS), object)
-_LEAST_NEWS = 0.02
-"""A smaller news effect is not worth a word."""
 _NO_PART = "No query has a part in it."
 _NO_QUERIES = "No queries yet: see the Data tab."
+_BAR_WIDTH = 10
+_WORD_WIDTH = 14
 
 
 class QueryPane(TablePane):
@@ -95,7 +100,7 @@ class QueryPane(TablePane):
         if (column := self.grid.row_id) is None or column < 0 or not (ranked and result and season):
             return
         if self.dataset and self.dataset.names is result.dataset.names is ranked.dataset.names:
-            show_detail(self, result, season, ranked.space, column)
+            _show_detail(self, result, season, ranked.space, column)
 
     def action_fold(self) -> None:
         self._folding = not self._folding
@@ -267,9 +272,10 @@ class PartsPane(QueryPane):
         result, row = pipeline.result, store.row
         nowcast = pipeline.nowcast or (None if result else store.now.nowcast(pipeline.region))
         is_past = self._follows_cursor and result and row + 1 < len(result.dataset.ends)
+        is_scored = self._follows_cursor and result and has_scores(result)
         if nowcast and nowcast.estimates and not is_past:
             result, row = nowcast.result, nowcast.estimates[-1].row
-        elif result and self._follows_cursor and _is_past_estimate(result, row, nowcast):
+        elif result and is_scored and (nowcast or row not in result.pending):
             nowcast = None
         else:
             store.jobs.cancel(str(self.id))
@@ -288,11 +294,6 @@ class PartsPane(QueryPane):
         self.past_remark, self._remark.display = remark * is_past, bool(remark) and not is_past
         self._remark.show(plain(remark))
         self.present(title, dataset, sheet)
-
-
-def _is_past_estimate(result: Result, row: int, nowcast: "Nowcast | None") -> bool:
-    """A pending period has no estimate until the nowcast is ready."""
-    return bool(nowcast or row not in result.pending) and has_scores(result)
 
 
 def _parts_title(result: Result, row: int, nowcast: "Nowcast | None", was: "Nowcast | None") -> str:
@@ -331,13 +332,11 @@ def _breakdown(
     ids = np.array([*range(-len(sources), 0), *(each.column for each in shares)], int)
     sheet = Sheet(columns, None, lambda at: "muted" * math.isnan(amounts[at]), ids, _NO_PART)
     news = result.backtest.news_effect[row]
-    remarks = [
-        f"News effect: {news:.0%} is taken off for a scare." * bool(news >= _LEAST_NEWS),
-        nowcast.parts.agreement
-        if nowcast and nowcast.parts
-        else engine.blame(result, row, monitor),
-    ]
-    return sheet, " ".join(filter(None, remarks))
+    remark = nowcast.parts.agreement if nowcast and nowcast.parts else ""
+    remark = remark or engine.blame(result, row, monitor)
+    if news >= LEAST_NEWS:
+        remark = f"News effect: {news:.0%} is taken off for a scare. {remark}"
+    return sheet, remark.strip()
 
 
 def _sources(nowcast: "Nowcast") -> list[tuple[str, float]]:
@@ -349,3 +348,57 @@ def _sources(nowcast: "Nowcast") -> list[tuple[str, float]]:
     own |= {"searches": parts.queries} if dataset.names else {}
     signals = (each.names[0] for each in dataset.signals)
     return [*own.items(), *((name, parts.signals.get(name, np.nan)) for name in signals)]
+
+
+def _show_detail(
+    view: View, result: Result, season: TestedSeason, space: QuerySpace, column: int
+) -> None:
+    plot = ChartView("Series")
+    plot.can_focus = False
+    # A screened dataset reads the series from disk.
+    jobs = view.store.jobs
+    jobs.start("detail", "Reading", lambda _: _series(result, column), plot.show, view.complain)
+    why = plain(f"{season.name}  ", "bold") + plain(reason(result, season, column))
+    pinned = view.store.pin.result
+    figures = Static(_similarities(result, space, column)), Static(_seasons(result, column, pinned))
+    name = result.dataset.names[column]
+    view.app.push_screen(Reader(name, why, plot, Horizontal(*figures, classes="figures")))
+
+
+def _series(result: Result, column: int) -> Chart:
+    """The query with the mean and the spread of the truth or, with none, of the estimates."""
+    name = "truth" if result.is_checked else model_label(result)
+    truth = result.dataset.truth if result.is_checked else result.backtest.estimate
+    values = result.dataset.values[:, column].astype(float)
+    both = np.isfinite(truth) & np.isfinite(values)
+    if both.any():
+        scale = truth[both].std() / (values[both].std() or 1)
+        values = (values - values[both].mean()) * scale + truth[both].mean()
+    lines = Line("query, rescaled", values, Pen.ESTIMATE), Line(name, truth, Pen.TRUTH)
+    return Chart(result.dataset.ends, lines)
+
+
+def _similarities(result: Result, space: QuerySpace, column: int) -> Content:
+    concept = result.ranking.concept
+    lines = [plain("similarity (cosine) to each word", "dim")]
+    sides = ("+", concept.positive, "$success"), ("-", concept.negative, "$error")
+    for sign, words, colour in sides:
+        for word, cosine in zip(words, space.similarities(column, words), strict=True):
+            name = plain(word).truncate(_WORD_WIDTH, ellipsis=True, pad=True)
+            known = np.isfinite(cosine)
+            bar = "■" * round(_BAR_WIDTH * max(cosine, 0)) if known else ""
+            value = f" {cosine:5.2f} " if known else " no vector"
+            lines.append(Content.assemble((f"{sign} ", colour), name, value, (bar, colour)))
+    return Content("\n").join(lines)
+
+
+def _seasons(result: Result, column: int, pinned: Result | None) -> Content:
+    lines = [plain(f"{'season':<7}{'r':>6}{'weight':>8}" + "  pinned" * bool(pinned), "dim")]
+    for season in result.seasons:
+        codes = fates(result.rankings[season.name], season.correlations, result.study.min_r)
+        r = figure(float(season.correlations[column]), 2)
+        weights = [weights_of(result, season)]
+        weights += [weights_by_name(pinned, season.name, result.dataset)] if pinned else []
+        shown = "".join(f"{figure(each[column], 2):>8}" for each in weights)
+        lines.append(plain(f"{season.name:<7}{r:>6}{shown} {Fate(codes[column]).label}"))
+    return Content("\n").join(lines)

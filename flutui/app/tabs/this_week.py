@@ -12,14 +12,14 @@ from core.backtest.regional import Regional
 from core.data.notes import counted
 from core.data.table import Dataset
 from core.export.bulletin import Bulletin, Standing, bulletin_of
-from core.export.bulletin.standing import LEVEL_NAMES, newest_date
+from core.export.bulletin.standing import HIGH, LEVEL_NAMES, newest_date
 from core.export.bulletin.words import capitalised, chance_text, period_name
 from core.export.nowcast import track_record
 from core.export.result_charts import outlook_words, recent_chart, season_chart
 from core.support.text import figure
-from flutui.app.dialogs.choices import LEAD_IN
-from flutui.app.dialogs.files import export_bulletin
-from flutui.app.state.effect import model_label, unchecked_line
+from flutui.app.actions import LEAD_IN, export_bulletin
+from flutui.app.state.jobs import CANCELLED
+from flutui.app.state.runs import model_label, unchecked_line
 from flutui.app.tabs.base import Tab, TablePane, error_line, warning_lines
 from flutui.app.tabs.queries import PartsPane
 from flutui.app.widgets.chart_view import ChartView
@@ -57,7 +57,7 @@ class ThisWeekTab(Tab):
         self._bulletin: Bulletin | None = None
         self.headline, self.season = Text(id="headline"), Text(id="season")
         self.table = TablePane("This week", "regions", self.action_explore, self._moved)
-        self.plot = ChartView("", "course")
+        self.plot = ChartView("", "week-plot")
         below = Horizontal(self.plot, PartsPane("week-parts"), classes="beside")
         yield from (self.headline, self.table, below, self.season)
 
@@ -85,14 +85,14 @@ class ThisWeekTab(Tab):
         self.notice = Content("\n").join(filter(None, [lead_in, *self._doubts()[:1]]))
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self.store.changed)
+        self.call_after_refresh(self.store.changed)  # The plot's readout depends on its width.
 
     def report(self) -> list[Content]:
         bulletin, region = self._bulletin, self.selected
         said = [*bulletin.summary, *bulletin.doubts * bulletin.has_regions] if bulletin else []
         lines = [self._headline(), *map(plain, said), *self._doubts()]
         if region:
-            lines += [plain(note, "dim") for note in region.nowcast.result.notes]
+            lines += [plain(note, "dim") for note in region.result.notes]
             lines.append(plain(track_record(region.nowcast)))
         return lines
 
@@ -132,8 +132,7 @@ class ThisWeekTab(Tab):
             return plain(words or "There are no estimates.", "bold")
         if self.store.jobs.announced:
             return plain(words or "Estimating…", "dim")
-        problem = self.pipeline.problem or "Cancelled. Press ctrl+r to run again."
-        return plain(f"Error: {problem}", "$text-error")
+        return error_line(self.pipeline.problem or CANCELLED)
 
     def _draw_region(self, region: Standing | None) -> None:
         today = self.pipeline.today
@@ -162,20 +161,15 @@ def _sheet(rows: Mapping[str, Row], order: Sequence[int], is_stale: bool) -> She
         spare = title.startswith(("last", "outlook", "peak"))
         right = title not in ("level", "rising?", "peak")
         columns.append(Column(title, texts, keys=np.array(keys), optional=spare, right=right))
-    names = [
-        (row and row.label) or name or "all" for name, row in zip(rows, standings, strict=True)
-    ]
+    pairs = zip(rows, standings, strict=True)
+    names = [row.label if row and row.label else key or "all" for key, row in pairs]
     checks = [_checks(row) for row in rows.values()]
     flags = Column("to check", ["yes" if each else "no" for each in checks], marks=_FLAGS)
     check = Column("check", checks, keys=np.array([len(each) for each in checks]), optional=True)
-    is_high = [
-        bool(row and row.level_text in ("unusual", "high", "very high")) for row in standings
-    ]
-    return Sheet(
-        [flags, Column("region", names), *columns, check],
-        np.array(order, int),
-        lambda row: "muted" if is_stale else "chosen" * is_high[row],
-    )
+    levels = (row and row.level_text for row in standings)
+    tones = ["muted" if is_stale else "chosen" * (each in ("unusual", *HIGH)) for each in levels]
+    shown = [flags, Column("region", names), *columns, check]
+    return Sheet(shown, np.array(order, int), tones.__getitem__)
 
 
 def _checks(row: Row) -> str:
@@ -188,7 +182,7 @@ def _cells(row: Row) -> dict[str, tuple[str, float]]:
     """Each column's text, and the number that it is sorted by."""
     if not isinstance(row, Standing):
         return {"estimate": ("no estimate" if row else "", np.nan)}
-    reports, estimate = row.nowcast.result.archive.reported, row.estimate
+    reports, estimate = row.result.archive.reported, row.estimate
     chance = f" {chance_text(row.chance_of_rise):>3}" if estimate and row.direction else ""
     growth = row.value / (row.before(_RECENT - 1) or np.nan)
     cells = {f"last {_RECENT} {row.period}s": (_spark(row), growth)}
@@ -210,7 +204,7 @@ def _cells(row: Row) -> dict[str, tuple[str, float]]:
 
 def _spark(row: Standing) -> str:
     """From zero, so that a flat course looks flat."""
-    recent = row.course[-_RECENT:]
+    recent = row.series[-_RECENT:]
     low, high = np.nanmin(recent, initial=0), np.nanmax(recent, initial=0)
     heights = (recent - low) / (high - low or 1) * (len(_BARS) - 1)
     return "".join(" " if np.isnan(height) else _BARS[round(height)] for height in heights)
@@ -225,7 +219,7 @@ def _readout(region: Standing, today: Dataset | None) -> list[str]:
 
 def _record(region: Standing) -> list[str]:
     """It names its span, because Explore scores the same model on all the test seasons."""
-    result = region.nowcast.result
+    result = region.result
     if not (region.estimate and result.is_checked):
         return [] if result.is_checked else [unchecked_line(result)]
     metrics, naive = result.metrics, result.baselines["naive"]

@@ -51,13 +51,9 @@ class ChartView(View, can_focus=True):
 
     def _draw_legend(self) -> None:
         """What the border has no room for goes on a row of its own, if the plot can spare one."""
-        lines = self.chart.legend if self.chart else ()
-        keys = [
-            (f"{legend_key(self.marker, line)} {printable(line.label)}", line.pen)
-            for line in sorted(
-                lines, key=lambda line: (line.pen > Pen.ESTIMATE, not line.symbol, line.pen)
-            )
-        ]
+        lines = self.chart.legend if self.chart else []
+        lines.sort(key=lambda line: (line.pen > Pen.ESTIMATE, not line.symbol, line.pen))
+        keys = [(f"{legend_key(self.marker, e)} {printable(e.label)}", e.pen) for e in lines]
         if self.chart and self.chart.skipped is not None and self.chart.skipped.any():
             keys.append((f"{symbol_for(self.marker, 'hatch')} skipped", MARK))
         title = plain(self._title)

@@ -21,6 +21,7 @@ from textual.strip import Strip
 
 from core.support.text import printable
 
+Hook = Callable[[], object]
 BAR = "bar"
 """The form of numbers from 0 to 1 that are drawn as bars."""
 _BAR_WIDTH = 5
@@ -123,15 +124,10 @@ class Sheet:
     @classmethod
     def of(cls, header: Sequence[str], rows: Iterable[Sequence[Any]], **rest: Any) -> "Sheet":
         cells = list(zip(*rows, strict=True)) or [()] * len(header)
-        columns = [
-            Column(
-                title_of(name),
-                _typed(values),
-                "+" * name.startswith("gain"),
-                optional=name in _OPTIONAL,
-            )
-            for name, values in zip(header, cells, strict=True)
-        ]
+        columns = []
+        for name, values in zip(header, cells, strict=True):
+            form = "+" if name.startswith("gain") else ""
+            columns.append(Column(title_of(name), _typed(values), form, optional=name in _OPTIONAL))
         return cls(columns, **rest)
 
     def __len__(self) -> int:
@@ -192,6 +188,10 @@ class Arrangement:
         return held[2]
 
 
+def no_hook() -> None:
+    pass
+
+
 def title_of(name: str) -> str:
     return _TITLES.get(name, name.replace("_", " "))
 
@@ -226,9 +226,7 @@ class SheetView(ScrollView, can_focus=True):
         Binding("end,G", "page(1e9)"),
     ]
 
-    def __init__(
-        self, chosen: Callable[[], object], moved: Callable[[], object] = lambda: None
-    ) -> None:
+    def __init__(self, chosen: Hook, moved: Hook = no_hook) -> None:
         super().__init__()
         self.sheet, self.arrangement = Sheet(), Arrangement()
         self.rows = self.folded = np.zeros(0, int)
@@ -360,7 +358,7 @@ class SheetView(ScrollView, can_focus=True):
         title = "" if column.marks else column.title
         if column.numeric or column.right:
             return (arrow + title).rjust(width + 1)
-        return _fitted(title + arrow, width, False)
+        return _padded(title + arrow, width, False)
 
     def _cells(self, place: int) -> list[Segment]:
         row = int(self.rows[place])
@@ -373,16 +371,15 @@ class SheetView(ScrollView, can_focus=True):
             text = column.show(value)
             if column is self.sheet.name_column and self.folded[place]:
                 more = f" (+{self.folded[place]})"
-                text = _fitted(text, max(1, width - len(more)), False).strip() + more
+                text = _padded(text, max(1, width - len(more)), False).strip() + more
             if "+" in column.form and value and tone != "muted":
                 style += self._tones["positive" if value > 0 else "negative"]
-            cells.append(
-                Segment(_fitted(text, width, column.numeric or column.right), style + cursor)
-            )
+            text = _padded(text, width, column.numeric or column.right)
+            cells.append(Segment(text, style + cursor))
         return cells
 
 
-def _fitted(text: str, width: int, right: bool) -> str:
+def _padded(text: str, width: int, right: bool) -> str:
     """A space, then exactly `width` cells."""
     gap = width - cell_len(text)
     if gap < 0:

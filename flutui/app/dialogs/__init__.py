@@ -1,1 +1,0 @@
-"""Boxes over the main screen, and the actions that open them."""
