@@ -180,6 +180,11 @@ def test_the_peak_is_told_with_its_ranges_and_drawn(told, regional):
     assert 'class="pen9 peak"' in bulletin_html(bulletin).partition("<figure")[2]
     over = told({"Utah": (1, 0.5)}, season=replace(season, p_peaked=0.9))
     assert over.summary[-1].startswith("The peak has probably passed (a chance of 90%)")
+    soon = dict(zip(weeks, [0.6, 0.1, 0.1, 0.1, 0.1], strict=True))
+    unsure = told({"Utah": (1, 0.5)}, season=replace(season, peak_week=soon, p_peaked=0.6))
+    assert unsure.summary[-1].startswith("The peak may have passed (a chance of 60%)")
+    known = told({"Utah": (1, 0.5)}, season=replace(season, peak_size=dict.fromkeys(sizes, 1500)))
+    assert "likely 1,500 to 1,500" not in bulletin_html(known)
     fixed = told({"Utah": (1, 0.5)}, season=replace(season, p_peaked=0.9, is_fixed_window=True))
     assert "no single yearly season" in fixed.summary[-1] and "peak" not in fixed.summary[-1]
 
@@ -266,7 +271,7 @@ def test_the_last_outlook_is_the_one_that_a_run_a_week_earlier_gave(tmp_path, as
     lead = made(study, np.datetime64(LAST))[1].lead
     written(tmp_path, values[:-1], last=LAST - dt.timedelta(7))
     then = made(study.changed(as_of=None), np.datetime64(LAST))[0].found["value"].outlook[0]
-    assert (lead.foreseen.date, lead.foreseen.estimate) == (LAST, pytest.approx(then.estimate))
+    assert (lead.last_outlook.date, lead.last_outlook.estimate) == (LAST, pytest.approx(then.estimate))
     assert f"{lead.unit.about(then.estimate)} (" in revision(lead)
 
 
@@ -314,7 +319,7 @@ def test_an_incomplete_count_is_shown_beside_its_estimate_and_the_outlook(tmp_pa
     ("options", "words"),
     [
         ({"frequency": "monthly"}, ["Monthly bulletin", "For July 2016.", "the month before"]),
-        ({"frequency": "daily", "years": 0.4}, ["Daily bulletin", "from a week earlier"]),
+        ({"frequency": "daily", "years": 0.4}, ["Daily bulletin", "with a week earlier"]),
     ],
 )
 def test_periods_are_named_by_their_frequency(tmp_path, options, words):

@@ -189,23 +189,23 @@ def bulletin_of(
     regional: Regional[Nowcast],
     earlier: Mapping[str, float | None] | None = None,
     today: dt.date | None = None,
-    foreseen: Mapping[str, Estimate] | None = None,
+    outlooks: Mapping[str, Estimate] | None = None,
 ) -> Bulletin:
-    """It fits nothing. `earlier` and `foreseen` are by region, and `Standing` explains them."""
-    earlier, foreseen = earlier or {}, foreseen or {}
+    """It fits nothing. `earlier` and `outlooks` are by region, and `Standing` explains them."""
+    earlier, outlooks = earlier or {}, outlooks or {}
     study = next(iter(regional.found.values())).result.study
     today = study.as_of or today or dt.date.today()
     date = max(multimode(map(newest_date, regional.found.values())))
     labels = _labels(regional, bool(study.regions))
     found = (
-        Standing(name, labels[name], nowcast, today, date, earlier.get(name), foreseen.get(name))
+        Standing(name, labels[name], nowcast, today, date, earlier.get(name), outlooks.get(name))
         for name, nowcast in regional.found.items()
     )
     ranked = sorted(found, key=_rank)
     total = ranked[0] if ranked[0].is_total and len(ranked) > 1 else None
     regions, missing = ranked[bool(total) :], tuple(labels[name] for name in regional.problems)
     scope = Scope(len(regions) + len(missing), bool(study.regions), bool(total))
-    warnings = regional_warnings(regional, lambda each: each.warnings)
+    warnings = regional_warnings(regional)
     period = period_name(date, ranked[0].frequency)
     return Bulletin(
         title=study.title or _title(total, regions, scope),
@@ -272,10 +272,10 @@ def _key(regions: Sequence[Standing]) -> Iterator[str]:
         yield "The level sets a figure against the peaks of past seasons in the same place."
     if any(each.level_text == "quiet" for each in regions):
         yield "Quiet is a low level outside the season."
-    yield f"The direction is from {LAGS[regions[0].frequency][0].words}."
+    yield f"The direction compares the newest figure with {LAGS[regions[0].frequency][0].words}."
     if any(each.estimate for each in regions):
-        yield "Beside it is the chance that it is right."
-    if any(each.earlier is not None or each.foreseen for each in regions):
+        yield "A percentage beside it is the chance that the direction is right."
+    if any(each.earlier is not None or each.last_outlook for each in regions):
         yield (
             f"The last estimate is worked out again from the data of a {regions[0].period} "
             "earlier, so it may differ from one that was sent then."

@@ -13,9 +13,8 @@ from core.export.bulletin.content import Edition
 from core.export.bulletin.review import revision
 from core.export.bulletin.standing import LEVEL_NAMES, Standing
 from core.export.bulletin.words import capitalised, day_name, short_name
-from core.export.courses import season_chart
-from core.export.page import escaped, page
-from core.export.svg import chart_svg, legend_html
+from core.export.page import chart_svg, escaped, legend_html, page
+from core.export.result_charts import season_chart
 from core.support.text import without_accents
 
 # Up to this many rows come first as a table. More come as a picture, with the table at the end.
@@ -99,9 +98,8 @@ def _highest_places(parts: Sequence[_Entry]) -> dict[str, list[_Entry]]:
         own = (LEVEL_NAMES.index(e.region.level_text) for e in places[place] if e.region)
         return sorted(own, reverse=True)
 
-    return {
-        place: places[place] for place in sorted(places, key=levels, reverse=True)[:_MOST_DRAWN]
-    }
+    highest = sorted(places, key=levels, reverse=True)[:_MOST_DRAWN]
+    return {place: places[place] for place in highest}
 
 
 def _headlines(edition: Edition) -> Iterator[str]:
@@ -126,9 +124,8 @@ def _table(entries: Sequence[_Entry], edition: Edition, linked: set[str] | None 
             caption = region.unit.caption
             remarks = [check.label for check in region.checks]
             remarks += [f"to {day_name(region.date)}"] * (region.date != edition.date)
-            notes = _small(caption * (bool(entry.study) or caption != shared)) + _small(
-                ", ".join(remarks), "check"
-            )
+            notes = _small(caption) if entry.study or caption != shared else ""
+            notes += _small(", ".join(remarks), "check")
             data = "".join(f'<td data-name="{each}">{own.get(each, "")}</td>' for each in columns)
         rows.append(f"<tr><th>{name}{notes}</th>{data}</tr>\n")
     head = "".join(f"<th>{each}</th>" for each in (escaped(capitalised(shared)), *columns))
@@ -153,13 +150,12 @@ def _cells(region: Standing) -> dict[str, str]:
         day, span = short_name(last.date, region.frequency), unit.between(last.lower, last.upper)
         cells["Outlook"] = f"{unit.about(last.estimate)} by {day}{_small(f'likely {span}')}"
     if peak := region.peak:
-        lower, size, upper = peak.sizes
         first, _, last_day = (short_name(day, region.frequency) for day in peak.dates)
-        likely = (
-            f"likely {unit.between(lower, upper)}",
-            f"{first} to {last_day}" * (first != last_day),
-        )
-        cells["Peak"] = f"{region.peak_text}: {unit.about(size)}{''.join(map(_small, likely))}"
+        notes = [region.peak_range and f"likely {region.peak_range}"]
+        if first != last_day:
+            notes.append(f"{first} to {last_day}")
+        size = unit.about(peak.sizes[1])
+        cells["Peak"] = f"{region.peak_text}: {size}{''.join(map(_small, notes))}"
     return cells
 
 
@@ -180,9 +176,8 @@ def _cards(entries: Iterable[_Entry], is_named: bool = True) -> str:
             notes = _small(region.season_text or region.outlook_text)
             notes += _small(revision(region) * bool(entry.place))
         svg = chart_svg(charts[-1], f"{entry.name} ends at {region.value_text}", *_CHART_SIZE)
-        cards.append(
-            f'<figure id="{entry.anchor}"><figcaption>{caption}</figcaption>{svg}{notes}</figure>\n'
-        )
+        content = f"<figcaption>{caption}</figcaption>{svg}{notes}"
+        cards.append(f'<figure id="{entry.anchor}">{content}</figure>\n')
     if not cards:
         return ""
     legend = legend_html(charts, _LEGEND)
@@ -200,7 +195,7 @@ def _picture(places: dict[str, list[_Entry]], edition: Edition) -> Iterator[str]
     if count > len(places):
         words += f" These are the {len(places)} highest of {count:,} regions."
     if any(not each.level for each in regions):
-        words += " Where no level can be given, the bars show the course."
+        words += " Where no level can be given, the bars show the figures."
     used = {each.level_before(back) for each in regions for back in _shown_periods(each)}
     keys = " ".join(_level(name) for name in LEVEL_NAMES[1:] if name in used)
     yield (

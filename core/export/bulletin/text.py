@@ -63,9 +63,8 @@ def _tables(
     if rows:
         yield _newest_table(newest)
     for cells in (_ahead, _peak):
-        if lines := [
-            {heading: name} | own for name, each in rows if any((own := cells(each)).values())
-        ]:
+        lines = [{heading: name} | own for name, each in rows if any((own := cells(each)).values())]
+        if lines:
             yield _table(lines)
 
 
@@ -91,11 +90,10 @@ def _ahead(region: Standing) -> dict[str, str]:
 def _peak(region: Standing) -> dict[str, str]:
     if not (region.peak and region.nowcast.season):
         return {}
-    lower, size, upper = region.peak.sizes
     return {
         "peak": day_name(region.peak.dates[1]),
-        "size": region.unit.about(size),
-        "likely range": region.unit.between(lower, upper),
+        "size": region.unit.about(region.peak.sizes[1]),
+        "likely range": region.peak_range,
         "passed": chance_text(region.nowcast.season.p_peaked),
     }
 

@@ -67,6 +67,9 @@ class Ranked:
     ranking: Ranking
 
 
+_Prefetched = tuple[Loaded, Ranked | None, Result]
+
+
 class Pipeline:
     def __init__(self, jobs: Jobs, studies: StudyViews, fitted: Callable[[Result], object]) -> None:
         self._jobs, self._studies, self._fitted = jobs, studies, fitted
@@ -74,6 +77,7 @@ class Pipeline:
         self.whole = Engine(processes=False)
         """For all the study's regions."""
         self.names: tuple[str, ...] = ()
+        self._places: dict[str, str] = {}
         self.warnings: tuple[str, ...] = ()
         """About the study as a whole."""
         self.outcomes: Outcomes = {}
@@ -92,7 +96,7 @@ class Pipeline:
         self.stale = False
         self.problem = ""
 
-        self._prefetched: dict[str, tuple[Loaded, Ranked | None, Result] | None] = {}
+        self._prefetched: dict[str, _Prefetched | None] = {}
         self._source: Hashable = None
         self._has_read = self._is_typed = False
         self._began = 0.0
@@ -110,10 +114,13 @@ class Pipeline:
     def today(self) -> Dataset | None:
         return self.loaded.today if self.loaded else None
 
+    def name_of(self, region: str) -> str:
+        """A region's name for a reader, since its key may be a code."""
+        return self._places.get(region) or region
+
     @property
     def region_name(self) -> str:
-        """For a reader, where `region` may be a code."""
-        return self.dataset.place.name if self.dataset and self.region else self.region
+        return self.name_of(self.region)
 
     @property
     def has_region(self) -> bool:
@@ -131,13 +138,8 @@ class Pipeline:
         self.stale, self.is_nowcast, self.problem, self._prefetched = True, False, "", {}
         self._jobs.cancel("rank", "fit", "nowcast", "prefetch")
         study = studies.dated
-        source = (
-            study.part(DataSettings),
-            study.part(TimingSettings),
-            study.regions,
-            study.embeddings,
-            study.language,
-        )
+        data = study.part(DataSettings), study.part(TimingSettings), study.regions
+        source = data, study.embeddings, study.language
         is_new, self._source = reread or source != self._source, source
         if self._has_read and not is_new:
             self._rank()
@@ -190,10 +192,9 @@ class Pipeline:
 
         def done(regions: Regions) -> None:
             self.names = (*regions.datasets, *regions.problems) if study.regions else ("",)
+            self._places = {key: each.place.name for key, each in regions.datasets.items()}
             self.warnings = regions.warnings
-            self.outcomes = {
-                name: each for name, each in self.outcomes.items() if name in self.names
-            }
+            self.outcomes = {key: each for key, each in self.outcomes.items() if key in self.names}
             if self.region not in self.names:
                 self._enter(self.names[0])
             self._stage("read", "Reading", partial(_load, self.engine, self._studies), self._embed)
@@ -261,7 +262,7 @@ class Pipeline:
         def failed(problem: str) -> None:
             nowcast(dict.fromkeys(self.names, problem))
 
-        def keep(prefetched: tuple[Loaded, Ranked | None, Result] | None) -> None:
+        def keep(prefetched: _Prefetched | None) -> None:
             self._prefetched[due[0]] = prefetched
             self._survey()
 
@@ -308,9 +309,9 @@ def _rank(engine: Engine, study: Study, monitor: Monitor, by_text: bool = False)
 
 
 def _fit(engine: Engine, study: Study, monitor: Monitor) -> Result:
-    """With no queries, the only run is the nowcast's."""
-    has_queries = engine.dataset(study, monitor).names
-    return (engine.review if has_queries else engine.latest)(study, monitor)
+    """With neither queries nor signals to test, the only run is the nowcast's."""
+    dataset = engine.dataset(study, monitor)
+    return (engine.review if dataset.names or dataset.signals else engine.latest)(study, monitor)
 
 
 def _nowcast(engine: Engine, study: Study, monitor: Monitor) -> Outcomes:
@@ -322,14 +323,9 @@ def _nowcast(engine: Engine, study: Study, monitor: Monitor) -> Outcomes:
     return {**found, **regional.problems}
 
 
-def _prefetch(
-    engine: Engine, studies: StudyViews, monitor: Monitor
-) -> tuple[Loaded, Ranked | None, Result]:
-    return (
-        _load(engine, studies, monitor),
-        _rank(engine, studies.explored, monitor),
-        _fit(engine, studies.explored, monitor),
-    )
+def _prefetch(engine: Engine, studies: StudyViews, monitor: Monitor) -> _Prefetched:
+    loaded, study = _load(engine, studies, monitor), studies.explored
+    return loaded, _rank(engine, study, monitor), _fit(engine, study, monitor)
 
 
 def _ignore(outcome: object) -> None:

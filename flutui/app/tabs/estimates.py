@@ -3,23 +3,27 @@
 import datetime as dt
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import cycle, islice
+from itertools import cycle, islice, starmap
 from typing import ClassVar
 
 import numpy as np
 from textual import events
 from textual.binding import Binding
-from textual.content import Content
 
 from core.backtest.results import Result
-from core.export.chart import BASELINE, ESTIMATE, INCOMPLETE, NOWCAST, PINNED, TRUTH, Chart, Line
-from core.export.courses import estimated_rows, on_dates, outlook_words, season_marks, with_newest
+from core.export.chart import Chart, Line, Pen
+from core.export.result_charts import (
+    estimated_rows,
+    on_dates,
+    outlook_words,
+    season_marks,
+    with_newest,
+)
 from core.study.edits import skipping, unskipping
 from core.support.text import figure
-from flutui.app.state.effect import model_label
-from flutui.app.state.runs import estimates_on, worst_rows
+from flutui.app.state.runs import estimates_on, model_label, worst_rows
 from flutui.app.widgets.chart_view import ChartView
-from flutui.app.widgets.view import action, plain
+from flutui.app.widgets.view import action, fitted, plain
 
 _FEWEST_PERIODS = 8
 
@@ -78,7 +82,8 @@ class EstimatesPane(ChartView):
             self.show(self._chart(result, rows))
         if self.differs("cursor", store.row, self.size.width, self.chart):
             self.cursor = int(store.row - rows[0])
-            self.border_subtitle = self._readout(result, store.row)
+            facts = starmap(plain, self._facts(result, store.row))
+            self.border_subtitle = fitted(facts, self.size.width - 4)
             self.refresh()
 
     def on_resize(self) -> None:
@@ -156,22 +161,22 @@ class EstimatesPane(ChartView):
         store, pipeline = self.store, self.pipeline
         backtest, dataset = result.backtest, result.dataset
         ends, estimate = dataset.ends[rows], backtest.estimate.copy()
-        series = [(model_label(result), estimate, ESTIMATE)]
+        series = [(model_label(result), estimate, Pen.ESTIMATE)]
         if result.is_checked:
             estimate[result.pending] = np.nan
-            series.append(("truth", dataset.truth, TRUTH))
+            series.append(("truth", dataset.truth, Pen.TRUTH))
         elif result.index and not result.borrowed:
-            series.append(("usual for the time of year", result.index.usual, BASELINE))
+            series.append(("usual for the time of year", result.index.usual, Pen.BASELINE))
         if pinned := store.pin.result:
-            series.append((store.pin.label, estimates_on(pinned, dataset.ends), PINNED))
+            series.append((store.pin.label, estimates_on(pinned, dataset.ends), Pen.PINNED))
         baselines = cycle([*result.baselines.values(), None])
         if baseline := next(islice(baselines, self._baseline, None)):
-            series.append((baseline.label, baseline.estimate, BASELINE))
+            series.append((baseline.label, baseline.estimate, Pen.BASELINE))
         lines = tuple(Line(label, values[rows], pen) for label, values, pen in series)
         band, skipped = (backtest.lower[rows], backtest.upper[rows]), result.archive.skipped[rows]
         if result.index and not result.is_checked and result.index.unusual[rows].any():
             unusual = np.where(result.index.unusual, estimate, np.nan)[rows]
-            lines += (Line("unusually high", unusual, INCOMPLETE, "peak"),)
+            lines += (Line("unusually high", unusual, Pen.INCOMPLETE, "peak"),)
         if self._skip_from:
             first, last = np.sort([np.datetime64(self._skip_from), dataset.ends[store.row]])
             skipped |= (first <= ends) & (ends <= last)
@@ -179,18 +184,10 @@ class EstimatesPane(ChartView):
         chart = with_newest(chart, result.archive, nowcast := pipeline.nowcast, pipeline.today)
         # The diamonds are named for their model, if that is not the line's.
         label = model_label(nowcast.result if nowcast else result)
-        named = (
-            replace(line, label=label) if line.pen == NOWCAST and label != series[0][0] else line
-            for line in chart.lines
-        )
+        if label == series[0][0]:
+            return chart
+        named = (replace(e, label=label) if e.pen == Pen.NOWCAST else e for e in chart.lines)
         return replace(chart, lines=tuple(named))
-
-    def _readout(self, result: Result, row: int) -> Content:
-        """As much as there is room for."""
-        parts = [plain(text, style) for text, style in self._facts(result, row)]
-        while len(parts) > 1 and sum(len(part) + 2 for part in parts) > self.size.width - 2:
-            parts.pop()
-        return Content("  ").join(parts)
 
     def _facts(self, result: Result, row: int) -> Iterator[tuple[str, str]]:
         """About one period, the most important first, each with its style."""

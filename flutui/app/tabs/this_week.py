@@ -9,21 +9,22 @@ from textual.containers import Horizontal
 from textual.content import Content
 
 from core.backtest.regional import Regional
+from core.data.notes import counted
 from core.data.table import Dataset
 from core.export.bulletin import Bulletin, Standing, bulletin_of
-from core.export.bulletin.standing import LEVEL_NAMES, newest_date
+from core.export.bulletin.standing import HIGH, LEVEL_NAMES, newest_date
 from core.export.bulletin.words import capitalised, chance_text, period_name
-from core.export.courses import outlook_words, recent_chart, season_chart
 from core.export.nowcast import track_record
+from core.export.result_charts import outlook_words, recent_chart, season_chart
 from core.support.text import figure
-from flutui.app.dialogs.choices import LEAD_IN
-from flutui.app.dialogs.files import export_bulletin
-from flutui.app.state.effect import model_label, unchecked_line
+from flutui.app.actions import LEAD_IN, export_bulletin
+from flutui.app.state.jobs import CANCELLED
+from flutui.app.state.runs import model_label, unchecked_line
 from flutui.app.tabs.base import Tab, TablePane, error_line, warning_lines
 from flutui.app.tabs.queries import PartsPane
 from flutui.app.widgets.chart_view import ChartView
 from flutui.app.widgets.table import Column, Sheet
-from flutui.app.widgets.view import Text, action, link, plain
+from flutui.app.widgets.view import Text, action, fitted, link, plain
 
 Row = Standing | str | None
 """Where a region stands, why that is not known, or None while it is being worked out."""
@@ -56,7 +57,7 @@ class ThisWeekTab(Tab):
         self._bulletin: Bulletin | None = None
         self.headline, self.season = Text(id="headline"), Text(id="season")
         self.table = TablePane("This week", "regions", self.action_explore, self._moved)
-        self.plot = ChartView("", "course")
+        self.plot = ChartView("", "week-plot")
         below = Horizontal(self.plot, PartsPane("week-parts"), classes="beside")
         yield from (self.headline, self.table, below, self.season)
 
@@ -77,15 +78,21 @@ class ThisWeekTab(Tab):
         self.headline.show(self._headline())
         if self.differs("chart", self.selected, pipeline.today, pipeline.region):
             self._draw_region(self.selected)
+        facts = _readout(self.selected, pipeline.today) if self.selected else []
+        if self.differs("readout", facts, self.plot.size.width):
+            self.plot.border_subtitle = fitted(map(plain, facts), self.plot.size.width - 4)
         lead_in = link(LEAD_IN * (not self.store.study.queries), "screen.suggest_queries", "bold")
         self.notice = Content("\n").join(filter(None, [lead_in, *self._doubts()[:1]]))
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.store.changed)  # The plot's readout depends on its width.
 
     def report(self) -> list[Content]:
         bulletin, region = self._bulletin, self.selected
         said = [*bulletin.summary, *bulletin.doubts * bulletin.has_regions] if bulletin else []
         lines = [self._headline(), *map(plain, said), *self._doubts()]
         if region:
-            lines += [plain(note, "dim") for note in region.nowcast.result.notes]
+            lines += [plain(note, "dim") for note in region.result.notes]
             lines.append(plain(track_record(region.nowcast)))
         return lines
 
@@ -125,18 +132,16 @@ class ThisWeekTab(Tab):
             return plain(words or "There are no estimates.", "bold")
         if self.store.jobs.announced:
             return plain(words or "Estimating…", "dim")
-        problem = self.pipeline.problem or "Cancelled. Press ctrl+r to run again."
-        return plain(f"Error: {problem}", "$text-error")
+        return error_line(self.pipeline.problem or CANCELLED)
 
     def _draw_region(self, region: Standing | None) -> None:
         today = self.pipeline.today
         chart_of = season_chart if region and region.peak else recent_chart
         chart = chart_of(region.nowcast, today) if region else None
         self.plot.show(chart, self.pipeline.region_name)
-        self.plot.border_subtitle = plain(_readout(region, today) if region else "")
         self.season.show(plain(region.season_text if region else ""))
         self.season.display = bool(region and region.peak)
-        self.record = plain(_record(region) if region else "", "dim")
+        self.record = [plain(each, "dim") for each in _record(region)] if region else []
 
     def _doubts(self) -> list[Content]:
         """About the region under the cursor, then about the whole study."""
@@ -156,20 +161,15 @@ def _sheet(rows: Mapping[str, Row], order: Sequence[int], is_stale: bool) -> She
         spare = title.startswith(("last", "outlook", "peak"))
         right = title not in ("level", "rising?", "peak")
         columns.append(Column(title, texts, keys=np.array(keys), optional=spare, right=right))
-    names = [
-        (row and row.label) or name or "all" for name, row in zip(rows, standings, strict=True)
-    ]
+    pairs = zip(rows, standings, strict=True)
+    names = [row.label if row and row.label else key or "all" for key, row in pairs]
     checks = [_checks(row) for row in rows.values()]
     flags = Column("to check", ["yes" if each else "no" for each in checks], marks=_FLAGS)
     check = Column("check", checks, keys=np.array([len(each) for each in checks]), optional=True)
-    is_high = [
-        bool(row and row.level_text in ("unusual", "high", "very high")) for row in standings
-    ]
-    return Sheet(
-        [flags, Column("region", names), *columns, check],
-        np.array(order, int),
-        lambda row: "muted" if is_stale else "chosen" * is_high[row],
-    )
+    levels = (row and row.level_text for row in standings)
+    tones = ["muted" if is_stale else "chosen" * (each in ("unusual", *HIGH)) for each in levels]
+    shown = [flags, Column("region", names), *columns, check]
+    return Sheet(shown, np.array(order, int), tones.__getitem__)
 
 
 def _checks(row: Row) -> str:
@@ -182,11 +182,11 @@ def _cells(row: Row) -> dict[str, tuple[str, float]]:
     """Each column's text, and the number that it is sorted by."""
     if not isinstance(row, Standing):
         return {"estimate": ("no estimate" if row else "", np.nan)}
-    reports, estimate = row.nowcast.result.archive.reported, row.estimate
+    reports, estimate = row.result.archive.reported, row.estimate
     chance = f" {chance_text(row.chance_of_rise):>3}" if estimate and row.direction else ""
     growth = row.value / (row.before(_RECENT - 1) or np.nan)
     cells = {f"last {_RECENT} {row.period}s": (_spark(row), growth)}
-    for newest in reports[np.isfinite(reports)][-1:]:
+    for newest in reports[np.isfinite(reports)][-1:] if estimate else ():
         cells["last report"] = row.unit.exact(newest), newest
     cells |= {
         "estimate": (row.value_text, row.value),
@@ -204,26 +204,28 @@ def _cells(row: Row) -> dict[str, tuple[str, float]]:
 
 def _spark(row: Standing) -> str:
     """From zero, so that a flat course looks flat."""
-    recent = row.course[-_RECENT:]
+    recent = row.series[-_RECENT:]
     low, high = np.nanmin(recent, initial=0), np.nanmax(recent, initial=0)
     heights = (recent - low) / (high - low or 1) * (len(_BARS) - 1)
     return "".join(" " if np.isnan(height) else _BARS[round(height)] for height in heights)
 
 
-def _readout(region: Standing, today: Dataset | None) -> str:
-    """What the newest figure later became, and where the outlook ends."""
+def _readout(region: Standing, today: Dataset | None) -> list[str]:
+    """Where the outlook ends, and what the newest figure later became."""
     later = today.truth[today.ends == np.datetime64(region.date)] if today else np.zeros(0)
     became = [f"became {region.unit.exact(each)}" for each in later[np.isfinite(later)]]
-    return "  ".join(filter(None, [*became, outlook_words(region.nowcast)]))
+    return [outlook_words(region.nowcast), *became]
 
 
-def _record(region: Standing) -> str:
-    result = region.nowcast.result
+def _record(region: Standing) -> list[str]:
+    """It names its span, because Explore scores the same model on all the test seasons."""
+    result = region.result
     if not (region.estimate and result.is_checked):
-        return "" if result.is_checked else unchecked_line(result)
+        return [] if result.is_checked else [unchecked_line(result)]
     metrics, naive = result.metrics, result.baselines["naive"]
-    return (
-        f"{capitalised(model_label(result))}: error {figure(metrics.mae)} "
-        f"({naive.label}: {figure(naive.metrics.mae)}). "
-        f"Interval held {metrics.coverage:.0%}."
-    )
+    span = counted(metrics.n, region.period)
+    return [
+        f"{capitalised(model_label(result))}: error {figure(metrics.mae)} over the last {span}.",
+        f"Interval held {metrics.coverage:.0%}.",
+        f"The {naive.label} had an error of {figure(naive.metrics.mae)}.",
+    ]
