@@ -43,7 +43,7 @@ class ForecastTable:
         kinds["horizon"] = int
         columns = {"before": np.nan, "p_rise": np.nan, "news_effect": 0} | columns
         filled = {
-            name: np.full(len(quantiles), values, kinds.get(name, float))  # type: ignore[call-overload]
+            name: np.full(len(quantiles), values, kinds.get(name, float))
             for name, values in columns.items()
         }
         return cls(quantiles=quantiles, **filled)

@@ -29,7 +29,7 @@ _SPREADS, _USUAL_SPREAD, _SPREAD_DOUBT = np.linspace(-0.7, 1, 18), 0.12, 0.15
 before any evidence. Real series surprise it more than simulated ones do."""
 _SPREAD_EVIDENCE = 4
 """The learning rate of the Gibbs posterior."""
-_NARROWED = 0.2
+_NARROWED = 0.3
 """In logs: how much less it needs when fully informed, by a calendar or by signals."""
 _CARRIED = 1.2
 """An error in the newest value is carried into every later period, and grows as a trend."""

@@ -15,8 +15,8 @@ _MOST_STALE = 3
 """Periods. A signal whose newest value is older says nothing of the present."""
 _GAP_HALF_LIVES = 2, 8
 """In periods: the memories of the ratio that puts a signal in the target's units."""
-_PENALTY = 2.0
-_USUAL_BY_GAP, _USUAL_BY_FORECAST = [0.15, 0, 0.15, 0, 0, 0, 0, 0.15, 0, 0], (0.35, 0.8)
+_PENALTY = 5.0
+_USUAL_BY_GAP, _USUAL_BY_FORECAST = [0.35, 0, 0.15, 0, 0, 0, 0, 0.1, 0, 0], (0.35, 0.8)
 """What the regression is shrunk toward, since a short target has few errors to learn from: to close
 part of the newest gaps, and to go part of the way to the signal's own forecast. It goes further if
 the signal knows more, by being fresher or older."""

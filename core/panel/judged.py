@@ -12,7 +12,7 @@ from core.data.reports import Reports
 from core.data.table import Dataset, Table
 from core.panel.doubts import Doubt, Judge
 from core.panel.weekdays import scheduled_zeros, weeks_shared_out
-from core.regressors.filling import LOG_OFFSET, MEAN_TO_SIGMA, TAIL_FREEDOM, Revisions
+from core.regressors.filling import LOG_OFFSET, MEAN_TO_SIGMA, TAIL_FREEDOM, Revisions, are_counts
 from core.regressors.transforms import Log
 from core.support.memo import Memo
 
@@ -24,9 +24,9 @@ _AGES = {"daily": 21, "weekly": 7, "monthly": 4, "yearly": 2}
 # In multiples of those: the half-lives of a report's say in the bias and in the spread. Reporting
 # slows as an epidemic grows, so the bias must follow closely.
 _BIAS_HALF_LIFE, _SPREAD_HALF_LIFE, _OLDEST = 1.0, 3.0, 15
-# A bias that is small beside its standard error is mostly chance, and is shrunk by this much.
+# A bias that is small beside its spread is mostly chance, and is shrunk as if by this share of it.
 _CHANCE = 0.5
-# In logs: no smaller revision is an outlier, even where most figures are never revised at all.
+# In logs: no smaller revision of a count is an outlier, even where most are never revised at all.
 _LEAST_SCALE = 0.1
 # After one report, a bias may be out by this share of itself. That falls with each further one.
 _FIRST_DOUBT = 0.3
@@ -156,24 +156,35 @@ class Triangle:
         # A report from the period before has shown only a part of its revisions.
         maturity = 1 - 0.5**since
         bias, spread = np.zeros(count + 1), np.full(count, _TINY)
+        is_skewed = are_counts(standing)
         for age in self.ages[::-1]:
             total = changes[:, age] + bias[np.minimum(age + since, count)]
             if (seen := np.isfinite(total)).any():
-                bias[age], spread[age] = _usual(total[seen], maturity[seen], since[seen] / count)
+                bias[age], spread[age] = _usual(
+                    total[seen], maturity[seen], since[seen] / count, is_skewed
+                )
         return Revisions(
             newest - self.ages, self.first_seen[report], bias[:-1], spread, logs, len(earlier)
         )
 
 
-def _usual(changes: np.ndarray, maturity: np.ndarray, age: np.ndarray) -> tuple[float, float]:
-    """A robust mean and a standard deviation, in which recent reports count most."""
+def _usual(
+    changes: np.ndarray, maturity: np.ndarray, age: np.ndarray, is_skewed: bool
+) -> tuple[float, float]:
+    """A robust mean and a standard deviation, in which recent reports count most.
+
+    Late reports only ever add to a count, so its revisions are skewed. Their mean is then real even
+    when it is small beside their spread, and it is judged by its standard error instead.
+    """
     centre = np.median(changes)
     scale = _MEDIAN_TO_SIGMA * np.median(np.abs(changes - centre)) + _TINY
+    ordinary = max(scale, _LEAST_SCALE) if is_skewed else scale
     for _ in range(2):
-        outlying = 1 + ((changes - centre) / max(scale, _LEAST_SCALE)) ** 2 / TAIL_FREEDOM
+        outlying = 1 + ((changes - centre) / ordinary) ** 2 / TAIL_FREEDOM
         weights = maturity * 0.5 ** (age / _BIAS_HALF_LIFE) / outlying
         centre = weights @ changes / weights.sum()
-    centre *= centre**2 / (centre**2 + _CHANCE * scale**2 / weights.sum())
+    variance = scale**2 / weights.sum() if is_skewed else scale**2
+    centre *= centre**2 / (centre**2 + _CHANCE * variance)
     weights = maturity * 0.5 ** (age / _SPREAD_HALF_LIFE)
     sizes = np.minimum(np.abs(changes - centre), max(_LARGEST_IN_SCALES * scale, _LARGEST_USUAL))
     spread = MEAN_TO_SIGMA * weights @ sizes / weights.sum()

@@ -271,7 +271,10 @@ def test_the_last_outlook_is_the_one_that_a_run_a_week_earlier_gave(tmp_path, as
     lead = made(study, np.datetime64(LAST))[1].lead
     written(tmp_path, values[:-1], last=LAST - dt.timedelta(7))
     then = made(study.changed(as_of=None), np.datetime64(LAST))[0].found["value"].outlook[0]
-    assert (lead.last_outlook.date, lead.last_outlook.estimate) == (LAST, pytest.approx(then.estimate))
+    assert (lead.last_outlook.date, lead.last_outlook.estimate) == (
+        LAST,
+        pytest.approx(then.estimate),
+    )
     assert f"{lead.unit.about(then.estimate)} (" in revision(lead)
 
 

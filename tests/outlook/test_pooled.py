@@ -124,9 +124,9 @@ def test_a_steadier_signal_helps_small_counts(wandering):
 
 
 def test_a_fresher_signal_helps_more(wandering):
-    rate, counts, _ = wandering
-    level, fresher = (replayed(counts, {"visits": rate}, lead=lead) for lead in (0, 2))
-    assert fresher[0] < 0.85 * level[0]
+    rate, counts, alone = wandering
+    level, fresher = (replayed(counts, {"visits": rate}, lead=lead)[0] for lead in (0, 2))
+    assert fresher < 0.8 * level and level < alone
 
 
 def test_a_patchy_signal_still_helps(wandering):
@@ -152,7 +152,7 @@ def test_an_older_signal_serves_as_a_short_targets_earlier_seasons():
     admissions[:-46] = np.nan
     origins = range(-24, -3, 4)
     alone, helped = (replayed(admissions, s, origins=origins)[0] for s in ({}, {"visits": visits}))
-    assert helped < 0.95 * alone
+    assert helped < 0.9 * alone
 
 
 def test_a_related_series_that_does_not_help_gets_no_weight(wandering):
