@@ -15,10 +15,10 @@ import time
 from core.engine import Engine
 Engine.review = lambda *_: time.sleep(600)
 """
-STUCK_SCREEN = """
+STUCK_SCREEN = r"""
 import os, time
 from flutui.app.state.store import Store
-Store.undo = lambda *_: os.write(1, b"stuck") and time.sleep(600)
+Store.undo = lambda *_: os.write(1, b"\x1b[1;1Hstuck") and time.sleep(600)
 """
 
 

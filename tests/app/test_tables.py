@@ -79,7 +79,7 @@ async def test_the_mouse_sorts_picks_and_opens(opened):
 
 async def test_reformulations_fold_together(tmp_path):
     names = ("the flu", "symptoms of flu", "flu symptoms", "flu", *NAMES[4:])
-    async with running(simulate().changed(names=names).study(tmp_path)) as app:
+    async with running(simulate().changed(names=names).study(tmp_path), size=(160, 40)) as app:
         await app.press("f")
         assert len(app.column("similar")) == len(names) - 2
         assert "the flu (+1)" in app.text and "symptoms of flu (+1)" in app.text
