@@ -22,7 +22,7 @@ from tests.simulated import simulate
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-NOT_RUN_HERE = {"posts.md": "tests/posts runs it", "scale.md": "it needs 280 MB and a cluster"}
+NOT_RUN_HERE = {"posts.md": "tests/posts runs it", "speed.md": "it needs 280 MB and a cluster"}
 NEED_THE_MODEL = {"README.md", "getting-started.md", "concepts.md", "app.md"}
 OTHER_PROGRAMS_OPTIONS = {
     "--per-file",
