@@ -61,7 +61,7 @@ def test_several_regions_are_refitted_monthly_and_learn_in_between(study, monkey
 
 def test_a_job_looks_at_each_regions_file_a_few_times_however_many_there_are(study, monkeypatch):
     looks = []
-    monkeypatch.setattr("core.support.stamps.file_stamp", lambda status: looks.append(status) or 0)
+    monkeypatch.setattr("core.support.memo.file_stamp", lambda status: looks.append(status) or 0)
     run_regions(Engine(), study.changed(model="naive"))
     assert len(looks) <= 3 * (len(REGIONS) + 1)
 
@@ -93,11 +93,12 @@ def test_a_pending_week_has_one_figure_however_it_is_asked_for(study):
 
 
 def test_a_region_with_bad_stale_or_no_data_stops_no_other(data, tmp_path, cli):
-    data["Ohio"].truth[10:] = np.nan
+    data["Ohio"].truth[1:] = np.nan
     data["Utah"].truth[-9:] = np.nan
     data["Iowa"].truth[:-1] = 0
     study = regional_study(data, tmp_path, as_of=(data["Ohio"].ends[-1] + 2).item())
     (tmp_path / "searches/Maine.csv").unlink()
+    (tmp_path / "searches/Ohio.csv").unlink()
     outcome = cli("nowcast", *arguments(study), "--format", "json")
     document = json.loads(outcome.out)
     assert outcome.code == 0
@@ -141,6 +142,7 @@ def test_a_call_for_one_region_says_how_to_ask_for_several(study):
 
 def test_processes_give_the_same(study, monkeypatch):
     monkeypatch.setattr("core.engine._FITS_FOR_PROCESSES", 0)
+    monkeypatch.setattr("core.engine._LEAST_FITS_SENT", 0)
     here, there = (
         nowcast_regions(Engine(processes=each), study).found["Ohio"].estimates[-1].quantiles
         for each in (False, True)
@@ -154,3 +156,13 @@ def test_a_cluster_gives_the_same(study, cluster):
         for address in (None, cluster.address)
     )
     assert there == pytest.approx(here)
+
+
+def test_regions_with_nothing_to_estimate_are_not_fitted(data, tmp_path, monkeypatch):
+    monkeypatch.setattr("core.engine._IDLE_REGIONS_FITTED", 2)
+    stopped = data["Iowa"].changed(truth=np.append(data["Iowa"].truth[:-2], [0, np.nan]))
+    study = regional_study(data | {"Iowa": stopped}, tmp_path).changed(queries=(), horizon=1)
+    found = nowcast_regions(Engine(), study).found
+    assert [name for name, each in found.items() if each.result.metrics.n] == ["Iowa"]
+    assert len(found["Iowa"].estimates) == 1
+    assert len({each.outlook[-1].date for each in found.values()}) == 1

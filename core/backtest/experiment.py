@@ -2,36 +2,34 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 import numpy as np
 
 from core.backtest.fitting import FittedFold, fit_fold, strongest
 from core.backtest.folds import Schedule
-from core.backtest.known import Archive
 from core.backtest.plan import Plan
 from core.backtest.trace import Trace
 from core.concepts.ranking import Ranking
 from core.data.table import Dataset
+from core.panel.archive import Archive
 from core.regressors import model_named
 from core.regressors.base import Model
 from core.selectors.hybrid import Topic
 from core.study.settings import Study
 from core.support.progress import SILENT, Monitor
 
-Rival = Literal["correlation_only", "without_queries"]
 # Threads share NumPy's work but not Python's, and fewer queries than this fit in a moment.
 _FITS_AT_ONCE, _LEAST_THREADED = 2, 5000
 
 
 @dataclass(frozen=True)
-class Request:
+class RunRequest:
     """What an experiment was made from, so that other regions can be asked for the same."""
 
     study: Study
     is_nowcast: bool = False
-    rival: Rival | None = None
-    """A baseline of the study, in its place."""
+    rival: str | None = None
+    """The name of a baseline to fit in the study's place."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +46,7 @@ class Experiment:
     """By season."""
     rankings: Mapping[str, Ranking] = field(default_factory=dict)
     """What the topics were taken from, if from a concept."""
-    request: Request | None = None
+    request: RunRequest | None = None
 
     @property
     def dataset(self) -> Dataset:
@@ -93,16 +91,21 @@ class Experiment:
         return self.topic(fold).select(self.correlations[fold], self.plan.min_r)
 
     def fitted_columns(self, fold: int) -> np.ndarray:
-        strength = np.abs(self.correlations[fold]) + self.topic(fold).forced_in
-        return strongest(self.columns(fold), strength, self.model)
+        """Those that the model is handed. One that weighs queries gets off-topic ones too."""
+        topic, r, columns = self.topic(fold), self.correlations[fold], self.columns(fold)
+        strength = np.abs(r) + topic.forced_in
+        if self.model.weighs_relevance and topic.relevance is not None:
+            columns = topic.select(r, self.plan.min_r, weighed=True)
+            strength = strength * topic.relevance
+        return strongest(columns, strength, self.model)
 
     def fits(self, index: int) -> Iterator[tuple[range, FittedFold]]:
         """A fold's one fit, as it stands on the day of each run of its periods."""
         fold, model = self.schedule.folds[index], self.model
         views = self.archive.views(fold.rows, model.uses_truth)
         first, known = next(views)
-        columns, relevance = self.fitted_columns(index), self.topic(index).relevance
-        fitted = fit_fold(known, fold, model, columns, self.study, relevance)
+        columns, topic = self.fitted_columns(index), self.topic(index)
+        fitted = fit_fold(known, fold, model, columns, self.study, topic.relevance, topic.worried)
         yield first, fitted
         yield from ((run, fitted.on(later)) for run, later in views)
 

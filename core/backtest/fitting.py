@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from core.backtest.folds import Fold
-from core.backtest.known import Known
 from core.backtest.results import Selection
 from core.data.table import Dataset
+from core.panel.as_of import signal_delays
+from core.panel.known import Known
 from core.regressors import model_named
 from core.regressors.base import Fit, History, Model
-from core.regressors.baselines import SEASONAL_AVERAGE
+from core.regressors.baselines import SEASONAL_AVERAGE, shifted
 from core.regressors.filling import fill_in
 from core.selectors.guard import GuardAction, shared_training
 from core.study.settings import Study
@@ -33,6 +34,8 @@ class FittedFold:
     known: Known
     history: History
     guard_actions: list[GuardAction]
+    signal_delays: dict[str, int]
+    """How late each signal was on the day of the fit. It is learned from, and read, that late."""
     filled: dict[int, float] = field(default_factory=dict)
     """The periods whose figure in `history` was filled in, each with its multiple of the error."""
 
@@ -41,6 +44,7 @@ class FittedFold:
         if known.values is not self.known.values and self.known.dataset is known.dataset:
             known = known.on_scale_of(self.known, self.fold.training)
         history, actions = _history(known, self.fold, self.model, self.columns, self.study)
+        history = _with_signals(history, known, self.signal_delays)
         return replace(self, known=known, history=history, guard_actions=actions).filled_in()
 
     def filled_in(self) -> "FittedFold":
@@ -50,8 +54,8 @@ class FittedFold:
             return replace(self, filled={})
         stepper = self.fit
         if history.delay > 1:
-            lesson = self.known.lesson(replace(history, delay=1), training)
-            stepper = self.model.fit(lesson, training)
+            one_ahead = self.known.training_history(replace(history, delay=1), training)
+            stepper = self.model.fit(one_ahead, training)
         truth = history.truth.copy()
         truth[revisions.rows], doubts = fill_in(stepper, history, training, revisions)
         filled = dict(zip(revisions.rows.tolist(), doubts.tolist(), strict=True))
@@ -63,8 +67,9 @@ class FittedFold:
         return self.bounded(np.where(is_filled, self.history.truth[rows], predicted))
 
     def contributions(self, row: int) -> Selection:
-        """What each query adds to one period's estimate."""
-        return Selection(self.columns, self.fit.contributions(self.history, row))
+        """What each query adds to one period's estimate. One that has no value adds nothing."""
+        has_value = np.isfinite(self.known.queries(self.columns)[row])
+        return Selection(self.columns, self.fit.contributions(self.history, row) * has_value)
 
     def bounded(self, estimates: np.ndarray) -> np.ndarray:
         return np.clip(estimates, self.known.floor, self.known.ceiling)
@@ -99,13 +104,14 @@ def fit_fold(
     columns: np.ndarray,
     study: Study,
     relevance: np.ndarray | None = None,
+    worried: np.ndarray | None = None,
 ) -> FittedFold:
-    """`relevance` is for every query."""
+    """`relevance` and `worried` are for every query."""
     if study.preselect and len(columns):
         weights = _fit(known, fold, model_named(_PRESELECTOR), columns, study).fit.weights
         columns = columns[weights != 0]
     if len(columns) or not (model.uses_queries and known.dataset.names):
-        return _fit(known, fold, model, columns, study, relevance)
+        return _fit(known, fold, model, columns, study, relevance, worried)
     stand_in = model if model.uses_truth else SEASONAL_AVERAGE
     basis = "from past figures alone" if model.uses_truth else "the seasonal average"
     warning = f"No query passed the filters in {fold.season}, so its estimates are {basis}."
@@ -126,15 +132,32 @@ def _fit(
     columns: np.ndarray,
     study: Study,
     relevance: np.ndarray | None = None,
+    worried: np.ndarray | None = None,
 ) -> FittedFold:
     fold = replace(fold, training=shared_training(known.queries(columns), fold.training))
     history, actions = _history(known, fold, model, columns, study)
     if relevance is not None:
         history = replace(history, relevance=relevance[columns])
-    fit = model.fit(known.lesson(history, fold.training), fold.training)
+    if worried is not None:
+        history = replace(history, worried=worried[columns])
+    delays = _signal_delays(known, fold, study) if model.uses_signals else {}
+    history = _with_signals(history, known, delays)
+    fit = model.fit(known.training_history(history, fold.training), fold.training)
     return FittedFold(
-        fold, model, columns, study, fit, fit.warnings, known, history, actions
+        fold, model, columns, study, fit, fit.warnings, known, history, actions, delays
     ).filled_in()
+
+
+def _signal_delays(known: Known, fold: Fold, study: Study) -> dict[str, int]:
+    """On the day of the fold's first period. Pending periods are all estimated on the same day."""
+    is_pending = np.isnan(known.dataset.truth[fold.rows.start :]).all()
+    wanted = {name: each for name, each in known.signals.items() if name not in study.exclude}
+    return signal_delays(wanted, fold.rows[-1 if is_pending else 0], known.dataset.frequency)
+
+
+def _with_signals(history: History, known: Known, delays: dict[str, int]) -> History:
+    moved = {name: shifted(known.signals[name], delay) for name, delay in delays.items()}
+    return replace(history, signals={name: each[: known.row + 1] for name, each in moved.items()})
 
 
 def _history(

@@ -6,23 +6,24 @@ from typing import Literal
 
 import numpy as np
 
-from core.backtest.known import Archive
 from core.data.dates.seasons import off_season, season_years
+from core.data.notes import counted
 from core.data.settings import asks_for_all
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR, Dataset
+from core.panel.archive import Archive
 from core.regressors import Refit, model_named
-from core.regressors.base import Model
-from core.study.settings import DEFAULT_MODEL, NOWCAST_MODEL, Study
+from core.regressors.base import MIN_TRAINING, Model
+from core.study.settings import NOWCAST_MODEL, Study
 from core.support.errors import InputError
 
-MIN_TRAINING = 24
 _TEST_SEASONS = 3
 # In years: the least history before a default test season, and the least that counts as a season.
 _LEAST_HISTORY = 0.75
 _LEAST_SEASON = 1 / 6
-# How many past periods a nowcast estimates for their errors, in how many fits.
-# Older ones get held-out errors.
-_CHECKED_PERIODS, _CHECKING_FITS = 52, 4
+# How many past periods a nowcast estimates for their errors. Older ones get held-out errors.
+_CHECKED_PERIODS = 52
+# A fit for them serves until its history has grown by this share, and at least this many periods.
+_GROWTH, _LEAST_SERVED = 0.2, 13
 # Once the reports cover this many years, and periods, only what they can replay is tested.
 _REPLAYED_YEARS, _REPLAYED_PERIODS = 1 / 3, 12
 
@@ -41,12 +42,12 @@ class Plan:
     is_nowcast: bool = False
     """Whether the periods after the last official figure are estimated too."""
 
-    def still_serves(self, ends: np.ndarray) -> bool:
-        """Whether a fit made for the first of these periods may estimate the last one too."""
+    def still_serves(self, ends: np.ndarray, learned: int) -> bool:
+        """Whether a fit on `learned` periods, made for the first of these, suits the last too."""
         if self.refit == "month":
             return bool(ends[0].astype("M8[M]") == ends[-1].astype("M8[M]"))
         # A nowcast's earlier periods only show the size of its errors.
-        return self.is_nowcast and len(ends) <= _CHECKED_PERIODS // _CHECKING_FITS
+        return self.is_nowcast and len(ends) <= max(_GROWTH * learned, _LEAST_SERVED)
 
     def applied_to(self, study: Study) -> Study:
         """The study with these decisions spelled out."""
@@ -55,7 +56,7 @@ class Plan:
 
 
 def backtest_plan(study: Study, archive: Archive) -> Plan:
-    name, dataset = study.model or DEFAULT_MODEL, archive.dataset
+    name, dataset = study.review_model, archive.dataset
     model = model_named(name)
     years, per_year = model.window_years, PERIODS_PER_YEAR[dataset.frequency]
     return Plan(
@@ -78,27 +79,33 @@ def nowcast_plan(study: Study, archive: Archive) -> Plan:
     dataset = archive.dataset
     known = np.flatnonzero(np.isfinite(dataset.truth))
     learned = known[~archive.skipped[known]]
-    testable = known[np.searchsorted(learned, known - study.truth_delay, "right") >= MIN_TRAINING]
+    least = model_named(study.model or NOWCAST_MODEL).least_training
+    # Of a short history, the later half is checked.
+    enough = np.clip((len(learned) - study.truth_delay) // 2, least, MIN_TRAINING)
+    testable = known[np.searchsorted(learned, known - study.truth_delay, "right") >= enough]
     if not len(testable):
         outside = " outside --skip" * (len(learned) < len(known))
-        doubt = archive.doubt
-        doubted = f" The figure for {dataset.ends[doubt.row]} looks wrong." if doubt else ""
+        periods = counted(len(learned), PERIOD_NAMES[dataset.frequency])
+        doubt, doubted = archive.doubt, ""
+        if doubt and not doubt.is_believed:
+            doubted = f" The figure for {archive.figure_at(doubt.row)[0]} looks wrong."
         raise InputError(
-            f"Too little history: {len(learned)} {PERIOD_NAMES[dataset.frequency]}s{outside} have "
-            "both queries and an official figure, and a nowcast needs "
-            f"{MIN_TRAINING + study.truth_delay}.{doubted} Bring a longer series."
+            f"Too little history: {periods}{outside} with "
+            f"{'both queries and ' * bool(dataset.names)}an official figure, and a nowcast needs "
+            f"{least + study.truth_delay}.{doubted} Bring a longer series."
         )
     # The season start, and a season's fit, are those of the default backtest.
     study = study.changed(model=study.model or NOWCAST_MODEL, test_from=None, test_to=None)
     plan, dates = backtest_plan(study, archive), dataset.ends[testable].tolist()
     if plan.refit == "month":
         plan = replace(plan, refit="step")
+    scored = dataset.ends[np.intersect1d(testable, learned)].tolist() or dates
     if not len(archive.pending):
-        first = dates[-1]
+        first = scored[-1]
     elif plan.refit == "step":
-        first = dates[-_CHECKED_PERIODS:][0]
+        first = scored[-_CHECKED_PERIODS:][0]
     else:
-        first = max(plan.test_from, dates[0])
+        first = min(max(plan.test_from, dates[0]), scored[-1])
     return replace(plan, test_from=first, test_to=dates[-1], is_nowcast=True)
 
 

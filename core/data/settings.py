@@ -16,6 +16,10 @@ def condition(value: Any) -> str:
     return text(value)
 
 
+def column_of(condition: str) -> str:
+    return condition.partition("=")[0].removesuffix("!").strip()
+
+
 def text_encoding(value: Any) -> str:
     try:
         "".encode(text(value))
@@ -32,7 +36,11 @@ class ReadSettings(Settings):
     """How to read any table. Most are needed only when a message asks for them."""
 
     where: tuple[str, ...] = setting(
-        (), many(condition), "keep the rows with this value; repeats", "COLUMN=VALUE", repeats=True
+        (),
+        many(condition),
+        "keep rows with this value (!= drops); repeats",
+        "COLUMN=VALUE",
+        repeats=True,
     )
     sheet: str | None = setting(None, text, "the sheet of a workbook", "NAME")
     date_order: str | None = setting(
@@ -73,6 +81,31 @@ class DataSettings(ReadSettings):
     )
     truth: Path | None = setting(None, path, "the file or folder of official rates", "FILE")
     truth_column: str | None = setting(None, text, "the truth file's column to estimate", "NAME")
+    unit: str | None = setting(
+        None,
+        choice("count", "percent", "proportion", "per-100000"),
+        "the truth's unit, where its file does not say",
+        "count|percent|proportion|per-100000",
+    )
+    figures: str | None = setting(
+        None,
+        choice("plain", "cumulative", "increments", "cases"),
+        "what the truth's numbers are, if a message asks",
+        "plain|cumulative|increments|cases",
+    )
+    absent: str | None = setting(
+        None, choice("zero", "missing"), "what a period with no row in the truth is", "zero|missing"
+    )
+    population: Path | None = setting(None, path, "a population for each region", "FILE")
+    signal: tuple[Path, ...] = setting(
+        (), many(path), "measured series, such as emergency visits; repeats", "FILE", repeats=True
+    )
+    signal_column: tuple[str, ...] = setting(
+        (), many(text), "a column of the signal files to use; repeats", "NAME", repeats=True
+    )
+    signal_where: tuple[str, ...] = setting(
+        (), many(condition), "--where, for the signal files alone", "COLUMN=VALUE", repeats=True
+    )
     query_where: tuple[str, ...] = setting(
         (), many(condition), "--where, for the query files alone", "COLUMN=VALUE", repeats=True
     )

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, fields
+from operator import attrgetter
 from typing import Any
 
 from core.backtest.regional import Outcome, Regional
@@ -13,7 +14,7 @@ from core.support.text import JSON_FORMAT, Rows
 
 
 def regional_warnings(
-    regional: Regional[Outcome], of: Callable[[Outcome], Iterable[str]]
+    regional: Regional[Outcome], of: Callable[[Outcome], Iterable[str]] = attrgetter("warnings")
 ) -> tuple[str, ...]:
     """Each is said once, with the regions that it is about unless that is all of them."""
     places = defaultdict(list)
@@ -35,20 +36,22 @@ def regional_tables(
 ) -> dict[str, Rows]:
     """Each region's tables stacked, with a `region` column first."""
     tables = {name: of(outcome) for name, outcome in regional.found.items()}
-    first = next(iter(tables.values()))
-    if not study.regions:
-        return dict(first)
-    return {key: stacked({name: own[key] for name, own in tables.items()}) for key in first}
+    return stacked_tables(tables, "region") if study.regions else dict(tables.popitem()[1])
 
 
-def stacked(tables: Mapping[str, Rows]) -> Rows:
-    """A column that a region lacks is empty in its rows."""
-    header = list(dict.fromkeys(name for own, _ in tables.values() for name in own))
-    rows: list[Sequence[Any]] = []
-    for region, (own, lines) in tables.items():
-        places = [own.index(name) if name in own else None for name in header]
-        rows += ([region, *(None if at is None else line[at] for at in places)] for line in lines)
-    return ["region", *header], rows
+def stacked_tables(tables: Mapping[str, Mapping[str, Rows]], column: str) -> dict[str, Rows]:
+    """The tables of each name stacked, with `column` first to say whose each row is."""
+    stacked: dict[str, Rows] = {}
+    for name in dict.fromkeys(name for own in tables.values() for name in own):
+        parts = {key: own[name] for key, own in tables.items() if name in own}
+        header = list(dict.fromkeys(heading for own, _ in parts.values() for heading in own))
+        rows: list[Sequence[Any]] = []
+        for key, (own, lines) in parts.items():
+            # A column that one table lacks is empty in its rows.
+            places = [own.index(each) if each in own else None for each in header]
+            rows += ([key, *(None if at is None else line[at] for at in places)] for line in lines)
+        stacked[name] = [column, *header], rows
+    return stacked
 
 
 def regional_document(
@@ -61,9 +64,16 @@ def regional_document(
     if not study.regions:
         return next(iter(documents.values()))
     each_own = Regional(documents, regional.problems, regional.warnings)
+    # A region with no figures may have only an index, where the others have the truth's unit.
+    first = min(documents.values(), key=lambda own: own.get("unit") == "index")
+    total = next((name for name, own in documents.items() if own.get("is_total")), None)
+    parts = [each for name, each in regional.found.items() if name != total or len(documents) == 1]
+    scores = [each for each in map(metrics_of, parts) if each and each.n]
     return {
         "study": {each.name: getattr(study, each.name) for each in fields(study)},
-        "metrics": asdict(pooled(filter(None, map(metrics_of, regional.found.values())))),
+        **{key: first[key] for key in ("subject", "unit") if key in first},
+        "total": total,
+        "metrics": asdict(pooled(scores)) if scores else None,
         "regions": {name: {"format": JSON_FORMAT} | own for name, own in documents.items()},
         "problems": regional.problems,
         "warnings": regional_warnings(each_own, lambda own: own["warnings"]),

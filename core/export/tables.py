@@ -9,26 +9,57 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from core.backtest.explain import weights_of
-from core.backtest.results import Result, Season
-from core.concepts.ranking import best_first
-from core.concepts.reasons import reasons
+from core.backtest.results import Result, TestedSeason
+from core.concepts.ranking import best_first, reasons
 from core.data.dates.written import with_week_starts
+from core.data.table import PERIOD_NAMES
+from core.export.result_charts import tested_rows
 from core.export.verdict import ratio_bounds
 from core.metrics.scores import Metrics, pooled
 from core.support.text import Rows, figure
 
 if TYPE_CHECKING:
     from core.experiments.compare import Comparison
-    from core.experiments.sweep import Sweep, SweepRow
+    from core.experiments.sweep import Sweep
 
 _METRICS = [each.name for each in fields(Metrics)]
+_QUERIES_BEHIND = 3
 _RATIO = "ratio", "ratio_lower", "ratio_upper"
+
+
+def summary(result: Result) -> list[tuple[str, str]]:
+    """A run's settings in a few labelled lines, for the top of the text and the report."""
+    study, dataset, ranking = result.study, result.dataset, result.ranking
+    period = PERIOD_NAMES[dataset.frequency]
+    kept = f"{int(ranking.on_topic.sum()):,} of {len(dataset.names):,} queries on topic"
+    if study.min_z != "off":
+        kept += f", {ranking.criterion}"
+    data = f"{len(dataset.ends):,} {period}s ending {dataset.ends[0]} to {dataset.ends[-1]}"
+    described = [
+        ("Data", data),
+        ("Positive", ", ".join(ranking.concept.positive)),
+        ("Negative", ", ".join(ranking.concept.negative) or "none"),
+    ]
+    if not result.is_checked:
+        return [("Truth", "none, so this is a search index"), *described, ("Filters", kept)]
+    correlated = "any correlation" if study.min_r == "off" else f"correlation over {study.min_r}"
+    season, selection = list(result.backtest.selections.items())[-1]
+    fitted = f"{len(selection.columns):,} fitted in {season}"
+    window = "all the past" if study.window == "all" else f"the last {study.window} {period}s"
+    refit = period if study.refit == "step" else study.refit
+    return [
+        ("Truth", f"{dataset.truth_name}, in {study.truth.name if study.truth else 'its table'}"),
+        *described,
+        ("Filters", f"{kept}; {correlated}; {fitted}"),
+        ("Model", f"{study.model}, refitted each {refit} on {window}"),
+        ("Test", f"{study.test_from} to {study.test_to}; seasons start on {study.season_start}"),
+    ]
 
 
 def result_tables(result: Result) -> dict[str, Rows]:
     return {
-        "estimates": estimates_table(result, result.scored),
-        "unscored": estimates_table(result, unscored_rows(result)),
+        "estimates": tested_table(result),
+        "unscored": unscored_table(result),
         "metrics": metrics_table(result),
         "baselines": baselines_table(result),
         "queries": queries_table(result),
@@ -38,56 +69,81 @@ def result_tables(result: Result) -> dict[str, Rows]:
     }
 
 
-def unscored_rows(result: Result) -> np.ndarray:
-    """The estimated periods that have no official figure."""
-    return np.flatnonzero(np.isfinite(result.backtest.estimate) & np.isnan(result.dataset.truth))
+def tested_table(result: Result) -> Rows:
+    return estimates_table(result, tested_rows(result))
+
+
+def unscored_table(result: Result) -> Rows:
+    """The estimated periods that have no official figure, though others have."""
+    lacking = np.isnan(result.dataset.truth) & result.is_checked
+    return estimates_table(result, np.isfinite(result.backtest.estimate) & lacking)
 
 
 def estimates_table(result: Result, rows: np.ndarray) -> Rows:
-    backtest = result.backtest
-    table = _by_column(
-        {
-            "date": result.dataset.ends.astype(str),
-            "truth": result.dataset.truth,
-            "estimate": backtest.estimate,
-            "lower": backtest.lower,
-            "upper": backtest.upper,
-            **{name: baseline.estimate for name, baseline in result.baselines.items()},
-        },
-        rows,
-    )
-    return with_week_starts(table, result.dataset.ends)
+    backtest, dataset = result.backtest, result.dataset
+    columns = {"date": dataset.ends.astype(str), "truth": dataset.truth}
+    columns |= {"estimate": backtest.estimate, "lower": backtest.lower, "upper": backtest.upper}
+    columns |= {name: baseline.estimate for name, baseline in result.baselines.items()}
+    columns["news_effect"] = backtest.news_effect
+    if result.index:
+        columns["unusual"] = result.index.unusual
+    return with_week_starts(_by_column(columns, rows), dataset.ends)
 
 
 def metrics_table(result: Result) -> Rows:
+    if not result.is_checked:
+        return ["season", *_METRICS], []
     rows = [(season.name, *astuple(season.metrics)) for season in result.seasons]
     return ["season", *_METRICS], [*rows, ("overall", *astuple(result.metrics))]
 
 
-def regions_table(results: Mapping[str, Result]) -> Rows:
+def regions_table(results: Mapping[str, Result], scores: Sequence[str]) -> Rows:
     """Each region's accuracy beside its baselines' errors, and that of all together."""
+    results = {name: each for name, each in results.items() if each.is_checked}
     labels = {
-        name: each.label for result in results.values() for name, each in result.baselines.items()
+        name: each.label
+        for result in results.values()
+        for name, each in result.baselines.items()
+        if not name.startswith("without_") or all(name in e.baselines for e in results.values())
     }
     parts = {
         name: [result.metrics, *(result.baselines[key].metrics for key in labels)]
         for name, result in results.items()
     }
-    parts["all regions"] = list(map(pooled, zip(*parts.values(), strict=True)))
-    return ["region", "n", "r", "mae", "rmse", "coverage", *labels.values()], [
-        (name, own.n, own.r, own.mae, own.rmse, own.coverage, *(each.mae for each in rivals))
-        for name, (own, *rivals) in parts.items()
+    # A total would count every region twice.
+    pool = [parts[name] for name, each in results.items() if not each.dataset.place.is_total]
+    if parts:
+        parts["all regions"] = list(map(pooled, zip(*pool or parts.values(), strict=True)))
+    return ["region", *scores, *labels.values()], [
+        (name, *(getattr(own, each) for each in scores), *(each.mae for each in others))
+        for name, (own, *others) in parts.items()
     ]
 
 
-def narrow_regions_table(results: Mapping[str, Result]) -> Rows:
-    """The same without r and RMSE, and with shorter headings, to fit a terminal."""
-    header, rows = regions_table(results)
-    short = {"last known value": "last value", "seasonal average": "seasonal"}
-    kept = [at for at, name in enumerate(header) if name not in ("r", "rmse")]
-    return [short.get(header[at], header[at]) for at in kept], [
-        [row[at] for at in kept] for row in rows
-    ]
+def unchecked_table(results: Mapping[str, Result]) -> Rows:
+    """The newest estimate of each region with no official figures, and how its queries agree."""
+    rows = []
+    for name, result in results.items():
+        if result.index and not result.is_checked:
+            row, kind = tested_rows(result)[-1], "borrowed" if result.borrowed else "index"
+            newest = str(result.dataset.ends[row]), float(result.backtest.estimate[row])
+            rows.append(
+                (name, *newest, kind, bool(result.index.unusual[row]), result.index.agreement)
+            )
+    return ["region", "date", "estimate", "kind", "unusual", "agreement"], rows
+
+
+def unusual_table(result: Result, most: int | None = None) -> Rows:
+    """Each period that is unusually high for its time of year, the newest first."""
+    rows = tested_rows(result)[::-1]
+    rows = rows[result.index.unusual[rows]] if result.index and not result.is_checked else rows[:0]
+    lines = []
+    for row in rows[:most].tolist():
+        drivers = result.backtest.drivers[row]
+        behind = drivers.columns[np.argsort(-drivers.weights)[:_QUERIES_BEHIND]].tolist()
+        queries = ", ".join(result.dataset.names[column] for column in behind)
+        lines.append((str(result.dataset.ends[row]), float(result.backtest.estimate[row]), queries))
+    return ["date", "estimate", "queries behind it"], lines
 
 
 def baselines_table(result: Result) -> Rows:
@@ -112,10 +168,10 @@ def standings_table(result: Result) -> Rows:
 
 def queries_table(result: Result) -> Rows:
     """Every query, best score first, as it stood in the last season."""
-    order = result.ranking.order
-    header, rows = _by_column(_query_columns(result), order)
-    why = reasons(result.ranking, order)
-    return [*header, "reason"], [(*row, reason) for row, reason in zip(rows, why, strict=True)]
+    ranking = result.ranking
+    why = np.array(reasons(ranking, np.arange(len(ranking.scores))), dtype=object)
+    columns = _query_columns(result) | {"reason": why, "relevance": ranking.relevance}
+    return _by_column(columns, ranking.order)
 
 
 def similar_table(result: Result, count: int) -> Rows:
@@ -142,7 +198,7 @@ def _query_columns(result: Result) -> dict[str, np.ndarray]:
     }
 
 
-def season_weights(result: Result, season: Season) -> dict[str, float]:
+def season_weights(result: Result, season: TestedSeason) -> dict[str, float]:
     """The nonzero weights, heaviest first."""
     columns, weights = season.selection.columns, season.selection.weights
     heaviest = np.argsort(-np.abs(weights), kind="stable")[: np.count_nonzero(weights)]
@@ -169,13 +225,14 @@ def filtered_table(result: Result, per_season: int | None = None) -> Rows:
 def guard_table(result: Result) -> Rows:
     dataset = result.dataset
     rows = [
-        (str(dataset.ends[act.row]), dataset.names[act.column], act.value, act.limited_to)
+        (str(dataset.ends[act.row]), act.query(dataset.names), act.value, act.limited_to)
         for act in result.backtest.guard_actions
     ]
     return with_week_starts((["date", "query", "value", "limited_to"], rows), dataset.ends)
 
 
-def sweep_table(table: str, rows: "Sequence[SweepRow]") -> Rows:
+def sweep_table(sweep: "Sweep") -> Rows:
+    table, rows = sweep.table, sweep.rows
     shown = [name for name, value in rows[0].settings.items() if value is not None] if rows else []
     extra = {"similarity": ["r_train"], "concepts": ["overlap"]}.get(table, [])
     counts, scores = ["candidates", "selected"], ["r", "mae", "mape", "rmse"]
@@ -233,6 +290,5 @@ def _pooled_table(heading: str, parts: Mapping[str, list[Metrics]]) -> Rows:
 
 
 def _by_column(columns: dict[str, np.ndarray], rows: np.ndarray) -> Rows:
-    return list(columns), list(
-        zip(*(each[rows].tolist() for each in columns.values()), strict=True)
-    )
+    cells = (each[rows].tolist() for each in columns.values())
+    return list(columns), list(zip(*cells, strict=True))

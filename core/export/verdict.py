@@ -10,26 +10,32 @@ from core.support.text import figure
 # A sound 90% interval seldom holds less than this, even over one season of like errors.
 _LEAST_COVERAGE = 0.75
 _LEAST_PERIODS = 8
-_LINKS = {"ahead": "of ", "level": "with ", "behind": ""}
+LEAST_NEWS = 0.02
+"""A smaller news effect is not worth mentioning."""
+_STANDINGS = {"clearly ahead": "Clearly ahead of", "clearly behind": "Clearly behind"}
 
 
 def verdict(result: Result) -> str:
     parts = standing(result), interval_remark(result.metrics), tuning_remark(result)
-    return " ".join(filter(None, parts))
+    return result.unchecked or " ".join(filter(None, parts))
 
 
 def standing(result: Result) -> str:
-    """Under 78 characters, and empty when there is no baseline to compare with."""
-    rivals = [each for each in result.baselines.values() if not math.isnan(each.difference.ratio)]
-    # A concept that filters nothing out leaves the run as its own baseline.
-    rivals = [each for each in rivals if each.difference.mae_change != 0]
-    if not rivals:
+    """Empty when there is no baseline to compare with."""
+    # With signals, a run without one source measures that source, and is no baseline to beat.
+    others = [
+        each
+        for name, each in result.baselines.items()
+        if not (result.study.signal and "without_" in name)
+        # A concept that filters nothing out leaves the run as its own baseline.
+        if each.difference.mae_change != 0 and not math.isnan(each.difference.ratio)
+    ]
+    if not others:
         return ""
-    strongest = max(rivals, key=lambda each: each.difference.ratio)
-    words, label = strongest.difference.verdict, strongest.label
+    strongest = max(others, key=lambda each: each.difference.ratio)
+    words = _STANDINGS.get(strongest.difference.verdict, "No clear difference from")
     ratio, bounds = figure(strongest.difference.ratio), ratio_bounds(strongest.difference)
-    link = _LINKS[words.split()[-1]]
-    return f"{words.capitalize()} {link}'{label}': {ratio} times its error{bounds}."
+    return f"{words} '{strongest.label}': {ratio} times its error{bounds}."
 
 
 def interval_remark(metrics: Metrics) -> str:

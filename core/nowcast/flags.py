@@ -1,12 +1,15 @@
 """Reasons to doubt a nowcast: input that is old or incomplete, and one query's spike."""
 
 import datetime as dt
+from typing import Literal
 
 import numpy as np
 
 from core.backtest.results import Result, Share
 from core.data.series.outages import OUTAGES
 from core.data.table import PERIOD_NAMES, PERIODS_PER_YEAR
+
+Reporting = Literal["normal", "late", "stopped"]
 
 # An input is stale when it is later than expected by more than both of these.
 _GRACE_PERIODS = 2
@@ -19,6 +22,18 @@ _JUMP = 2
 _REPEATED = "all repeat the period before"
 
 
+def reporting(result: Result) -> Reporting:
+    """It is late if the newest figure is overdue, incomplete, a false zero or a batch."""
+    doubt = result.archive.doubt
+    if doubt and not doubt.is_believed:
+        if doubt.fault == "stopped" and len(doubt.rows) > 1:
+            return "stopped"
+        is_newest = result.archive.chance_wrong(len(result.dataset.ends) - 1) > 0
+        if is_newest and (doubt.fault != "wrong" or doubt.reported == 0):
+            return "late"
+    return "late" if periods_behind(result) else "normal"
+
+
 def stale_input(result: Result, today: dt.date) -> tuple[str, ...]:
     dataset, found = result.dataset, []
     if (end := result.archive.unused_queries_end) is not None:
@@ -28,6 +43,8 @@ def stale_input(result: Result, today: dt.date) -> tuple[str, ...]:
         )
     if age := days_old(result, today):
         inputs = "queries" if dataset.names else "official figures"
+        if not dataset.names and dataset.signals and np.isnan(result.archive.reported[-1]):
+            inputs = "signals"
         found.append(
             f"The {inputs} are stale: they end on {dataset.ends[-1]}, {age:,} days ago. "
             "Download newer ones."
@@ -35,8 +52,8 @@ def stale_input(result: Result, today: dt.date) -> tuple[str, ...]:
     if behind := periods_behind(result):
         found.append(
             f"The official figures are stale: they end on {dataset.ends[-1 - behind]}, "
-            f"{behind:,} {PERIOD_NAMES[dataset.frequency]}s before the queries. Update the truth "
-            "file."
+            f"{behind:,} {PERIOD_NAMES[dataset.frequency]}s before the "
+            f"{'queries' if dataset.names else 'newest data'}. Update the truth file."
         )
     faults = query_faults(result)
     # Values that were read as missing have a warning of their own, which names them.
@@ -116,12 +133,11 @@ def _growth(result: Result, row: int, columns: list[int]) -> np.ndarray:
 def _fault(result: Result, row: int) -> str | None:
     """What is wrong with one period's values of the queries in use."""
     *_, selection = result.backtest.selections.values()
-    recent = result.dataset.values[row - _RECENT_PERIODS : row + 1, selection.columns]
+    recent = result.dataset.values[max(row - _RECENT_PERIODS, 0) : row + 1, selection.columns]
     now, before = recent[-1], recent[:-1]
     missing = np.count_nonzero(np.isnan(now))
     if missing > len(now) / 4:
         return f"{missing:,} of the {len(now):,} in use have no value"
     # Sparse or coarse series can stand still with nothing wrong.
-    if (now == before[-1]).all() and np.count_nonzero(np.diff(before, axis=0), axis=1).min() >= 3:
-        return _REPEATED
-    return None
+    moved = np.count_nonzero(np.diff(before, axis=0), axis=1)
+    return _REPEATED if len(moved) and moved.min() >= 3 and (now == before[-1]).all() else None

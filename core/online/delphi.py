@@ -2,11 +2,21 @@
 
 import datetime as dt
 import os
+import re
+from collections import defaultdict
 from typing import NamedTuple
 
 from core.data.notes import counted, listing
-from core.online.delphi_replies import Reports, geography, reports_by_region
-from core.online.saving import Fetched, destination_of, staleness
+from core.online.saving import (
+    Fetched,
+    Reports,
+    changes,
+    csv_rows,
+    destination_of,
+    expecting,
+    report_day,
+    staleness,
+)
 from core.online.settings import DelphiSettings, IlinetSettings, NhsnSettings, NsspSettings
 from core.support.download import Service
 from core.support.errors import FlutuiError, InputError
@@ -20,9 +30,19 @@ _STALE_DAYS = 20
 _STOPPED_DAYS = 14
 """A region may miss a report or two without having stopped."""
 _SUCCESSORS = {"ny": "ny_minus_nyc"}
+_PREFIXES = {
+    "hhs": "hhs",
+    "census_division": "cen",
+    **{level: f"{level}:" for level in ("census_region", "county", "hrr", "msa", "hsa_nci")},
+}
+"""The levels whose regions are numbered, and what stands before the number in a region's name."""
+_ALL_AGES = ("", "all", "total", "overall")
+_NO_VALUE = ("", "na", "nan", "null")
+_AVERAGED_LEVELS = ("hhs", "census_division", "census_region", "hrr", "msa")
+"""Delphi builds NSSP's figures for these from smaller places, so they need a fill method."""
 
 
-class _Series(NamedTuple):
+class _DelphiSeries(NamedTuple):
     job: str
     source: str
     signal: str
@@ -31,10 +51,8 @@ class _Series(NamedTuple):
 
 def fetch_delphi(settings: DelphiSettings, monitor: Monitor = SILENT) -> Fetched:
     """The figures as they were known on a day, or every report of them up to that day."""
-    level, region = geography(settings.region)
-    series, day = _series(settings, level), settings.as_of or dt.date.today()
-    if day > dt.date.today():
-        raise InputError(f"--as-of {day} is in the future. Leave it out for the newest figures.")
+    level, region = _geography(settings.region)
+    series, day = _series(settings, level), report_day(settings.as_of)
     start = f"week_ending,{series.heading} " + (f"{region}\n" if region else "")
     owner = Owner(series.job, region or level)
     destination = destination_of(settings.out, settings.replace, owner, start)
@@ -45,8 +63,10 @@ def fetch_delphi(settings: DelphiSettings, monitor: Monitor = SILENT) -> Fetched
         )
     chosen = {name: regions[name] for name in ([region] if region else sorted(regions))}
     weeks = sorted(set().union(*chosen.values()))
-    shape = _changes if settings.history else _newest
-    header, rows = shape(chosen, weeks, series.heading)
+    if settings.history:
+        header, rows = _history(chosen, series.heading)
+    else:
+        header, rows = _newest(chosen, weeks, series.heading)
     destination.write({settings.out.name: csv_text(header, rows)})
     summary = f"{counted(len(weeks), 'week')} of {series.signal}, ending {weeks[0]} to {weeks[-1]}"
     if settings.history:
@@ -56,27 +76,29 @@ def fetch_delphi(settings: DelphiSettings, monitor: Monitor = SILENT) -> Fetched
     return Fetched(settings.out, summary, warnings)
 
 
-def _series(settings: DelphiSettings, level: str) -> _Series:
+def _series(settings: DelphiSettings, level: str) -> _DelphiSeries:
     if isinstance(settings, NhsnSettings):
         name = settings.disease
         signal = f"confirmed_admissions_{name}_ew"
-        return _Series(f"nhsn {name}", "nhsn", signal, f"{name} admissions")
+        return _DelphiSeries(f"nhsn {name}", "nhsn", signal, f"{name} admissions")
     if isinstance(settings, NsspSettings):
         name = settings.disease
         signal = f"pct_ed_visits_{name.replace('flu', 'influenza')}"
-        return _Series(f"nssp {name}", "nssp", signal, f"%{name} visits")
+        return _DelphiSeries(f"nssp {name}", "nssp", signal, f"%{name} visits")
     asked = settings.signal if isinstance(settings, IlinetSettings) else None
     signal = asked or ("ili" if level == "state" else "wili")
-    return _Series("ilinet", "fluview_ilinet", signal, "%ILI")
+    return _DelphiSeries("ilinet", "fluview_ilinet", signal, "%ILI")
 
 
 def _download(
-    series: _Series, level: str, settings: DelphiSettings, monitor: Monitor
+    series: _DelphiSeries, level: str, settings: DelphiSettings, monitor: Monitor
 ) -> dict[str, Reports]:
     key = os.environ.get(KEY_VARIABLE, "").strip()
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{KEY_VARIABLE} holds characters that no key has. Set it again.")
     parameters = {"source": series.source, "signal": series.signal, "geo_type": level}
+    if series.source == "nssp" and level in _AVERAGED_LEVELS:
+        parameters["fill_method"] = "fill_ave"
     if settings.as_of and not settings.history:
         parameters["snapshot_date"] = str(settings.as_of)
     advice = f"Without a valid key in {KEY_VARIABLE}, Delphi allows 3 snapshots a minute."
@@ -85,7 +107,7 @@ def _download(
     with Service(settings.base_url, monitor, secrets, when_limited=advice) as service:
         body = service.get("archive/" if settings.history else "snapshot/", parameters)
     until = settings.as_of if settings.history else None
-    if not (regions := reports_by_region(body or b"", level, until, service.host)):
+    if not (body and (regions := _reports_by_region(body, level, until, service.host))):
         raise FlutuiError(
             f"{service.host} sent an empty reply for {series.signal} by {level} as of "
             f"{settings.as_of or 'today'}. Nothing was written. Try another series or region, "
@@ -101,19 +123,10 @@ def _newest(regions: dict[str, Reports], weeks: list[dt.date], heading: str) -> 
     return ["week_ending", *(f"{heading} {name}" for name in regions)], rows
 
 
-def _changes(regions: dict[str, Reports], weeks: list[dt.date], heading: str) -> Rows:
-    """A row for each figure that a report added or changed."""
-    rows = []
-    for week in weeks:
-        for name, reports in regions.items():
-            before = None
-            for day, value in reports.get(week, {}).items():
-                if value != before:
-                    rows.append((week, day, name, value))
-                before = value
+def _history(regions: dict[str, Reports], heading: str) -> Rows:
     # One region's column is named as it is without the history, so that a study suits both.
     named = f"{heading} {next(iter(regions))}" if len(regions) == 1 else heading
-    return ["week_ending", "as_of", "region", named], rows
+    return ["week_ending", "as_of", "region", named], list(changes(regions))
 
 
 def _stopped(chosen: list[str], lasts: dict[str, dt.date]) -> tuple[str, ...]:
@@ -125,3 +138,42 @@ def _stopped(chosen: list[str], lasts: dict[str, dt.date]) -> tuple[str, ...]:
         more = f" It continues only as {successor}." if successor in lasts.keys() - stopped else ""
         warnings.append(f"The figures for {name} stop at {lasts[name]}, not {newest}.{more}")
     return tuple(warnings)
+
+
+def _geography(typed: str) -> tuple[str, str | None]:
+    """Delphi's level, and the region wanted from it (None for all)."""
+    code = typed.lower().replace(" ", "")
+    if code in ("us", "nat", "nation", "national"):
+        return "nation", "us"
+    for level, prefix in _PREFIXES.items():
+        if match := re.fullmatch(rf"(?:{level}|{prefix}):?(\d*)", code):
+            return level, prefix + match[1] if match[1] else None
+    if not re.fullmatch("[a-z_]{2,30}", code):
+        raise InputError(
+            f"--region {typed!r}: expected us, a state such as tx, hhs4, cen2, or states."
+        )
+    return "state", None if code in ("state", "states") else code
+
+
+def _reports_by_region(
+    body: bytes, level: str, until: dt.date | None, host: str
+) -> dict[str, Reports]:
+    """The figures for all ages that had been reported by `until`."""
+    regions: dict[str, Reports] = defaultdict(lambda: defaultdict(dict))
+    with expecting("Delphi's CSV. Nothing was written.", host):
+        rows = csv_rows(body, {"geo_value", "report_time", "value"})
+        for row in sorted(filter(_is_whole, rows), key=lambda row: row["report_time"]):
+            dates = row.get("time_value") or row["reference_time"], row["report_time"]
+            week, day = (dt.date.fromisoformat(text[:10]) for text in dates)
+            if until is None or day <= until:
+                code = row["geo_value"].lower()
+                region = _PREFIXES.get(level, "") + code if code.isdigit() else code
+                regions[region][week][day] = float(row["value"])
+    return regions
+
+
+def _is_whole(row: dict[str, str]) -> bool:
+    """Delphi also gives age groups, and totals in which places that did not report count as 0."""
+    is_all_ages = row.get("age_group", "").lower() in _ALL_AGES
+    has_value = row["value"].lower() not in _NO_VALUE
+    return is_all_ages and has_value and "zero" not in row.get("fill_method", "")

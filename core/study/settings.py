@@ -3,11 +3,12 @@
 import datetime as dt
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from core.concepts.settings import ConceptSettings
 from core.data.settings import DataSettings
 from core.regressors import MODELS, Refit
+from core.study.frames import as_paths
 from core.study.timing import TimingSettings
 from core.support.settings import (
     choice,
@@ -18,11 +19,13 @@ from core.support.settings import (
     path,
     phrases,
     setting,
+    text,
     whole,
 )
 
 DEFAULT_MODEL = "kernel-ridge"
 NOWCAST_MODEL = "fusion"
+_TABLES = "queries", "truth", "signal", "population", "learn_from"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +83,9 @@ class Study(TimingSettings, ConceptSettings, DataSettings):
     unguarded: bool = setting(
         False, flag, "let nearly empty and spiking queries through, as the paper does"
     )
+    title: str | None = setting(
+        None, text, "the study's name in its bulletin", "TEXT", compare=False
+    )
     tuned_until: dt.date | None = setting(
         None,
         date,
@@ -87,6 +93,19 @@ class Study(TimingSettings, ConceptSettings, DataSettings):
         "DATE",
         compare=False,
     )
+
+    def _parsed(self, name: str, value: Any) -> Any:
+        return super()._parsed(name, as_paths(value, name) if name in _TABLES else value)
+
+    @property
+    def review_model(self) -> str:
+        """The model of its backtest. Only the nowcast's model can read signals."""
+        return self.model or (NOWCAST_MODEL if self.signal else DEFAULT_MODEL)
+
+    @property
+    def tests_only_outlook(self) -> bool:
+        """With no queries or signals, an outlook is all that its backtest has to test."""
+        return bool(self.horizon) and not (self.queries or self.signal)
 
     def absolute(self, folder: Path = Path()) -> Self:
         study = super().absolute(folder)
@@ -108,4 +127,8 @@ class Study(TimingSettings, ConceptSettings, DataSettings):
 
     def files(self) -> list[Path]:
         """The files or folders of series that it reads."""
-        return [*self.queries, *filter(None, [self.truth, self.learn_from])]
+        return [
+            *self.queries,
+            *self.signal,
+            *filter(None, [self.truth, self.population, self.learn_from]),
+        ]

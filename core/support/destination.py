@@ -1,6 +1,6 @@
 """Writing into a user's folder, replacing only what flutui wrote there for the same study.
 
-A hidden record in the folder holds each file's owner and checksum.
+A hidden record in the folder holds each file's owner, with a few of its figures, and checksum.
 """
 
 import fcntl
@@ -20,6 +20,7 @@ from core.support.files import write_text
 from core.support.owner import Owner
 
 RECORD = ".flutui.json"
+_DRAFTS = ".flutui-draft-"
 _ENTRY_KEYS = {"job", "subject", "inputs", "study_file", "xxh128"}
 
 
@@ -40,6 +41,8 @@ class Destination:
     """Files and folders that are never written to, even with `replace`."""
     recognises: Callable[[Path], bool] = lambda _: False
     """Whether a file that the record lacks shows by its content that it is the owner's."""
+    adds: bool = False
+    """Whether files are only ever added, so that not even the owner's are replaced."""
 
     def check(self, names: Iterable[str]) -> None:
         """Raise if these files may not be written. Call it before long work."""
@@ -49,6 +52,11 @@ class Destination:
                 self._check_files(names)
         except OSError as error:
             raise InputError(f"Cannot write to {self.folder}: {error.strerror}.") from error
+
+    def is_anothers(self, name: str) -> bool:
+        """Whether the record says that flutui wrote this file for another owner."""
+        entry = self._record().get(name)
+        return entry is not None and not self.owner.matches(entry, self.folder.resolve())
 
     def write(self, files: Mapping[str, str | bytes]) -> list[Path]:
         self.check(files)
@@ -64,10 +72,16 @@ class Destination:
         """Yield an empty folder. Its files move into place once all are whole and all may."""
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix=".flutui-", dir=self.folder) as drafts:
-                yield Path(drafts)
+            with ExitStack() as stack:
                 with _locked(self.folder):
-                    self._publish(Path(drafts))
+                    made = tempfile.TemporaryDirectory(prefix=_DRAFTS, dir=self.folder)
+                    drafts = Path(stack.enter_context(made))
+                    # The lock shows that its run is alive, and ends with the process.
+                    stack.enter_context(_locked(drafts))
+                yield drafts
+                with _locked(self.folder):
+                    self._publish(drafts)
+                    self._clear_abandoned_drafts()
         except OSError as error:
             cause = error.strerror or error
             raise FlutuiError(f"Cannot write to {self.folder}: {cause}.") from error
@@ -85,10 +99,19 @@ class Destination:
                 versions.append(target)
             # The record goes first and vouches for both versions, so a kill blocks no later run.
             record[file.name] = owner | {"xxh128": [file_digest(each) for each in versions]}
-        write_text(drafts / RECORD, json.dumps(record, indent=1) + "\n")
+        write_text(drafts / RECORD, json.dumps(record) + "\n")
         (drafts / RECORD).replace(self.folder / RECORD)
         for file in files:
             file.replace(self._target(file.name))
+
+    def _clear_abandoned_drafts(self) -> None:
+        """Those of killed runs. One of another name counts only if it holds nothing but outputs."""
+        outputs = {RECORD, *self._record()}
+        for folder in self.folder.glob(".flutui-*"):
+            with suppress(OSError), _locked(folder, wait=False) as is_free:
+                names = {file.name for file in folder.iterdir()}
+                if is_free and (folder.name.startswith(_DRAFTS) or names <= outputs):
+                    shutil.rmtree(folder)
 
     def _check_folder(self) -> None:
         folder = Path(os.path.realpath(self.folder))
@@ -112,6 +135,8 @@ class Destination:
         for source in filter(None, self.inputs):
             if os.path.realpath(source) in touched:
                 raise InputError(f"Writing {path} would change the input {source}. Name another.")
+        if self.adds and os.path.lexists(path):
+            raise InputError(f"{path} is already there, and is never replaced. Try again.")
         if target.is_symlink():
             return f"{path} is a link to somewhere outside its folder."
         if not target.exists():
@@ -145,11 +170,13 @@ class Destination:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Runs that overlap take turns, where the file system can lock a folder."""
+def _locked(folder: Path, wait: bool = True) -> Iterator[bool]:
+    """Runs that overlap take turns. Yields whether it got the lock: not all file systems can."""
     with ExitStack() as stack:
+        is_held = False
         with suppress(OSError):
-            descriptor = os.open(folder, os.O_RDONLY)
+            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
             stack.callback(os.close, descriptor)
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
+            fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_held = True
+        yield is_held

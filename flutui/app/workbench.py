@@ -4,27 +4,32 @@ import asyncio
 import gc
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
+from rich.console import RenderableType
 from textual import events
 from textual.app import App, ComposeResult
+from textual.filter import LineFilter
+from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Static
 
 from core.study.settings import Study
 from core.support.text import printable
-from flutui.app.signals import INTERRUPTED, exit_on_signals
 from flutui.app.state.document import Document
 from flutui.app.state.jobs import Jobs
-from flutui.app.state.preferences import THEMES, Preferences
+from flutui.app.state.preferences import MARKER_NAMES, THEMES, Preferences
+from flutui.app.terminal import INTERRUPTED, AsciiFilter, ScreenChanges, exit_on_signals, is_plain
 from flutui.options import batch_command
 
 if TYPE_CHECKING:
     from flutui.app.state.store import Store
 
 _CATCH_UP_SECONDS = 5
+_PROGRESS_SECONDS = 0.1
 
 
 class Workbench(App[None], inherit_bindings=False):
@@ -37,32 +42,48 @@ class Workbench(App[None], inherit_bindings=False):
     ALLOW_SELECT = False
     store: "Store"
 
-    def __init__(
-        self, study: Study, path: Path | None = None, offer_recovery: bool = False
-    ) -> None:
+    def __init__(self, study: Study, path: Path | None = None, recovers: bool = False) -> None:
+        self.preferences, self._is_plain = Preferences.load(), is_plain()
+        self._to_ascii, self._changes = AsciiFilter(), ScreenChanges()
         super().__init__()
         self.document = Document(study, path)
         self.jobs = Jobs(self)
-        self.preferences = Preferences.load()
         self.animation_level = "none"
-        self._offer_recovery = offer_recovery
+        self._offer_recovery = recovers
         for theme in THEMES:
             self.register_theme(theme)
         known = self.preferences.theme in self.available_themes
         self.theme = self.preferences.theme if known else THEMES[0].name
+
+    @property
+    def marker(self) -> str:
+        """How plots are drawn. With 'ascii', so is everything else."""
+        if self.preferences.marker in MARKER_NAMES:
+            return self.preferences.marker
+        return "ascii" if self._is_plain else "glyphs" if self.no_color else "braille"
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), *[self._to_ascii] * (self.marker == "ascii")]
+
+    def _display(self, screen: Screen[object], renderable: RenderableType | None) -> None:
+        if renderable is not None and not self.is_headless:
+            self._changes.lines = screen._compositor.render_strips()
+            renderable = self._changes  # type: ignore[assignment]
+        super()._display(screen, renderable)
 
     def compose(self) -> ComposeResult:
         yield Static(f" flutui  {self.document.title}", id="first-header", markup=False)
         yield Static("Starting…", id="first-frame")
 
     def on_mount(self) -> None:
+        self.set_interval(_PROGRESS_SECONDS, self.jobs.show_progress)
         self.set_keymap(self.preferences.keys)
         self.call_after_refresh(self.call_later, self._open)
 
     async def _open(self) -> None:
         if hasattr(self, "store"):
             return
-        from flutui.app.frame.main_screen import MainScreen
+        from flutui.app.screen import MainScreen
         from flutui.app.state.store import Store
 
         self.store = Store(self.document, self.jobs, self.preferences)
@@ -76,8 +97,12 @@ class Workbench(App[None], inherit_bindings=False):
         Over a slow link keys arrive in bursts. Textual would send a whole burst to the widget that
         has the focus at its start, so that the letters of '/flu' would run as commands.
         """
+        if isinstance(event, events.Resize):
+            self._changes.forget()
         if isinstance(event, events.Key) and not event.is_forwarded:
             await self._open()
+            from flutui.app.widgets.view import action_for
+
             if not self.screen.is_mounted:
                 await _caught_up(self.screen)
             if self.focused:
@@ -85,13 +110,13 @@ class Workbench(App[None], inherit_bindings=False):
             self.app_focus = True
             self.store.say()
             typed = self.focused and self.focused.check_consume_key(event.key, event.character)
-            bound = None if typed else self.screen.active_bindings.get(event.key)
-            if bound and await self.run_action(bound.binding.action, bound.node):
+            bound = None if typed else action_for(self.screen, event.key, self.preferences.keys)
+            if bound and await self.run_action(bound[1], bound[0]):
                 return
         await super().on_event(event)
 
     def on_unmount(self) -> None:
-        self.jobs.cancel_all()
+        self.jobs.cancel(*self.jobs.running)
         self.document.close()
 
 
@@ -103,13 +128,12 @@ async def _caught_up(widget: Widget) -> None:
             await asyncio.wait_for(done.wait(), _CATCH_UP_SECONDS)
 
 
-def run_app(study: Study, path: Path | None, offer_recovery: bool) -> None:
-    # The screen waits less for a running fit, and is seldom held up by a full garbage collection.
-    sys.setswitchinterval(0.001)
+def run_app(study: Study, path: Path | None) -> None:
+    # Collections are more frequent than in a command, so that none holds up the screen for long.
     gc.set_threshold(20_000)
-    app = Workbench(study, path, offer_recovery)
+    app = Workbench(study, path, recovers=True)
     status = INTERRUPTED
-    exit_on_signals(app, app.jobs)
+    exit_on_signals(app)
     try:
         app.run()
         status = app.return_code or 0

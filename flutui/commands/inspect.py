@@ -6,9 +6,8 @@ from dataclasses import asdict
 from core.data.settings import DataSettings
 from core.support.progress import Monitor
 from core.support.text import csv_text
-from flutui.options import add_format, add_settings, settings_from, study_from, study_path
+from flutui.options import Parser, add_format, add_settings, settings_from, study_from, study_path
 from flutui.output import print_json, print_text, print_warnings, table_text
-from flutui.parser import Parser
 
 EXAMPLE = """flutui inspect downloads/
 flutui inspect --truth ILINet.csv --where REGION=Texas --format csv"""
@@ -22,7 +21,7 @@ def add_arguments(parser: Parser) -> None:
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
     from core.data.dates.written import with_week_starts
-    from core.data.series.inspection import grouped_facts, inspect, summaries
+    from core.data.series.reader import grouped_facts, inspect, summaries
 
     is_study = study_path(arguments) is not None
     settings = study_from(arguments) if is_study else settings_from(arguments, DataSettings)

@@ -1,148 +1,209 @@
 """`flutui nowcast`: estimates for the periods that have no official figure yet."""
 
 import argparse
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.export.hubverse.settings import HubSettings
+from core.study.settings import Study
+from core.support.errors import InputError
 from core.support.progress import Monitor
 from core.support.text import csv_text, figure
-from flutui.options import (
-    add_format,
-    add_out,
-    add_settings,
-    add_study,
-    engine_from,
-    out_folder,
-    owner_from,
-    settings_from,
-    study_from,
-)
-from flutui.output import (
-    notes_text,
-    paragraph,
-    print_json,
-    print_text,
-    print_warnings,
-    table_text,
-)
-from flutui.parser import Parser
+from flutui import options
+from flutui.output import notes_text, paragraph, print_json, print_text, print_warnings, table_text
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from core.export.bulletin import Bulletin
-    from core.nowcast import Estimate, Nowcast
+    from core.export.bulletin import Edition, Standing
+    from core.export.hubverse.submission import Submission
+    from core.export.studies import Studies
+    from core.nowcast import Estimate
     from core.support.destination import Destination
+    from core.support.owner import Owner
 
 EXAMPLE = """\
 flutui nowcast
-flutui nowcast study.toml --format json
+flutui nowcast flu.toml covid.toml rsv.toml --out latest
 flutui nowcast --truth admissions.csv --regions all --horizon 4
-flutui nowcast study.toml --hub tasks.json --team MyLab --out results/"""
+flutui nowcast study.toml --hub tasks.json --target all --team MyLab --out results/"""
 
+_TABLES = "nowcast", "drivers"
 _DRIVERS_SHOWN = 5
 
 
-def add_arguments(parser: Parser) -> None:
-    add_format(parser, "hubverse")
-    add_out(parser, "the bulletin, nowcast.csv, drivers.csv and any hubverse file")
-    parser.add_argument("--title", metavar="TEXT", help="the bulletin's title")
-    add_settings(parser, HubSettings)
-    add_study(parser)
+def add_arguments(parser: options.Parser) -> None:
+    options.add_outputs(parser, "the bulletin, the tables as CSV and any hubverse file", "hubverse")
+    options.add_settings(parser, HubSettings)
+    options.add_study(parser)
 
 
 def run(arguments: argparse.Namespace, monitor: Monitor) -> None:
-    from core.export.bulletin import bulletin_of, full_bulletin
-    from core.export.bulletin.text import brief_text
-    from core.export.folder import as_csv
     from core.export.hubverse.submission import submission
-    from core.export.nowcast import nowcast_document, nowcast_tables
-    from core.export.regional import regional_document, regional_tables, regional_warnings
-    from core.nowcast import nowcast_regions
 
-    study, hub = study_from(arguments), settings_from(arguments, HubSettings)
-    out = out_folder(arguments, owner_from(arguments, "nowcast", study), ["nowcast", "drivers"])
-    engine, for_hub = engine_from(arguments), None
+    hub = options.settings_from(arguments, HubSettings)
+    studies, owners = _studies(arguments)
+    out, for_hub = _folder(arguments, owners), None
     if arguments.format == "hubverse" or hub.chosen():
-        for_hub = submission(engine, study, hub, monitor)
-    regional = for_hub.regional if for_hub else nowcast_regions(engine, study, monitor)
-    tables = regional_tables(study, regional, nowcast_tables)
-    print_warnings(regional_warnings(regional, lambda each: each.warnings))
-    if for_hub:
-        print_warnings(for_hub.warnings)
-        tables |= {for_hub.name: for_hub.table} if for_hub.table[1] else {}
+        for_hub = submission(studies, hub, monitor)
+    else:
+        studies.nowcast(monitor)
+    edition = studies.edition(getattr(arguments, "title", None), bool(out), monitor)
+    print_warnings([*edition.warnings, *(for_hub.warnings if for_hub else ())])
     if out:
-        bulletin = full_bulletin(engine, regional, monitor, title=arguments.title)
-        out.write(as_csv(tables) | _writable(bulletin, out))
+        _write(out, studies, edition, for_hub, wants_metadata=bool(hub.hub))
     if arguments.format == "json":
-        print_json(
-            regional_document(study, regional, nowcast_document, lambda each: each.result.metrics)
-        )
+        print_json(studies.document(edition))
     elif arguments.format == "csv":
-        print_text(csv_text(*tables["nowcast"]))
+        print_text(csv_text(*studies.tables()["nowcast"]))
     elif for_hub and arguments.format == "hubverse":
         print_text(csv_text(*for_hub.table))
     else:
-        bulletin = bulletin_of(regional, title=arguments.title)
-        if bulletin.has_regions:
-            print_text(brief_text(bulletin))
-        else:
-            print_text(f"{paragraph(bulletin.headline)}\n{_text(bulletin.regions[0].nowcast)}")
+        print_text(_text(edition))
         if for_hub and for_hub.summary:
-            print_text("\n" + paragraph(for_hub.summary + " --out DIR writes it." * (not out)))
+            advice = "" if out else " --out DIR writes it."
+            print_text("\n" + paragraph(f"{for_hub.name}.csv: {for_hub.summary}{advice}"))
 
 
-def _writable(bulletin: "Bulletin", out: "Destination") -> dict[str, str]:
-    """Someone's own bulletin in the folder is left alone, and does not hold up the tables."""
-    from core.export.folder import bulletin_files
+def _studies(arguments: argparse.Namespace) -> tuple["Studies", list["Owner"]]:
+    """Among several study files, options apply to each, and --title names the whole."""
+    from core.export.studies import Studies
+    from core.support.owner import Owner
+
+    files = list(dict.fromkeys(getattr(arguments, "queries", [])))
+    if len(files) < 2 or not all(file.lower().endswith(".toml") for file in files):
+        study = options.study_from(arguments)
+        return Studies.of(options.engine_from(arguments), study), [
+            options.owner_from(arguments, "nowcast", study)
+        ]
+    options.settings_from(arguments, Study)  # A bad option is no one study's fault.
+    studies, owners = Studies({}), []
+    shared = {name: value for name, value in vars(arguments).items() if name != "title"}
+    for file in files:
+        own = argparse.Namespace(**shared | {"queries": [file]})
+        try:
+            study = options.study_from(own)
+        except InputError as error:
+            studies.failures[studies.free_title(Path(file).stem, file)] = str(error)
+            owners.append(Owner("nowcast", study_file=Path(file)))
+        else:
+            title = studies.free_title(study.title or Path(file).stem, file)
+            studies.running[title] = options.engine_from(own), study
+            owners.append(options.owner_from(own, "nowcast", study))
+    return studies, owners
+
+
+def _folder(arguments: argparse.Namespace, owners: list["Owner"]) -> "Destination | None":
+    """Files that were written for any one of the studies may be replaced."""
     from core.support.destination import Occupied
 
-    files = bulletin_files(bulletin)
-    for name in list(files):
+    inputs = [path for owner in owners for role in owner.inputs for path in role]
+    try:
+        return options.out_folder(arguments, owners[0], _TABLES, inputs)
+    except Occupied as error:
+        for owner in owners[1:]:
+            with suppress(Occupied):
+                return options.out_folder(arguments, owner, _TABLES, inputs)
+        if not getattr(arguments, "hub", None):
+            raise
+        raise InputError(
+            f"{error.reason} A hub takes one file with all its targets, so save each study and "
+            "name them together: flutui nowcast A.toml B.toml --hub TASKS.json --target all."
+        ) from error
+
+
+def _write(
+    out: "Destination",
+    studies: "Studies",
+    edition: "Edition",
+    for_hub: "Submission | None",
+    wants_metadata: bool,
+) -> None:
+    """Someone's own bulletin in the folder is left alone, and does not hold up the tables."""
+    from core.export.folder import as_csv, bulletin_files
+    from core.support.destination import Occupied
+
+    files = as_csv(studies.tables())
+    for name, text in bulletin_files(edition).items():
         try:
             out.check([name])
+            files[name] = text
         except Occupied as error:
             print_warnings([f"{error.reason} It was left as it is. Move it, or add --replace."])
-            del files[name]
-    return files
+    if for_hub and for_hub.table[1]:
+        files |= as_csv({for_hub.name: for_hub.table})
+        # It is the user's to fill in, so not even --replace writes it again.
+        metadata = out.folder / f"{for_hub.model_id}.yml"
+        if wants_metadata and not os.path.lexists(metadata):
+            files[metadata.name] = for_hub.metadata
+    out.write(files)
 
 
-def _text(nowcast: "Nowcast") -> str:
-    from core.data.table import PERIOD_NAMES
-    from core.export.nowcast import track_record
+def _text(edition: "Edition") -> str:
+    from core.export.bulletin.text import brief_text
+
+    if (only := edition.only) and not only.has_regions:
+        return "\n".join([paragraph(only.headline), *_sections(only.regions[0])])
+    return brief_text(edition)
+
+
+def _sections(region: "Standing") -> Iterator[str]:
+    """One region in full, for the analyst."""
+    from core.export.nowcast import parts_table, track_record
     from core.nowcast.estimates import NEWEST_SHOWN
 
-    result, shown = nowcast.result, nowcast.estimates[-NEWEST_SHOWN:]
-    period = PERIOD_NAMES[result.dataset.frequency]
-    has_doubts = any(each.reported is not None for each in nowcast.estimates)
-    kind = "settled" if has_doubts else "official"
-    official = paragraph(
-        f"{result.dataset.truth_name}: the last {kind} figure is {figure(nowcast.last_truth)}, "
+    nowcast, period, newest = region.nowcast, region.period, region.estimate
+    result = nowcast.result
+    if result.is_checked:
+        yield _last_figure(region, nowcast.estimates[:-NEWEST_SHOWN])
+    if newest:
+        title = "Search index" if region.is_index else f"Nowcast ({result.plan.model})"
+        yield _table(title, period, nowcast.estimates[-NEWEST_SHOWN:])
+    if nowcast.outlook:
+        yield _table("Outlook", period, nowcast.outlook)
+    if region.season_text:
+        yield paragraph(region.season_text)
+    if not newest:
+        return
+    if newest.thresholds:
+        moderate, high, very_high = map(figure, newest.thresholds)
+        levels = f"Moderate begins at {moderate}, high at {high} and very high at {very_high}."
+        start = f"The season begins at {figure(newest.onset)}. " * (newest.onset is not None)
+        yield paragraph(start + levels)
+    if nowcast.parts:
+        header, rows = parts_table(nowcast.parts)
+        title, rows = f"Parts of the estimate for {newest.date}", [row for row in rows if row[1]]
+        remarks = f"{nowcast.parts.agreement} {region.news_text}"
+        yield table_text(title, header, rows) + paragraph(remarks)
+    if drivers := [(each.query, each.contribution) for each in newest.drivers[:_DRIVERS_SHOWN]]:
+        yield table_text(f"Queries behind {newest.date}", ["query", "pull"], drivers)
+    if baselines := [(each.label, each.metrics.mae) for each in result.baselines.values()]:
+        errors = [(result.plan.model, result.metrics.mae), *baselines]
+        yield table_text("Recent accuracy", ["estimate", "mean error"], errors)
+    yield paragraph(track_record(nowcast)) + notes_text(result.notes)
+
+
+def _last_figure(region: "Standing", hidden: "Sequence[Estimate]") -> str:
+    """`hidden` are the estimates that the table has no room for."""
+    nowcast, period = region.nowcast, region.period
+    what = region.unit.caption or nowcast.result.dataset.truth_name
+    where = f" in {region.label}" if region.label else ""
+    kind = "settled" if any(e.reported is not None for e in nowcast.estimates) else "official"
+    said = paragraph(
+        f"{what}{where}: the last {kind} figure is {region.unit.exact(nowcast.last_truth)}, "
         f"for the {period} ending {nowcast.last_date}."
     )
-    outlook = [_table("Outlook", period, nowcast.outlook)] if nowcast.outlook else []
-    if not nowcast.estimates:
-        nothing = paragraph(f"Nothing to estimate: no later {period} has queries.")
-        return "\n".join([official, *outlook]) if outlook else official + nothing
-    if hidden := nowcast.estimates[: -len(shown)]:
+    if not nowcast.periods:
+        said += paragraph(f"Nothing to estimate: no later {period} has queries.")
+    if hidden:
         peak = max(hidden, key=lambda each: each.estimate)
-        official += paragraph(
+        said += paragraph(
             f"{len(nowcast.estimates):,} {period}s have passed since, so the estimates are rough. "
             f"Before those below, the highest was {figure(peak.estimate)}, on {peak.date}. "
             "--format csv lists them all."
         )
-    parts = [official, _table(f"Nowcast ({result.study.model})", period, shown), *outlook]
-    newest = nowcast.estimates[-1]
-    if newest.thresholds:
-        moderate, high, very_high = map(figure, newest.thresholds)
-        levels = f"Moderate begins at {moderate}, high at {high} and very high at {very_high}."
-        parts.append(paragraph(levels))
-    if drivers := [(each.query, each.contribution) for each in newest.drivers[:_DRIVERS_SHOWN]]:
-        parts.append(table_text(f"Queries behind {newest.date}", ["query", "adds"], drivers))
-    rivals = [(each.label, each.metrics.mae) for each in result.baselines.values()]
-    errors = [(result.plan.model, result.metrics.mae), *rivals]
-    parts.append(table_text("Recent accuracy", ["estimate", "mean error"], errors))
-    return "\n".join([*parts, paragraph(track_record(nowcast)) + notes_text(result.notes)])
+    return said
 
 
 def _table(title: str, period: str, shown: "Sequence[Estimate]") -> str:
@@ -153,10 +214,17 @@ def _table(title: str, period: str, shown: "Sequence[Estimate]") -> str:
         "90% interval": [f"{figure(each.lower)} to {figure(each.upper)}" for each in shown],
         "change": ["+" * (each.change > 0) + figure(each.change, 2) for each in shown],
         "rising": [f"{each.p_rise:.0%}" for each in shown],
-        "intensity": [each.intensity or "-" for each in shown],
-        "": [f"rests on '{each.spiking_query}'" if each.spiking_query else "" for each in shown],
+        "intensity": ["quiet" if e.in_season is False else e.intensity or "-" for e in shown],
+        "": [_remark(each) for each in shown],
     }
     if all(each.reported is None for each in shown):
         del columns["reported"]
-    rows = zip(*columns.values(), strict=True)
-    return table_text(title, list(columns), rows)
+    if all(each.intensity is None for each in shown):
+        del columns["intensity"]
+    return table_text(title, list(columns), zip(*columns.values(), strict=True))
+
+
+def _remark(estimate: "Estimate") -> str:
+    if estimate.spiking_query:
+        return f"rests on '{estimate.spiking_query}'"
+    return "unusually high" if estimate.unusual else ""

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 from core.suggest.settings import SuggestSettings
 from core.support.progress import Monitor
 from core.support.text import csv_text, printable
-from flutui.options import add_format, add_settings, settings_from
+from flutui.options import Parser, add_format, add_settings, settings_from
 from flutui.output import paragraph, print_json, print_text, print_warnings, table_text
-from flutui.parser import Parser
 
 if TYPE_CHECKING:
     from core.suggest.job import Suggestions
@@ -55,5 +54,8 @@ def _links_text(found: "Suggestions") -> str:
     if not found.links:
         return ""
     listed = (f"  {printable(', '.join(link.terms))}\n  {link.url}\n\n" for link in found.links)
-    advice = f"{NEXT_STEP} Then run: flutui FOLDER --truth FILE"
+    advice = (
+        f"{NEXT_STEP} Then run flutui FOLDER with the same --positive, for a search index. Add "
+        "--truth FILE if you have official figures."
+    )
     return "\nGoogle Trends links\n" + "".join(listed) + paragraph(advice)

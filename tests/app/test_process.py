@@ -15,28 +15,31 @@ import time
 from core.engine import Engine
 Engine.review = lambda *_: time.sleep(600)
 """
-STUCK_SCREEN = """
+STUCK_SCREEN = r"""
 import os, time
 from flutui.app.state.store import Store
-Store.undo = lambda _: os.write(1, b"stuck") and time.sleep(600)
+Store.undo = lambda *_: os.write(1, b"\x1b[1;1Hstuck") and time.sleep(600)
 """
 
 
 @pytest.fixture
 def start(study):
     save_study(study, "study.toml")
-    return lambda: Terminal(["study.toml"], state_folder())
+    # A child inherits an ignored signal, as under nohup, and flutui rightly goes on ignoring it.
+    inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    yield lambda: Terminal(["study.toml"], state_folder())
+    signal.signal(signal.SIGHUP, inherited)
 
 
 def test_a_kill_and_then_a_hang_up_lose_no_edit(start, study):
     with start() as terminal:
         terminal.wait_for(ESTIMATED)
         terminal.send("]")
-        terminal.wait_for(r"(^|meaning )0\.1 ")
+        terminal.wait_for(r"meaning 0\.1 ")
     with start() as terminal:
         terminal.wait_for("Recover study.toml")
         terminal.send("\r]")
-        terminal.wait_for(rf"(^|meaning )0\.2 .*{ESTIMATED}")
+        terminal.wait_for(rf"meaning 0\.2 .*{ESTIMATED}")
         terminal.process.send_signal(signal.SIGHUP)
         terminal.wait_for("Interrupted")
         assert terminal.process.wait(60) == 130 and "Traceback" not in terminal.painted

@@ -22,14 +22,15 @@ from tests.simulated import simulate
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-NOT_RUN_HERE = {"posts.md": "tests/posts runs it", "scale.md": "it needs 280 MB and a cluster"}
-NEED_THE_MODEL = {"README.md", "tutorial.md", "suggest.md"}
+NOT_RUN_HERE = {"posts.md": "tests/posts runs it", "speed.md": "it needs 280 MB and a cluster"}
+NEED_THE_MODEL = {"README.md", "getting-started.md", "concepts.md", "app.md"}
 OTHER_PROGRAMS_OPTIONS = {
     "--per-file",
     "--tls-ca-file",
     "--tls-cert",
     "--tls-key",
     "--sets",
+    "--nowcast",
     "--layout",
 }
 
@@ -74,8 +75,12 @@ def workplace(tmp_path, monkeypatch):
     written(tmp_path, epidemics(160, regions=2, size=40), last=last, file="ili.csv")
     admissions = written(made, epidemics(60, regions=2), last=last, names=["ca", "tx"])
     put(admissions.truth, "admissions/states.csv")
+    written(tmp_path, epidemics(90, regions=2), last=last, names=["ca", "tx"], file="visits.csv")
     asked = task("admissions", "count", first=last)
     asked["task_ids"]["target_end_date"]["optional"] = days(last - dt.timedelta(7), 9)
+    for name in ("flu", "covid", "rsv", "admissions", "visits"):
+        truth = "ili.csv" if name == "visits" else "admissions"
+        Path(f"{name}.toml").write_text(f'truth = "{truth}"\nregions = ["all"]')
     Path("tasks.json").write_text(json.dumps(hub_of(asked, end=0)))
 
     def headless_app(study, *_, **__):
@@ -115,7 +120,8 @@ def test_the_source_files_that_are_named_exist(page):
 
 
 def test_the_options_exist(cli, capsys):
-    jobs = [f"fetch {job}" for job in ("example", "ilinet", "nhsn", "nssp", "wikipedia")]
+    sources = "example", "ilinet", "nhsn", "nssp", "erviss", "url", "wikipedia"
+    jobs = [f"fetch {source}" for source in sources]
     jobs += ["vectors train", "vectors export", "", *COMMANDS]
     for job in jobs:
         with pytest.raises(SystemExit):

@@ -32,7 +32,8 @@ def test_help_has_an_example_and_loads_no_heavy_library(command, capsys, cli):
     assert not imported_by("-m", "flutui", *words) & {"numpy", "textual", *SLOW}
 
 
-_INNER = "fetch ilinet", "fetch wikipedia", "fetch example", "vectors train", "vectors export"
+_INNER = "fetch ilinet", "fetch wikipedia", "fetch example", "fetch erviss", "fetch url"
+_INNER += "vectors train", "vectors export"
 
 
 @pytest.mark.parametrize("command", ["", *COMMANDS, *_INNER])
@@ -50,10 +51,16 @@ def test_help_fits_a_terminal_and_the_rest_is_within_reach(command, capsys, monk
     assert "--help-all" in short and "-h, --help" in whole
 
 
-def test_a_later_batch_run_needs_numpy_alone(cli, simulated_study):
+def test_a_batch_run_loads_nothing_of_the_app(simulated_study):
     words = ["--batch", *arguments(simulated_study), "--format", "json"]
-    cli(*words)
-    assert not imported_by("-m", "flutui", *words, "--min-r=0.4") & {"textual", "plotext", *SLOW}
+    assert not imported_by("-m", "flutui", *words) & {"textual", "plotext"}
+
+
+def test_the_engine_loads_slow_libraries_only_where_it_uses_them():
+    code = "import sys, flutui.batch, core.nowcast; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert "core.engine" in loaded
+    assert not set(loaded.split()) & (SLOW - {"scipy"} | {"scipy.optimize", "scipy.stats"})
 
 
 def test_a_closed_pipe_ends_quietly():
@@ -86,3 +93,39 @@ sys.exit(main())
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (run.returncode, run.stdout, run.stderr) == (130, "", "flutui: Interrupted.\n")
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "hashlib.pbkdf2_hmac('sha256', b'', b'', 2**31 - 1)",
+        "list(map_threads(time.sleep, [600, 600]))",
+        "in_another_process(partial(time.sleep, 600), SILENT, '')",
+    ],
+    ids=["in a library call", "on threads", "in a worker process"],
+)
+def test_sigterm_ends_work_that_never_looks_up(work):
+    script = f"""
+import hashlib, os, signal, sys, threading, time
+from functools import partial
+import flutui.commands.explore, flutui.main
+from core.support.cluster import in_another_process
+from core.support.progress import SILENT
+from core.support.threads import map_threads
+def run(*_):
+    threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGTERM]).start()
+    {work}
+flutui.commands.explore.run, flutui.main._PATIENCE_SECONDS = run, 1
+sys.exit(flutui.main.main())
+"""
+    # The pipes close only once every worker has ended too.
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert (run.returncode, "Traceback" in run.stderr) == (130, False), run.stderr
+
+
+def test_help_groups_the_commands_by_job(capsys):
+    with pytest.raises(SystemExit):
+        main(["--help"])
+    shown = capsys.readouterr().out
+    assert "  estimate  nowcast " in shown
+    assert "regions  the lecture's experiment on posts" in shown

@@ -12,9 +12,10 @@ from core.engine import Engine
 from core.nowcast import nowcast
 from core.regressors import MODELS
 from core.support.errors import InputError
-from tests.simulated import NAMES, arguments, simulate
+from tests.simulated import FLU, NAMES, arguments, simulate
 
 pytestmark = pytest.mark.filterwarnings("error")
+TABLES = ["drivers.csv", "nowcast.csv", "parts.csv"]
 
 
 def waiting(pending=2, stop=None, **options):
@@ -65,10 +66,19 @@ def test_every_model_can_nowcast_monthly_counts(tmp_path, model):
 
 
 def test_the_shortest_history_works_and_a_shorter_one_is_explained(tmp_path):
-    (found,) = run(waiting(1, stop=26), tmp_path / "short").estimates
+    (found,) = run(waiting(1, stop=26), tmp_path / "short", model="ar").estimates
     assert found.lower < found.upper and found.intensity is None
     with pytest.raises(InputError, match=r"24 weeks .* needs 25"):
-        run(waiting(1, stop=25), tmp_path / "shorter")
+        run(waiting(1, stop=25), tmp_path / "shorter", model="ar")
+
+
+@pytest.mark.parametrize("figures", [2, 3, 8, 23, 24, 25])
+def test_fusion_and_its_outlook_start_from_two_figures(tmp_path, figures):
+    data = waiting(1, stop=figures + 1)
+    study = data.study(tmp_path, horizon=2).changed(queries=())
+    found = nowcast(Engine(), study)
+    assert [each.horizon for each in found.periods] == [1, 2]
+    assert found.outlook[0].lower < simulate().truth[figures] < found.outlook[0].upper
 
 
 def test_the_first_weeks_after_a_summer_with_no_figures(tmp_path):
@@ -114,9 +124,9 @@ def test_a_spike_is_reported_whether_it_is_limited_or_carries_the_estimate(tmp_p
     assert "rests on one spiking query, 'cough'" in unguarded.warnings[0]
 
 
-def test_an_outbreak_that_lifts_every_query_is_not_a_spike(tmp_path):
+def test_an_outbreak_that_lifts_every_flu_query_is_not_a_spike(tmp_path):
     data = waiting(1, stop=262)
-    data.values[-1] *= 3
+    data.values[-1, : len(FLU)] *= 3
     (found,) = run(data, tmp_path).estimates
     assert found.change > 0.5 and found.spiking_query is None
 
@@ -142,7 +152,7 @@ def test_nothing_pending_is_a_success_and_clears_the_last_output(cli, tmp_path):
     waiting(0, years=2).study(tmp_path / "in")
     outcome = cli("nowcast", *words, "--out", out, "--location", "US")
     assert outcome.code == 0 and "Nothing to estimate" in outcome.out
-    assert sorted(file.name for file in out.glob("*.csv")) == ["drivers.csv", "nowcast.csv"]
+    assert sorted(file.name for file in out.glob("*.csv")) == TABLES
     assert len((out / "nowcast.csv").read_text().splitlines()) == 1
     assert json.loads(cli("nowcast", *words, "--format", "json").out)["estimates"] == []
 
@@ -157,5 +167,22 @@ def test_two_runs_at_once_with_no_terminal_leave_whole_files(tmp_path):
     first, second = (each.communicate() for each in runs)
     assert first == second and [each.returncode for each in runs] == [0, 0]
     lines = {file.name: len(file.read_text().splitlines()) for file in out.glob("*.csv")}
-    assert lines.keys() == {"nowcast.csv", "drivers.csv", f"{data.ends[-1]}-flutui-fusion.csv"}
+    assert lines.keys() == {*TABLES, f"{data.ends[-1]}-flutui-fusion.csv"}
     assert (lines["nowcast.csv"], lines[f"{data.ends[-1]}-flutui-fusion.csv"]) == (3, 47)
+
+
+@pytest.mark.parametrize("first", [-30, -70])
+def test_skipped_periods_are_not_in_the_track_record(tmp_path, first):
+    data = simulate()
+    data.truth[-1] = np.nan
+    study = data.study(tmp_path, skip=f"{data.ends[first]}:{data.ends[-2]}")
+    found = nowcast(Engine(), study)
+    assert found.result.scored[-1] == len(data.ends) + first - 1 and found.result.metrics.n == 52
+    assert found.last_date == data.ends[-2].item()
+
+
+def test_a_query_with_no_value_is_no_driver(tmp_path):
+    data = simulate(years=4.4)
+    data.truth[-1] = data.values[-1, :3] = np.nan
+    drivers = nowcast(Engine(), data.study(tmp_path)).estimates[-1].drivers
+    assert drivers and not {each.query for each in drivers} & set(data.names[:3])

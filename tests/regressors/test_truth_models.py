@@ -14,7 +14,7 @@ from core.metrics.scores import score
 from core.regressors import grouped_ridge, model_named
 from core.regressors.base import History
 from core.regressors.baselines import last_known
-from core.regressors.fusion_signals import Past
+from core.regressors.fusion_features import Past
 from tests.simulated import FLU, simulate
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -189,7 +189,16 @@ def test_short_gappy_and_empty_histories_give_finite_estimates(
     history = replace(history_of(delay=delay).until(count), truth=truth, queries=queries)
     fit = fitted(model, history, 24)
     (estimate,) = fit.predict(history, np.array([count - 1]))
-    assert np.isfinite([estimate, *fit.weights, *fit.held_out]).all()
+    assert np.isfinite([estimate, *fit.weights, *fit.held_out[delay:]]).all()
     assert np.isfinite(fit.contributions(history, count - 1)).all()
     if level >= 40:
         assert estimate == pytest.approx(last_known(truth, delay)[-1], rel=1.5)
+
+
+def test_grouped_ridge_holds_out_whole_blocks_as_a_refit_would(monkeypatch):
+    monkeypatch.setattr(grouped_ridge, "_UPDATES", 0)
+    rng = np.random.default_rng(0)
+    x, y, weights = rng.normal(size=(40, 5)), rng.normal(size=40), rng.uniform(0.5, 1.5, 40)
+    found = grouped_ridge.fit_grouped_ridge(x, np.zeros(5, dtype=int), y, weights, block=7)
+    ridge = Ridge(grouped_ridge._FIRST_PENALTY).fit(x[:33], y[:33], weights[:33] / weights.mean())
+    np.testing.assert_allclose(found.held_out_errors[33:], y[33:] - ridge.predict(x[33:]), 1e-6)

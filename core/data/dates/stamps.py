@@ -3,17 +3,33 @@
 import datetime as dt
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
-from core.data.dates.clocks import LONGEST_DATE, counted_seconds, spaced_out, split_clock
 from core.data.dates.months import has_letters, in_english, month_number
+from core.data.headings import WEEK
 from core.data.limits import FIRST_YEAR, LAST_YEAR
 
 Form = Literal["day", "either", "week", "month", "numbered", "year"]
 DAY_FORMS = ("day", "either")
-Parsed = TypeVar("Parsed")
+LONGEST_DATE = 100
+DAY_SECONDS = 86_400
+_SPREADSHEET_1970 = 25_569
+_ZONE_HOURS = {
+    **{"z": 0, "ut": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "jst": 9},
+    **{"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
+}
+_CLOCK = re.compile(
+    r"(?:(?<=\d)t|(?:[ ,·]+(?:at |- )?|^|(?<=/\d{4}):|(?<=日))(?=\d\d?[:h]\d\d))"
+    r"(\d\d?)(?:[:h]?(\d\d))?(?::?(\d\d)(?:[.,]\d+)?)?"
+    r"(?: ?([ap])\.?m\b\.?)?"
+    rf"(?: ?({'|'.join(_ZONE_HOURS)})\b)?"
+    r"(?: ?([-+])(\d\d?)(?::?(\d\d))?\b)?"
+)
+_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+(?:[eE]\+?[0-9]+)?)?")
+_COMPACT = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)((?:\d\d){0,3})")
+_WHOLE_DAY = re.compile(r"\d{4}|\d\D+\d+\D+\d")
 
 
 class Stamp(NamedTuple):
@@ -25,6 +41,12 @@ class Stamp(NamedTuple):
     second: int = 1
     opens_range: bool = False
     """A range such as '6-12 January 2019' is read as its first day."""
+
+    def day(self, is_day_first: bool) -> tuple[int, int, int]:
+        """The year, month and day, where the spelling leaves their order open."""
+        if is_day_first and self.form == "either":
+            return self.year, self.second, self.first
+        return self.year, self.first, self.second
 
 
 _YEAR, _FIRST, _SECOND = r"(?P<year>\d{4})", r"(?P<first>\d\d?)", r"(?P<second>\d\d?)"
@@ -56,7 +78,7 @@ _MOST_MONTH_TEXTS = 20
 
 
 def stamp(text: str) -> Stamp | None:
-    """A spelling that cannot be mistaken for a number. Month names must be English."""
+    """Parse a date that cannot be mistaken for a number. Month names must be English."""
     if not 5 <= len(text) <= LONGEST_DATE:
         return None
     day, seconds, _ = split_clock(text)
@@ -66,18 +88,18 @@ def stamp(text: str) -> Stamp | None:
 
 
 def stamps(texts: Sequence[str]) -> list[Stamp | None]:
-    """The cells of one column or row, with month names in any language."""
+    """Parse the dates of one column or row, whose month names may be in any language."""
     found = list(map(stamp, texts))
     if all(each or not _has_name_and_number(text) for each, text in zip(found, texts, strict=True)):
         return found
     days = [split_clock(text[:LONGEST_DATE])[0] for text in texts]
     if sum(map(_has_name_and_number, days)) * 2 < sum(map(bool, days)):
         return found
-    return _either(found, stamp, days)
+    return [stamp(text) or each for text, each in zip(in_english(days), found, strict=True)]
 
 
 def bare_stamp(text: str) -> Stamp | None:
-    """A number as a date: 2016, 201642, 2016.42, 20160131, a spreadsheet serial or Unix time."""
+    """Parse a number as a date: 2016, 201642, 2016.42, 20160131, a serial or Unix time."""
     dotted = re.fullmatch(r"(\d{4})\.(\d\d)|(\d\d)\.(\d{4})", text)
     number = whole_number("".join(filter(None, dotted.group(1, 2, 4, 3))) if dotted else text)
     if number is None:
@@ -86,12 +108,8 @@ def bare_stamp(text: str) -> Stamp | None:
         return Stamp("year", number)
     if FIRST_YEAR <= number // 100 <= LAST_YEAR and 1 <= number % 100 <= 53:
         return Stamp("numbered", *divmod(number, 100))
-    if spaced := spaced_out(str(number)):
-        return stamp(spaced)
-    if (seconds := counted_seconds(number)) is None:
-        return None
-    day = dt.date(1970, 1, 1) + dt.timedelta(seconds=seconds)
-    return Stamp("day", day.year, day.month, day.day) if day.year <= LAST_YEAR else None
+    found = stamp(split_time(str(number))[0])
+    return found if found and found.year <= LAST_YEAR else None
 
 
 def whole_number(text: str) -> int | None:
@@ -112,12 +130,12 @@ def ordinal(text: str) -> int | None:
 
 
 def ordinals(texts: Sequence[str]) -> list[int]:
-    """The cells of one column or row, with month names in any language. 0 stands for none."""
+    """Parse the weeks, months or days of one column or row in any language, with 0 for none."""
     found, distinct = list(map(ordinal, texts)), set(filter(None, texts))
     names = [text for text in distinct if has_letters(text) and not whole_number(text[-1])]
     unknown = sum(ordinal(text) is None for text in names)
     if unknown and len(distinct) / 2 < len(names) <= _MOST_MONTH_TEXTS:
-        found = _either(found, ordinal, texts)
+        found = [ordinal(text) or each for text, each in zip(in_english(texts), found, strict=True)]
     return [min(number or 0, 99) for number in found]
 
 
@@ -142,13 +160,6 @@ def _has_name_and_number(text: str) -> bool:
     return is_mixed and not (ordinal(text) or year_number(text))
 
 
-def _either(
-    found: list[Parsed | None], parse: Callable[[str], Parsed | None], texts: Sequence[str]
-) -> list[Parsed | None]:
-    """The reading in the texts' own language, or else what was found in English."""
-    return [parse(text) or each for text, each in zip(in_english(texts), found, strict=True)]
-
-
 @lru_cache(2**14)
 def _day_stamp(text: str) -> Stamp | None:
     text = _AROUND.sub("", text)
@@ -161,7 +172,16 @@ def _day_stamp(text: str) -> Stamp | None:
             return Stamp(form, _full_year(match["year"]), next(parts), next(parts), first != text)
     if first != text and (found := _with_month_name(first)) and found.form == "day":
         return found._replace(opens_range=True)
-    return _with_month_name(text)
+    return _with_month_name(text) or _among_words(text)
+
+
+def _among_words(text: str) -> Stamp | None:
+    """A year and a week's number, which one of a few other words marks: 'År 2021 Vecka 02'."""
+    numbers, words = sorted(re.findall(r"\d+", text), key=len), re.findall(r"[^\W\d_]+", text)
+    if len(numbers) != 2 or len(numbers[0]) > 2 or len(numbers[1]) != 4 or len(words) > 4:
+        return None
+    is_week = any(map(WEEK, words)) and not any(map(month_number, words))
+    return Stamp("week", int(numbers[1]), int(numbers[0])) if is_week else None
 
 
 def _short_range(match: re.Match[str]) -> Stamp:
@@ -194,3 +214,46 @@ def _with_month_name(text: str) -> Stamp | None:
 def _full_year(digits: str) -> int:
     year = int(digits)
     return year if len(digits) == 4 else year + (2000 if year < 69 else 1900)
+
+
+def split_clock(text: str) -> tuple[str, int | None, int | None]:
+    """Split into the day in lower case, the seconds into it, and its zone's offset from UTC."""
+    text = (text if text.isascii() else unicodedata.normalize("NFKC", text)).lower()
+    if not (match := _CLOCK.search(text)):
+        return text, None, None
+    hour, minute, second, half, zone, sign, zone_hours, zone_minutes = match.groups()
+    hours = int(hour) % 12 + 12 * (half == "p") if half else int(hour)
+    ahead = 3600 * _ZONE_HOURS[zone] if zone else None
+    if sign:
+        ahead = 3600 * int(sign + zone_hours) + 60 * int(sign + (zone_minutes or "0"))
+    day, rest = text[: match.start()], text[match.end() :]
+    if rest and not _WHOLE_DAY.search(day):
+        day = f"{day} {rest.strip(' ,·-')}".strip()
+    if len(day) == 8:
+        day = _spaced_out(day) or day
+    return day, hours * 3600 + int(minute or 0) * 60 + int(second or 0), ahead
+
+
+def split_time(text: str) -> tuple[str, int | None, int | None]:
+    """As `split_clock`, and also of a number: 2024013118, a spreadsheet's days, or Unix time."""
+    if not _NUMBER.fullmatch(text := text.strip()[:LONGEST_DATE]):
+        return split_clock(text)
+    if spaced := _spaced_out(text):
+        return split_clock(spaced)
+    number = float(text)
+    if is_unix := 1e8 <= number < 1e19:
+        while number > 1e11:  # It may count milliseconds, or smaller parts.
+            number /= 1000
+    elif 20_000 <= number < 70_000:
+        number = round((number - _SPREADSHEET_1970) * DAY_SECONDS)
+    else:
+        return "", None, None
+    days, seconds = divmod(int(number), DAY_SECONDS)
+    return str(dt.date(1970, 1, 1) + dt.timedelta(days)), seconds, 0 if is_unix else None
+
+
+def _spaced_out(text: str) -> str | None:
+    """Put separators into a date of digits alone, such as 20240131 or 2024013118."""
+    if match := _COMPACT.fullmatch(text):
+        return "-".join(match.group(1, 2, 3)) + (f"t{match[4]}" if match[4] else "")
+    return None

@@ -1,11 +1,7 @@
-"""The cells of a table as text, whatever its format, held in Arrow arrays a block of rows each.
-
-Arrow's own converters to and from Python import pandas, which takes as long as reading a large
-file. The few helpers here hand buffers across instead.
-"""
+"""The cells of a table as text, whatever its format, held in Arrow arrays a block of rows each."""
 
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Self
@@ -23,24 +19,6 @@ _UNSEEN = dict.fromkeys(map(ord, "\ufeff\u200e\u200f\u061c\u202a\u202b\u202c"))
 """Marks of byte order and of writing direction."""
 
 
-def take(cells: pa.Array, positions: np.ndarray) -> pa.Array:
-    flat = np.ascontiguousarray(positions, np.int64).ravel()
-    return cells.take(pa.Array.from_buffers(pa.int64(), flat.size, [None, pa.py_buffer(flat)]))
-
-
-def to_numpy(array: pa.Array) -> np.ndarray:
-    """A view of numbers or booleans that have no nulls."""
-    if array.type == pa.bool_():
-        return to_numpy(array.cast(pa.uint8())).view(bool)
-    return np.from_dlpack(array) if len(array) else np.empty(0, np.uint8)
-
-
-def one_string(text: str) -> pa.Array:
-    data = text.encode(errors="replace")
-    offsets = pa.py_buffer(np.array([0, len(data)], np.int32))
-    return pa.Array.from_buffers(pa.string(), 1, [None, offsets, pa.py_buffer(data)])
-
-
 def tidy(text: str) -> str:
     """Trimmed text on one line, with composed accents and plain spaces."""
     if not (text.isascii() and text.isprintable()):
@@ -56,11 +34,11 @@ class Labels:
     codes: np.ndarray
 
     def each(self, parse: Callable[[str], object], kind: type | str) -> np.ndarray:
-        """`parse` of every row, called once for each distinct text."""
+        """Apply `parse` to every row, calling it only once for each distinct text."""
         return np.array([parse(text) for text in self.texts], kind)[self.codes]
 
     def merged(self, key: Callable[[str], str]) -> "Labels":
-        """Texts with the same key made one, under their commonest spelling."""
+        """Merge the texts that have the same key, under their commonest spelling."""
         keys = [key(text) for text in self.texts]
         counts = np.bincount(self.codes, minlength=len(keys))
         spelling = {keys[code]: self.texts[code] for code in np.argsort(counts, kind="stable")}
@@ -78,21 +56,19 @@ class Block:
 
     @classmethod
     def of_rows(cls, rows: Sequence[Sequence[str]]) -> Self:
-        """The cells must hold no NUL."""
-        joined = "\0".join(chain(chain.from_iterable(rows), [""]))
-        bounds = np.cumsum([0, *map(len, rows)])
-        return cls(pc.split_pattern(one_string(joined), "\0").values, bounds)
+        cells = pa.array([*chain.from_iterable(rows), ""], pa.string())
+        return cls(cells, np.cumsum([0, *map(len, rows)]))
 
     @classmethod
     def of_columns(cls, columns: pa.Array, count: int) -> list[Self]:
-        """From `count` columns of one length, laid end to end."""
+        """Build blocks from `count` columns of one length that are laid end to end."""
         height, step = len(columns) // max(count, 1), BLOCK_CELLS // max(count, 1) + 1
         blocks = []
         for first in range(0, height, step):
             rows = np.arange(first, min(first + step, height))
-            cells = take(columns, rows[:, None] + np.arange(count) * height)
+            cells = columns.take((rows[:, None] + np.arange(count) * height).ravel())
             bounds = np.arange(len(rows) + 1, dtype=np.int32) * count
-            blocks.append(cls(pa.concat_arrays([cells, one_string("")]), bounds))
+            blocks.append(cls(pa.concat_arrays([cells, pa.array([""])]), bounds))
         return blocks
 
     def pick(self, rows: np.ndarray, columns: np.ndarray) -> pa.Array:
@@ -102,7 +78,7 @@ class Block:
                 return pa.concat_arrays([self.cells.slice(at, len(columns)) for at in starts])
         positions = self.bounds[rows, None] + columns
         positions[positions >= self.bounds[rows + 1, None]] = len(self.cells) - 1
-        return take(self.cells, positions)
+        return self.cells.take(positions.ravel())
 
     def filled(self) -> np.ndarray:
         """Whether each row holds any text."""
@@ -135,7 +111,7 @@ class Grid:
             yield self.blocks[index].pick(inside, wanted)
 
     def cells(self, rows: np.ndarray, columns: Sequence[int] | np.ndarray) -> pa.Array:
-        return pa.concat_arrays([one_string("")[:0], *self.parts(rows, columns)])
+        return pa.concat_arrays([pa.array([], pa.string()), *self.parts(rows, columns)])
 
     def texts(self, rows: np.ndarray, columns: Sequence[int] | np.ndarray) -> list[list[str]]:
         flat, width = list(map(tidy, self.cells(rows, columns).to_pylist())), len(columns)
@@ -144,8 +120,25 @@ class Grid:
     def row(self, row: int) -> list[str]:
         return self.texts(np.array([row]), np.arange(self.width))[0]
 
-    def labels(self, rows: np.ndarray, column: int) -> Labels:
+    def labels(self, rows: np.ndarray, column: int, without: str = "") -> Labels:
+        """Encode a column. Removing the pattern `without` first may leave far fewer texts."""
         # A block at a time, so that the column's text is never held a second time.
-        parts = chain([one_string("")[:0]], self.parts(rows, [column]))
-        encoded = pa.concat_arrays([part.dictionary_encode() for part in parts])
-        return Labels(list(map(tidy, encoded.dictionary.to_pylist())), to_numpy(encoded.indices))
+        parts = chain([pa.array([], pa.string())], self.parts(rows, [column]))
+        cut = (pc.replace_substring_regex(part, without, "") if without else part for part in parts)
+        encoded = pa.concat_arrays([part.dictionary_encode() for part in cut])
+        return Labels(list(map(tidy, encoded.dictionary.to_pylist())), np.asarray(encoded.indices))
+
+
+def combined(columns: Sequence[Labels], codes: np.ndarray | None = None) -> np.ndarray:
+    """A number for each row that differs where any of its labels do, or its own `codes`."""
+    codes = np.zeros(len(columns[0].codes), np.int64) if codes is None else codes
+    for labels in columns:
+        if int(codes.max()) * len(labels.texts) > 2**60:
+            codes = np.unique(codes, return_inverse=True)[1]
+        codes = codes * len(labels.texts) + labels.codes
+    return codes
+
+
+def distinct_rows(codes: np.ndarray, columns: Iterable[Labels]) -> int:
+    """How many rows differ in their `codes` or in any of these labels."""
+    return int(np.count_nonzero(np.diff(np.sort(combined(list(columns), codes))))) + 1

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from core.data import headings as hints
-from core.data.dates.periods import on_periods
+from core.data.dates.periods import coarsest, on_periods
 from core.data.notes import Notes, listing
 from core.data.series.downloads import Download
-from core.data.series.history import with_series
-from core.data.table import PERIODS_PER_YEAR, Table
+from core.data.series.join import with_series
+from core.data.table import Table
 from core.support.correlation import column_correlations
 from core.support.errors import InputError
 
@@ -25,7 +25,7 @@ _REVISION = 0.1
 
 
 def without_truth(downloads: list[Download], truth: Download, notes: Notes) -> list[Download]:
-    """The query files less any copy of the truth, and less those that hold nothing else."""
+    """Prevent target leakage: drop every copy of the truth, and files that hold nothing else."""
     digests = {reading.digest for reading in truth.table.readings}
     is_own = [each.table.readings[0].digest in digests for each in downloads]
     # One file may hold both the truth and the queries. Then its other columns are no leak.
@@ -34,7 +34,7 @@ def without_truth(downloads: list[Download], truth: Download, notes: Notes) -> l
     kept = []
     for each, is_truth in zip(downloads, is_own, strict=True):
         table, file = each.table, Path(each.file).name
-        leaks = _leaks(table, truth.table) | (is_truth and np.isin(table.names, truth.table.names))
+        leaks = leaking(table, truth.table) | (is_truth and np.isin(table.names, truth.table.names))
         if _is_official(each.headings) and (leaks.any() or truth.table.names[0] in each.headings):
             leaks[:] = True
         elif leaks.any():
@@ -83,8 +83,9 @@ def _is_copy(series: np.ndarray, truth: np.ndarray, r: float) -> bool:
     return bool(r > _EXACT or equal.mean(axis=1).max() > _UNREVISED_SHARE)
 
 
-def _leaks(table: Table, truth: Table) -> np.ndarray:
-    like = min(table, truth, key=lambda each: PERIODS_PER_YEAR[each.frequency])
+def leaking(table: Table, truth: Table) -> np.ndarray:
+    """Which of the table's series are copies of the truth."""
+    like = coarsest(table, truth)
     values = table.values if like is table else on_periods(table, like.ends, like.frequency)
     figures = on_periods(truth, like.ends, like.frequency)[:, 0]
     leaks = copies(values, figures)

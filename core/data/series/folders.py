@@ -38,7 +38,7 @@ class File:
 
 
 def files_in(paths: Sequence[Path], by_region: bool = False) -> list[File]:
-    """Each file once. Subfolders count if they are dated, and all of them if `by_region`."""
+    """List each file once. Subfolders count if they are dated, and all of them if `by_region`."""
     parents = [_whole(path).parent.parts for path in paths]
     above = len(list(takewhile(lambda names: len({*names}) == 1, zip(*parents, strict=False))))
     files: dict[Path, File] = {}
@@ -54,18 +54,22 @@ def files_in(paths: Sequence[Path], by_region: bool = False) -> list[File]:
 
 
 def query_files(settings: DataSettings, by_region: bool = False) -> list[File]:
-    """The query files, less those of the truth that merely lie in a folder of them."""
+    """The query files, less those of the truth or a signal that merely lie in a folder of them."""
     files = files_in(settings.queries, by_region)
-    if settings.truth is None:
-        return files
-    truths = {file.path.resolve() for file in truth_files(settings, by_region)}
-    return [file for file in files if file.is_named or file.path.resolve() not in truths] or files
+    others = [*settings.signal, *filter(None, [settings.truth, settings.population])]
+    taken = {file.path.resolve() for file in files_in(others, by_region)}
+    return [file for file in files if file.is_named or file.path.resolve() not in taken] or files
 
 
 def truth_files(settings: DataSettings, by_region: bool = False) -> list[File]:
-    if settings.truth is None:
-        raise InputError("Give the official figures with --truth FILE.")
-    return files_in([settings.truth], by_region)
+    return files_in([settings.truth], by_region) if settings.truth else []
+
+
+def input_files(settings: DataSettings, by_region: bool = False) -> list[File]:
+    """All that a study reads."""
+    others = [*settings.signal, *filter(None, [settings.population])]
+    main = query_files(settings, by_region) + truth_files(settings, by_region)
+    return main + [file for path in others for file in files_in([path], by_region=True)]
 
 
 def title_of(path: PurePath) -> str:

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from core.data import headings as hints
-from core.data.files.grid import Labels
+from core.data.dates.months import has_letters
+from core.data.files.grid import Labels, distinct_rows
 from core.data.limits import check_cells
 from core.data.notes import Notes, counted, listing, typed
-from core.data.series.report_dates import report_order
 from core.data.tables.frame import Frame
 from core.data.tables.rows import MOST_LISTED
 from core.support.errors import InputError
@@ -17,7 +17,8 @@ from core.support.errors import InputError
 
 def key_labels(frame: Frame) -> dict[str, Labels]:
     """The fewest label columns that tell apart the rows of one period."""
-    if np.bincount(frame.periods).max() == 1:
+    is_varied = any(len(labels.texts) > 1 for labels in frame.labels.values())
+    if not is_varied or np.bincount(frame.periods).max() == 1:
         return {}
     keys = {name: labels.merged(str) for name, labels in frame.labels.items()}
     keys = {name: labels for name, labels in keys.items() if len(labels.texts) > 1}
@@ -26,21 +27,25 @@ def key_labels(frame: Frame) -> dict[str, Labels]:
         keys,
         key=lambda name: (
             hints.TERM(name) or hints.AREA(name),
+            has_letters(keys[name].texts[0]),
             -len(keys[name].texts),
+            name.lower().endswith("name"),
             sum(map(len, keys[name].texts)),
         ),
     )
-    needed, reports = _distinct(frame, keys), {"": frame.issued} if frame.issued else {}
+    needed = distinct_rows(frame.periods, keys.values())
     for name in order:
         rest = {other: labels for other, labels in keys.items() if other != name}
         loose = keys[name].merged(hints.folded)
-        if _distinct(frame, rest) == needed:
+        if distinct_rows(frame.periods, rest.values()) == needed:
             keys = rest
         elif len(loose.texts) < len(keys[name].texts):
             merged = keys | {name: loose}
             # Two spellings are one label, unless a report gives both for one period.
-            if _distinct(frame, merged | reports) == _distinct(frame, keys | reports):
-                keys, needed = merged, _distinct(frame, merged)
+            reports = np.unique(frame.report_order, return_inverse=True)[1]
+            cells = reports * len(frame.ends) + frame.periods
+            if distinct_rows(cells, merged.values()) == distinct_rows(cells, keys.values()):
+                keys, needed = merged, distinct_rows(frame.periods, merged.values())
     return keys
 
 
@@ -49,13 +54,17 @@ def area_key(keys: dict[str, Labels]) -> str | None:
     return max(keys, key=lambda name: (hints.AREA(name), len(keys[name].texts)), default=None)
 
 
-def refuse_several(keys: dict[str, Labels], option: str) -> None:
-    """Ask for a choice if any labels remain that tell series apart."""
+def refuse_several(frame: Frame, keys: dict[str, Labels], option: str) -> None:
+    """Ask for a choice if any labels remain that tell series apart, with a row as the example."""
     if not keys:
         return
-    values = {name: sorted(labels.texts) for name, labels in keys.items()}
-    example = " ".join(typed(option, f"{name}={texts[-1]}") for name, texts in values.items())
-    lines = [f"\n  {name}: {listing(texts, MOST_LISTED)}" for name, texts in values.items()]
+    merits = sum(labels.each(hints.merit, int) for labels in keys.values())
+    row = int(np.argmax(2 * merits + np.isfinite(frame.values).any(axis=1)))
+    chosen = (f"{name}={labels.texts[labels.codes[row]]}" for name, labels in keys.items())
+    example = " ".join(typed(option, condition) for condition in chosen)
+    lines = [
+        f"\n  {name}: {listing(sorted(each.texts), MOST_LISTED)}" for name, each in keys.items()
+    ]
     raise InputError(f"it holds several series. Choose one, as in {example}" + "".join(lines))
 
 
@@ -79,7 +88,7 @@ def with_rows(frame: Frame, rows: np.ndarray) -> Frame:
         values=frame.values[rows],
         faults={name: each.among(rows) for name, each in frame.faults.items()},
         labels={name: narrowed(labels) for name, labels in frame.labels.items()},
-        issued=frame.issued and narrowed(frame.issued),
+        issued=frame.issued and frame.issued.among(rows),
     )
 
 
@@ -96,7 +105,7 @@ def split_by(frame: Frame, labels: Labels) -> Iterator[tuple[str, Frame]]:
 
 
 def spread(frame: Frame, key: Labels | None, average: bool, notes: Notes) -> np.ndarray:
-    """(periods, series), with a series for each label and column, the columns varying fastest.
+    """Pivot to (periods, series), with a series for each label and column, columns fastest.
 
     Rows that repeat a period are averaged if `average`. If not, the latest report stands.
     """
@@ -114,19 +123,10 @@ def spread(frame: Frame, key: Labels | None, average: bool, notes: Notes) -> np.
     return values.reshape(len(frame.ends), count * width)
 
 
-def _distinct(frame: Frame, keys: dict[str, Labels]) -> int:
-    codes = frame.periods
-    for labels in keys.values():
-        if int(codes.max()) * len(labels.texts) > 2**60:
-            codes = np.unique(codes, return_inverse=True)[1]
-        codes = codes * len(labels.texts) + labels.codes
-    return int(np.count_nonzero(np.diff(np.sort(codes)))) + 1
-
-
 def _without_repeats(
     frame: Frame, slots: np.ndarray, count: int, average: bool, notes: Notes
 ) -> tuple[np.ndarray, np.ndarray]:
-    issued = np.zeros(len(slots)) if average else report_order(frame)
+    issued = np.zeros(len(slots)) if average else frame.report_order
     order = np.lexsort((issued, slots))
     slots, values, issued = slots[order], frame.values[order], issued[order]
     starts = np.flatnonzero(np.diff(slots, prepend=-1))
@@ -145,7 +145,8 @@ def _without_repeats(
         raise InputError(
             f"the period ending {frame.ends[slots[starts[group]] // count]} has several values "
             f"({lowest[group, column]:g} and {highest[group, column]:g}). "
-            "Remove the repeated rows, or choose among them with --where COLUMN=VALUE."
+            "Remove the repeated rows, choose among them with --where COLUMN=VALUE, or add them "
+            "up with --figures increments. If each row is one case, use --figures cases."
         )
     kept = "the latest report stands" if frame.issued else "the values agree"
     notes.add("repeats", f"{repeated} came more than once: {kept}")

@@ -22,18 +22,18 @@ from core.support.settings import suggestion
 _SENTINELS = (-99, -999, -9999)
 
 
-def truth_table(frame: Frame, column: str | None, notes: Notes) -> Table:
-    refuse_several(key_labels(frame), "--where")
+def truth_table(column: str | None, frame: Frame, notes: Notes) -> Table:
+    refuse_several(frame, key_labels(frame), "--where")
     return revised_truth(_one_column(frame, column, "--truth-column", notes), notes)
 
 
-def panel_table(frame: Frame, column: str | None, notes: Notes) -> Table:
+def panel_table(column: str | None, frame: Frame, notes: Notes) -> Table:
     keys = key_labels(frame)
     if (area := area_key(keys)) is None:
         values = spread(frame, None, False, notes)
         return Table(frame.ends, frame.frequency, tuple(frame.names), values)
     key = keys.pop(area)
-    refuse_several(keys, "--where")
+    refuse_several(frame, keys, "--where")
     frame = _one_column(frame, column, "--column", notes)
     notes.add("layout", f"long: {quoted(area)} names the areas")
     return Table(frame.ends, frame.frequency, tuple(key.texts), spread(frame, key, False, notes))
@@ -46,6 +46,10 @@ def filled_columns(frame: Frame) -> list[str]:
 
 def chosen_column(frame: Frame, wanted: str | None, option: str, notes: Notes) -> str:
     """The heading of the `wanted` column, or else of the one that is plainly the series."""
+    # A column for each of many regions is chosen without a look at all the others.
+    is_exact = frame.names.count(wanted or "") == 1
+    if wanted and is_exact and not np.isnan(frame.values[:, frame.names.index(wanted)]).all():
+        return wanted
     filled = filled_columns(frame)
     if not filled:
         raise InputError("all its values are missing. Choose other rows or another file.")
@@ -91,7 +95,8 @@ def _evident_column(frame: Frame, filled: list[str], option: str, notes: Notes) 
         if len(names) == 1:
             notes.add("assumed", f"{quoted(names[0])} is the series wanted (see {option}).")
             return names[0]
+    example = typed(option, max(central or fitting, key=hints.merit))
     raise InputError(
         f"{len(fitting):,} of its columns could be the series. Choose one, as in "
-        f"{typed(option, fitting[0])}: {listing(fitting, MOST_LISTED)}."
+        f"{example}: {listing(fitting, MOST_LISTED)}."
     )

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from core.data.files.grid import Grid, take, tidy, to_numpy
+from core.data.files.grid import Grid, tidy
 from core.data.notes import Notes, listing, quoted
 from core.support.errors import InputError
 from core.support.progress import Monitor
@@ -48,7 +48,7 @@ def is_number(text: str) -> bool:
 
 
 def number(text: str, mark: str) -> float:
-    """One cell. '<1' is half its bound."""
+    """Parse one cell with this decimal mark. A bound such as '<1' is read as half of itself."""
     if len(text.strip()) > _LONGEST_NUMBER:
         return math.inf
     text = _plain(text)
@@ -92,27 +92,27 @@ def read_numbers(
 
 
 def _block_numbers(mark: str, cells: pa.Array) -> tuple[np.ndarray, dict[str, float]]:
-    """Arrow converts the plain cells, and `number` each distinct one of the rest, given too."""
+    """Convert plain cells with Arrow and the rest with `number`. Also return those by text."""
     if mark == "." and pc.min(pc.binary_length(cells)).as_py():
         with suppress(pa.ArrowInvalid):
-            return to_numpy(cells.cast(pa.float64())), {}
+            return np.asarray(cells.cast(pa.float64())), {}
     values = np.full(len(cells), np.nan)
-    filled = np.flatnonzero(to_numpy(pc.binary_length(cells)))
-    cells = pc.ascii_trim_whitespace(take(cells, filled))
+    filled = np.flatnonzero(np.asarray(pc.binary_length(cells)))
+    cells = pc.ascii_trim_whitespace(cells.take(filled))
     is_plain = pc.match_substring_regex(cells, rf"^-?\d+([{mark}]\d+)?([eE][-+]?\d+)?$")
     plain = cells.filter(is_plain)
     plain = plain if mark == "." else pc.replace_substring(plain, mark, ".")
-    values[filled[to_numpy(is_plain)]] = to_numpy(plain.cast(pa.float64()))
+    values[filled[np.asarray(is_plain)]] = np.asarray(plain.cast(pa.float64()))
     rest = cells.filter(pc.invert(is_plain)).dictionary_encode()
     parsed = {text: number(text, mark) for text in rest.dictionary.to_pylist()}
-    values[filled[~to_numpy(is_plain)]] = np.array([*parsed.values()])[to_numpy(rest.indices)]
+    values[filled[~np.asarray(is_plain)]] = np.array([*parsed.values()])[np.asarray(rest.indices)]
     return values, parsed
 
 
 def _decimal_mark(
     grid: Grid, rows: np.ndarray, columns: np.ndarray, decimal: str | None, notes: Notes
 ) -> str:
-    """The first mark that the cells prove. Where all are like 1,234, the separator may tell."""
+    """The first decimal mark that a cell proves. If all are like 1,234, the separator decides."""
     doubtful, has_bare = "", False
     for cells in grid.parts(rows, columns):
         text = cells.buffers()[2].to_pybytes()

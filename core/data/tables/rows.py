@@ -1,12 +1,15 @@
 """Which rows under a header are data: `--where`, and totals, footnotes and broken rows."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
 
 from core.data import headings as hints
 from core.data.notes import Misfit, Notes, Unrelated, counted, listing, quoted, typed
+from core.data.settings import ReadSettings, column_of
 from core.data.tables.calendars import Dates
 from core.data.tables.layout import Layout, kind_of
 from core.support.errors import InputError
@@ -14,6 +17,26 @@ from core.support.settings import suggestion
 
 MOST_LISTED = 60
 _MOST_UNDATED = 5000
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to read from a file, and the prefix of the options that would change it."""
+
+    settings: ReadSettings
+    prefix: str = "--"
+    loose_where: tuple[str, ...] = ()
+    """Conditions that hold only in a file that has their column."""
+    is_sparse: bool = False
+    """Whether dates that are a few days apart are days with gaps, and no error."""
+
+    def conditions(self, headings: list[str]) -> list[str]:
+        loose = (c for c in self.loose_where if find_name(column_of(c), headings) is not None)
+        return [*self.settings.where, *loose]
+
+    def option(self, name: str) -> str:
+        """Signals have their own `--where`, and share the truth's other options."""
+        return f"--{name}" if self.prefix == "--signal-" and name != "where" else self.prefix + name
 
 
 def find_name(name: str, names: Sequence[str]) -> int | None:
@@ -27,10 +50,13 @@ def find_name(name: str, names: Sequence[str]) -> int | None:
 
 
 def matching_rows(layout: Layout, conditions: Sequence[str], option: str, notes: Notes) -> Layout:
-    """Conditions on one column are alternatives, and those on different columns must all hold."""
-    wanted: dict[int, list[str]] = {}
+    """Conditions on one column are alternatives, and those on different columns must all hold.
+
+    COLUMN!=VALUE leaves rows out.
+    """
+    wanted: dict[tuple[int, bool], list[str]] = {}
     for condition in conditions:
-        name, _, value = map(str.strip, condition.partition("="))
+        name, (left, _, value) = column_of(condition), map(str.strip, condition.partition("="))
         column = find_name(name, layout.headings)
         if column is None:
             known = list(filter(None, layout.headings))
@@ -38,9 +64,9 @@ def matching_rows(layout: Layout, conditions: Sequence[str], option: str, notes:
                 f"it has no column {quoted(name)} for {option}.{suggestion(name, known[:500])} "
                 f"Its columns are {listing(known, 25)}."
             )
-        wanted.setdefault(column, []).append(value)
+        wanted.setdefault((column, left.endswith("!")), []).append(value)
         notes.add("where", condition)
-    for column, values in wanted.items():
+    for (column, is_negated), values in wanted.items():
         labels, heading = layout.labels(column), layout.headings[column]
         present = set(map(hints.folded, labels.texts))
         for value in values:
@@ -51,16 +77,19 @@ def matching_rows(layout: Layout, conditions: Sequence[str], option: str, notes:
                     f"{option} can choose among {listing(known, MOST_LISTED)}."
                 )
         chosen = set(map(hints.folded, values))
-        layout = layout.keeping(labels.each(lambda text: hints.folded(text) in chosen, bool))  # noqa: B023
+        is_chosen = np.array([hints.folded(text) in chosen for text in labels.texts], bool)
+        layout = layout.keeping(is_chosen[labels.codes] != is_negated)
     return layout.judged_anew() if wanted else layout
 
 
 def where_advice(layout: Layout, option: str, unwanted: np.ndarray | None = None) -> str:
-    """The choice that leaves out just the `unwanted` rows, or else the likeliest to part tables."""
+    """Suggest a `--where` that drops just the `unwanted` rows, or else splits mixed tables."""
     choices = []
     for column in layout.columns("word")[::-1]:
         labels, heading = layout.labels(column), layout.headings[column]
-        usual, count = np.bincount(labels.codes).argmax(), len(labels.texts)
+        sizes, count = np.bincount(labels.codes), len(labels.texts)
+        common = np.argsort(-sizes, kind="stable")[: MOST_LISTED if unwanted is None else 1]
+        usual = max(common, key=lambda code: hints.merit(labels.texts[code]))
         fits = unwanted is None or np.array_equal(labels.codes != usual, unwanted)
         if heading and fits and 1 < count <= min(MOST_LISTED, len(layout.rows) / 2):
             choices.append((hints.AREA(heading), count, f"{heading}={labels.texts[usual]}"))
@@ -96,7 +125,10 @@ def data_rows(layout: Layout, dates: Dates, option: str, notes: Notes) -> np.nda
             notes.warn("dropped", f"Only the table above row {layout.rows[row] + 1} was read.")
             keep[row:] = False
             break
-        is_summary = any(hints.SUMMARY(text) for text in texts if text)
+        is_year = re.fullmatch(r"\D{2,10} \d{4}", written) and dates.frequency == "weekly"
+        # A data cube, such as THL's, names the total of a dimension after the dimension itself.
+        is_whole = bool(written) and written == layout.headings[dates.columns[0]]
+        is_summary = is_year or is_whole or any(hints.SUMMARY(text) for text in texts if text)
         # Below a note or a title at the table's foot, other tables may follow.
         is_below = bool(row > last >= 0)
         has_ended = has_ended or (is_below and "number" not in values)

@@ -4,15 +4,13 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import median
-from typing import get_args
 
 import numpy as np
 
 from core.data.notes import counted
-from core.export.bulletin.standing import PROBABLE, Standing
-from core.export.bulletin.words import Places, joined, period_name
+from core.export.bulletin.standing import LEVEL_NAMES, PROBABLE, Standing
+from core.export.bulletin.words import Scope, joined, period_name
 from core.metrics.scores import pooled
-from core.nowcast.intensity import Intensity
 
 # A revision is named from this share of the earlier estimate and, in counts, this many cases.
 _LARGE_REVISION, _LEAST_CASES = 0.2, 5
@@ -22,6 +20,16 @@ _LEAST_RECORD = 10
 
 def revision(region: Standing) -> str:
     """One region's last estimate, and what has become of it. Empty if there is none."""
+    if not region.result.is_checked:
+        return f"A {region.period} earlier, it was {region.unit.about(region.before(1))}."
+    if (then := region.last_outlook) and not region.estimate:
+        unit, period = region.unit, period_name(region.date, region.frequency)
+        side = "inside" if _is_inside_last_outlook(region) else "outside"
+        return (
+            f"A {region.period} earlier, the outlook for {period} was {unit.about(then.estimate)} "
+            f"({unit.between(then.lower, then.upper)}). The official figure is "
+            f"{region.value_text}, {side} that range."
+        )
     if region.earlier is None or math.isnan(now := region.before(1)):
         return ""
     unit, nowcast = region.unit, region.nowcast
@@ -34,74 +42,98 @@ def revision(region: Standing) -> str:
     return f"A {region.period} earlier, {period} was put at {unit.about(region.earlier)}. {became}."
 
 
-def changes(regions: Sequence[Standing], places: Places) -> Iterator[str]:
+def _is_inside_last_outlook(region: Standing) -> bool:
+    then = region.last_outlook
+    return then is not None and then.lower <= region.value <= then.upper
+
+
+def changes(total: Standing | None, regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
+    """How the last estimates turned out, and which levels have moved since."""
+    if total and total.is_current and (said := revision(total)):
+        yield f"{total.label}: {said}"
+    regions = [each for each in regions if each.is_current]
+    outlooks = [each for each in regions if each.last_outlook and not each.estimate]
     earlier = {
         each: each.earlier for each in regions if each.earlier is not None and revision(each)
     }
-    if not earlier:
-        yield "There is no earlier estimate to compare with."
-        return
-    first = next(iter(earlier))
-    if places.total == 1:
-        yield revision(first)
+    if scope.is_alone and regions and (said := revision(regions[0])):
+        yield said
+    elif not (earlier or outlooks):
+        yield "There is no earlier estimate to check."
     else:
-        yield from _revisions(earlier, places)
-    order, moves, judged = get_args(Intensity), defaultdict(list), []
-    for region, estimate in earlier.items():
-        if (then := region.level_of(estimate)) and (now := region.level):
-            judged.append(region.name)
-            if then != now:
-                moves[order.index(now), order.index(then)].append(region.name)
+        yield from _outlook_record(outlooks, scope) if outlooks else ()
+        yield from _revisions(earlier, scope) if earlier else ()
+    moves, judged = defaultdict(list), []
+    for region in regions:
+        was = region.level_name(earlier[region]) if region in earlier else region.level_before(1)
+        if "unknown" not in (was, region.level_text):
+            judged.append(region.label)
+            if was != region.level_text:
+                moves[LEVEL_NAMES.index(region.level_text), was].append(region.label)
     parts = [
-        f"from {order[then]} to {order[now]}{places.where(names)}"
-        for (now, then), names in sorted(moves.items(), reverse=True)
+        f"from {was} to {LEVEL_NAMES[now]}{scope.where(names)}"
+        for (now, was), names in sorted(moves.items(), reverse=True)
     ]
     if parts:
-        yield f"Since the last estimate, the level has gone {joined(parts)}."
+        yield f"The level has gone {joined(parts)}."
     elif judged:
-        yield f"The level is the same as in the last estimate{places.where(judged)}."
+        yield f"The level is unchanged{scope.where(judged)}."
+
+
+def _outlook_record(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
+    held = sum(map(_is_inside_last_outlook, regions))
     yield (
-        f"The last estimate is worked out again from the data of a {first.period} earlier, so it "
-        "may differ from one that was sent then."
+        f"The last outlook's likely range held the newest official figure in {held:,} of "
+        f"{counted(len(regions), 'region')}."
     )
+    if above := [e.label for e in regions if e.last_outlook and e.value > e.last_outlook.upper]:
+        yield f"The figure was above that range{scope.where(above)}."
 
 
-def _revisions(earlier: dict[Standing, float], places: Places) -> Iterator[str]:
+def _revisions(earlier: dict[Standing, float], scope: Scope) -> Iterator[str]:
     large: dict[str, list[str]] = {"too low": [], "too high": []}
     for region, then in earlier.items():
         unit, now = region.unit, region.before(1)
         if abs(now - then) > max(_LARGE_REVISION * abs(then), _LEAST_CASES * unit.is_count):
             shown = unit.about(now) if len(region.nowcast.estimates) > 1 else unit.exact(now)
-            numbers = f"{region.name} ({unit.about(then)} then, {shown} now)"
+            numbers = f"{region.label} ({unit.about(then)} then, {shown} now)"
             large["too low" if now > then else "too high"].append(numbers)
     count = len(earlier) - sum(map(len, large.values()))
     if count:
         share = "all" if count == len(earlier) else f"{count:,} of"
-        among = (
-            f"{share} {len(earlier):,} regions" if len(earlier) > 1 else next(iter(earlier)).name
-        )
+        first, *others = earlier
+        among = f"{share} {len(earlier):,} regions" if others else first.label
         yield f"With what is known now, the last estimate was close in {among}."
     for kind, names in large.items():
         if names:
-            yield (
-                f"The last estimate now looks {kind}, by over {_LARGE_REVISION:.0%},"
-                f"{places.where(names)}."
-            )
+            where = scope.where(names)
+            yield f"The last estimate now looks {kind}, by over {_LARGE_REVISION:.0%},{where}."
 
 
-def accuracy(regions: Sequence[Standing], places: Places) -> Iterator[str]:
-    yield from _estimates_accuracy(regions, places)
+def accuracy(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
+    if checked := [each for each in regions if each.result.is_checked]:
+        yield from _estimates_accuracy(checked, scope)
+    yield from _unchecked([each for each in regions if not each.result.is_checked], scope)
     if any(each.outlook for each in regions):
-        yield (
-            "The outlook is a forecast, and this bulletin does not test it. Its likely range is "
-            "meant to hold the final figure 9 times in 10."
-        )
+        yield "The outlook's likely range is meant to hold the final figure 9 times in 10."
 
 
-def _estimates_accuracy(regions: Sequence[Standing], places: Places) -> Iterator[str]:
+def _unchecked(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
+    """What stands in for errors where there are no official figures."""
+    if regions and scope.is_alone:
+        yield regions[0].result.unchecked
+    elif regions:
+        where = scope.where([each.label for each in regions])
+        yield f"Nothing has checked the estimates{where}, for want of official figures."
+        indices = filter(None, (each.result.index for each in regions))
+        if agreements := [each.agreement for each in indices if np.isfinite(each.agreement)]:
+            yield f"Typically their queries agree with each other at r = {median(agreements):.2f}."
+
+
+def _estimates_accuracy(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
     """From each nowcast's own backtest. Errors are shares of a region's mean figure."""
     regions = [each for each in regions if each.estimate]
-    results = {each.name: each.nowcast.result for each in regions}
+    results = {each.label: each.result for each in regions}
     results = {name: each for name, each in results.items() if each.metrics.n >= _LEAST_RECORD}
     if not results:
         yield (
@@ -113,46 +145,50 @@ def _estimates_accuracy(regions: Sequence[Standing], places: Places) -> Iterator
     period, several = regions[0].period, len(results) > 1
     span = round(median(each.metrics.n for each in results.values()))
     yield f"The same method was tried on the last {counted(span, period)} that have a final figure."
-    errors = [
-        np.array([each.metrics.mae, each.baselines["naive"].metrics.mae]) / size
-        for each in results.values()
-        if (size := np.abs(each.dataset.truth[each.scored]).mean())
-    ]
-    if errors:
-        ours, naive = np.median(errors, axis=0)
+    errors = defaultdict(list)
+    for each in results.values():
+        if size := np.abs(each.dataset.truth[each.scored]).mean():
+            errors[""].append(each.metrics.mae / size)
+            for name, baseline in each.baselines.items():
+                errors[name].append(baseline.metrics.mae / size)
+    typical = {name: f"{median(own):.0%}" for name, own in errors.items()}
+    if typical:
         yield (
-            f"{'In a typical region it' if several else 'It'} was off by {ours:.0%} of the average "
-            f"figure. Repeating the last complete figure would have been off by {naive:.0%}."
+            f"{'In a typical region it' if several else 'It'} was off by {typical['']} of the "
+            "average figure. Repeating the last complete figure would have been off by "
+            f"{typical['naive']}."
         )
-    worse = [
-        name for name, each in results.items() if each.baselines["naive"].difference.ratio >= 1
-    ]
+    worse = [name for name, e in results.items() if e.baselines["naive"].difference.ratio >= 1]
     if worse and several:
-        yield f"It did no better than that{places.where(worse)}."
+        yield f"It did no better than that{scope.where(worse)}."
+    if without := [
+        f"{error} {name.replace('_', ' ', 1).replace('without queries', 'without the searches')}"
+        for name, error in typical.items()
+        if name.startswith("without_")
+    ]:
+        yield f"Its error would have been {joined(without)}."
     held = pooled(each.metrics for each in results.values()).coverage
     yield f"The likely range held the final figure {held:.0%} of the time. The aim is 90%."
-    rose = np.concatenate([_calls(each) for each in regions if each.name in results])
+    rose = np.concatenate([_calls(each) for each in regions if each.label in results])
     if len(rose) >= _LEAST_RECORD and regions[0].frequency != "daily":
         yield f"It called a rise probable {len(rose):,} times, and was right {rose.sum():,} times."
-    if any(
-        2 * np.sum(e.scored < e.archive.first_replayed) > len(e.scored) for e in results.values()
-    ):
+    if any(np.mean(each.scored < each.archive.first_replayed) > 0.5 for each in results.values()):
         yield "That trial used figures as later corrected, so real errors may be larger."
-    if further := [each.name for each in regions if _is_further_ahead(each)]:
+    if further := [each.label for each in regions if _is_further_ahead(each)]:
         yield (
-            f"The newest estimate{places.where(further)} is further from an official figure than "
+            f"The newest estimate{scope.where(further)} is further from an official figure than "
             "in that trial, so it is less sure."
         )
 
 
 def _is_further_ahead(region: Standing) -> bool:
     unreported = sum(each.reported is None for each in region.nowcast.estimates)
-    return unreported > region.nowcast.result.study.truth_delay
+    return unreported > region.result.study.truth_delay
 
 
 def _calls(region: Standing) -> np.ndarray:
     """Whether the figure rose, in each tested period for which a rise was probable."""
-    result = region.nowcast.result
+    result = region.result
     rows = result.scored[result.backtest.p_rise[result.scored] >= PROBABLE]
     steps = result.dataset.truth[rows] - result.dataset.truth[rows - 1]
     return np.asarray(steps[np.isfinite(steps)] > 0)

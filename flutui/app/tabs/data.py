@@ -5,91 +5,101 @@ from pathlib import Path
 from typing import ClassVar
 
 from textual.app import ComposeResult
+from textual.containers import Horizontal
 from textual.content import Content
 
 from core.data.settings import DataSettings
+from core.export.chart import Chart, Line
 from core.study.file import sample_study
 from core.study.settings import Study
 from core.support.progress import Monitor
 from core.support.settings import option_name
-from flutui.app.dialogs.form import Form
-from flutui.app.dialogs.pickers import PathPicker, Picker, ask
-from flutui.app.dialogs.suggesting import LEAD_IN, suggest_queries
+from flutui.app.actions import LEAD_IN
 from flutui.app.state.document import in_sample
-from flutui.app.tabs.base import Paragraph, Tab, TextPane, labelled, warning_lines
+from flutui.app.tabs.base import MenuPane, Paragraph, Tab, TextPane, labelled, warning_lines
 from flutui.app.widgets.chart_view import ChartView
-from flutui.app.widgets.fields import setting_text
-from flutui.app.widgets.keys import action
-from flutui.app.widgets.sheet import Sheet
-from flutui.app.widgets.view import link, plain
-from flutui.plots.chart import Chart, Line
+from flutui.app.widgets.dialogs import Form, PathPicker, Picker, ask
+from flutui.app.widgets.table import Sheet
+from flutui.app.widgets.view import action, plain
+
+_SOURCES = {
+    "queries": "Query series: a file or a folder",
+    "truth": "Official figures",
+    "signal": "A measured series, such as emergency visits",
+    "embeddings": "Word vectors or a model folder",
+}
+_LISTS = ("queries", "signal")
+_SERIES = ("sheet", "truth_column", "where")
+"""The settings that pick a part of the truth file."""
 
 
 class DataTab(Tab):
     HELP = """Data
     The files behind the study, and everything that was assumed or dropped in reading them."""
     BINDINGS: ClassVar = [
-        action("f", "queries", "Open queries", "Open a file or folder of query series", "queries"),
-        action("a", "queries(True)", "Add queries", "Join another file to the queries", "add"),
-        action("n", "suggest", "Suggest queries", "Propose terms to get from Google Trends", "new"),
-        action("t", "truth", "Open truth", "Open the file of official rates", "truth"),
-        action("c", "series", "Choose series", "Choose the truth's column or region", "column"),
-        action("v", "vectors", "Open vectors", "Use a model folder or a word-vector file"),
-        action("=", "settings", "Data settings", "Edit how the files are read", "settings"),
+        action("a", "add", "Add", "Join another file to the queries, or to the signals", "add"),
+        action("x", "remove", "Remove", "Do without this row's files", "drop"),
+        action("comma", "settings", "Data settings", "Edit how the files are read", "settings"),
+        action("", "open('queries')", "Open queries", _SOURCES["queries"]),
+        action("", "open('truth')", "Open truth", _SOURCES["truth"]),
+        action("", "series", "Choose series", "Choose the truth's column or region"),
+        action("", "open('signal')", "Open signal", _SOURCES["signal"]),
+        action("", "open('embeddings')", "Open vectors", _SOURCES["embeddings"]),
     ]
 
     def compose(self) -> ComposeResult:
-        self.readings, self.plot = TextPane("Files", "files"), ChartView("Truth")
+        self.sources, self.plot = MenuPane("Sources", "sources"), ChartView("Truth")
+        self.readings = TextPane("Files", "files")
+        yield Horizontal(self.sources, self.plot, classes="menu")
         yield self.readings
-        yield self.plot
 
     def shows_result(self) -> bool:
-        return self.store.dataset is not None
+        return self.pipeline.dataset is not None
 
     def redraw(self) -> None:
-        study, dataset = self.store.study, self.store.dataset
-        if not self.differs("state", study, dataset, self.store.problem):
+        study, dataset = self.store.study, self.pipeline.dataset
+        if not self.differs("state", study, dataset, self.pipeline.problem):
             return
-        lines = self._sources(study)
+        rows = [(name, _names(getattr(study, name)), f"open({name!r})") for name in _SOURCES]
+        series = ", ".join(filter(None, [study.sheet, study.truth_column, *study.where]))
+        rows.insert(2, ("series", series or "chosen from the file", "series"))
+        self.sources.offer(rows)
+        lines: list[Paragraph] = []
+        if self.store.document.simulated:
+            lines.append(plain("Simulated data: no figure in it is real.", "$text-warning"))
         if not study.queries:
-            lines += [Content(), plain(LEAD_IN, "bold")]
-        elif dataset is None and self.store.problem:
-            error = f"Error: {self.store.problem}".splitlines()
-            lines += [Content(), plain("Press a key above, or = for every option.", "bold")]
+            lines += [plain(LEAD_IN, "bold")]
+        elif dataset is None and self.pipeline.problem:
+            error = f"Error: {self.pipeline.problem}".splitlines()
+            lines += [plain("Change a source above, or press , for every option.", "bold")]
             lines += [plain(line, "$text-error") for line in error]
         for reading in dataset.readings if dataset else ():
             heading = f"{reading.role}: {Path(reading.file).name}"
-            lines += [Content(), plain(heading, "bold $secondary")]
+            lines += [Content()] * bool(lines) + [plain(heading, "bold $secondary")]
             lines += labelled(reading.facts + reading.overall)
             lines += warning_lines(reading.warnings)
         self.readings.show(lines)
-        self.plot.display = self.plot.can_focus = dataset is not None
+        self.plot.display, self.plot.can_focus = bool(dataset and dataset.has_figures), False
         if dataset:
             self.plot.show(Chart(dataset.ends, (Line(dataset.truth_name, dataset.truth, 0),)))
 
-    def action_queries(self, add: bool = False) -> None:
+    def action_open(self, setting: str, add: bool = False) -> None:
         def use(file: Path) -> None:
-            study = self._own_study()
-            self.store.edit(study.changed(queries=(*study.queries * add, file)))
+            study = self._own_study() if setting == "queries" else self.store.study
+            file = file.absolute() if setting == "embeddings" else file
+            files = (*getattr(study, setting) * add, file) if setting in _LISTS else file
+            self.store.edit(study.changed(**_cleared(setting) | {setting: files}))
 
-        ask(self, PathPicker("Query series: a file or a folder", self._folder(), folders=True), use)
+        # The picker starts where the user's last file was.
+        used = [file for file in self.store.study.files() if not in_sample(file)]
+        folder = f"{used[-1].parent}/".removeprefix("./") if used else ""
+        ask(self, PathPicker(_SOURCES[setting], folder, folders=setting != "truth"), use)
 
-    def action_suggest(self) -> None:
-        suggest_queries(self)
+    def action_add(self) -> None:
+        self.action_open("signal" if self.sources.label == "signal" else "queries", add=True)
 
-    def action_truth(self) -> None:
-        def use(file: Path) -> None:
-            self.store.edit(
-                self.store.study.changed(truth=file, sheet=None, truth_column=None, where=())
-            )
-
-        ask(self, PathPicker("Official rates", self._folder()), use)
-
-    def action_vectors(self) -> None:
-        def use(file: Path) -> None:
-            self.store.edit(self.store.study.changed(embeddings=file.absolute()))
-
-        ask(self, PathPicker("Word vectors or a model folder", "", folders=True), use)
+    def action_remove(self) -> None:
+        self.store.edit(self.store.study.changed(**_cleared(self.sources.label)))
 
     def action_settings(self) -> None:
         ask(self, Form("Data settings", self.store.study, DataSettings), self.store.edit)
@@ -97,7 +107,7 @@ class DataTab(Tab):
     def action_series(self) -> None:
         study = self.store.study
         if (truth := study.truth) is None:
-            self.tell("Open the file of official rates first: press t.")
+            self.tell("Open the file of official figures first.")
         else:
             work = partial(_read_choices, truth, study)
             self.store.jobs.start("choices", "Reading", work, self._pick_series, self.complain)
@@ -105,51 +115,33 @@ class DataTab(Tab):
     def _pick_series(self, choices: list[tuple[str, str]]) -> None:
         def use(row: int) -> None:
             study, (setting, value) = self.store.study, choices[row]
-            if setting == "where":
-                column = value.partition("=")[0].casefold()
-                others = (
-                    each for each in study.where if each.partition("=")[0].casefold() != column
-                )
-                self.store.edit(study.changed(where=(*others, value)))
-            else:
-                self.store.edit(study.changed(**{setting: value}))
+            column = value.partition("=")[0].casefold()
+            others = [each for each in study.where if each.partition("=")[0].casefold() != column]
+            chosen = (*others, value) if setting == "where" else value
+            self.store.edit(study.changed(**{setting: chosen}))
 
-        sheet = Sheet.of(
-            ["choice", "sets"], ((value, option_name(name)) for name, value in choices)
-        )
-        ask(self, Picker("The truth's column, or its rows", sheet), use)
-
-    def _sources(self, study: Study) -> list[Paragraph]:
-        series = ", ".join(filter(None, [study.sheet, study.truth_column, *study.where]))
-        rows = [
-            ("f", "queries", setting_text(study.queries) or "none yet"),
-            ("t", "truth", setting_text(study.truth) or "none yet"),
-            ("c", "series", series or "chosen from the file"),
-            ("v", "vectors", study.embeddings or "the default model"),
-        ]
-        texts = labelled([row[1:] for row in rows])
-        keys = (link(f"{key} ", f"app.simulate_key({key!r})", "bold $primary") for key, *_ in rows)
-        note: list[Paragraph] = [plain("Simulated data: no figure in it is real.", "$text-warning")]
-        return note * self.store.document.simulated + [
-            (key + label, text) for key, (label, text) in zip(keys, texts, strict=True)
-        ]
+        rows = ((value, option_name(name)) for name, value in choices)
+        ask(self, Picker("The truth's column or rows", Sheet.of(["choice", "sets"], rows)), use)
 
     def _own_study(self) -> Study:
         """The sample's truth and vectors do not go with other queries."""
         study, sample = self.store.study, sample_study(regional=bool(self.store.study.regions))
         if not self.store.document.simulated:
             return study
-        same = (
-            name
-            for name in ("truth", "embeddings")
-            if getattr(study, name) == getattr(sample, name)
-        )
-        return study.changed(queries=(), regions=(), tuned_until=None, **dict.fromkeys(same))
+        same = [name for name in _SOURCES if getattr(study, name) == getattr(sample, name)]
+        without = {name: getattr(Study(), name) for name in ("queries", "regions", *same)}
+        return study.changed(tuned_until=None, **without)
 
-    def _folder(self) -> str:
-        """Where the user's last file was."""
-        files = [file for file in self.store.study.files() if not in_sample(file)]
-        return f"{files[-1].parent}/".removeprefix("./") if files else ""
+
+def _names(files: object) -> str:
+    each = files if isinstance(files, tuple) else [files] * bool(files)
+    return ", ".join(Path(str(file)).name for file in each) or "none chosen"
+
+
+def _cleared(source: str) -> dict[str, object]:
+    """A source's settings at their defaults. What picks a part of the truth goes with it."""
+    names = [source] * (source in _SOURCES) + [*_SERIES] * (source in ("truth", "series"))
+    return {name: getattr(Study(), name) for name in names}
 
 
 def _read_choices(truth: Path, study: Study, monitor: Monitor) -> list[tuple[str, str]]:

@@ -8,20 +8,17 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 
 from core.data.table import Table
+from core.export.chart import Chart, Line
 from core.impact.assess import assess, assess_study, read_areas
 from core.impact.result import Impact, impact_tables
 from core.study.file import sample_path
 from core.study.impact import ImpactSettings
 from core.support.progress import Monitor
-from flutui.app.dialogs.form import Form
-from flutui.app.dialogs.pickers import PathPicker, Picker, ask
-from flutui.app.tabs.base import TextPane, WorkTab, labelled, warning_lines
-from flutui.app.tabs.table import TablePane
+from flutui.app.tabs.base import MenuPane, TablePane, TextPane, WorkTab, labelled, warning_lines
 from flutui.app.widgets.chart_view import ChartView
-from flutui.app.widgets.keys import action
-from flutui.app.widgets.sheet import Sheet
-from flutui.app.widgets.view import plain
-from flutui.plots.chart import Chart, Line
+from flutui.app.widgets.dialogs import Form, PathPicker, Picker, ask
+from flutui.app.widgets.table import Sheet
+from flutui.app.widgets.view import action, plain
 
 _SAMPLE = ImpactSettings(
     panel=sample_path().with_name("panel.csv"),
@@ -34,22 +31,20 @@ _SAMPLE = ImpactSettings(
 class ImpactTab(WorkTab[Impact]):
     HELP = """Impact
     From a table of rates by area: controls are chosen before the intervention and project what
-    would have happened. 'difference' is the mean gap from that projection (δ), and 'effect' is that
-    gap as a share (θ)."""
+    would have happened. 'difference' is the mean gap from that projection (delta), and 'effect' is
+    that gap as a share (theta)."""
     BINDINGS: ClassVar = [
-        action("f", "panel", "Open panel", "Open a table of rates by area", "panel"),
-        action("t", "treated", "Treated areas", "Add or remove a treated area", "treated"),
-        action("=", "settings", "Impact settings", "Set the dates, controls and method", "dates"),
+        action("comma", "settings", "Impact settings", "Set the dates and the method", "settings"),
+        action("", "panel", "Open panel", "Open a table of rates by area"),
+        action("", "treated", "Treated areas", "Add or remove a treated area"),
     ]
 
     def compose(self) -> ComposeResult:
-        self.summary, self.controls = (
-            TextPane("Impact", "effect"),
-            TablePane("Controls", "controls"),
-        )
-        self.plot = ChartView("Treated areas")
-        yield Horizontal(self.summary, self.controls, classes="beside")
-        yield self.plot
+        self.menu, self.summary = MenuPane("Intervention", "design"), TextPane("Impact", "effect")
+        self.plot, self.controls = ChartView("Treated areas"), TablePane("Controls", "controls")
+        yield self.menu
+        yield self.summary
+        yield Horizontal(self.plot, self.controls, classes="beside")
 
     @property
     def settings(self) -> ImpactSettings:
@@ -62,7 +57,7 @@ class ImpactTab(WorkTab[Impact]):
     def inputs(self) -> Hashable:
         settings = self.settings
         if self._is_of_study:
-            return (settings, self.store.shown_study) if settings.treated else None
+            return (settings, self.store.dated_study) if settings.treated else None
         return settings if settings.panel else None
 
     @property
@@ -71,47 +66,47 @@ class ImpactTab(WorkTab[Impact]):
         return bool(self.store.study.regions) and not self.settings.panel
 
     def begin(self) -> Callable[[Monitor], Impact]:
-        engine, study, settings = self.store.whole, self.store.shown_study, self.settings
+        engine, study, settings = self.pipeline.whole, self.store.dated_study, self.settings
         if self._is_of_study:
             return partial(assess_study, engine, study, settings, None)
         return partial(assess, settings)
 
     def draw(self) -> None:
-        panel = self.settings.panel
+        settings, panel = self.settings, self.settings.panel
         if self.differs("panel", panel):
             self.outcome = None
-            self.plot.show(None)
-            self.controls.show(Sheet())
-        impact = self.outcome
         name = "simulated panel" if panel == _SAMPLE.panel else panel.name if panel else "no panel"
-        name = "the regions' estimates" if self._is_of_study else name
-        self.summary.border_title = self.titled(f"Impact: {name}", by_region=False)
-        if impact is None:
-            start = "Press f to open a panel, t for the treated areas and = for the dates."
-            self.summary.show(self.status(plain(start)))
+        dates = f"{settings.start} to {settings.end or 'the end'}" if settings.start else "none yet"
+        rows = [
+            ("panel", "the regions' estimates" if self._is_of_study else name, "panel"),
+            ("treated", ", ".join(settings.treated) or "none yet", "treated"),
+            ("dates", dates, "settings"),
+        ]
+        self.menu.offer(rows)
+        self.summary.border_title = self.titled("Impact", by_region=False)
+        if not self.differs("outcome", impact := self.outcome, self.problem):
             return
-        verdict = plain(impact.verdict, "bold")
+        if impact is None:
+            self.summary.show(self.status(plain("Choose a panel, the areas and the dates.")))
+            self.controls.show(Sheet())
+            self.plot.show(None)
+            return
         summary, warnings = labelled(impact.summary()), warning_lines(impact.warnings)
-        self.summary.show(self.status(verdict, *summary, *warnings))
-        if self.differs("outcome", impact):
-            self.controls.show(Sheet.of(*impact_tables(impact)["controls"]))
-            series = Line("observed", impact.observed, 0), Line("projected", impact.projected, 1)
-            self.plot.show(Chart(impact.ends, series, marks=(int(impact.affected.argmax()),)))
+        self.summary.show(self.status(plain(impact.verdict, "bold"), *summary, *warnings))
+        self.controls.show(Sheet.of(*impact_tables(impact)["controls"]))
+        series = Line("observed", impact.observed, 0), Line("projected", impact.projected, 1)
+        self.plot.show(Chart(impact.ends, series, marks=(int(impact.affected.argmax()),)))
 
     def action_panel(self) -> None:
-        def open_panel(file: object) -> None:
-            self._use(ImpactSettings().changed(panel=file))
-
-        ask(self, PathPicker("Open a panel of areas", ""), open_panel)
+        picker = PathPicker("Open a panel of areas", "")
+        ask(self, picker, lambda file: self._use(ImpactSettings(panel=file)))
 
     def action_treated(self) -> None:
         def pick(areas: Table) -> None:
-            self._pick_area(
-                areas.names, f"The panel runs from {areas.ends[0]} to {areas.ends[-1]}."
-            )
+            self._pick_area(areas.names, f"It runs from {areas.ends[0]} to {areas.ends[-1]}.")
 
         if self._is_of_study:
-            self._pick_area(self.store.survey.names, "The study's regions.")
+            self._pick_area(self.pipeline.names, "The study's regions.")
         else:
             work = partial(read_areas, self.settings)
             self.store.jobs.start("areas", "Reading", work, pick, self.complain)
@@ -125,9 +120,7 @@ class ImpactTab(WorkTab[Impact]):
 
         def toggle(row: int) -> None:
             rest = tuple(name for name in treated if name != names[row])
-            self._use(
-                self.settings.changed(treated=rest if rest != treated else (*rest, names[row]))
-            )
+            self._use(self.settings.changed(treated=rest + (names[row],) * (rest == treated)))
 
         sheet = Sheet.of(["area", ""], ((name, "treated" * (name in treated)) for name in names))
         ask(self, Picker("Add or remove a treated area", sheet, note), toggle)
