@@ -12,7 +12,7 @@ from scipy.special import ndtri
 from core.data.dates.periods import period_ends
 from core.data.dates.seasons import off_season, season_years
 from core.metrics.intervals import LEVELS, LOWER, UPPER, weighted_interval_score
-from core.outlook.observations import Observations, harmonics, interpolated
+from core.outlook.observations import Observations, harmonics, interpolated, ratio
 from core.outlook.predictors import typical_figures
 
 SAMPLES = 400
@@ -22,8 +22,10 @@ _LEAST_YEARS, _LEAST_YEARLY_SHARE = 1.5, 0.25
 """A yearly cycle is believed when it spans this long and explains this share of the variance."""
 _MOST_SECOND_PEAK = 0.25
 """As a share of the usual year's range: a second peak that stands out more is another season."""
-_MEMORY_WEEKS, _MEMORY_GROWTH = 20.0, 0.35
-"""Errors k weeks apart correlate as exp(-k / the first) * (their horizons' ratio) ** the second."""
+_MEMORY_GROWTH = 0.15
+"""Errors k weeks apart correlate as exp(-k / their memory) * (their horizons' ratio) ** this."""
+_LAG_WEEKS, _MEMORY_MULTIPLE, _MEMORY_WEEKS = 8, 3, (10, 200)
+"""Errors last this many times as long as the series' own anomalies, within these limits."""
 
 
 class PeakScore(NamedTuple):
@@ -73,6 +75,8 @@ class SeasonWindow:
     """The ends of the observed periods, continued to the end of the paths."""
     rows: range
     is_fixed: bool
+    memory: int
+    """In weeks: how long an error lasts."""
 
     @classmethod
     def of(cls, observed: Observations, horizon: int = 1, start: str | None = None) -> Self:
@@ -90,9 +94,8 @@ class SeasonWindow:
         else:
             years = season_years(calendar, start or off_season(observed.ends, typical))
             first, last = np.flatnonzero(years == years[newest])[[0, -1]].tolist()
-        return cls(
-            observed, calendar[: max(last, newest + horizon) + 1], range(first, last + 1), is_fixed
-        )
+        calendar = calendar[: max(last, newest + horizon) + 1]
+        return cls(observed, calendar, range(first, last + 1), is_fixed, _memory(observed))
 
     @property
     def horizon(self) -> int:
@@ -114,7 +117,7 @@ class SeasonWindow:
         values = self.observed.target[: len(self.calendar) - len(quantiles), region]
         settled = max(len(values) - pending, 0)
         first = len(values) - 1 if self.is_fixed else self.rows.start
-        scores, weights = _copula(len(quantiles), self.observed.per_year)
+        scores, weights = _copula(len(quantiles), self.observed.per_year, self.memory)
         later = (weights @ quantiles[:, :, None])[:, :, 0].T
         paths = np.hstack([_revised(values[settled:], newest_bounds, scores), later])
         paths = np.maximum(paths, np.fmin.reduce(values, initial=0))
@@ -155,15 +158,32 @@ def _has_yearly_season(levels: np.ndarray, observed: Observations) -> bool:
     return bool(is_strong and others < _MOST_SECOND_PEAK * np.ptp(curve))
 
 
+def _memory(observed: Observations) -> int:
+    """From the autocorrelation of departures from the usual year.
+
+    A dengue season that starts low stays low for months, while a late flu season soon catches up.
+    """
+    levels = np.maximum(observed.target - observed.floor, 0) ** 0.25
+    known = np.isfinite(levels)
+    levels /= ratio(np.nansum(levels, axis=0), known.sum(axis=0)) + 1e-9
+    cycle, rows = np.hstack([harmonics(observed.years), np.ones((len(levels), 1))]), known.any(1)
+    usual = cycle @ np.linalg.lstsq(cycle[rows], np.nanmean(levels[rows], axis=1))[0]
+    anomalies = np.nan_to_num(levels - usual[:, None])
+    lag = max(round(_LAG_WEEKS * observed.per_year / 52), 1)
+    r = ratio(np.sum(anomalies[lag:] * anomalies[:-lag]), np.sum(anomalies**2))
+    weeks = -lag * 52 / observed.per_year / np.log(np.clip(r, 0.01, 0.99))
+    return round(np.clip(_MEMORY_MULTIPLE * weeks, *_MEMORY_WEEKS))
+
+
 @lru_cache(maxsize=8)
-def _copula(steps: int, per_year: float) -> tuple[np.ndarray, np.ndarray]:
+def _copula(steps: int, per_year: float, memory: int) -> tuple[np.ndarray, np.ndarray]:
     """Correlated errors: the newest value's normal scores, and weights for each later period.
 
     Those are (steps, samples, levels), and turn a period's quantiles into its samples.
     """
     ahead = np.append(0.25, np.arange(1, steps + 1))
     weeks, logs = ahead * 52 / per_year, np.log(ahead)
-    apart = np.abs(weeks - weeks[:, None]) / _MEMORY_WEEKS
+    apart = np.abs(weeks - weeks[:, None]) / memory
     correlation = np.exp(-apart - _MEMORY_GROWTH * np.abs(logs - logs[:, None]))
     noise = np.random.default_rng(0).normal(size=(len(ahead), SAMPLES))
     # Only the draws' ranks are kept, so that sampling adds no error to any period's quantiles.

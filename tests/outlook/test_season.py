@@ -3,6 +3,7 @@ import json
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 from core.engine import Engine
 from core.metrics.intervals import LEVELS
@@ -55,6 +56,17 @@ def test_with_no_single_season_it_looks_thirteen_weeks_ahead(kind):
     window = SeasonWindow.of(observed(values))
     assert window.is_fixed and window.horizon == 13
     assert not SeasonWindow.of(observed(values), start="08-01").is_fixed
+
+
+def test_errors_last_as_long_as_the_series_own_departures_from_its_usual_year():
+    def memory(persistence):
+        noise = np.random.default_rng(0).normal(0, 0.3, (520, 8))
+        departures = lfilter([np.sqrt(1 - persistence**2)], [1, -persistence], noise, axis=0)
+        year = 2 + np.cos(2 * np.pi * np.arange(520) / 52.18)[:, None]
+        return SeasonWindow.of(observed(100 * (year + departures) ** 4)).memory
+
+    assert memory(np.exp(-1 / 15)) == pytest.approx(3 * 15, rel=0.25)
+    assert memory(0) == 10
 
 
 def test_a_worked_example_of_the_peaks_scores():

@@ -27,6 +27,8 @@ _GARBLED = re.compile(
 )
 """What no Western word holds in Windows-1252: three accents in a row, or a symbol among letters."""
 _BLOCK_CHARACTERS = 2**20
+_TELLING_CELLS = 24
+"""So many cells of a line are enough to show its separator."""
 _FIGURE = re.compile(r"[-<\s]*\d[-\d\s.,/:%TWZ]*(?<!,)")
 
 
@@ -75,7 +77,7 @@ def likely_separators(lines: str) -> list[str]:
     sample = [line[:500].replace('"', "") for line in lines.split("\n", 200)[:200]]
 
     def merit(separator: str) -> tuple[int, int]:
-        cut = [line.split(separator) for line in sample if separator in line]
+        cut = [line.split(separator, _TELLING_CELLS) for line in sample if separator in line]
         figures = sum(bool(_FIGURE.fullmatch(cell.strip())) for cells in cut for cell in cells)
         return figures, len(cut)
 

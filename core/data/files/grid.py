@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from core.data.limits import check_cells
 
 BLOCK_CELLS = 2**18
-_LONG_RUN = 500
+_LONG_RUN = 200
 """This many cells that follow each other are quicker to copy in one piece."""
 _UNSEEN = dict.fromkeys(map(ord, "\ufeff\u200e\u200f\u061c\u202a\u202b\u202c"))
 """Marks of byte order and of writing direction."""
