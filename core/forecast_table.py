@@ -58,7 +58,7 @@ class ForecastTable:
         return len(self.estimate)
 
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
-        return type(self)(*(getattr(self, each.name)[rows] for each in fields(self)))
+        return type(self)(*(column[rows] for column in vars(self).values()))
 
     @property
     def lower(self) -> np.ndarray:

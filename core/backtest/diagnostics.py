@@ -92,7 +92,7 @@ def doubt_sentence(archive: Archive) -> str:
     shown = _exact(value)
     if doubt.fault == "stopped":
         verb = "may have" if doubt.is_believed else "seems to have"
-        about = "about " * (archive.figure_at(doubt.row)[1] != value)
+        about = "" if archive.figure_at(doubt.row)[1] == value else "about "
         return f"Reporting {verb} stopped: every figure from {first} on is {about}{shown}."
     if doubt.fault == "batched":
         return f"The figure for {last}, {shown}, looks like a late report of all since {first}."
@@ -118,7 +118,7 @@ def _doubted(archive: Archive) -> list[str]:
     else:
         effect = f"The estimates are made without {'them' if len(doubt.rows) > 1 else 'it'}."
     is_one = doubt.fault in ("wrong", "incomplete")
-    expected = f" About {figure(doubt.expected)} was expected." * is_one
+    expected = f" About {figure(doubt.expected)} was expected." if is_one else ""
     day, _ = archive.figure_at(doubt.rows[-1])
     return [f"{doubt_sentence(archive)}{expected} {effect} If it is right, add --trust {day}."]
 

@@ -70,7 +70,7 @@ def describe_turnover(
     for side, changed in sides.items():
         columns = order[changed[order]]
         shown = ", ".join(names[column] for column in columns[:_NAMED].tolist())
-        rest = ", …" * (len(columns) > _NAMED)
+        rest = ", …" if len(columns) > _NAMED else ""
         parts.append(f"{len(columns):,} {side}: {shown}{rest}" if len(columns) else f"none {side}")
     return "; ".join(parts)
 

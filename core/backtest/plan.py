@@ -84,7 +84,7 @@ def nowcast_plan(study: Study, archive: Archive) -> Plan:
     enough = np.clip((len(learned) - study.truth_delay) // 2, least, MIN_TRAINING)
     testable = known[np.searchsorted(learned, known - study.truth_delay, "right") >= enough]
     if not len(testable):
-        outside = " outside --skip" * (len(learned) < len(known))
+        outside = " outside --skip" if len(learned) < len(known) else ""
         periods = counted(len(learned), PERIOD_NAMES[dataset.frequency])
         doubt, doubted = archive.doubt, ""
         if doubt and not doubt.is_believed:

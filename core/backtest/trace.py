@@ -93,10 +93,8 @@ class Trace:
 
     def add_estimates(self, fitted: FittedFold, run: range) -> None:
         rows = np.array(run)
-        self.estimate[rows], self.multiple[rows] = (
-            fitted.estimates(rows),
-            fitted.error_multiples(rows),
-        )
+        self.estimate[rows] = fitted.estimates(rows)
+        self.multiple[rows] = fitted.error_multiples(rows)
         if fitted.study.regions and fitted.model.learns_from_regions and len(fitted.columns):
             self.leads = self.leads or Leads.of(fitted, len(self.estimate))
             self.leads.add(fitted, rows)

@@ -46,7 +46,7 @@ class Nowcaster:
     def origins(self) -> list[np.datetime64 | None]:
         """The days on which it has something to estimate."""
         earlier = sorted(origin for origin in self._due if origin is not None)
-        return [*earlier, *[None] * (None in self._due)]
+        return [*earlier, None] if None in self._due else [*earlier]
 
     def fit(self, snapshot: Snapshot) -> None:
         if self._pooling:

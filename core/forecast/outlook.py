@@ -232,7 +232,7 @@ def _nowcast_rows(snapshot: Snapshot, name: str) -> np.ndarray:
         return archive.pending
     is_due = snapshot.panel.spans[name].start + row == snapshot.row
     signalled = any(np.isfinite(each[row]) for each in snapshot.region(name).signals.values())
-    return np.array([row] * (is_due and bool(archive.dataset.names or signalled)), int)
+    return np.array([row] if is_due and (archive.dataset.names or signalled) else [], int)
 
 
 def _left_out(panel: Panel, values: np.ndarray) -> dict[str, str]:

@@ -73,10 +73,8 @@ def quantiles(
     widths = growth[:, None] * _central_widths(np.abs(errors) / scales, weights)
     if logs.zero == 0 and not figures.all():
         # Zeros show that cases are few, and a run of them says nothing of the chance in a rise.
-        chance = (
-            _POISSON_BOUND * np.sqrt(one_case(figures) * np.maximum(estimates, 0)) / np.exp(now)
-        )
-        widths = np.maximum(widths, chance[:, None] * _SHAPE)
+        chance = np.sqrt(one_case(figures) * np.maximum(estimates, 0)) / np.exp(now)
+        widths = np.maximum(widths, _POISSON_BOUND * chance[:, None] * _SHAPE)
     drift = _DRIFT * np.log1p((distance - 1) / per_year) * _SHAPE
     ratios = np.expm1(_SIDES * np.minimum(np.hypot(widths, drift), _WIDEST))
     bounds = estimates[:, None] + np.exp(now)[:, None] * ratios
@@ -124,9 +122,8 @@ def _volatility(
     sizes, weighted = np.abs(errors), weights * errors
     usual = weights @ sizes / weights.sum() or 1.0
     autocorrelation = weighted[1:] @ errors[:-1] / (weighted @ errors or 1.0)
-    persistence = min(_LEAST_PERSISTENCE + max(autocorrelation, 0), _MOST_PERSISTENCE) ** np.sqrt(
-        distance
-    )
+    persistence = min(_LEAST_PERSISTENCE + max(autocorrelation, 0), _MOST_PERSISTENCE)
+    persistence **= np.sqrt(distance)
     half_life = _RUN_WEEKS * max(per_year / 52, 1)
     fading = np.exp2(-np.arange(_HALF_LIVES_KEPT * half_life) / half_life)
     surprises = np.convolve(sizes - usual, fading / fading.sum())[: len(sizes)]

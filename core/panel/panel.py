@@ -70,9 +70,7 @@ class Panel:
     def own_end(self, name: str, end: np.datetime64) -> np.datetime64:
         """The last day of a period of the calendar, as this region dates it."""
         row = self.rows_of(np.array([end])) - self.spans[name].start
-        own: np.datetime64 = period_ends(row, self.archives[name].dataset.ends[0], self.frequency)[
-            0
-        ]
+        (own,) = period_ends(row, self.archives[name].dataset.ends[0], self.frequency)
         return own
 
     def dense(self, series: Mapping[str, np.ndarray], fill: float = np.nan) -> np.ndarray:
@@ -159,9 +157,8 @@ class Snapshot:
         for at, name in enumerate(self.panel.names):
             if name in self.rows:
                 row = None if self.origin is None else self.rows[name]
-                for signal, values in (
-                    self.panel.archives[name].signals(row, self.panel.ends).items()
-                ):
+                own = self.panel.archives[name].signals(row, self.panel.ends)
+                for signal, values in own.items():
                     found.setdefault(signal, np.full(self.figures.shape, np.nan))[:, at] = values
         return found
 
