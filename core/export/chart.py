@@ -81,7 +81,7 @@ class Chart:
         """
 
         def extent(*series: np.ndarray) -> tuple[float, float]:
-            values = np.concatenate([[0.0] * self.from_zero, *series])
+            values = np.concatenate([[0.0] if self.from_zero else [], *series])
             values = np.clip(values[np.isfinite(values)], -_LARGEST, _LARGEST)
             return (float(values.min()), float(values.max())) if len(values) else (0, 0)
 

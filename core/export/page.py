@@ -128,7 +128,7 @@ def _line(plot: _Plot, line: Line) -> str:
 def _symbols(plot: _Plot, line: Line) -> str:
     points = plot.points(np.flatnonzero(np.isfinite(line.values)), line.values)
     shape = f"V{plot.y(0):g}" if line.symbol == "bar" else _SYMBOLS.get(line.symbol, _ROUND)
-    width = f' stroke-width="{0.9 * plot.spacing:.1f}"' * (line.symbol == "bar")
+    width = f' stroke-width="{0.9 * plot.spacing:.1f}"' if line.symbol == "bar" else ""
     path = "".join(f"M{point}{shape}" for point in points)
     return f'<path class="{_classes(line)}"{width} d="{path}"/>'
 
@@ -141,7 +141,8 @@ def _shades(plot: _Plot) -> Iterator[str]:
     for lower, upper in filter(None, [chart.band, chart.inner_band]):
         for rows in _stretches(lower + upper):
             outline = " ".join([*plot.points(rows, lower), *plot.points(rows[::-1], upper)])
-            yield f'<path class="band{" lone" * (len(rows) == 1)}" d="M{outline}z"/>'
+            kind = "band lone" if len(rows) == 1 else "band"
+            yield f'<path class="{kind}" d="M{outline}z"/>'
 
 
 def _rules(plot: _Plot) -> Iterator[str]:

@@ -46,7 +46,8 @@ def estimates_chart(result: Result, baseline: str = "") -> Chart:
     elif result.index:
         unusual = np.where(result.index.unusual, backtest.estimate, np.nan)
         lines.insert(0, Line("unusual", unusual[rows], Pen.PEAK, "peak"))
-        lines += [Line("usual", result.index.usual[rows], Pen.PAST)] * (not result.borrowed)
+        if not result.borrowed:
+            lines.append(Line("usual", result.index.usual[rows], Pen.PAST))
     if other := result.baselines.get(baseline):
         lines.append(Line(other.label, other.estimate[rows], Pen.BASELINE))
     band = backtest.lower[rows], backtest.upper[rows]
@@ -190,7 +191,7 @@ def with_newest(
     if archive.doubt and not (archive.doubt.revisions or archive.doubt.is_believed):
         # A typo must not flatten the rest of the chart.
         highest = _DOUBTED_HEADROOM * np.nanmax(dataset.truth)
-        label = "doubted" + " (off the scale)" * bool((unsettled > highest).any())
+        label = "doubted (off the scale)" if (unsettled > highest).any() else "doubted"
         unsettled = np.minimum(unsettled, highest)
     newest = [
         Line("nowcast", placed(estimates), Pen.NOWCAST, "diamond"),

@@ -65,7 +65,7 @@ class Studies:
 
     def named(self, texts: Mapping[str, str]) -> list[str]:
         """Each text after its study's title, if there are several."""
-        return [f"{title}: " * self.are_several + text for title, text in texts.items()]
+        return [f"{title}: {text}" if self.are_several else text for title, text in texts.items()]
 
     def nowcast(self, monitor: Monitor = SILENT, today: dt.date | None = None) -> Self:
         self.found = self.each(lambda engine, study: nowcast_regions(engine, study, monitor, today))

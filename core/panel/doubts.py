@@ -255,7 +255,8 @@ class Judge:
 
     def _model(self, places: range, sources: Sequence[Corroboration]) -> StepModel:
         before = max(self._figures[places.start - 1], 0)
-        noise = self._is_count * np.sqrt(before + 1) / np.exp(self._raw_logs[places.start - 1])
+        poisson = np.sqrt(before + 1) / np.exp(self._raw_logs[places.start - 1])
+        noise = poisson if self._is_count else 0.0
         return StepModel(self._logs, places.start, self._training(places), sources, noise)
 
     def _odds(self, places: range, sources: Sequence[Corroboration]) -> tuple[float, float]:

@@ -125,7 +125,7 @@ class Destination:
         record = self._record()
         reasons = [self._obstacle(name, record.get(name)) for name in names]
         if not self.replace and (found := list(filter(None, reasons))):
-            more = f" {len(found) - 1} more would be replaced too." * (len(found) > 1)
+            more = f" {len(found) - 1} more would be replaced too." if len(found) > 1 else ""
             raise Occupied(found[0] + more)
 
     def _obstacle(self, name: str, entry: dict[str, Any] | None) -> str | None:

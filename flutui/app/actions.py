@@ -90,7 +90,9 @@ def offer_drafts(view: View) -> None:
     drafts, rows = abandoned_drafts(document.study, document.path), []
     for draft in drafts:
         study, job_settings = draft.read()
-        changes = [describe_change(document.study.absolute(), study)] * (study != document.study)
+        changes = (
+            [] if study == document.study else [describe_change(document.study.absolute(), study)]
+        )
         before = vars(document.job_settings)
         changes += [
             f"{job} settings" for job, new in vars(job_settings).items() if new != before[job]
@@ -106,7 +108,7 @@ def offer_drafts(view: View) -> None:
             draft.discard() if recovered or row == len(drafts) + 1 else draft.release()
 
     if drafts:
-        rows += [("Not now", "", ""), ("Discard" + " all" * (len(drafts) > 1), "", "")]
+        rows += [("Not now", "", ""), ("Discard all" if len(drafts) > 1 else "Discard", "", "")]
         sheet = Sheet.of(["", "edited", "changes"], rows)
         note = "flutui ended with edits that were not saved."
         view.app.push_screen(Picker("Unsaved work", sheet, note), settle)

@@ -27,7 +27,7 @@ from flutui.app.state.runs import (
 )
 from flutui.app.tabs import TABS
 from flutui.app.tabs.base import Tab, error_line
-from flutui.app.widgets.view import Text, actions_at, fitted, link, plain
+from flutui.app.widgets.view import CHOSEN, Text, actions_at, fitted, link, plain
 
 _HINT = (
     "Try it: searches for the film 'Cabin Fever' have slipped in. "
@@ -66,7 +66,7 @@ class Header(Bar):
             link(
                 f"{next(iter(self.keys_shown(actions[f'{name}_tab']).values()))} {entry.title}",
                 f"screen.tab({name!r})",
-                "bold reverse $primary" if self.under.id == name else "",
+                f"bold {CHOSEN}" if self.under.id == name else "",
             )
             for name, entry in TABS.items()
             if entry.key
@@ -74,7 +74,7 @@ class Header(Bar):
         room = max(self.size.width - tabs.cell_length, 0)
         title = plain(document.title, "$text-warning" if document.simulated else "bold")
         name = Content.assemble(("flutui  ", "bold $primary"), title)
-        parts = [name.truncate(max(room - 3, 0), ellipsis=True) + "*" * document.unsaved]
+        parts = [name.truncate(max(room - 3, 0), ellipsis=True) + ("*" if document.unsaved else "")]
         if day := store.dated_study.as_of:
             back = store.replay.steps_back
             when = f"{counted(back, 'report')} back" if back else "as the study says"
@@ -95,7 +95,7 @@ class Notice(Bar):
     def text(self) -> Content:
         store, ranked = self.store, self.pipeline.ranked
         is_about_run = self.under.shows_result()
-        problem = store.objection or self.pipeline.problem * is_about_run
+        problem = store.objection or (self.pipeline.problem if is_about_run else "")
         misfit = bool(is_about_run and ranked and not ranked.ranking.fits and store.warnings)
         self.set_class(bool(store.message or problem) or misfit, "long")
         if store.message:
@@ -164,7 +164,7 @@ class Scores(Bar):
         was = store.before.result if store.before else None
         if was and was.dataset is result.dataset and store.now.result:
             error = f"{figure(was.metrics.mae)} → {error}"
-        tuned = plain(" (tuned)" * bool(tuning_remark(result)), "dim")
+        tuned = plain(" (tuned)" if tuning_remark(result) else "", "dim")
         yield _labelled(f"{capitalised(model_label(result))}: error", error) + tuned
         if pinned := store.pin.result:
             rows = result.scored

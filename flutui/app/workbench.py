@@ -63,7 +63,8 @@ class Workbench(App[None], inherit_bindings=False):
         return "ascii" if self._is_plain else "glyphs" if self.no_color else "braille"
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        return [*super().get_line_filters(), *[self._to_ascii] * (self.marker == "ascii")]
+        filters = super().get_line_filters()
+        return [*filters, self._to_ascii] if self.marker == "ascii" else filters
 
     def _display(self, screen: Screen[object], renderable: RenderableType | None) -> None:
         if renderable is not None and not self.is_headless:

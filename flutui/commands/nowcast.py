@@ -169,7 +169,7 @@ def _sections(region: "Standing") -> Iterator[str]:
     if newest.thresholds:
         moderate, high, very_high = map(figure, newest.thresholds)
         levels = f"Moderate begins at {moderate}, high at {high} and very high at {very_high}."
-        start = f"The season begins at {figure(newest.onset)}. " * (newest.onset is not None)
+        start = "" if newest.onset is None else f"The season begins at {figure(newest.onset)}. "
         yield paragraph(start + levels)
     if nowcast.parts:
         header, rows = parts_table(nowcast.parts)
@@ -212,7 +212,7 @@ def _table(title: str, period: str, shown: "Sequence[Estimate]") -> str:
         "reported": [each.reported for each in shown],
         "estimate": [each.estimate for each in shown],
         "90% interval": [f"{figure(each.lower)} to {figure(each.upper)}" for each in shown],
-        "change": ["+" * (each.change > 0) + figure(each.change, 2) for each in shown],
+        "change": [("+" if each.change > 0 else "") + figure(each.change, 2) for each in shown],
         "rising": [f"{each.p_rise:.0%}" for each in shown],
         "intensity": ["quiet" if e.in_season is False else e.intensity or "-" for e in shown],
         "": [_remark(each) for each in shown],

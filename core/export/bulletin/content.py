@@ -102,7 +102,7 @@ class Edition:
         for title, each in self.bulletins.items():
             first = each.regions[0]
             when = f"For {period_name(first.others_date, first.frequency)}. "
-            said[title] = when * (first.others_date != self.date) + each.headline
+            said[title] = each.headline if first.others_date == self.date else when + each.headline
         return said | dict.fromkeys(self.failures, "There is no estimate: it could not be run.")
 
     @property
@@ -122,7 +122,7 @@ class Edition:
     @property
     def warnings(self) -> list[str]:
         own = [
-            f"{title}: " * (not self.only) + warning
+            warning if self.only else f"{title}: {warning}"
             for title, each in self.bulletins.items()
             for warning in each.warnings
         ]
@@ -140,7 +140,7 @@ class Edition:
         shared = [s for s in next(iter(said.values())) if all(s in own for own in said.values())]
         rest = {title: [s for s in own if s not in shared] for title, own in said.items()}
         items = [f"{title}: {' '.join(own)}" for title, own in rest.items() if own]
-        return items + [" ".join(shared)] * bool(shared)
+        return [*items, " ".join(shared)] if shared else items
 
 
 def full_bulletin(
@@ -225,13 +225,13 @@ def bulletin_of(
 
 def _labels(regional: Regional[Nowcast], has_regions: bool) -> dict[str, str]:
     """Each region's name for a reader. Those that share one, as counties do, add their codes."""
-    names = {key: key * has_regions for key in (*regional.found, *regional.problems)}
+    names = {key: key if has_regions else "" for key in (*regional.found, *regional.problems)}
     if regional.problems:
         # A region with no data has only its code, which the others' codes help to name.
         names = readable_names({key: (key,) for key in names}, is_fips=False)
     names |= {key: e.result.dataset.place.name or names[key] for key, e in regional.found.items()}
     counts = Counter(names.values())
-    return {key: name + f" ({key})" * (counts[name] > 1) for key, name in names.items()}
+    return {key: f"{name} ({key})" if counts[name] > 1 else name for key, name in names.items()}
 
 
 def _rank(region: Standing) -> tuple[bool, int, int, str]:

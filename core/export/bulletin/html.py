@@ -123,14 +123,15 @@ def _table(entries: Sequence[_Entry], edition: Edition, linked: set[str] | None 
                 name = f'<a href="#{entry.anchor}">{name}</a>'
             caption = region.unit.caption
             remarks = [check.label for check in region.checks]
-            remarks += [f"to {day_name(region.date)}"] * (region.date != edition.date)
+            if region.date != edition.date:
+                remarks.append(f"to {day_name(region.date)}")
             notes = _small(caption) if entry.study or caption != shared else ""
             notes += _small(", ".join(remarks), "check")
             data = "".join(f'<td data-name="{each}">{own.get(each, "")}</td>' for each in columns)
         rows.append(f"<tr><th>{name}{notes}</th>{data}</tr>\n")
     head = "".join(f"<th>{each}</th>" for each in (escaped(capitalised(shared)), *columns))
     parts = f"<thead><tr>{head}</tr></thead><tbody>{''.join(rows)}</tbody>"
-    return f'<table class="standings">{parts}</table>' * bool(rows)
+    return f'<table class="standings">{parts}</table>' if rows else ""
 
 
 def _cells(region: Standing) -> dict[str, str]:
@@ -168,13 +169,11 @@ def _cards(entries: Iterable[_Entry], is_named: bool = True) -> str:
         charts.append(season_chart(region.nowcast))
         caption, notes = _small(capitalised(region.unit.caption)), ""
         if is_named:
-            known = (
-                _level(region.level_text) * (region.level_text != "unknown"),
-                _direction(region) * bool(region.direction),
-            )
-            caption = f"<b>{_name(entry.name)}</b> {' '.join(known)}{caption}"
+            level = "" if region.level_text == "unknown" else _level(region.level_text)
+            direction = _direction(region) if region.direction else ""
+            caption = f"<b>{_name(entry.name)}</b> {level} {direction}{caption}"
             notes = _small(region.season_text or region.outlook_text)
-            notes += _small(revision(region) * bool(entry.place))
+            notes += _small(revision(region)) if entry.place else ""
         svg = chart_svg(charts[-1], f"{entry.name} ends at {region.value_text}", *_CHART_SIZE)
         content = f"<figcaption>{caption}</figcaption>{svg}{notes}"
         cards.append(f'<figure id="{entry.anchor}">{content}</figure>\n')
@@ -202,7 +201,7 @@ def _picture(places: dict[str, list[_Entry]], edition: Edition) -> Iterator[str]
         f'<div class="lead-in"><h2>Level by region and {period}</h2>'
         f'<p>{keys} <span class="quiet">▲ rising ▼ falling. {words}</span></p></div>'
     )
-    yield f'<div class="picture{" wide" * (len(studies) > 1)}">'
+    yield '<div class="picture wide">' if len(studies) > 1 else '<div class="picture">'
     if not edition.only:
         yield f"<div><b></b>{''.join(f'<b>{_name(title)}</b>' for title in studies)}</div>"
     for place, entries in places.items():

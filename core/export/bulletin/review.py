@@ -94,7 +94,8 @@ def _revisions(earlier: dict[Standing, float], scope: Scope) -> Iterator[str]:
     large: dict[str, list[str]] = {"too low": [], "too high": []}
     for region, then in earlier.items():
         unit, now = region.unit, region.before(1)
-        if abs(now - then) > max(_LARGE_REVISION * abs(then), _LEAST_CASES * unit.is_count):
+        least = _LEAST_CASES if unit.is_count else 0
+        if abs(now - then) > max(_LARGE_REVISION * abs(then), least):
             shown = unit.about(now) if len(region.nowcast.estimates) > 1 else unit.exact(now)
             numbers = f"{region.label} ({unit.about(then)} then, {shown} now)"
             large["too low" if now > then else "too high"].append(numbers)

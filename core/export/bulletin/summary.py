@@ -57,7 +57,7 @@ def _claims(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
         else:
             yield f"The {level}."
     if scope.is_alone and current[0].is_index:
-        unusual = ", unusually high for the time of year" * current[0].is_unusual
+        unusual = ", unusually high for the time of year" if current[0].is_unusual else ""
         yield f"The search index {verb} {current[0].value_text}{unusual}."
     elif high := [each for each in current if each.is_unusual]:
         yield f"Searches {plural} unusually high for the time of year{where(high)}."
@@ -81,8 +81,9 @@ def _hedges(regions: Sequence[Standing], scope: Scope, most: int) -> Iterator[st
     doubted = [each for each in regions if each.nowcast.hedge]
     if len(doubted) > most:
         yield f"The newest figures are in doubt{scope.where(_names(doubted), _HEADLINE_NAMES)}."
-    else:
-        yield from (f"{e.label}: " * (not scope.is_alone) + e.nowcast.hedge for e in doubted)
+        return
+    for each in doubted:
+        yield each.nowcast.hedge if scope.is_alone else f"{each.label}: {each.nowcast.hedge}"
 
 
 def summary(
@@ -118,7 +119,7 @@ def age_warning(regions: Sequence[Standing]) -> Iterator[str]:
 
 def _amount(region: Standing) -> str:
     """The newest figure or estimate, with its measure and its rate."""
-    unit, text = region.unit, "about " * bool(region.estimate) + region.value_text
+    unit, text = region.unit, f"about {region.value_text}" if region.estimate else region.value_text
     if region.is_index:
         return f"a search index of {region.value_text}"
     if unit.is_count:
@@ -130,7 +131,7 @@ def _amount(region: Standing) -> str:
 
 def _value(region: Standing) -> Iterator[str]:
     what = f"for {period_name(region.date, region.frequency)} is {_amount(region)}"
-    where = f" in {with_article(region.label)}" * bool(region.label)
+    where = f" in {with_article(region.label)}" if region.label else ""
     if not (estimate := region.estimate):
         yield f"The official figure{where} {what}."
         return

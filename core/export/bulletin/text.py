@@ -46,11 +46,11 @@ def _study(title: str, bulletin: Bulletin) -> str:
 
 
 def _regions(bulletin: Bulletin) -> list[str]:
-    rows = [
-        (each.label + " (index)" * (each.unit.caption != bulletin.caption and each.is_index), each)
-        for each in bulletin.regions
-    ]
-    first, *others = _tables("region" * bulletin.has_regions, rows, bulletin.missing)
+    rows = []
+    for each in bulletin.regions:
+        is_odd_one = each.is_index and each.unit.caption != bulletin.caption
+        rows.append((f"{each.label} (index)" if is_odd_one else each.label, each))
+    first, *others = _tables("region" if bulletin.has_regions else "", rows, bulletin.missing)
     return [_wrapped(capitalised(bulletin.caption)).lstrip() + first, *others]
 
 
@@ -100,11 +100,10 @@ def _peak(region: Standing) -> dict[str, str]:
 
 def _newest_table(rows: Sequence[dict[str, str]]) -> str:
     """Doubts are spelled out elsewhere, so where they would crowd out a name a star will do."""
-    if max(map(text_width, _aligned(rows))) <= WIDTH:
+    if max(map(text_width, _aligned(rows))) <= WIDTH or not any(row["check"] for row in rows):
         return _table(rows)
-    starred = [row | {"check": "", " ": "*" * bool(row["check"])} for row in rows]
-    footnote = "  * There are doubts about the data.\n" * any(row["check"] for row in rows)
-    return _table(starred) + footnote
+    starred = [row | {"check": "", " ": "*" if row["check"] else ""} for row in rows]
+    return _table(starred) + "  * There are doubts about the data.\n"
 
 
 def _table(rows: Sequence[dict[str, str]]) -> str:

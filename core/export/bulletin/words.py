@@ -106,7 +106,7 @@ def capitalised(text: str) -> str:
 
 def with_article(place: str) -> str:
     """As it is said in a sentence: 'the United States'."""
-    return "the " * bool(_TAKES_THE.fullmatch(place)) + place
+    return f"the {place}" if _TAKES_THE.fullmatch(place) else place
 
 
 def joined(parts: Sequence[str]) -> str:

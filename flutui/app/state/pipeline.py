@@ -224,7 +224,7 @@ class Pipeline:
             if by_text:
                 self._rank()
                 return
-            due = self._began + TYPING_PAUSE * self._is_typed
+            due = self._began + (TYPING_PAUSE if self._is_typed else 0)
             pause = max(_PAINT_PAUSE, due - time.monotonic())
             self._stage("fit", "Fitting", partial(_fit, engine, study), self._show, pause)
 

@@ -253,7 +253,8 @@ class TablePane(Vertical, View):
     def action_copy(self) -> None:
         rows = self.grid.rows[:_COPIED_ROWS]
         self.app.copy_to_clipboard(_csv(self.grid.sheet, rows))
-        rest = " The command 'Export table' writes them all." * (len(rows) < len(self.grid.rows))
+        is_cut = len(rows) < len(self.grid.rows)
+        rest = " The command 'Export table' writes them all." if is_cut else ""
         self.tell(f"Sent {len(rows):,} rows to the terminal's clipboard.{rest}")
 
     def action_write(self) -> None:

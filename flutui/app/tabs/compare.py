@@ -43,7 +43,7 @@ from flutui.app.tabs.base import TablePane, TextPane, WorkTab, labelled, warning
 from flutui.app.widgets.chart_view import ChartView
 from flutui.app.widgets.dialogs import Form, PathPicker, Picker, Prompt, ask, confirm, setting_text
 from flutui.app.widgets.table import Column, Sheet, title_of
-from flutui.app.widgets.view import Text, action, link, plain
+from flutui.app.widgets.view import CHOSEN, Text, action, link, plain
 
 _OPTIMISM = (
     "A setting picked by watching the test seasons has an optimistic score. "
@@ -169,7 +169,7 @@ class CompareTab(WorkTab[Variants]):
     def draw(self) -> None:
         store, dataset = self.store, self.pipeline.dataset
         choices = (
-            link(f" {name} ", f"screen.compare({key!r})", "reverse $primary" * (key == self.varied))
+            link(f" {name} ", f"screen.compare({key!r})", CHOSEN if key == self.varied else "")
             for key, (name, _) in _VARIED.items()
         )
         self._choices.show(plain("What varies: ", "dim") + Content(" ").join(choices))

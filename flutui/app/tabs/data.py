@@ -75,7 +75,9 @@ class DataTab(Tab):
             lines += [plain(line, "$text-error") for line in error]
         for reading in dataset.readings if dataset else ():
             heading = f"{reading.role}: {Path(reading.file).name}"
-            lines += [Content()] * bool(lines) + [plain(heading, "bold $secondary")]
+            if lines:
+                lines.append(Content())
+            lines.append(plain(heading, "bold $secondary"))
             lines += labelled(reading.facts + reading.overall)
             lines += warning_lines(reading.warnings)
         self.readings.show(lines)
@@ -134,13 +136,15 @@ class DataTab(Tab):
 
 
 def _names(files: object) -> str:
-    each = files if isinstance(files, tuple) else [files] * bool(files)
-    return ", ".join(Path(str(file)).name for file in each) or "none chosen"
+    each = files if isinstance(files, tuple) else (files,)
+    return ", ".join(Path(str(file)).name for file in each if file) or "none chosen"
 
 
 def _cleared(source: str) -> dict[str, object]:
     """A source's settings at their defaults. What picks a part of the truth goes with it."""
-    names = [source] * (source in _SOURCES) + [*_SERIES] * (source in ("truth", "series"))
+    names = [source] if source in _SOURCES else []
+    if source in ("truth", "series"):
+        names += _SERIES
     return {name: getattr(Study(), name) for name in names}
 
 

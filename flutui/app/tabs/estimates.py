@@ -63,7 +63,8 @@ class EstimatesPane(ChartView):
     def redraw(self) -> None:
         super().redraw()
         store, pipeline, result = self.store, self.pipeline, self.pipeline.result
-        title = f"{pipeline.region_name} {'(stale)' * bool(result and pipeline.lagging)}".strip()
+        stale = "(stale)" if result and pipeline.lagging else ""
+        title = f"{pipeline.region_name} {stale}".strip()
         if self.differs("title", title):
             self.show(self.chart, title)
         if result is None:

@@ -24,7 +24,7 @@ from flutui.app.tabs.estimates import EstimatesPane
 from flutui.app.tabs.queries import FilteredPane, PartsPane, SimilarPane
 from flutui.app.widgets.dialogs import Picker, ask, setting_text
 from flutui.app.widgets.table import Sheet
-from flutui.app.widgets.view import Field, Text, View, action, link, plain
+from flutui.app.widgets.view import CHOSEN, Field, Text, View, action, link, plain
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _SIGNS: dict[Side, Content] = {
@@ -198,7 +198,7 @@ class Phrases(View, can_focus=True):
         ranked, lines = self.pipeline.ranked, {side: [sign] for side, sign in _SIGNS.items()}
         for place, (side, phrase) in enumerate(self.items):
             is_chosen = self.has_focus and place == self._place
-            item = link(phrase, f"choose({place})", "reverse $primary" * is_chosen)
+            item = link(phrase, f"choose({place})", CHOSEN if is_chosen else "")
             for word in ranked.ranking.missing_words if ranked else ():
                 if (start := item.plain.lower().find(word.lower())) >= 0:
                     item = item.stylize("strike underline $error", start, start + len(word))
@@ -210,7 +210,9 @@ class Phrases(View, can_focus=True):
             else:
                 lines[side][-1:] = [last + plain(",", "dim"), item.pad_left(2)]
             if place == self._place:
-                chosen = len(lines["positive"]) - 1 + (side == "negative") * len(lines["negative"])
+                chosen = len(lines["positive"]) - 1
+                if side == "negative":
+                    chosen += len(lines["negative"])
         return [line for side in lines.values() for line in side], chosen
 
     def on_resize(self) -> None:

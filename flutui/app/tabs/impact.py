@@ -120,9 +120,13 @@ class ImpactTab(WorkTab[Impact]):
 
         def toggle(row: int) -> None:
             rest = tuple(name for name in treated if name != names[row])
-            self._use(self.settings.changed(treated=rest + (names[row],) * (rest == treated)))
+            self._use(
+                self.settings.changed(treated=(*rest, names[row]) if rest == treated else rest)
+            )
 
-        sheet = Sheet.of(["area", ""], ((name, "treated" * (name in treated)) for name in names))
+        sheet = Sheet.of(
+            ["area", ""], ((name, "treated" if name in treated else "") for name in names)
+        )
         ask(self, Picker("Add or remove a treated area", sheet, note), toggle)
 
     def _use(self, settings: ImpactSettings) -> None:

@@ -134,7 +134,7 @@ class SimilarPane(QueryPane):
         super().__init__("Queries", "similar")
 
     def hint(self) -> Content:
-        return link("tab: filtered out  " * self.screen.has_class("-narrow"), "filtered")
+        return link("tab: filtered out  " if self.screen.has_class("-narrow") else "", "filtered")
 
     def on_resize(self) -> None:
         self.moved()
@@ -291,7 +291,8 @@ class PartsPane(QueryPane):
 
     def _done(self, title: str, dataset: Dataset, is_past: bool, found: tuple[Sheet, str]) -> None:
         sheet, remark = found
-        self.past_remark, self._remark.display = remark * is_past, bool(remark) and not is_past
+        self.past_remark = remark if is_past else ""
+        self._remark.display = bool(remark) and not is_past
         self._remark.show(plain(remark))
         self.present(title, dataset, sheet)
 
@@ -315,7 +316,8 @@ def _breakdown(
 ) -> tuple[Sheet, str]:
     """One period's estimate as rows, and a sentence on it. The newest has a `nowcast`."""
     shares, sources = engine.shares(result, row, monitor), _sources(nowcast) if nowcast else []
-    sources += [("each query's pull:", np.nan)] * bool(sources and shares)
+    if sources and shares:
+        sources.append(("each query's pull:", np.nan))
     rows = [*sources, *((each.query, each.contribution) for each in shares)]
     amounts = np.array([amount for _, amount in rows], float)
     columns = [
@@ -330,7 +332,9 @@ def _breakdown(
         columns.append(Column("pinned", np.array(own, float), "+"))
     # A source is no query, so its id is no column of the dataset.
     ids = np.array([*range(-len(sources), 0), *(each.column for each in shares)], int)
-    sheet = Sheet(columns, None, lambda at: "muted" * math.isnan(amounts[at]), ids, _NO_PART)
+    sheet = Sheet(
+        columns, None, lambda at: "muted" if math.isnan(amounts[at]) else "", ids, _NO_PART
+    )
     news = result.backtest.news_effect[row]
     remark = nowcast.parts.agreement if nowcast and nowcast.parts else ""
     remark = remark or engine.blame(result, row, monitor)
@@ -393,7 +397,7 @@ def _similarities(result: Result, space: QuerySpace, column: int) -> Content:
 
 
 def _seasons(result: Result, column: int, pinned: Result | None) -> Content:
-    lines = [plain(f"{'season':<7}{'r':>6}{'weight':>8}" + "  pinned" * bool(pinned), "dim")]
+    lines = [plain(f"{'season':<7}{'r':>6}{'weight':>8}" + ("  pinned" if pinned else ""), "dim")]
     for season in result.seasons:
         codes = fates(result.rankings[season.name], season.correlations, result.study.min_r)
         r = figure(float(season.correlations[column]), 2)

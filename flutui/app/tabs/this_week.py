@@ -81,7 +81,9 @@ class ThisWeekTab(Tab):
         facts = _readout(self.selected, pipeline.today) if self.selected else []
         if self.differs("readout", facts, self.plot.size.width):
             self.plot.border_subtitle = fitted(map(plain, facts), self.plot.size.width - 4)
-        lead_in = link(LEAD_IN * (not self.store.study.queries), "screen.suggest_queries", "bold")
+        lead_in = (
+            None if self.store.study.queries else link(LEAD_IN, "screen.suggest_queries", "bold")
+        )
         self.notice = Content("\n").join(filter(None, [lead_in, *self._doubts()[:1]]))
 
     def on_resize(self) -> None:
@@ -89,7 +91,9 @@ class ThisWeekTab(Tab):
 
     def report(self) -> list[Content]:
         bulletin, region = self._bulletin, self.selected
-        said = [*bulletin.summary, *bulletin.doubts * bulletin.has_regions] if bulletin else []
+        said = list(bulletin.summary) if bulletin else []
+        if bulletin and bulletin.has_regions:
+            said += bulletin.doubts
         lines = [self._headline(), *map(plain, said), *self._doubts()]
         if region:
             lines += [plain(note, "dim") for note in region.result.notes]
@@ -166,15 +170,15 @@ def _sheet(rows: Mapping[str, Row], order: Sequence[int], is_stale: bool) -> She
     checks = [_checks(row) for row in rows.values()]
     flags = Column("to check", ["yes" if each else "no" for each in checks], marks=_FLAGS)
     check = Column("check", checks, keys=np.array([len(each) for each in checks]), optional=True)
-    levels = (row and row.level_text for row in standings)
-    tones = ["muted" if is_stale else "chosen" * (each in ("unusual", *HIGH)) for each in levels]
+    tones = ["chosen" if row and row.level_text in ("unusual", *HIGH) else "" for row in standings]
     shown = [flags, Column("region", names), *columns, check]
-    return Sheet(shown, np.array(order, int), tones.__getitem__)
+    return Sheet(shown, np.array(order, int), lambda at: "muted" if is_stale else tones[at])
 
 
 def _checks(row: Row) -> str:
     if isinstance(row, Standing):
-        return ", ".join(check.label for check in row.checks[:2]) + ", …" * (len(row.checks) > 2)
+        labels = [check.label for check in row.checks]
+        return ", ".join([*labels[:2], "…"] if len(labels) > 2 else labels)
     return "cannot be used" if row else ""
 
 

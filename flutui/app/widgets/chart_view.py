@@ -59,8 +59,9 @@ class ChartView(View, can_focus=True):
         title = plain(self._title)
         while keys and title.cell_length + cell_len(keys[0][0]) + 2 <= self.size.width - 4:
             key, pen = keys.pop(0)
-            ink = "dim" if pen == MARK else f"${PENS[pen % len(PENS)]}{' dim' * (pen == Pen.PAST)}"
-            title += plain("  " * bool(title) + key, f"not bold {ink}")
+            ink = "dim" if pen == MARK else f"${PENS[pen % len(PENS)]}"
+            style = f"not bold {ink} dim" if pen == Pen.PAST else f"not bold {ink}"
+            title += plain(f"  {key}" if title else key, style)
         self.border_title = title
         self._more_keys = keys if self.size.height >= _LEAST_WITH_LEGEND_ROW else []
 

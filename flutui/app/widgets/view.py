@@ -22,6 +22,8 @@ from core.support.text import printable
 from flutui.app.state.pipeline import Pipeline
 from flutui.app.state.store import Store
 
+CHOSEN = "reverse $primary"
+"""The style of the one chosen among several items."""
 _NO_KEY = "no_key_"
 
 
