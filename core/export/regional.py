@@ -14,15 +14,20 @@ from core.support.text import JSON_FORMAT, Rows
 
 
 def regional_warnings(
-    regional: Regional[Outcome], of: Callable[[Outcome], Iterable[str]] = attrgetter("warnings")
+    regional: Regional[Outcome],
+    of: Callable[[Outcome], Iterable[str]] = attrgetter("warnings"),
+    labels: Mapping[str, str] | None = None,
 ) -> tuple[str, ...]:
-    """Each is said once, with the regions that it is about unless that is all of them."""
-    places = defaultdict(list)
+    """Each is said once, with the regions that it is about unless that is all of them.
+
+    `labels` holds their names for a reader.
+    """
+    places, labels = defaultdict(list), labels or {}
     for name, outcome in regional.found.items():
         for warning in of(outcome):
-            places[warning].append(name)
+            places[warning].append(labels.get(name, name))
     for name, problem in regional.problems.items():
-        places[f"No estimates. {problem}"].append(name)
+        places[f"No estimates. {problem}"].append(labels.get(name, name))
     count = len(regional.found) + len(regional.problems)
     worded = (
         warning if len(names) == count else f"{listing(names, 4)}: {warning}"

@@ -103,6 +103,12 @@ class Nowcast:
         return self.result.backtest.parts
 
     @property
+    def agreement(self) -> str:
+        """Whether the sources agree. Empty if past figures are the only one."""
+        parts = self.parts
+        return parts.agreement if parts and (parts.queries or parts.signals) else ""
+
+    @property
     def reporting(self) -> flags.Reporting:
         return flags.reporting(self.result)
 

@@ -177,7 +177,9 @@ class Scores(Bar):
         """Where the run stands against its strongest baseline, as fully as there is room for."""
         full = standing(result)
         colour = next((each for at, each in _COLOURS.items() if full.lower().startswith(at)), "")
-        forms = full, full.partition(":")[0], re.split(r" (?:of |from |with )?'", full)[0]
+        # Even the shortest says what it is compared with, or it would seem to be about the edit.
+        named = full.partition(":")[0]
+        forms = full, named, re.sub("'.*'", "baseline", named)
         room = self.size.width - start.cell_length - 3
         verdict = next((each for each in forms if len(each) <= room), "")
         return start + link(verdict, "screen.warnings", colour).pad_left(3)

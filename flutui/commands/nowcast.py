@@ -11,7 +11,7 @@ from core.export.hubverse.settings import HubSettings
 from core.study.settings import Study
 from core.support.errors import InputError
 from core.support.progress import Monitor
-from core.support.text import csv_text, figure
+from core.support.text import cell_text, csv_text, figure
 from flutui import options
 from flutui.output import notes_text, paragraph, print_json, print_text, print_warnings, table_text
 
@@ -153,15 +153,15 @@ def _sections(region: "Standing") -> Iterator[str]:
     from core.export.nowcast import parts_table, track_record
     from core.nowcast.estimates import NEWEST_SHOWN
 
-    nowcast, period, newest = region.nowcast, region.period, region.estimate
+    nowcast, newest = region.nowcast, region.estimate
     result = nowcast.result
     if result.is_checked:
         yield _last_figure(region, nowcast.estimates[:-NEWEST_SHOWN])
     if newest:
         title = "Search index" if region.is_index else f"Nowcast ({result.plan.model})"
-        yield _table(title, period, nowcast.estimates[-NEWEST_SHOWN:])
+        yield _table(title, region, nowcast.estimates[-NEWEST_SHOWN:])
     if nowcast.outlook:
-        yield _table("Outlook", period, nowcast.outlook)
+        yield _table("Outlook", region, nowcast.outlook)
     if region.season_text:
         yield paragraph(region.season_text)
     if not newest:
@@ -174,8 +174,13 @@ def _sections(region: "Standing") -> Iterator[str]:
     if nowcast.parts:
         header, rows = parts_table(nowcast.parts)
         title, rows = f"Parts of the estimate for {newest.date}", [row for row in rows if row[1]]
-        remarks = f"{nowcast.parts.agreement} {region.news_text}"
-        yield table_text(title, header, rows) + paragraph(remarks)
+        remarks = [nowcast.agreement, region.news_text]
+        if figure(nowcast.parts.last_figure) != figure(nowcast.last_truth):
+            remarks.insert(
+                0, "The last figure here is what the newest report is expected to become."
+            )
+        said = " ".join(filter(None, remarks))
+        yield table_text(title, header, rows) + (said and paragraph(said))
     if drivers := [(each.query, each.contribution) for each in newest.drivers[:_DRIVERS_SHOWN]]:
         yield table_text(f"Queries behind {newest.date}", ["query", "pull"], drivers)
     if baselines := [(each.label, each.metrics.mae) for each in result.baselines.values()]:
@@ -190,12 +195,16 @@ def _last_figure(region: "Standing", hidden: "Sequence[Estimate]") -> str:
     what = region.unit.caption or nowcast.result.dataset.truth_name
     where = f" in {region.label}" if region.label else ""
     kind = "settled" if any(e.reported is not None for e in nowcast.estimates) else "official"
+    when = nowcast.last_date if period == "day" else f"the {period} ending {nowcast.last_date}"
     said = paragraph(
         f"{what}{where}: the last {kind} figure is {region.unit.exact(nowcast.last_truth)}, "
-        f"for the {period} ending {nowcast.last_date}."
+        f"for {when}."
     )
     if not nowcast.periods:
-        said += paragraph(f"Nothing to estimate: no later {period} has queries.")
+        said += paragraph(
+            f"Nothing to estimate: no later {period} has queries or signals. "
+            f"--horizon N looks N {period}s ahead."
+        )
     if hidden:
         peak = max(hidden, key=lambda each: each.estimate)
         said += paragraph(
@@ -206,13 +215,23 @@ def _last_figure(region: "Standing", hidden: "Sequence[Estimate]") -> str:
     return said
 
 
-def _table(title: str, period: str, shown: "Sequence[Estimate]") -> str:
+def _table(title: str, region: "Standing", shown: "Sequence[Estimate]") -> str:
+    def cell(value: float | None) -> float | None:
+        return round(value) if value and region.unit.is_count else value
+
+    def change(value: float) -> str:
+        size = cell_text(round(value)) if region.unit.is_count else figure(value, 2)
+        return size if size == "0" or value < 0 else f"+{size}"
+
+    dates = "day" if region.period == "day" else f"{region.period} ending"
     columns = {
-        f"{period} ending": [str(each.date) for each in shown],
-        "reported": [each.reported for each in shown],
-        "estimate": [each.estimate for each in shown],
-        "90% interval": [f"{figure(each.lower)} to {figure(each.upper)}" for each in shown],
-        "change": [("+" if each.change > 0 else "") + figure(each.change, 2) for each in shown],
+        dates: [str(each.date) for each in shown],
+        "reported": [cell(each.reported) for each in shown],
+        "estimate": [cell(each.estimate) for each in shown],
+        "90% interval": [
+            f"{cell_text(cell(e.lower))} to {cell_text(cell(e.upper))}" for e in shown
+        ],
+        "change": [change(each.change) for each in shown],
         "rising": [f"{each.p_rise:.0%}" for each in shown],
         "intensity": ["quiet" if e.in_season is False else e.intensity or "-" for e in shown],
         "": [_remark(each) for each in shown],

@@ -18,6 +18,7 @@ from core.metrics.intervals import LEVELS
 from core.nowcast import nowcast_regions
 from core.nowcast.intensity import Thresholds
 from core.outlook.season import Season
+from core.study.settings import Study
 from core.support.text import text_width
 from tests.nowcast.test_nowcast import waiting
 from tests.outlook.epidemics import LAST, epidemics, written
@@ -140,8 +141,7 @@ def test_the_total_leads_is_no_region_and_hides_no_outbreak(told):
     bulletin = told(regions, total="Nation")
     assert bulletin.headline.startswith(f"Nation: about {bulletin.lead.value_text}")
     assert bulletin.headline.endswith(
-        "The estimated level is low. Numbers are probably rising. "
-        "The level is high or very high in Ohio."
+        "The estimated level is low. Numbers are probably rising. The level is very high in Ohio."
     )
     assert [each.name for each in bulletin.regions[:2]] == ["Nation", "Ohio"]
     one = told({name: regions[name] for name in ("Nation", "Ohio")}, total="Nation")
@@ -187,6 +187,9 @@ def test_the_peak_is_told_with_its_ranges_and_drawn(told, regional):
     assert "likely 1,500 to 1,500" not in bulletin_html(known)
     fixed = told({"Utah": (1, 0.5)}, season=replace(season, p_peaked=0.9, is_fixed_window=True))
     assert "no single yearly season" in fixed.summary[-1] and "peak" not in fixed.summary[-1]
+    assert "highest until" in bulletin_html(fixed) and "no season" in bulletin_text(fixed)
+    past = told({"Utah": (1, 0.5)}, season=replace(season, peak_week=soon, is_fixed_window=True))
+    assert "The newest figure may be the highest" in past.summary[-1]
 
 
 def test_thousands_of_regions_are_all_listed_and_the_highest_drawn(told):
@@ -284,6 +287,75 @@ def test_where_reporting_has_stopped_nothing_is_claimed(tmp_path):
     bulletin = made(written(tmp_path, values).changed(regions=()), np.datetime64(LAST))[1]
     assert (bulletin.lead.level, bulletin.lead.direction) == (None, None)
     assert "cannot be told" in bulletin.headline and "stopped" in bulletin.headline
+
+
+def nowcast_of(cli, folder, values, *options, step=7, heading="cases"):
+    """What the command prints for a file of figures that are up to date."""
+    today = LAST + dt.timedelta(step + 2)
+    rows = [f"{LAST - dt.timedelta(step * at)},{each:.0f}" for at, each in enumerate(values[::-1])]
+    (folder / "truth.csv").write_text("\n".join([f"date,{heading}", *rows[::-1]]))
+    done = cli("nowcast", "--truth", folder / "truth.csv", "--as-of", today, *options)
+    assert done.out, done.err
+    return " ".join(done.out.split())
+
+
+def test_small_counts_that_double_twice_are_rising_and_are_written_whole(cli, tmp_path):
+    rare = np.random.default_rng(5).poisson(0.4, 200)
+    said = nowcast_of(cli, tmp_path, [*rare, 4, 9, 17], "--horizon", 2, heading="Lyme cases")
+    assert "Numbers are rising." in said and "Lyme cases: the last official figure is 17" in said
+    assert not re.search(r"\d\.\d", said)
+    assert "no clear change" in nowcast_of(cli, tmp_path, [*rare, 9, 10, 17])
+
+
+def test_a_surge_below_past_peaks_leads_and_is_not_called_out_of_season(cli, tmp_path):
+    years = np.tile(20 + 5000 * np.exp(-(((np.arange(52) - 26) / 6) ** 2)), 4)
+    said = nowcast_of(cli, tmp_path, [*np.random.default_rng(1).poisson(years), 100, 104])
+    assert said.startswith("The figures are far above their recent level.")
+    assert "out of season" not in said
+
+
+def test_a_figure_that_may_be_too_low_still_shows_a_rise(cli, tmp_path):
+    steady = np.random.default_rng(1).poisson(300, 150)
+    said = nowcast_of(cli, tmp_path, [*steady, 600, 1800, 2100])
+    assert "Numbers are rising." in said and "may be wrong or incomplete" in said
+
+
+def test_a_weekend_does_not_lower_the_level(cli, tmp_path):
+    days = np.arange(7 * 157)
+    course = 20 + 400 * np.cos(np.pi * (days - days[-1]) / 365) ** 8
+    values = np.random.default_rng(1).poisson(course * np.where(days % 7 > 4, 0.3, 1))
+    friday, sunday = (nowcast_of(cli, tmp_path, each, step=1) for each in (values[:-2], values))
+    assert "level is low" not in friday + sunday and "day ending" not in sunday
+
+
+def test_past_figures_alone_are_no_sources_that_agree(cli, tmp_path):
+    said = nowcast_of(cli, tmp_path, [*epidemics(160, peak=0, size=4000).ravel()[:-1], 0])
+    assert "Parts of the estimate" in said and "source" not in said
+
+
+def test_many_odd_figures_share_one_sentence_and_warnings_name_their_places(tmp_path):
+    values, rows = epidemics(160, peak=0, size=4000).ravel(), ["location,date,admissions"]
+    for code in ("04", "05", "06", "08", "09", "10", "12", "13", "48"):
+        for back, value in enumerate(values[::-1]):
+            shown = 0 if back == 0 and code < "09" else value
+            rows.append(f"{code},{LAST - dt.timedelta(7 * back)},{shown:.0f}")
+    (tmp_path / "states.csv").write_text("\n".join(rows))
+    study = Study(truth=tmp_path / "states.csv", regions=("all",))
+    bulletin = made(study, np.datetime64(LAST))[1]
+    (odd,) = (each for each in bulletin.doubts if "wrong" in each)
+    assert f"Arizona (0 for {LAST.day} {LAST:%b})" in odd and "Colorado (0" in odd
+    assert "'Arizona'" in " ".join(bulletin.warnings)
+
+
+def test_a_total_that_ends_early_says_so_in_the_headline(tmp_path):
+    values, rows = epidemics(120).ravel().round(), ["region,date,cases"]
+    for name, times, first in (("North", 1, 0), ("South", 2, 0), ("Total", 3, 1)):
+        for back in range(first, len(values)):
+            rows.append(f"{name},{LAST - dt.timedelta(7 * back)},{times * values[-1 - back]:.0f}")
+    (tmp_path / "areas.csv").write_text("\n".join(rows))
+    bulletin = made(Study(truth=tmp_path / "areas.csv", regions=("all",)), np.datetime64(LAST))[1]
+    assert bulletin.headline.startswith("Total, for the week ending")
+    assert bulletin.title == "Weekly bulletin for all regions together: cases"
 
 
 def test_a_signal_has_its_part_and_is_no_web_search(cli, tmp_path):

@@ -13,7 +13,14 @@ from core.data.series.places import readable_names
 from core.engine import Engine
 from core.export.bulletin import review, summary
 from core.export.bulletin.standing import LAGS, LEVEL_NAMES, Standing, newest_date
-from core.export.bulletin.words import Scope, day_name, joined, period_name, with_article
+from core.export.bulletin.words import (
+    Scope,
+    day_name,
+    joined,
+    period_name,
+    short_name,
+    with_article,
+)
 from core.export.regional import regional_warnings
 from core.nowcast import Estimate, Nowcast, nowcast_regions
 from core.nowcast.earlier import earlier_estimate
@@ -22,6 +29,8 @@ from core.support.progress import SILENT, Monitor
 
 DOUBTS = "Doubts about the data"
 _MOST_DOUBTS = 30
+# More doubtful figures than this share one sentence.
+_MOST_ODD_FIGURES = 3
 _DIRECTIONS = (None, "falling", "no clear change", "rising")
 
 
@@ -205,7 +214,7 @@ def bulletin_of(
     total = ranked[0] if ranked[0].is_total and len(ranked) > 1 else None
     regions, missing = ranked[bool(total) :], tuple(labels[name] for name in regional.problems)
     scope = Scope(len(regions) + len(missing), bool(study.regions), bool(total))
-    warnings = regional_warnings(regional)
+    warnings = regional_warnings(regional, labels=labels)
     period = period_name(date, ranked[0].frequency)
     return Bulletin(
         title=study.title or _title(total, regions, scope),
@@ -270,16 +279,35 @@ def _key(regions: Sequence[Standing]) -> Iterator[str]:
         )
     if any(each.level for each in regions):
         yield "The level sets a figure against the peaks of past seasons in the same place."
+    if any(each.level and each.frequency == "daily" for each in regions):
+        yield "A day's level is no lower than that of the middle one of the last seven days."
     if any(each.level_text == "quiet" for each in regions):
         yield "Quiet is a low level outside the season."
     yield f"The direction compares the newest figure with {LAGS[regions[0].frequency][0].words}."
-    if any(each.estimate for each in regions):
+    if any(each.estimate and each.direction in ("rising", "falling") for each in regions):
         yield "A percentage beside it is the chance that the direction is right."
+    if any(each.peak_window for each in regions):
+        yield "With no yearly season, the peak is the highest figure expected up to a fixed date."
     if any(each.earlier is not None or each.last_outlook for each in regions):
         yield (
             f"The last estimate is worked out again from the data of a {regions[0].period} "
             "earlier, so it may differ from one that was sent then."
         )
+
+
+def _odd_figures(regions: Sequence[Standing]) -> str:
+    """Such as 'Ohio (229 for 26 Oct) and Utah (0 for 2 Nov)'."""
+    said = []
+    for region in regions[:_MOST_DOUBTS]:
+        archive, name = region.result.archive, with_article(region.label)
+        if archive.doubt:
+            end, value = archive.figure_at(archive.doubt.rows[-1])
+            day = short_name(dt.date.fromisoformat(str(end)), region.frequency)
+            name += f" ({region.unit.exact(value)} for {day})"
+        said.append(name)
+    if rest := len(regions) - len(said):
+        said.append(f"{rest:,} more")
+    return joined(said)
 
 
 def _doubts(
@@ -293,13 +321,18 @@ def _doubts(
     general = list(summary.age_warning(regions))
     if total:
         general += [f"In {with_article(total.label)}: {check.sentence}" for check in total.checks]
+    odd = [each for each in regions if each.nowcast.hedge and not each.has_stopped]
+    listed = {each.nowcast.hedge for each in odd} if len(odd) > _MOST_ODD_FIGURES else set()
+    if listed:
+        general.append(f"A recent figure may be wrong or incomplete in {_odd_figures(odd)}.")
     yield from general
     about: dict[str, list[str]] = defaultdict(list)
     if missing:
         about["There are no data that can be used, so there is no estimate."] += missing
     for region in regions:
         for check in region.checks:
-            about[check.sentence].append(region.label)
+            if check.sentence not in listed:
+                about[check.sentence].append(region.label)
     for sentence, names in list(about.items())[:_MOST_DOUBTS]:
         yield f"In {scope.names(names)}: {sentence}" if not scope.is_alone else sentence
     if len(about) > _MOST_DOUBTS:

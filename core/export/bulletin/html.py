@@ -155,6 +155,7 @@ def _cells(region: Standing) -> dict[str, str]:
         notes = [region.peak_range and f"likely {region.peak_range}"]
         if first != last_day:
             notes.append(f"{first} to {last_day}")
+        notes.append(region.peak_window)
         size = unit.about(peak.sizes[1])
         cells["Peak"] = f"{region.peak_text}: {size}{''.join(map(_small, notes))}"
     return cells

@@ -71,13 +71,13 @@ def changes(total: Standing | None, regions: Sequence[Standing], scope: Scope) -
             if was != region.level_text:
                 moves[LEVEL_NAMES.index(region.level_text), was].append(region.label)
     parts = [
-        f"from {was} to {LEVEL_NAMES[now]}{scope.where(names)}"
+        f"from {was} to {LEVEL_NAMES[now]}{scope.among(names)}"
         for (now, was), names in sorted(moves.items(), reverse=True)
     ]
     if parts:
         yield f"The level has gone {joined(parts)}."
     elif judged:
-        yield f"The level is unchanged{scope.where(judged)}."
+        yield f"The level is unchanged{scope.among(judged)}."
 
 
 def _outlook_record(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:

@@ -28,6 +28,8 @@ LEVEL_NAMES = "unknown", "not unusual", "quiet", "low", "moderate", "unusual", *
 PROBABLE, _CLEAR = 0.7, 0.95
 # A smaller change is none to a reader, however sure it is.
 _LEAST_CHANGE = 0.03
+# A count that has grown this many times is on its way up.
+_STEEP = 1.5
 # No claim rests on an estimate that is this many years, and periods, from the last official figure.
 _FURTHEST, _FURTHEST_PERIODS = 0.25, 3
 
@@ -173,16 +175,21 @@ class Standing:
         """With no official figures there are no levels, but a period may be unusual."""
         result = self.result
         if result.is_checked or not result.index or np.isnan(result.index.usual[-1 - periods]):
-            return self.level_name(self.before(periods))
+            return self.level_name(self._height(periods))
         return "unusual" if result.index.unusual[-1 - periods] else "not unusual"
 
     @property
     def level(self) -> Intensity | None:
-        return self.level_of(self.before(0))
+        return self.level_of(self._height(0))
 
     @property
     def level_text(self) -> str:
         return self.level_before(0)
+
+    @property
+    def in_season(self) -> bool:
+        onset = self.nowcast.onset
+        return onset is not None and self._height(0) > onset
 
     @property
     def level_doubt(self) -> str:
@@ -213,9 +220,14 @@ class Standing:
         lag = LAGS[self.frequency][0].periods
         now, before, earlier = (self.before(each * lag) for each in range(3))
         found = self._direction(before, now, self.chance_of_rise, PROBABLE)
-        # An estimate that only takes back the last step is regression to the mean, not a trend.
-        is_return = self.estimate and (before < now <= earlier or before > now >= earlier)
-        return "no clear change" if found and is_return else found
+        if self.estimate:
+            # An estimate that only takes back the last step is regression to the mean, not a trend.
+            is_return = before < now <= earlier or before > now >= earlier
+            return "no clear change" if found and is_return else found
+        # Small counts can double twice, though neither step is beyond chance by itself.
+        if found == "no clear change" and _is_growth(earlier, before) and _is_growth(before, now):
+            return self._direction(earlier, now, math.nan, PROBABLE)
+        return found
 
     @property
     def direction_text(self) -> str:
@@ -274,6 +286,14 @@ class Standing:
         return f"passed ({day})" if has_passed else day
 
     @property
+    def peak_window(self) -> str:
+        """Such as 'highest until 12 Apr', if there is no yearly season to have a peak."""
+        season = self.nowcast.season
+        if not (self.peak and season and season.is_fixed_window):
+            return ""
+        return f"highest until {short_name(season.ends[-1].item(), self.frequency)}"
+
+    @property
     def peak_range(self) -> str:
         """The likely range of the peak's size. It is empty once the size is as good as known."""
         lower, _, upper = map(self.unit.about, self.peak.sizes if self.peak else (0, 0, 0))
@@ -291,18 +311,22 @@ class Standing:
             f"is expected around {when} ({first} to {last}), at about {about} "
             f"({self.unit.between(lower, upper)})"
         )
-        passed = chance_text(season.p_peaked)
+        passed, most = chance_text(season.p_peaked), self.unit.about(upper)
         if season.is_fixed_window:
             said = (
                 "The figures show no single yearly season, so this looks only as far as "
-                f"{day_name(season.ends[-1].item())}. Until then the highest figure {expected}."
+                f"{day_name(season.ends[-1].item())}. "
             )
+            if self.peak.dates[1] <= self.date or about == self.unit.about(self.value):
+                said += f"The newest figure may be the highest, but a later one could reach {most}."
+            else:
+                said += f"Until then the highest figure {expected}."
         elif season.p_peaked >= PROBABLE:
             return f"The peak has probably passed (a chance of {passed}): {about}, for {when}."
         elif self.peak.dates[1] <= self.date < self.peak.dates[2]:
             said = (
                 f"The peak may have passed (a chance of {passed}): about {about}, for {when}. "
-                f"It could still come as late as {last}, and reach {self.unit.about(upper)}."
+                f"It could still come as late as {last}, and reach {most}."
             )
         else:
             said = f"The peak {expected}. The chance that it has passed is {passed}."
@@ -315,6 +339,14 @@ class Standing:
         periods += self.result.archive.days_closed
         return float(self.series[-1 - periods]) if periods < len(self.series) else math.nan
 
+    def _height(self, periods: int) -> float:
+        """What a level is judged by. A day counts as no less than the median of its week, because
+        a quiet Sunday says nothing of the season."""
+        own = self.before(periods)
+        if self.frequency != "daily" or math.isnan(own):
+            return own
+        return max(own, float(np.nanmedian([self.before(periods + back) for back in range(7)])))
+
     def _direction(
         self, before: float, after: float, chance: float, needed: float
     ) -> Direction | None:
@@ -323,18 +355,22 @@ class Standing:
         is_late = self.nowcast.reporting != "normal"
         if math.isnan(before) or is_spike or is_late or not self.is_current:
             return None
-        doubt = self.result.archive.doubt
-        if self.nowcast.hedge and not self.estimate and doubt and doubt.reported < doubt.expected:
-            return None  # A rise is believed with a word of doubt, but a sudden fall is not.
         least = _LEAST_CHANGE * max(abs(before), abs(after))
         if self.unit.is_count:
             # Counts differ by chance alone. An estimate's chance of a rise allows for that already.
             least = max(least, 2 * math.sqrt(abs(before + after)) if math.isnan(chance) else 1)
         if after - before > least and not chance < needed:
             return "rising"
+        doubt = self.result.archive.doubt
+        if doubt and doubt.reported < doubt.expected and not self.estimate:
+            return None  # A figure that may be too low can show a rise, but nothing else.
         if before - after > least and not chance > 1 - needed:
             return "falling"
         return "no clear change"
+
+
+def _is_growth(before: float, after: float) -> bool:
+    return after > _STEEP * before
 
 
 def newest_date(nowcast: Nowcast) -> dt.date:

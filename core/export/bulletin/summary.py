@@ -10,6 +10,8 @@ from core.nowcast import flags
 from core.nowcast.intensity import Intensity
 
 _HEADLINE_NAMES = 3
+# By whether the data are out of date.
+_TENSES = {False: ("is", "are"), True: ("was", "were")}
 _HIGHEST_FIRST: tuple[Intensity, ...] = get_args(Intensity)[::-1]
 _COMPARED: dict[Direction, str] = {"rising": "higher", "falling": "lower"}
 
@@ -18,9 +20,10 @@ def headline(total: Standing | None, regions: Sequence[Standing], scope: Scope) 
     """The total leads, if there is one, but it hides no region that is high or in doubt."""
     if not (total and regions):
         return " ".join([*_claims(regions, scope), *_hedges(regions, scope, _HEADLINE_NAMES)])
-    said = [f"{total.label}: {_amount(total)}.", own_headline(total)]
-    if high := _names(each for each in regions if each.level in HIGH):
-        said.append(f"The level is high or very high{scope.where(high, _HEADLINE_NAMES)}.")
+    when = f", for {period_name(total.date, total.frequency)}" if total.periods_short else ""
+    said = [f"{total.label}{when}: {_amount(total)}.", own_headline(total)]
+    if high := [each for each in regions if each.level in HIGH]:
+        said.append(f"The level is {_levels_of(high)}{_where(high, scope)}.")
     return " ".join([*said, *_hedges(regions, scope, 1)])
 
 
@@ -37,50 +40,68 @@ def _claims(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
         else:
             yield "The official figures are too old to say what is happening."
         return
-
-    def where(group: Sequence[Standing]) -> str:
-        return scope.among(_names(group), _HEADLINE_NAMES)
-
-    if is_old := _age(current):
+    if is_old := _age(current) > 0:
         yield "Out of date."
-    verb, plural = ("was", "were") if is_old else ("is", "are")
-    seen = [level for level in _HIGHEST_FIRST if any(each.level == level for each in current)]
-    if top := [level for level in seen if level in HIGH] or seen[:1]:
-        group = [each for each in current if each.level in top]
-        estimated = _softener(group, "estimated")
-        level = f"{estimated}level {verb} {' or '.join(top[::-1])}{where(group)}"
-        begun = [each for each in group if each.nowcast.in_season]
-        if top == ["low"] and begun:
-            yield f"The season {verb} under way{where(begun)}, but against past peaks the {level}."
-        elif all(each.level_text == "quiet" for each in group):
-            yield f"It {verb} out of season, and the {level}."
-        else:
-            yield f"The {level}."
+    verb, plural = _TENSES[is_old]
+    yield from _level_claims(current, scope, is_old)
     if scope.is_alone and current[0].is_index:
         unusual = ", unusually high for the time of year" if current[0].is_unusual else ""
         yield f"The search index {verb} {current[0].value_text}{unusual}."
     elif high := [each for each in current if each.is_unusual]:
-        yield f"Searches {plural} unusually high for the time of year{where(high)}."
+        yield f"Searches {plural} unusually high for the time of year{_where(high, scope)}."
     moving = {key: [each for each in current if each.direction == key] for key in _COMPARED}
-    if moves := [key + where(group) for key, group in moving.items() if group]:
-        probably = _softener(current, "probably")
+    if moves := [key + _where(group, scope) for key, group in moving.items() if group]:
+        probably = _softener([*moving["rising"], *moving["falling"]], "probably")
         what = "Searches" if all(each.is_index for each in current) else "Numbers"
         yield f"{what} {plural} {probably}{', and '.join(moves)}."
     elif steady := [each for each in current if each.direction]:
-        yield f"There {verb} no clear change{where(steady)}."
+        yield f"There {verb} no clear change{_where(steady, scope)}."
     else:
         yield "The direction cannot yet be told."
-    # A surge that has levelled off would otherwise go unsaid where there are no levels.
-    unsaid = [each for each in current if each.level not in HIGH and each.direction != "rising"]
-    if surging := [each for each in unsaid if each.result.archive.is_surging]:
-        yield f"The figures {plural} far above their recent level{where(surging)}."
+
+
+def _level_claims(regions: Sequence[Standing], scope: Scope, is_old: bool) -> Iterator[str]:
+    """The gravest first: a high level, then a surge that is not high yet, then any other level."""
+    verb, plural = _TENSES[is_old]
+    high = [each for each in regions if each.level in HIGH]
+    moderate = [each for each in regions if each.level == "moderate"]
+    low = [each for each in regions if each.level == "low"]
+    top = high or moderate or low
+    where = _where(top, scope) if top else ""
+    level = f"{_softener(top, 'estimated')}level {verb} {_levels_of(top)}{where}"
+    if high:
+        yield f"The {level}."
+    if surging := [e for e in regions if e.level not in HIGH and e.result.archive.is_surging]:
+        yield f"The figures {plural} far above their recent level{_where(surging, scope)}."
+    if high or not top:
+        return
+    if top is low and (begun := [each for each in low if each.in_season]):
+        season = f"The season {verb} under way{_where(begun, scope)}"
+        yield f"{season}, but against past peaks the {level}."
+    elif surging:
+        yield f"Against past peaks the {level}."
+    elif all(each.level_text == "quiet" for each in top):
+        yield f"It {verb} out of season, and the {level}."
+    else:
+        yield f"The {level}."
+
+
+def _where(regions: Sequence[Standing], scope: Scope) -> str:
+    """As short as a headline needs it."""
+    return scope.among(_names(regions), _HEADLINE_NAMES)
+
+
+def _levels_of(regions: Sequence[Standing]) -> str:
+    """Such as 'high or very high'."""
+    seen = {each.level for each in regions}
+    return " or ".join(level for level in get_args(Intensity) if level in seen)
 
 
 def _hedges(regions: Sequence[Standing], scope: Scope, most: int) -> Iterator[str]:
     """Each doubt that could change the headline, or where they are if there are over `most`."""
     doubted = [each for each in regions if each.nowcast.hedge]
     if len(doubted) > most:
-        yield f"The newest figures are in doubt{scope.where(_names(doubted), _HEADLINE_NAMES)}."
+        yield f"The newest figures are in doubt{_where(doubted, scope)}."
         return
     for each in doubted:
         yield each.nowcast.hedge if scope.is_alone else f"{each.label}: {each.nowcast.hedge}"
@@ -141,8 +162,8 @@ def _value(region: Standing) -> Iterator[str]:
         yield f"The searches that add most are {queries}."
     if estimate.reported is not None:
         yield f"The figure reported so far, {region.unit.exact(estimate.reported)}, is not final."
-    if (parts := region.nowcast.parts) and (parts.queries or parts.signals):
-        yield parts.agreement
+    if region.nowcast.agreement:
+        yield region.nowcast.agreement
 
 
 def _peaks(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
@@ -168,14 +189,14 @@ def _levels(regions: Sequence[Standing], scope: Scope) -> Iterator[str]:
             doubt = first.level_doubt and f", though it {first.level_doubt}"
             yield f"Against past seasons, the level is {first.level}{doubt}."
         if first.level == "low" and (onset := first.nowcast.onset) is not None:
-            side = "above" if first.nowcast.in_season else "below"
-            yield f"The figure is {side} {first.unit.about(onset)}, where the season begins."
+            side = "above" if first.in_season else "below"
+            yield f"The level is {side} {first.unit.about(onset)}, where the season begins."
     else:
         groups = {level: [e for e in regions if e.level == level] for level in _HIGHEST_FIRST}
         if parts := [level + scope.where(_names(own)) for level, own in groups.items() if own]:
             level = f"{_softener(regions, 'estimated')}level"
             yield f"For {_period(regions)}, the {level} is {joined(parts)}."
-        if begun := _names(each for each in regions if each.nowcast.in_season):
+        if begun := _names(each for each in regions if each.in_season):
             yield f"The season is under way{scope.where(begun)}."
         if unusual := _names(each for each in regions if each.is_unusual):
             yield f"Searches are unusually high for the time of year{scope.where(unusual)}."

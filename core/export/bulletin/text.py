@@ -90,11 +90,12 @@ def _ahead(region: Standing) -> dict[str, str]:
 def _peak(region: Standing) -> dict[str, str]:
     if not (region.peak and region.nowcast.season):
         return {}
+    passed = chance_text(region.nowcast.season.p_peaked)
     return {
         "peak": day_name(region.peak.dates[1]),
         "size": region.unit.about(region.peak.sizes[1]),
         "likely range": region.peak_range,
-        "passed": chance_text(region.nowcast.season.p_peaked),
+        "passed": "no season" if region.peak_window else passed,
     }
 
 

@@ -42,8 +42,10 @@ class Measure:
             return cls("search index", result.unit)
         dataset, heading = result.dataset, result.dataset.truth_name
         is_nameless = heading.casefold() in NAMELESS or heading in dataset.place.aliases
-        # A disease alone says less than the heading that named it.
-        name = str(dataset.subject) if dataset.subject.measure or is_nameless else heading
+        subject = dataset.subject
+        # The heading says more than a disease alone, and 'Lyme cases' says more than 'cases'.
+        says_more = not subject.measure or re.fullmatch(rf"[\w ]+ {subject}", heading, re.I)
+        name = heading if says_more and not is_nameless else str(subject)
         return cls(name, dataset.unit, dataset.place.population)
 
     @property
@@ -106,6 +108,8 @@ def capitalised(text: str) -> str:
 
 def with_article(place: str) -> str:
     """As it is said in a sentence: 'the United States'."""
+    if place.casefold() in ("total", "all", "overall"):
+        return "all regions together"
     return f"the {place}" if _TAKES_THE.fullmatch(place) else place
 
 

@@ -213,8 +213,8 @@ def _summary(request: HubRequest, filled: list[Row]) -> str:
     if horizons := _horizons(filled):
         said += f", horizons {horizons[0]} to {horizons[-1]}"
     if horizons and request.task.kind == "figure":
-        first = request.periods[horizons[0]]
-        said += f". Horizon {horizons[0]} is the {request.task.period} ending {first}"
+        near = min(horizons, key=abs)
+        said += f". Horizon {near} is the {request.task.period} ending {request.periods[near]}"
     if set(request.factors.values()) != {1}:
         said += f". The figures were turned into the hub's unit ({request.task.unit})"
     return f"{said}."

@@ -137,7 +137,7 @@ def _unit_misfit(task: Task, datasets: Datasets) -> str:
     if ours == "unknown":
         advice = "Say what it is with --unit."
     elif {ours, theirs} == {"count", "per-100000"}:
-        advice = f"--population FILE lets one be turned into the other. {advice}"
+        advice = f"{advice} If it is, --population FILE converts it."
     return f"{target} is {_UNIT_NAMES[theirs]}, and the truth is {_UNIT_NAMES[ours]}. {advice}"
 
 

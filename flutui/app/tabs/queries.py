@@ -336,8 +336,7 @@ def _breakdown(
         columns, None, lambda at: "muted" if math.isnan(amounts[at]) else "", ids, _NO_PART
     )
     news = result.backtest.news_effect[row]
-    remark = nowcast.parts.agreement if nowcast and nowcast.parts else ""
-    remark = remark or engine.blame(result, row, monitor)
+    remark = nowcast.agreement if nowcast and nowcast.parts else engine.blame(result, row, monitor)
     if news >= LEAST_NEWS:
         remark = f"News effect: {news:.0%} is taken off for a scare. {remark}"
     return sheet, remark.strip()
