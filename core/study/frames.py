@@ -4,11 +4,13 @@ So a DataFrame takes the one reader's path, gives the figures that a file would,
 only if it has changed.
 """
 
+import re
 import tempfile
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from core.data.headings import AREA, ISSUED
 from core.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,25 +20,35 @@ _FOLDER_PREFIX = "flutui-memory-"
 
 
 def as_paths(value: Any, name: str) -> Any:
-    """A setting's value, with a file in place of each Series or DataFrame."""
+    """A setting's value, with a file in place of each Series, DataFrame or dict of them."""
     if isinstance(value, list | tuple):
         return [as_paths(each, name) for each in value]
-    # Looked for by its method, so that a study of files need not import pandas.
-    return _stored(value, name) if hasattr(value, "reset_index") else value
+    # Told by their attributes, so that a study of files need not import pandas.
+    members = list(value.values()) if isinstance(value, dict) else [value]
+    if members and all(hasattr(each, "reset_index") for each in members):
+        return _stored(value, name)
+    if hasattr(value, "shape"):
+        raise InputError(f"Give {name} as a pandas Series or DataFrame that has dates.")
+    return value
 
 
 def is_in_memory(path: Path) -> bool:
     return path.parent.parent.name.startswith(_FOLDER_PREFIX)
 
 
-def _stored(data: "pd.DataFrame | pd.Series", name: str) -> Path:
+def without_paths(message: str) -> str:
+    """Name data in memory by the argument that they were given as, and not by their file."""
+    return re.sub(rf"{re.escape(_folder().name)}/\w+/(\w+)\.parquet", r"`\1`", message)
+
+
+def _stored(data: Any, name: str) -> Path:
     import pyarrow as pa
     import xxhash
 
     from core.support.files import atomic_writer
 
     try:
-        content = _flat(data, name).to_parquet(index=False, compression=None)
+        content = _flat(_one_frame(data, name)).to_parquet(index=False, compression=None)
     except (ValueError, TypeError, pa.ArrowException) as error:
         raise InputError(f"The DataFrame given as {name} is not a plain table: {error}") from error
     path = Path(_folder().name) / xxhash.xxh128_hexdigest(content) / f"{name}.parquet"
@@ -46,26 +58,42 @@ def _stored(data: "pd.DataFrame | pd.Series", name: str) -> Path:
     return path
 
 
-def _flat(data: "pd.DataFrame | pd.Series", name: str) -> "pd.DataFrame":
+def _one_frame(data: Any, name: str) -> "pd.DataFrame":
+    """With one level of columns. Any other level, or a dict's keys, moves into the index."""
+    import pandas as pd
+
+    if isinstance(data, pd.Series):
+        return data.to_frame(str(data.name or name))
+    frame = pd.concat(data, axis="columns") if isinstance(data, dict) else data
+    while frame.columns.nlevels > 1:
+        levels = frame.columns.names
+        level = next((at for at, each in enumerate(levels) if AREA(str(each))), 0)
+        keys = frame.columns.unique(level)
+        parts = {key: frame.xs(key, axis="columns", level=level) for key in keys}
+        frame = pd.concat(parts, names=[levels[level]])
+    return frame
+
+
+def _flat(frame: "pd.DataFrame") -> "pd.DataFrame":
     """With its index as columns, as a file would have it."""
     import pandas as pd
 
-    frame = data.to_frame(data.name or name) if isinstance(data, pd.Series) else data
-    if frame.columns.nlevels > 1:
-        raise ValueError("its columns have several levels. Stack the regions into the index.")
-    index = frame.index
-    is_row_numbers = index.names == [None] and pd.api.types.is_integer_dtype(index)
+    index, is_unnamed = frame.index, frame.index.names == [None]
+    # Beside a lone column, integers can only be its dates, such as 202401.
+    is_row_numbers = is_unnamed and pd.api.types.is_integer_dtype(index) and frame.shape[1] > 1
+    is_repeated = index.name is not None and index.name in frame
+    if is_unnamed and "date" not in frame:
+        frame = frame.rename_axis("date")
     # A copy joins the columns into blocks. Without it, pandas warns of a wide frame.
-    frame = frame.copy().reset_index(drop=is_row_numbers)
-    if index.nlevels == 1 and index.name is None and not is_row_numbers:
-        frame.columns = ["date", *frame.columns[1:]]
+    frame = frame.copy().reset_index(drop=is_row_numbers or is_repeated)
     frame = frame.rename(columns=str)
     if frame.columns.has_duplicates:
         raise ValueError(f"two columns are named {frame.columns[frame.columns.duplicated()][0]!r}.")
     for label, column in frame.select_dtypes(exclude="number").items():
         if isinstance(column.dtype, pd.PeriodDtype):
             frame[label] = column.dt.end_time.dt.date
-            frame = frame.rename(columns={label: "period ending"})
+            if not ISSUED(label):
+                frame = frame.rename(columns={label: f"{label} ending"})
         elif isinstance(column.dtype, pd.DatetimeTZDtype):
             frame[label] = column.dt.tz_localize(None)
         elif pd.api.types.is_object_dtype(column):

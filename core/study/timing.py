@@ -5,12 +5,12 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from core.support.settings import Settings, date, many, setting, text, whole
+from core.support.settings import Settings, date, many, setting, whole
 
 
 def span(value: Any) -> str:
     """FROM:TO, with both dates in full."""
-    parts = re.split(r"\s*(?::|\.\.| to )\s*", text(value))
+    parts = re.split(r"\s*(?::|\.\.| to )\s*", str(value).strip())
     try:
         first, last = map(date, parts)
     except ValueError:
