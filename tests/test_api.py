@@ -73,6 +73,7 @@ def test_an_outlook_is_tested_from_figures_alone(frames):
         lambda frame: frame.rename_axis(columns="query").stack().rename("value"),
         lambda frame: frame.reset_index().melt(frame.index.name, var_name="query"),
         lambda frame: [frame.iloc[:, :5], frame.iloc[:, 5:]],
+        lambda frame: frame.reset_index().set_index(frame.index.name, drop=False),
     ],
 )
 def test_any_shape_of_frame_reads_as_the_file_does(study, frames, reshaped):
@@ -90,6 +91,24 @@ def test_regions_come_from_a_long_frame(tmp_path):
     assert ours["region"].nunique() == 6
 
 
+def test_regions_come_from_a_dict_or_two_levels_of_columns(tmp_path):
+    data = regional_data(years=1.5)
+    study = regional_study(data, tmp_path)
+    queries = {name: pd.DataFrame(e.values, e.ends, e.names) for name, e in data.items()}
+    truth = {name: pd.Series(e.truth, e.ends).dropna() for name, e in data.items()}
+    theirs = flutui.nowcast(study).estimates.set_index("region")["estimate"].to_dict()
+    for each in (queries, pd.concat(queries, axis=1, names=["state", "query"], sort=True)):
+        ours = flutui.nowcast(study.changed(queries=each), truth).estimates
+        assert ours.set_index("region")["estimate"].to_dict() == pytest.approx(theirs, rel=1e-3)
+
+
+def test_an_index_and_a_borrowed_scale_are_marked(tmp_path, frames, settings):
+    assert flutui.nowcast(frames[0], **settings).estimates["is_index"].all()
+    study = regional_study(regional_data(years=1.5), tmp_path / "regions")
+    found = flutui.nowcast(study, pd.read_csv(study.truth).query("state != 'Ohio'")).estimates
+    assert set(found.query("borrowed")["region"]) == {"Ohio"} and not found["is_index"].any()
+
+
 def test_data_in_memory_are_remembered_by_their_content(frames):
     engine, truth = Engine(), frames[1].copy()
     first = engine.dataset(Study(truth=truth))
@@ -103,6 +122,11 @@ def test_mistakes_are_named(frames, tmp_path):
         flutui.nowcast(*frames, horizons=2)
     with pytest.raises(flutui.InputError, match="two columns are named 'flu'"):
         flutui.nowcast(frames[0][["flu", "flu"]], frames[1])
+    with pytest.raises(flutui.InputError, match="that has dates"):
+        flutui.nowcast(frames[0].to_numpy(), frames[1])
+    with pytest.raises(flutui.InputError, match="truth") as refusal:
+        flutui.nowcast(frames[0], pd.DataFrame({"rate": [1.5, 2.5], "other": [2.5, 3.5]}))
+    assert "flutui-memory" not in str(refusal.value)
     with pytest.raises(flutui.InputError, match="Save the DataFrames"):
         flutui.save_study(Study(truth=frames[1]), tmp_path / "study.toml")
 

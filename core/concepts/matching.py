@@ -165,6 +165,8 @@ class _Centred:
         # |v - n c|² = |v|² - 2n v·c + n² |c|², so no centred copy of the vectors is needed.
         along, square = vectors @ self.centre, self.centre @ self.centre
         self.word_lengths = _root(squares - 2 * along + self._known * square)
+        # A word at the very centre has no direction, so it has no cosine to measure a spread by.
+        self.general = self.general[np.isfinite(self.word_lengths[self.general])]
         counts, along = _per_query(space, self._known), _per_query(space, along)
         self.query_lengths = _root(space.lengths**2 - 2 * counts * along + counts**2 * square)
 

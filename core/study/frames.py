@@ -64,7 +64,7 @@ def _one_frame(data: Any, name: str) -> "pd.DataFrame":
 
     if isinstance(data, pd.Series):
         return data.to_frame(str(data.name or name))
-    frame = pd.concat(data, axis="columns") if isinstance(data, dict) else data
+    frame = pd.concat(data, axis="columns", sort=True) if isinstance(data, dict) else data
     while frame.columns.nlevels > 1:
         levels = frame.columns.names
         level = next((at for at, each in enumerate(levels) if AREA(str(each))), 0)

@@ -314,10 +314,10 @@ def test_a_surge_below_past_peaks_leads_and_is_not_called_out_of_season(cli, tmp
     assert "out of season" not in said
 
 
-def test_a_figure_that_may_be_too_low_still_shows_a_rise(cli, tmp_path):
+def test_a_surge_that_slows_is_still_rising(cli, tmp_path):
     steady = np.random.default_rng(1).poisson(300, 150)
     said = nowcast_of(cli, tmp_path, [*steady, 600, 1800, 2100])
-    assert "Numbers are rising." in said and "may be wrong or incomplete" in said
+    assert said.startswith("The level is very high. Numbers are rising.")
 
 
 def test_a_weekend_does_not_lower_the_level(cli, tmp_path):
