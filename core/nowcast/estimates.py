@@ -154,13 +154,18 @@ def nowcast(
 
 
 def nowcast_regions(
-    engine: Engine, study: Study, monitor: Monitor = SILENT, today: dt.date | None = None
+    engine: Engine,
+    study: Study,
+    monitor: Monitor = SILENT,
+    today: dt.date | None = None,
+    with_seasons: bool = True,
 ) -> Regional[Nowcast]:
     regional = each_region(
         lambda own, watcher: _present(own, study, watcher, today), engine, study, monitor
     )
     total = summed_region(engine.regions(study, monitor))
-    return replace(regional, found=_with_outlooks(regional.found, study, total, monitor))
+    found = _with_outlooks(regional.found, study, total, monitor, with_seasons)
+    return replace(regional, found=found)
 
 
 def _present(engine: Engine, study: Study, monitor: Monitor, today: dt.date | None) -> Nowcast:
@@ -187,7 +192,11 @@ def _present(engine: Engine, study: Study, monitor: Monitor, today: dt.date | No
 
 
 def _with_outlooks(
-    found: dict[str, Nowcast], study: Study, total: str | None, monitor: Monitor
+    found: dict[str, Nowcast],
+    study: Study,
+    total: str | None,
+    monitor: Monitor,
+    with_seasons: bool = True,
 ) -> dict[str, Nowcast]:
     everyone, found = found, {name: each for name, each in found.items() if each.result.is_checked}
     if not (study.horizon and found):
@@ -198,7 +207,8 @@ def _with_outlooks(
     forecaster = OutlookForecaster(panel, study, nowcasts)
     tables = rolling_origin(panel, forecaster, [None], monitor).by_region(panel.names)
     highs = {name: each.thresholds and each.thresholds.high for name, each in found.items()}
-    seasons, problems = forecaster.seasons(panel.as_of(None), highs), forecaster.start.problems
+    seasons = forecaster.seasons(panel.as_of(None), highs) if with_seasons else {}
+    problems = forecaster.start.problems
     return everyone | {
         name: replace(
             each,

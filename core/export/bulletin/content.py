@@ -183,7 +183,7 @@ def _last_outlooks(
         known = reports.days[-1].item()
     day = min(study.as_of or known, known) - period
     try:
-        then = nowcast_regions(engine, study.changed(as_of=day), monitor)
+        then = nowcast_regions(engine, study.changed(as_of=day), monitor, with_seasons=False)
     except InputError:
         return {}
     return {
