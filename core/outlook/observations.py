@@ -76,10 +76,11 @@ def lagged(values: np.ndarray, lag: int) -> np.ndarray:
 
 def fading_sum(values: np.ndarray, half_life: float) -> np.ndarray:
     """The exponentially weighted sum of each row and those before it."""
-    from scipy.linalg import solve_banded
+    from scipy.linalg.lapack import dtbtrs
 
+    # The recurrence is a lower triangular system with two bands.
     recurrence = np.repeat([[1], [-(0.5 ** (1 / half_life))]], len(values), axis=1)
-    return solve_banded((1, 0), recurrence, values.astype(float), check_finite=False)
+    return dtbtrs(recurrence, values, uplo="L", diag="U")[0]
 
 
 def fading_mean(values: np.ndarray, known: np.ndarray, half_life: float) -> np.ndarray:
