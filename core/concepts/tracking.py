@@ -65,9 +65,10 @@ def _anomalies(values: np.ndarray, regular: np.ndarray) -> np.ndarray:
 
     Ranks, so that a query which shares only a spike or two with the disease gains little.
     """
-    import pandas as pd
+    from bottleneck import nanrankdata
 
-    ranks = pd.DataFrame(values).rank(pct=True).to_numpy() ** _RANK_POWER
+    counts = np.maximum((~np.isnan(values)).sum(axis=0), 1)
+    ranks = (nanrankdata(values, axis=0) / counts) ** _RANK_POWER
     left = np.nan_to_num(ranks - 1 / (_RANK_POWER + 1))
     left = np.where(np.isnan(values), 0, left - regular @ (regular.T @ left))
     lengths = np.linalg.norm(left, axis=0)
