@@ -155,7 +155,8 @@ class Engine:
         if not dataset.names:
             return Ranking.of_nothing(study.resolved_concept())
         space, settings = self.space(study, monitor), study.part(ConceptSettings)
-        if signals := {each.names[0] for each in dataset.signals} - set(dataset.names):
+        if signals := {each.names[0] for each in dataset.signals}:
+            signals.difference_update(dataset.names)
             settings = settings.changed(exclude=[q for q in settings.exclude if q not in signals])
         key = space, settings, study.resolved_concept()
         return self._rankings(key, lambda: rank_unless_unfit(space, settings, monitor))

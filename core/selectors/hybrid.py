@@ -1,6 +1,7 @@
 """Selection by concept and by correlation together: the paper's hybrid."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -32,14 +33,14 @@ class Topic:
     def everything(cls, count: int) -> "Topic":
         return cls(np.ones(count, dtype=bool), np.zeros(count, dtype=bool))
 
-    @property
+    @cached_property
     def fingerprint(self) -> bytes:
         """Equal for topics that give the same fit."""
         kept = np.packbits([self.counting, self.forced_in]).tobytes()
         weights = (each for each in (self.relevance, self.worried) if each is not None)
         return xxhash.xxh3_128_digest(kept + b"".join(w[self.counting].tobytes() for w in weights))
 
-    @property
+    @cached_property
     def counting(self) -> np.ndarray:
         """The queries that have any say in a model that weighs them."""
         return self.on_topic if self.relevance is None else self.relevance >= LEAST_RELEVANCE

@@ -79,7 +79,7 @@ class Jobs:
         thread.start()
 
     def show_progress(self) -> None:
-        if self.announced:
+        if any(time.monotonic() > job.began + GLIMPSE for job in self.announced.values()):
             self.listener()
 
     def cancel(self, *lanes: str) -> None:
