@@ -1,7 +1,7 @@
 """The speed table: flutui and its peer in one run, with time, peak memory and accuracy.
 
 Usage: python -m benchmarks [PART...], where a part is one of batch, sweeps, path, gp, app, posts
-and argo. With none it runs them all, which takes about ten minutes. Only argo needs real data,
+and argo. With none it runs them all, which takes 10 to 15 minutes. Only argo needs real data,
 and it is left out unless FLUTUI_REFERENCE_DIR is set.
 
 Every measurement is a process of its own, since a child's peak memory starts from its parent's.
