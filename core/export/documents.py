@@ -68,15 +68,15 @@ def parts_document(result: Result) -> dict[str, Any]:
 def queries_document(result: Result, most: int | None = None) -> list[dict[str, Any]]:
     """Best score first."""
     ranking, order = result.ranking, result.ranking.order[:most]
-    names = [result.dataset.names[column] for column in order.tolist()]
-    arrays = ranking.scores, ranking.z, ranking.on_topic, ranking.relevance
-    rows = zip(
-        names, *(each[order].tolist() for each in arrays), reasons(ranking, order), strict=True
-    )
-    return [
-        {"query": name, "score": score, "z": z, "on_topic": on, "relevance": share, "reason": why}
-        for name, score, z, on, share, why in rows
-    ]
+    columns = {
+        "query": [result.dataset.names[column] for column in order.tolist()],
+        "score": ranking.scores[order].tolist(),
+        "z": ranking.z[order].tolist(),
+        "on_topic": ranking.on_topic[order].tolist(),
+        "relevance": ranking.relevance[order].tolist(),
+        "reason": reasons(ranking, order),
+    }
+    return records((list(columns), list(zip(*columns.values(), strict=True))))
 
 
 def baselines_document(result: Result) -> dict[str, Any]:
