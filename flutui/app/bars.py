@@ -17,7 +17,6 @@ from core.export.verdict import interval_remark, standing, tuning_remark
 from core.metrics.scores import score
 from core.metrics.significance import Difference, difference
 from core.support.text import figure
-from flutui.app.state.jobs import GLIMPSE
 from flutui.app.state.runs import (
     describe_effect,
     estimates_on,
@@ -152,7 +151,7 @@ class Scores(Bar):
 
     def _progress(self) -> Content:
         job = next(iter(self.store.jobs.announced.values()), None)
-        if job is None or time.monotonic() < job.began + GLIMPSE:
+        if job is None or not job.is_noticeable:
             return Content()
         done = round(_PROGRESS_WIDTH * (job.fraction or 0))
         turn = _SPINNER[int(8 * (time.monotonic() - job.began)) % len(_SPINNER)]

@@ -31,6 +31,10 @@ class RunningJob:
     fraction: float | None = None
     stop: threading.Event = field(default_factory=threading.Event)
 
+    @property
+    def is_noticeable(self) -> bool:
+        return time.monotonic() >= self.began + GLIMPSE
+
     def report(self, label: str, fraction: float | None) -> None:
         self.label, self.fraction = label, fraction
 
@@ -79,7 +83,7 @@ class Jobs:
         thread.start()
 
     def show_progress(self) -> None:
-        if any(time.monotonic() > job.began + GLIMPSE for job in self.announced.values()):
+        if any(job.is_noticeable for job in self.announced.values()):
             self.listener()
 
     def cancel(self, *lanes: str) -> None:
