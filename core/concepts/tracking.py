@@ -67,10 +67,10 @@ def _anomalies(values: np.ndarray, regular: np.ndarray) -> np.ndarray:
     """
     from bottleneck import nanrankdata
 
-    counts = np.maximum((~np.isnan(values)).sum(axis=0), 1)
-    ranks = (nanrankdata(values, axis=0) / counts) ** _RANK_POWER
+    known = ~np.isnan(values)
+    ranks = (nanrankdata(values, axis=0) / np.maximum(known.sum(axis=0), 1)) ** _RANK_POWER
     left = np.nan_to_num(ranks - 1 / (_RANK_POWER + 1))
-    left = np.where(np.isnan(values), 0, left - regular @ (regular.T @ left))
+    left = np.where(known, left - regular @ (regular.T @ left), 0)
     lengths = np.linalg.norm(left, axis=0)
     return left / np.where(lengths > 1e-4, lengths, np.inf)
 
